@@ -1,0 +1,19 @@
+# varve_room(NAME [USES rooms...] [LIBRARIES targets...])
+#
+# Makes the current folder the static library varve::NAME. A room's headers are reachable only
+# through its own include root, so including a room that is not in USES does not compile.
+function(varve_room name)
+  cmake_parse_arguments(room "" "" "USES;LIBRARIES" ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+  list(TRANSFORM room_USES PREPEND varve::)
+
+  set(root ${PROJECT_BINARY_DIR}/rooms/${name})
+  file(MAKE_DIRECTORY ${root})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/${name} SYMBOLIC)
+
+  add_library(varve_${name} STATIC ${sources})
+  add_library(varve::${name} ALIAS varve_${name})
+  target_include_directories(varve_${name} PUBLIC ${root})
+  target_link_libraries(varve_${name} PUBLIC ${room_USES} PRIVATE ${room_LIBRARIES})
+endfunction()

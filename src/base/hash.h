@@ -1,0 +1,48 @@
+// XXH3 hashes, file checksums and random tokens.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace varve {
+
+struct Hash128 {
+  uint64_t high;
+  uint64_t low;
+
+  [[nodiscard]] std::string hex() const;
+  auto operator<=>(const Hash128&) const = default;
+
+  struct Hasher {
+    size_t operator()(const Hash128& hash) const { return hash.low; }
+  };
+};
+
+uint64_t hash64(std::string_view bytes, uint64_t seed = 0);
+Hash128 hash128(std::string_view bytes, uint64_t seed = 0);
+
+// A file's checksum is the hash of the hashes of its blocks, so that cores can share the work.
+class Checksum {
+ public:
+  static constexpr size_t kBlock = size_t{256} << 10;
+
+  // Takes the file's next bytes, in pieces of any size.
+  void add(std::string_view bytes);
+
+  // Or takes hash128 of each of its blocks in turn. Only the last may be short.
+  void add_block(Hash128 block) { blocks_.push_back(block); }
+
+  [[nodiscard]] std::string hex() const;
+
+ private:
+  std::vector<Hash128> blocks_;
+  std::string partial_;
+};
+
+// A random version 4 UUID.
+std::string random_uuid();
+
+}  // namespace varve

@@ -1,0 +1,36 @@
+// JSON for metadata and summaries. Users' data files are read by formats/, not by this.
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <string_view>
+
+#include "base/error.h"
+
+namespace varve {
+
+using Json = nlohmann::ordered_json;
+
+// Compact text. Broken UTF-8, which a file's name can hold, is replaced.
+std::string json_text(const Json& value, int indent = -1);
+
+// Fails with the line and cause; the caller adds the file.
+Result<Json> parse_json(std::string_view text);
+
+// An error's code, message, hint, file and line.
+Json error_to_json(const Error& error);
+Error error_from_json(const Json& json, ErrorKind kind);
+
+// Runs `read` on parsed text, turning a missing or mistyped member into an error.
+template <class Read>
+auto read_json(std::string_view text, const Read& read)
+    -> Result<std::invoke_result_t<Read, const Json&>> {
+  const Json json = TRY(parse_json(text));
+  try {
+    return read(json);
+  } catch (const Json::exception& problem) {
+    return fail(data_error("bad-json", problem.what(), "run `varve verify`"));
+  }
+}
+
+}  // namespace varve

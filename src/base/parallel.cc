@@ -1,0 +1,44 @@
+#include "base/parallel.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace varve {
+
+size_t core_count() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+  return std::max(1U, std::thread::hardware_concurrency());
+}
+
+Status parallel_for(size_t count, const std::function<Status(size_t)>& work, size_t threads) {
+  std::atomic<size_t> next = 0;
+  std::mutex mutex;
+  size_t failed_at = count;
+  Status outcome;
+
+  const auto drain = [&] {
+    for (size_t i = next++; i < count; i = next++) {
+      Status status = work(i);
+      if (status) continue;
+      next = count;
+      const std::lock_guard lock(mutex);
+      if (i > failed_at) return;
+      failed_at = i;
+      outcome = std::move(status);
+    }
+  };
+
+  std::vector<std::jthread> others;
+  for (size_t i = 1; i < std::min(threads, count); ++i) others.emplace_back(drain);
+  drain();
+  others.clear();
+  return outcome;
+}
+
+}  // namespace varve

@@ -1,0 +1,102 @@
+// Typed values as bytes, such that two rows are equal exactly when their bytes are.
+//
+// A cell is one value that is not NULL, little-endian:
+//   text, json   UTF-8
+//   bigint       int64
+//   double       IEEE 754, with one NaN (0x7FF8000000000000) and no negative zero
+//   decimal      the unscaled integer: int64 up to 18 digits, int128 above
+//   boolean      one byte, 0 or 1
+//   date         int32 days since 1970
+//   timestamp    int64 microseconds since 1970, UTC
+//
+// A row is its cells in order of column id, each as LEB128 id, LEB128 size, bytes. NULLs are left
+// out, so a new column changes no row. Hashes of rows are stored: this layout is part of the format.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/buffer.h"
+#include "base/type.h"
+
+namespace varve {
+
+using ColumnId = uint32_t;
+using Int128 = __int128;
+
+struct Column {
+  ColumnId id = 0;
+  std::string name;
+  Type type;
+
+  bool operator==(const Column&) const = default;
+};
+
+template <class T>
+T cell_as(std::string_view cell) {
+  T value;
+  std::memcpy(&value, cell.data(), sizeof value);
+  return value;
+}
+
+template <class T>
+std::string_view bytes_of(const T& value) {
+  return {reinterpret_cast<const char*>(&value), sizeof value};
+}
+
+// Adds a cell to the row that ends `row`. Ids must ascend.
+inline void append_cell(Buffer<char>& row, ColumnId id, std::string_view cell) {
+  constexpr size_t kMaxPrefix = 10;
+  char* out = row.extend(kMaxPrefix + cell.size());
+  for (size_t number : {size_t{id}, cell.size()}) {
+    for (; number >= 0x80; number >>= 7) *out++ = static_cast<char>(number | 0x80);
+    *out++ = static_cast<char>(number);
+  }
+  if (!cell.empty()) std::memcpy(out, cell.data(), cell.size());
+  row.resize(out + cell.size() - row.data());
+}
+
+// Walks a row: `for (Cells cell(row); cell.next();) use(cell.id, cell.bytes);`
+class Cells {
+ public:
+  explicit Cells(std::string_view row) : at_(row.data()), end_(row.data() + row.size()) {}
+
+  bool next() {
+    if (at_ == end_) return false;
+    id = number();
+    const uint32_t size = number();
+    bytes = {at_, size};
+    at_ += size;
+    return true;
+  }
+
+  ColumnId id = 0;
+  std::string_view bytes;
+
+ private:
+  uint32_t number() {
+    uint32_t value = 0;
+    for (int shift = 0;; shift += 7) {
+      const auto byte = static_cast<uint8_t>(*at_++);
+      value |= (byte & 0x7FU) << shift;
+      if (byte < 0x80) [[likely]] return value;
+    }
+  }
+
+  const char* at_;
+  const char* end_;
+};
+
+// Nothing if the column is NULL in this row.
+std::optional<std::string_view> find_cell(std::string_view row, ColumnId id);
+
+// The value in its plain spelling, which reads back as the same cell.
+std::string cell_text(Type type, std::string_view cell);
+
+// Negative, zero or positive, in the order of the type.
+int compare_cells(Type type, std::string_view a, std::string_view b);
+
+}  // namespace varve

@@ -1,0 +1,67 @@
+// The parts of the Delta Lake protocol (reader 1, writer 2) that Varve uses, as plain values.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/time.h"
+#include "base/type.h"
+
+namespace varve::delta {
+
+using Properties = std::map<std::string, std::string>;
+
+struct Field {
+  std::string name;
+  Type type;  // JSON is stored as a string, and reads back as text.
+  Properties metadata;
+
+  bool operator==(const Field&) const = default;
+};
+
+struct Metadata {
+  std::string id;
+  std::vector<Field> fields;
+  std::vector<std::string> partition_columns;
+  Properties configuration;
+  Instant created = 0;
+};
+
+struct DataFile {
+  std::string path;  // A key under the table's folder, not URI-encoded.
+  Properties partition;
+  uint64_t size = 0;
+  uint64_t rows = 0;
+  Instant modified = 0;
+  Properties tags;
+};
+
+// What one commit does.
+struct Change {
+  std::string operation;  // For people who read the log.
+  Instant time = 0;
+  std::optional<Metadata> metadata;  // The first commit must have it.
+  std::vector<DataFile> added;
+  std::vector<std::string> removed;         // Paths.
+  std::map<std::string, int64_t> counters;  // `txn` actions: application id to version.
+  bool changes_data = true;                 // False when rows are only rearranged.
+};
+
+// A table as of one commit.
+struct Snapshot {
+  int64_t version = -1;  // -1 before the first commit.
+  std::string token;     // That commit's own.
+  Metadata metadata;
+  std::vector<DataFile> files;
+  std::map<std::string, int64_t> counters;
+
+  [[nodiscard]] int64_t counter(const std::string& name, int64_t otherwise) const {
+    const auto found = counters.find(name);
+    return found == counters.end() ? otherwise : found->second;
+  }
+};
+
+}  // namespace varve::delta

@@ -1,0 +1,123 @@
+// Flat Parquet files, as Delta wants them, to and from batches of cells (base/row.h).
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/row.h"
+#include "store/object_store.h"
+
+namespace varve::delta {
+
+// One column of a batch of rows.
+class Vector {
+ public:
+  explicit Vector(Type type) : width_(type.width()) {}
+
+  [[nodiscard]] size_t size() const { return present.size(); }
+
+  // The cell must be as wide as the type. Text is not copied: it must outlive the vector's use.
+  void push(std::string_view cell);
+  void push_null();
+  void push_int64(int64_t value) { push(bytes_of(value)); }
+  void clear();
+
+  [[nodiscard]] bool is_null(size_t row) const { return present[row] == 0; }
+  [[nodiscard]] std::string_view cell(size_t row) const {
+    return width_ == 0 ? texts[row] : std::string_view(&fixed[row * width_], width_);
+  }
+  [[nodiscard]] int64_t int64_or(size_t row, int64_t otherwise) const {
+    return is_null(row) ? otherwise : cell_as<int64_t>(cell(row));
+  }
+
+  Buffer<int16_t> present;         // 1 or 0 for each row.
+  Buffer<char> fixed;              // A cell for each row, NULL or not, if the type has a width.
+  Buffer<std::string_view> texts;  // Likewise, if it has none.
+  Buffer<char> storage;            // What `texts` point into, after a read.
+
+ private:
+  size_t width_;
+};
+
+inline void Vector::push(std::string_view cell) {
+  present.push_back(1);
+  if (width_ == 8) {
+    std::memcpy(fixed.extend(8), cell.data(), 8);
+  } else if (width_ == 0) {
+    texts.push_back(cell);
+  } else {
+    fixed.append(cell);
+  }
+}
+
+inline void Vector::push_null() {
+  present.push_back(0);
+  if (width_ == 0) {
+    texts.push_back({});
+  } else {
+    std::memset(fixed.extend(width_), 0, width_);
+  }
+}
+
+inline void Vector::clear() {
+  present.clear();
+  fixed.clear();
+  texts.clear();
+  storage.clear();
+}
+
+struct ParquetColumn {
+  // What is known of the values, which picks their encoding.
+  enum Pattern : uint8_t { Unknown, Counting, Random };
+
+  std::string name;
+  Type type;
+  Pattern pattern = Unknown;
+};
+
+struct WrittenFile {
+  uint64_t size = 0;
+  uint64_t rows = 0;
+  std::string checksum;
+};
+
+class ParquetWriter {
+ public:
+  ParquetWriter(std::unique_ptr<store::ObjectWriter> object, std::vector<ParquetColumn> columns);
+  ~ParquetWriter();
+
+  // A vector for each column, all of one size. The first batch is the sample that picks encodings.
+  Status write(std::span<const Vector> batch);
+  Result<WrittenFile> finish();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+// Different row groups may be read from several threads at once.
+class ParquetReader {
+ public:
+  static Result<ParquetReader> open(std::unique_ptr<store::ObjectReader> object);
+
+  [[nodiscard]] size_t group_count() const;
+  [[nodiscard]] size_t group_rows(size_t group) const;
+
+  // False if the statistics show that no value of this 64-bit column is `least` or more.
+  [[nodiscard]] bool may_reach(size_t group, const std::string& column, int64_t least) const;
+
+  // Replaces the content of `out`. A column that the file lacks is all NULL.
+  Status read(size_t group, const ParquetColumn& column, Vector& out) const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace varve::delta

@@ -1,0 +1,35 @@
+// SQL predicates over typed rows: a table's checks, skip_rows and deleted.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.h"
+#include "base/row.h"
+
+namespace varve::duck {
+
+enum class Truth : uint8_t { False, True, Null, Failed };
+
+// Each has a database of its own, with no access to files. Safe to use from several threads.
+class Predicates {
+ public:
+  // The names of the columns that an expression mentions. A usage error unless it is one
+  // expression, with no subquery and nothing volatile.
+  static Result<std::vector<std::string>> columns_in(std::string_view expression);
+
+  // A usage error unless each expression is boolean over `columns`, matched without case.
+  static Result<std::unique_ptr<Predicates>> compile(std::vector<std::string> expressions,
+                                                     std::vector<Column> columns);
+  virtual ~Predicates() = default;
+
+  // For each row (base/row.h), the truth of each expression: that of expression e for row r is at
+  // r * expressions + e. One that raises an error for a row, as a cast can, is Failed for it alone.
+  virtual Result<std::vector<Truth>> evaluate(std::span<const std::string_view> rows) = 0;
+};
+
+}  // namespace varve::duck

@@ -1,0 +1,26 @@
+// What a table's settings say about reading its files.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace varve::formats {
+
+// An empty member is left for the file to settle.
+struct ReadOptions {
+  // A CSV header is the first record that has one of each entry's names (as fold_name gives them):
+  // there is an entry for each key column, with its name and its aliases.
+  std::vector<std::vector<std::string>> header_names;
+
+  // Other names that the table is known to have, folded: they help to tell a header from a title.
+  std::vector<std::string> known_names;
+
+  std::string delimiter;                 // One ASCII character.
+  std::string encoding;                  // As the user spelled it.
+  std::string decimal_mark;              // "." or ",".
+  std::string date_format;               // As strptime takes it.
+  std::vector<std::string> null_values;  // Fields that are NULL, besides the empty one.
+  std::string records;                   // JSON: the member that holds the rows.
+};
+
+}  // namespace varve::formats

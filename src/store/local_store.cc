@@ -1,0 +1,213 @@
+#include "store/local_store.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+
+#include "base/descriptor.h"
+#include "base/hash.h"
+
+namespace varve::store {
+namespace {
+
+Error os_error(std::string_view action, const std::string& path, int number = errno) {
+  const std::string cause = std::generic_category().message(number);
+  Error error = storage_error("storage", fmt::format("cannot {}: {}", action, cause),
+                              "check the path and its permissions, then run again");
+  if (number == ENOENT) error.kind = ErrorKind::NotFound;
+  if (number == ENOSPC || number == EDQUOT) error.hint = "free some space, then run again";
+  return std::move(error).at(path);
+}
+
+std::string parent_of(const std::string& path) {
+  return path.substr(0, std::max<size_t>(path.rfind('/'), 1));
+}
+
+// The change time is in the stamp because a copy can keep a file's size and modification time.
+ObjectInfo info_of(std::string key, const struct stat& file) {
+  return {std::move(key), static_cast<uint64_t>(file.st_size),
+          fmt::format("{}.{:09}-{}.{:09}", file.st_mtim.tv_sec, file.st_mtim.tv_nsec,
+                      file.st_ctim.tv_sec, file.st_ctim.tv_nsec),
+          file.st_mtim.tv_sec * kSecond + file.st_mtim.tv_nsec / 1000};
+}
+
+Status sync_folder(const std::string& path) {
+  const Descriptor folder(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!folder || fsync(folder.get()) != 0) return fail(os_error("sync the folder", path));
+  return {};
+}
+
+Status make_folders(const std::string& path) {
+  if (access(path.c_str(), F_OK) == 0) return {};
+  TRY(make_folders(parent_of(path)));
+  if (mkdir(path.c_str(), 0777) != 0 && errno != EEXIST) return fail(os_error("create", path));
+  return sync_folder(parent_of(path));
+}
+
+class LocalReader final : public ObjectReader {
+ public:
+  LocalReader(Descriptor file, ObjectInfo info, std::string path)
+      : file_(std::move(file)), info_(std::move(info)), path_(std::move(path)) {}
+
+  [[nodiscard]] const ObjectInfo& info() const override { return info_; }
+
+  Status read(uint64_t offset, std::span<char> into) override {
+    const ssize_t got = file_.read_at(offset, into);
+    if (got < 0) return fail(os_error("read", path_));
+    if (static_cast<size_t>(got) == into.size()) return {};
+    return fail({ErrorKind::Conflict, "file-changed", "the file shrank while it was being read",
+                 "run again once it is complete", path_});
+  }
+
+ private:
+  Descriptor file_;
+  ObjectInfo info_;
+  std::string path_;
+};
+
+// Writes a file that has no name, so that a crash leaves nothing behind. Where the file system
+// cannot, and for the moment before a rename, the file has a hidden name beside its final one.
+class LocalWriter final : public ObjectWriter {
+ public:
+  LocalWriter(std::string path, WriteMode mode) : path_(std::move(path)), mode_(mode) {}
+  ~LocalWriter() override {
+    if (!hidden_.empty()) unlink(hidden_.c_str());
+  }
+
+  Status start() {
+    TRY(make_folders(parent_of(path_)));
+    file_ = Descriptor(::open(parent_of(path_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666));
+    if (file_ && access(source().c_str(), F_OK) == 0) return {};
+    hidden_ = hidden_name();
+    file_ = Descriptor(::open(hidden_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666));
+    return file_ ? Status() : fail(os_error("create", path_));
+  }
+
+  Status write(std::string_view bytes) override {
+    return file_.write_all(bytes) ? Status() : fail(os_error("write", path_));
+  }
+
+  Status finish() override {
+    const bool durable = mode_ != WriteMode::Cache;
+    if (durable && fsync(file_.get()) != 0) return fail(os_error("sync", path_));
+    TRY(mode_ == WriteMode::Create ? link_as(path_) : replace());
+    Status synced = durable ? sync_folder(parent_of(path_)) : Status();
+    if (!synced) synced.error().kind = ErrorKind::Unknown;
+    return synced;
+  }
+
+ private:
+  [[nodiscard]] std::string hidden_name() const {
+    return fmt::format("{}/.varve-{}.tmp", parent_of(path_), random_uuid());
+  }
+
+  [[nodiscard]] std::string source() const {
+    return hidden_.empty() ? fmt::format("/proc/self/fd/{}", file_.get()) : hidden_;
+  }
+
+  Status link_as(const std::string& name) {
+    if (linkat(AT_FDCWD, source().c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0) {
+      return {};
+    }
+    const int number = errno;
+    Error error = os_error("create", path_, number);
+    if (number == EEXIST) error.kind = ErrorKind::Conflict;
+    return fail(std::move(error));
+  }
+
+  Status replace() {
+    if (hidden_.empty()) {
+      std::string name = hidden_name();
+      TRY(link_as(name));
+      hidden_ = std::move(name);
+    }
+    // ext4 flushes a file that is renamed over another, which a cache has no use for.
+    if (mode_ == WriteMode::Cache) unlink(path_.c_str());
+    if (rename(hidden_.c_str(), path_.c_str()) != 0) return fail(os_error("replace", path_));
+    hidden_.clear();
+    return {};
+  }
+
+  std::string path_;
+  WriteMode mode_;
+  std::string hidden_;
+  Descriptor file_;
+};
+
+class LocalStore final : public ObjectStore {
+ public:
+  explicit LocalStore(std::string root) : root_(std::move(root)) {}
+
+  [[nodiscard]] std::string url(std::string_view key) const override {
+    return key.empty() ? root_ : fmt::format("{}/{}", root_, key);
+  }
+
+  Result<std::vector<ObjectInfo>> list(std::string_view folder, std::string_view after) override {
+    std::vector<ObjectInfo> found;
+    TRY(walk(std::string(folder), after, found));
+    std::ranges::sort(found, {}, &ObjectInfo::key);
+    return found;
+  }
+
+  Result<std::unique_ptr<ObjectReader>> open(std::string_view key) override {
+    const std::string path = url(key);
+    Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    struct stat status{};
+    if (!file || fstat(file.get(), &status) != 0) return fail(os_error("open", path));
+    if (!S_ISREG(status.st_mode)) return fail(os_error("open", path, EISDIR));
+    return std::make_unique<LocalReader>(std::move(file), info_of(std::string(key), status), path);
+  }
+
+  Result<std::unique_ptr<ObjectWriter>> write(std::string_view key, WriteMode mode) override {
+    auto writer = std::make_unique<LocalWriter>(url(key), mode);
+    TRY(writer->start());
+    return writer;
+  }
+
+  Status remove(std::string_view key) override {
+    const std::string path = url(key);
+    if (unlink(path.c_str()) != 0 && errno != ENOENT) return fail(os_error("remove", path));
+    return {};
+  }
+
+ private:
+  Status walk(const std::string& folder, std::string_view after, std::vector<ObjectInfo>& found) {
+    const std::unique_ptr<DIR, int (*)(DIR*)> entries(opendir(url(folder).c_str()), closedir);
+    if (!entries) return errno == ENOENT ? Status() : fail(os_error("list", url(folder)));
+    while (true) {
+      errno = 0;
+      const dirent* entry = readdir(entries.get());
+      if (entry == nullptr) return errno == 0 ? Status() : fail(os_error("list", url(folder)));
+      const std::string_view name = entry->d_name;
+      std::string key = folder + entry->d_name;
+      if (name == "." || name == ".." || (entry->d_type == DT_REG && key <= after)) continue;
+
+      struct stat status{};
+      if (entry->d_type != DT_DIR && fstatat(dirfd(entries.get()), entry->d_name, &status, 0) != 0) {
+        if (errno == ENOENT || errno == ELOOP) continue;  // Just removed, or a broken link.
+        return fail(os_error("look at", url(key)));
+      }
+      if (entry->d_type == DT_DIR || S_ISDIR(status.st_mode)) {
+        TRY(walk(key + "/", after, found));
+      } else if (S_ISREG(status.st_mode) && key > after) {
+        found.push_back(info_of(std::move(key), status));
+      }
+    }
+  }
+
+  std::string root_;
+};
+
+}  // namespace
+
+std::shared_ptr<ObjectStore> open_local_store(std::string root) {
+  return std::make_shared<LocalStore>(std::move(root));
+}
+
+}  // namespace varve::store

@@ -1,0 +1,81 @@
+// All of Varve's storage I/O goes through this interface, so a test can fail any call.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.h"
+#include "base/time.h"
+
+namespace varve::store {
+
+struct ObjectInfo {
+  std::string key;  // Relative to the store's root, with `/` between its parts.
+  uint64_t size = 0;
+  std::string stamp;  // Changes whenever the bytes may have: an ETag, or file times.
+  Instant modified = 0;
+};
+
+// One version of an object. Safe to use from several threads.
+class ObjectReader {
+ public:
+  virtual ~ObjectReader() = default;
+
+  [[nodiscard]] virtual const ObjectInfo& info() const = 0;
+
+  // Fills all of `into`, which must lie within the object. Conflict if the object has changed.
+  virtual Status read(uint64_t offset, std::span<char> into) = 0;
+
+  // The least that is worth one call. Large where each call is a round trip.
+  [[nodiscard]] virtual size_t read_size() const { return size_t{256} << 10; }
+};
+
+enum class WriteMode {
+  Create,   // Durable; Conflict if the key exists.
+  Replace,  // Durable.
+  Cache,    // Replaces, and a crash may lose or damage it.
+};
+
+// The object appears whole at finish(), or not at all.
+class ObjectWriter {
+ public:
+  virtual ~ObjectWriter() = default;
+  virtual Status write(std::string_view bytes) = 0;
+
+  // Fails with ErrorKind::Unknown when the object may have appeared.
+  virtual Status finish() = 0;
+};
+
+// A folder, or a bucket and prefix. Safe to use from several threads.
+class ObjectStore {
+ public:
+  virtual ~ObjectStore() = default;
+
+  // A path or s3:// URL, for messages and for other programs. The empty key is the root.
+  [[nodiscard]] virtual std::string url(std::string_view key) const = 0;
+
+  // Every object at any depth under `folder` (empty, or ending in `/`) whose key comes after
+  // `after`, in order of key. A folder that is not there is empty.
+  virtual Result<std::vector<ObjectInfo>> list(std::string_view folder, std::string_view after) = 0;
+
+  // NotFound if there is no such object.
+  virtual Result<std::unique_ptr<ObjectReader>> open(std::string_view key) = 0;
+  virtual Result<std::unique_ptr<ObjectWriter>> write(std::string_view key, WriteMode mode) = 0;
+
+  // Succeeds if the object was not there.
+  virtual Status remove(std::string_view key) = 0;
+
+  Result<std::string> get(std::string_view key);
+  Result<std::optional<std::string>> get_if_present(std::string_view key);
+  Status put(std::string_view key, std::string_view bytes, WriteMode mode);
+};
+
+// Reads the whole object for its Checksum (base/hash.h).
+Result<std::string> checksum_of(ObjectReader& object);
+
+}  // namespace varve::store
