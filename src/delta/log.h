@@ -5,9 +5,12 @@
 
 #include "base/error.h"
 #include "delta/actions.h"
+#include "delta/commit.h"
 #include "store/object_store.h"
 
 namespace varve::delta {
+
+inline constexpr std::string_view kLogFolder = "_delta_log/";
 
 class Log {
  public:
@@ -24,6 +27,18 @@ class Log {
   // took that version. When a write's outcome is unknown it is read back; only if that fails too
   // is the error Unknown.
   [[nodiscard]] Status commit(Snapshot& snapshot, const Change& change) const;
+
+  // The highest version that has a file, looking no further back than `known`.
+  [[nodiscard]] Result<int64_t> last_version(int64_t known = -1) const;
+
+  // One commit, which must be there.
+  [[nodiscard]] Result<Commit> read(int64_t version) const;
+
+  // The key in the store of a commit's file.
+  [[nodiscard]] std::string key(int64_t version) const;
+
+  // Writes a commit's text as it is, with the outcomes of commit().
+  [[nodiscard]] Status write(int64_t version, std::string_view text) const;
 
  private:
   store::ObjectStore* store_;

@@ -70,6 +70,9 @@ class ObjectStore {
   // Succeeds if the object was not there.
   virtual Status remove(std::string_view key) = 0;
 
+  // How many small calls are worth making at once. Many, where each is a round trip.
+  [[nodiscard]] virtual size_t concurrency() const { return 1; }
+
   Result<std::string> get(std::string_view key);
   Result<std::optional<std::string>> get_if_present(std::string_view key);
   Status put(std::string_view key, std::string_view bytes, WriteMode mode);

@@ -1,0 +1,17 @@
+// Actions as JSON objects of one member, the form that commits and checkpoints share.
+#pragma once
+
+#include <vector>
+
+#include "base/json.h"
+#include "delta/commit.h"
+
+namespace varve::delta {
+
+// The actions of the commit that follows `before`.
+std::vector<Json> actions_of(const Commit& commit, const Snapshot& before);
+
+// Passes over the kinds of action that a reader at protocol 1 need not know.
+Status add_action(const Json& action, Commit& commit);
+
+}  // namespace varve::delta

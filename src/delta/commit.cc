@@ -1,0 +1,54 @@
+#include "delta/commit.h"
+
+#include <unordered_set>
+
+#include "base/text.h"
+#include "delta/action_json.h"
+
+namespace varve::delta {
+namespace {
+
+Error damaged(const std::string& cause) {
+  return data_error("damaged-log", "the commit is damaged: " + cause,
+                    "run `varve verify --repair` to mend it from a replica");
+}
+
+Status add_line(std::string_view line, Commit& commit) {
+  return add_action(TRY(parse_json(line)), commit);
+}
+
+}  // namespace
+
+std::string commit_text(const Commit& commit, const Snapshot& before) {
+  std::string text;
+  for (const Json& action : actions_of(commit, before)) text += json_text(action) + '\n';
+  return text;
+}
+
+Result<Commit> parse_commit(std::string_view text) {
+  if (trim(text).empty()) return fail(damaged("it is empty"));
+  Commit commit;
+  for (const std::string_view line : split(text, '\n')) {
+    if (trim(line).empty()) continue;
+    const Status added = add_line(line, commit);
+    if (added) continue;
+    return fail(added.error().kind == ErrorKind::Data ? damaged(added.error().message)
+                                                      : added.error());
+  }
+  return commit;
+}
+
+void apply(const Commit& commit, Snapshot& snapshot) {
+  const Change& change = commit.change;
+  ++snapshot.version;
+  snapshot.token = commit.token;
+  if (change.metadata) snapshot.metadata = *change.metadata;
+  for (const auto& [name, version] : change.counters) snapshot.counters[name] = version;
+
+  std::unordered_set<std::string_view> replaced(change.removed.begin(), change.removed.end());
+  for (const DataFile& file : change.added) replaced.insert(file.path);
+  std::erase_if(snapshot.files, [&](const DataFile& file) { return replaced.contains(file.path); });
+  snapshot.files.insert(snapshot.files.end(), change.added.begin(), change.added.end());
+}
+
+}  // namespace varve::delta

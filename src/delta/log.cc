@@ -1,0 +1,114 @@
+#include "delta/log.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/hash.h"
+#include "base/parallel.h"
+#include "base/text.h"
+
+namespace varve::delta {
+namespace {
+
+constexpr size_t kDigits = 20;
+
+std::optional<int64_t> version_named(std::string_view name) {
+  if (name.size() < kDigits || name.substr(kDigits) != ".json") return {};
+  return parse_integer(name.substr(0, kDigits));
+}
+
+Error damaged(std::string message, std::string url) {
+  return data_error("damaged-log", std::move(message),
+                    "run `varve verify --repair` to mend it from a replica")
+      .at(std::move(url));
+}
+
+}  // namespace
+
+std::string Log::key(int64_t version) const {
+  return fmt::format("{}{}{:020}.json", folder_, kLogFolder, version);
+}
+
+Result<int64_t> Log::last_version(int64_t known) const {
+  const std::string folder = folder_ + std::string(kLogFolder);
+  int64_t last = known;
+  for (const store::ObjectInfo& object : TRY(store_->list(folder, known < 0 ? "" : key(known)))) {
+    last = std::max(last, version_named(object.key.substr(folder.size())).value_or(-1));
+  }
+  return last;
+}
+
+Result<Commit> Log::read(int64_t version) const {
+  const std::string url = store_->url(key(version));
+  const std::optional<std::string> text = TRY(store_->get_if_present(key(version)));
+  if (!text) return fail(damaged("the commit is missing from the log", url));
+  Result<Commit> commit = parse_commit(*text);
+  if (!commit) return fail(std::move(commit.error()).at(url));
+  if (version == 0 && !commit->change.metadata) {
+    return fail(damaged("the first commit has no schema", url));
+  }
+  return commit;
+}
+
+Result<Snapshot> Log::latest() const {
+  Snapshot snapshot;
+  TRY(catch_up(snapshot));
+  return snapshot;
+}
+
+Status Log::catch_up(Snapshot& snapshot) const {
+  constexpr int64_t kBatch = 256;
+  // A listing beside a writer can skip a file, so it only says how far to read.
+  const int64_t last = TRY(last_version(snapshot.version));
+  while (snapshot.version < last) {
+    const int64_t first = snapshot.version + 1;
+    std::vector<Commit> commits(std::min(kBatch, last - snapshot.version));
+    const auto fetch = [&](size_t i) -> Status {
+      commits[i] = TRY(read(first + static_cast<int64_t>(i)));
+      return {};
+    };
+    TRY(parallel_for(commits.size(), fetch, store_->concurrency()));
+    for (const Commit& commit : commits) {
+      if (!commit.token.empty() && commit.parent != snapshot.token) {
+        return fail(damaged("the commit does not follow from the one before it",
+                            store_->url(key(snapshot.version + 1))));
+      }
+      apply(commit, snapshot);
+    }
+  }
+  return {};
+}
+
+Status Log::write(int64_t version, std::string_view text) const {
+  constexpr int kAttempts = 3;
+  std::optional<Error> doubt;
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    const Status written = store_->put(key(version), text, store::WriteMode::Create);
+    if (written) return {};
+    const ErrorKind kind = written.error().kind;
+    if (kind != ErrorKind::Conflict && kind != ErrorKind::Unknown && !doubt) return written;
+
+    // A conflict can be with this very write, sent twice. And one that is not there yet may still
+    // be on its way: only writing again settles that.
+    if (!doubt) doubt = written.error();
+    const Result<std::string> found = store_->get(key(version));
+    if (!found) continue;
+    if (*found == text) return {};
+    return fail({ErrorKind::Conflict, "commit-conflict", "another writer committed first",
+                 "run again", store_->url(key(version))});
+  }
+  return fail({ErrorKind::Unknown, "commit-unknown",
+               "cannot tell whether the commit was written: " + doubt->message,
+               "run again once the storage is back; nothing will be done twice",
+               store_->url(key(version))});
+}
+
+Status Log::commit(Snapshot& snapshot, const Change& change) const {
+  const Commit commit{random_uuid(), snapshot.token, change};
+  TRY(write(snapshot.version + 1, commit_text(commit, snapshot)));
+  apply(commit, snapshot);
+  return {};
+}
+
+}  // namespace varve::delta
