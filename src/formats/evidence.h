@@ -1,7 +1,8 @@
 // Some spellings mean nothing alone: 1,234 or 03/04/2021. The rest of their file must settle them.
 //
 // Each record yields evidence that depends on its bytes only. A file's evidence is the union of its
-// records', so a record that is skipped as already known still has its say, if its evidence was kept.
+// records', so a record that is skipped as already known still has its say, if its evidence was
+// kept.
 #pragma once
 
 #include <cstdint>

@@ -1,7 +1,7 @@
 // Bytes to records, and records to fields, for every format of the lake.
 //
-// Reading has two steps so that the second can be skipped: most of a snapshot's records are byte for
-// byte yesterday's, and only their boundaries are needed to see that.
+// Reading has two steps so that the second can be skipped: most of a snapshot's records are byte
+// for byte yesterday's, and only their boundaries are needed to see that.
 #pragma once
 
 #include <cstdint>
@@ -13,6 +13,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "formats/byte_stream.h"
 #include "formats/evidence.h"
 #include "formats/options.h"
 #include "store/object_store.h"
@@ -20,7 +21,6 @@
 namespace varve::formats {
 
 enum class Format { Csv, Tsv, Json, JsonLines, Parquet };
-enum class Compression { None, Gzip, Zstd, Bzip2 };
 
 struct FileType {
   Format format;
@@ -43,6 +43,7 @@ struct Chunk {
   uint64_t first_line = 0;    // The line that `first_byte` is on; 0 for a format without lines.
   uint32_t first_byte = 0;    // Where in `bytes` the file's own content starts.
   uint64_t file_bytes = 0;    // How much of the stored file this took, for progress.
+  char line_end = '\n';       // The byte by which lines are counted.
 
   [[nodiscard]] std::string_view record(size_t i) const {
     return {bytes.data() + spans[i].begin, spans[i].size};
@@ -56,6 +57,7 @@ struct Field {
   enum Kind : uint8_t {
     Null,
     Text,    // As a person or a spreadsheet may have spelled it.
+    String,  // The same, but a JSON string: it stays one in a json column.
     Plain,   // A number, boolean, date or time in the format's own exact spelling.
     Nested,  // An array or object, as compact JSON with sorted members.
   };
@@ -76,8 +78,8 @@ class Splitter {
  public:
   virtual ~Splitter() = default;
 
-  // Replaces the content of `out`. `record` must be one of a Chunk's. Fails, with ErrorKind::Data and
-  // no place, for a bad record; `out` then holds the fields that could be read.
+  // Replaces the content of `out`. `record` must be one of a Chunk's. Fails, with ErrorKind::Data
+  // and no place, for a bad record; `out` then holds the fields that could be read.
   virtual Status split(std::string_view record, Fields& out) = 0;
 };
 

@@ -1,6 +1,7 @@
 // Fields to typed cells (base/row.h).
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,16 +25,35 @@ class ValueParser {
  public:
   ValueParser(const ReadOptions& options, Conventions conventions);
 
-  // Adds to `evidence` what the spelling shows, unless an option has settled that already. An unsure
-  // spelling adds its bit even when it is Bad under these conventions.
-  Value parse(Type type, const Field& field, Evidence& evidence);
+  // Adds to `evidence` what the spelling shows, unless an option has settled that already. An
+  // unsure spelling adds its bit even when it is Bad under these conventions.
+  Value parse(Type type, const Field& field, Evidence& evidence) {
+    if (field.kind == Field::Null) return {{}, Value::Null};
+    if (type.kind == Type::Text && !has_null_values_) return {field.text, Value::Good};
+    return parse_typed(type, field, evidence);
+  }
 
   // Why the field is Bad, with a hint, and no place.
   [[nodiscard]] Error explain(std::string_view column, Type type, const Field& field) const;
 
  private:
+  Value parse_typed(Type type, const Field& field, Evidence& evidence);
+  Value parse_spelled(Type type, const Field& field, Evidence& evidence);
+  Value parse_json(const Field& field);
+
+  // These leave the value in `cell_`.
+  bool read_clean(Type type, const Field& field, Evidence& evidence);
+  bool read_plain_number(Type type, std::string_view text);
+  bool read_spelled_number(Type type, std::string_view text, Evidence& evidence);
+  bool read_moment(Type type, std::string_view text, bool plain, Evidence& evidence);
+
+  template <class T>
+  bool keep(const std::optional<T>& value);
+
   const ReadOptions& options_;
   Conventions conventions_;
+  bool has_null_values_;
+  std::array<char, 16> cell_{};
   std::string scratch_;
 };
 

@@ -1,0 +1,150 @@
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "formats/csv_field.h"
+#include "formats/csv_header.h"
+#include "formats/encoding.h"
+#include "formats/line_reader.h"
+#include "formats/readers.h"
+
+namespace varve::formats {
+namespace {
+
+constexpr uint32_t kNoColumn = ~uint32_t{0};
+
+struct Layout {
+  char delimiter;
+  bool known_utf8;
+  std::vector<std::string> names;
+  std::vector<uint32_t> column_at;  // For each field that a record may have.
+};
+
+class CsvSplitter final : public Splitter {
+ public:
+  explicit CsvSplitter(Layout layout) : layout_(std::move(layout)), decoder_(layout_.known_utf8) {}
+
+  Status split(std::string_view record, Fields& out) override {
+    out.evidence = 0;
+    out.missing = 0;
+    if (!find_field_ends(record, layout_.delimiter, ends_)) {
+      const auto decoded = decoder_.decode(record, out.evidence);
+      if (!decoded) {
+        out.fields.clear();
+        return fail(decoded.error());
+      }
+      if (decoded->data() != record.data()) find_field_ends(*decoded, layout_.delimiter, ends_);
+      record = *decoded;
+    }
+    return take_fields(record, out);
+  }
+
+ private:
+  enum class Fault { None, Quote, SpareValue };
+
+  Status take_fields(std::string_view record, Fields& out) {
+    scratch_.resize(record.size());
+    char* scratch = scratch_.data();
+    out.fields.resize(layout_.names.size());
+    Field* field = out.fields.data();
+    const uint32_t* const ends = ends_.data();
+    const uint32_t* const column_at = layout_.column_at.data();
+    const size_t count = std::min(ends_.size(), layout_.column_at.size());
+    Fault fault = count < ends_.size() ? Fault::SpareValue : Fault::None;
+
+    for (size_t i = 0, begin = 0; i < count; begin = ends[i++] + 1) {
+      std::string_view text(record.data() + begin, ends[i] - begin);
+      // An empty field has its delimiter, a line end or padding here.
+      if (record.data()[begin] == '"' && !text.empty()) {
+        const auto value = unquote(text, layout_.delimiter, scratch);
+        if (!value) fault = Fault::Quote;
+        text = value.value_or(text);
+      }
+      if (column_at[i] != kNoColumn) [[likely]] {
+        *field++ = {text, column_at[i], text.empty() ? Field::Null : Field::Text};
+      } else if (fault == Fault::None && !trim(text).empty()) {
+        fault = Fault::SpareValue;
+      }
+    }
+    out.fields.resize(field - out.fields.data());
+    out.missing = layout_.names.size() - out.fields.size();
+    if (fault == Fault::None) [[likely]]
+      return {};
+    return fail(explain(fault));
+  }
+
+  [[nodiscard]] Error explain(Fault fault) const {
+    if (fault == Fault::Quote) {
+      return data_error("bad-quote", "a quoted field has more text after its closing quote",
+                        "write each quote inside a quoted field twice, and close every field");
+    }
+    return data_error(
+        "long-row",
+        fmt::format("the record has {}, but the header names {}", counted(ends_.size(), "field"),
+                    counted(layout_.names.size(), "column")),
+        fmt::format("put quotes around a value that holds {}, or name every column",
+                    in_quotes({&layout_.delimiter, 1})));
+  }
+
+  Layout layout_;
+  RecordDecoder decoder_;
+  Buffer<uint32_t> ends_;
+  Buffer<char> scratch_;
+};
+
+class CsvFile final : public RecordFile {
+ public:
+  CsvFile(std::unique_ptr<TextSource> source, const CsvHeader& header)
+      : layout_{header.syntax.delimiter, source->known_utf8()},
+        evidence_(header.evidence),
+        // A value in a table of one column may well equal its name.
+        lines_(std::move(source),
+               {header.syntax, header.line, header.names.size() > 1 ? header.text : ""}) {
+    for (const std::string& name : header.names) {
+      layout_.column_at.push_back(name.empty() ? kNoColumn : layout_.names.size());
+      if (!name.empty()) layout_.names.push_back(name);
+    }
+    signature_ = fmt::format("csv 1 {} {:d}", layout_.delimiter, layout_.known_utf8);
+    for (const std::string& name : header.names) signature_.append(1, '\0').append(name);
+  }
+
+  Result<bool> next(Chunk& chunk) override { return lines_.next(chunk); }
+  std::unique_ptr<Splitter> splitter() override { return std::make_unique<CsvSplitter>(layout_); }
+  [[nodiscard]] bool has_header() const override { return true; }
+  [[nodiscard]] size_t column_count() const override { return layout_.names.size(); }
+  [[nodiscard]] std::string column_name(uint32_t column) const override {
+    return layout_.names[column];
+  }
+  [[nodiscard]] std::string signature() const override { return signature_; }
+  [[nodiscard]] Evidence evidence() const override { return evidence_; }
+  [[nodiscard]] std::string checksum() const override { return lines_.source().checksum(); }
+
+ private:
+  Layout layout_;
+  Evidence evidence_;
+  LineReader lines_;
+  std::string signature_;
+};
+
+Result<CsvHeader> read_header(TextSource& source, size_t bytes, char usual_delimiter,
+                              const ReadOptions& options) {
+  const std::string_view text = TRY(source.peek(bytes));
+  return find_csv_header({text, text.size() < bytes, source.known_utf8(), usual_delimiter},
+                         options);
+}
+
+}  // namespace
+
+OpenedFile open_csv(std::unique_ptr<TextSource> source, char usual_delimiter,
+                    const ReadOptions& options) {
+  constexpr size_t kUsualHead = size_t{128} << 10;
+  constexpr size_t kLongestHead = size_t{4} << 20;
+  auto header = read_header(*source, kUsualHead, usual_delimiter, options);
+  if (!header && header.error().code == "no-header") {
+    header = read_header(*source, kLongestHead, usual_delimiter, options);
+  }
+  if (!header) return fail(std::move(header).error());
+  source->skip(header->end);
+  return std::make_unique<CsvFile>(std::move(source), *header);
+}
+
+}  // namespace varve::formats

@@ -1,0 +1,43 @@
+// Text in any encoding to UTF-8.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "formats/codec.h"
+#include "formats/evidence.h"
+
+namespace varve::formats {
+
+inline constexpr std::string_view kUtf8Name = "UTF-8";
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+// The encoding that a file's first bytes show, or else the `declared` one, by the name that
+// make_decoder takes. Empty if each record must show it: see RecordDecoder.
+std::string choose_encoding(std::string_view head, std::string_view declared);
+
+// Null for an encoding that is not known.
+std::unique_ptr<Codec> make_decoder(const std::string& encoding);
+
+// For files that do not say what they are in: a record is UTF-8 if it can be, or else Windows-1252.
+// settle() refuses a file that has both.
+class RecordDecoder {
+ public:
+  explicit RecordDecoder(bool known_utf8) : known_utf8_(known_utf8) {}
+
+  // Takes a record that is not all ASCII. A converted one is followed by kPadding readable bytes,
+  // and is valid until the next call.
+  Result<std::string_view> decode(std::string_view record, Evidence& evidence);
+
+ private:
+  bool known_utf8_;
+  std::unique_ptr<Codec> windows_1252_;
+  Buffer<char> converted_;
+};
+
+bool is_ascii(std::string_view text);
+
+}  // namespace varve::formats

@@ -1,0 +1,227 @@
+#include "formats/values.h"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+
+#include "base/text.h"
+#include "formats/dates.h"
+#include "formats/json_text.h"
+#include "formats/numbers.h"
+#include "formats/spaces.h"
+
+namespace varve::formats {
+namespace {
+
+constexpr int kBigintDigits = 19;
+
+constexpr auto kPowersOfTen = [] {
+  std::array<int64_t, Type::kMaxNarrowPrecision + 1> powers{1};
+  for (size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
+  return powers;
+}();
+
+// [-]digits[.digits], short enough for 64 bits: nearly every number that a program writes.
+struct CleanNumber {
+  int64_t digits = 0;  // Signed, without the point.
+  int whole = 0;       // How many stand before it,
+  int fraction = 0;    // and after.
+  Evidence shows = 0;
+
+  bool read(std::string_view text) {
+    if (text.empty() || text.size() > Type::kMaxNarrowPrecision) return false;
+    const bool negative = text.front() == '-';
+    const char* const first = text.data() + (negative ? 1 : 0);
+    const char* const end = text.data() + text.size();
+    const char* at = add_digits(first, end);
+    whole = static_cast<int>(at - first);
+    if (whole == 0) return false;
+    if (at != end) {
+      fraction = static_cast<int>(end - at) - 1;
+      if (*at != '.' || fraction == 0 || add_digits(at + 1, end) != end) return false;
+      shows = fraction == 3 && whole <= 3 && *first != '0' ? kUnsurePoint : kDecimalPoint;
+    }
+    if (negative) digits = -digits;
+    return true;
+  }
+
+  const char* add_digits(const char* at, const char* end) {
+    for (; at != end && is_digit(*at); ++at) digits = digits * 10 + (*at - '0');
+    return at;
+  }
+
+  [[nodiscard]] std::optional<int64_t> scaled(int precision, int scale) const {
+    if (precision > Type::kMaxNarrowPrecision || fraction > scale || whole > precision - scale)
+      return {};
+    return digits * kPowersOfTen[scale - fraction];
+  }
+
+  // Both operands are exact, so the quotient is rounded once, and rightly.
+  [[nodiscard]] std::optional<double> real() const {
+    if (whole + fraction > std::numeric_limits<double>::digits10) return {};
+    return static_cast<double>(digits) / static_cast<double>(kPowersOfTen[fraction]);
+  }
+};
+
+std::optional<bool> parse_clean_boolean(std::string_view text) {
+  // The length picks the word, so that true and false at random cost no branch.
+  const bool value = text.size() == 4;
+  if (text.size() != 4 && text.size() != 5) return {};
+  if (std::memcmp(text.data(), value ? "true" : "fals", 4) != 0 || text.back() != 'e') return {};
+  return value;
+}
+
+std::optional<bool> parse_boolean(std::string_view text) {
+  // With the words that spreadsheets save in German, French, Spanish, Italian and Dutch.
+  constexpr std::string_view kTrue[] = {"true", "t",   "yes",  "y",         "1",    "on",  "wahr",
+                                        "ja",   "oui", "vrai", "verdadero", "vero", "waar"};
+  constexpr std::string_view kFalse[] = {"false", "f",   "no",   "n",     "0",   "off",   "falsch",
+                                         "nein",  "non", "faux", "falso", "nee", "onwaar"};
+  const std::string word = ascii_lower(text);
+  if (std::ranges::contains(kTrue, word)) return true;
+  if (std::ranges::contains(kFalse, word)) return false;
+  return {};
+}
+
+std::string hint_for(Type type) {
+  const std::string otherwise = R"(, list it in `null_values`, or set on_bad_value = "null")";
+  if (type.kind == Type::Date || type.kind == Type::Timestamp) {
+    return "mend the value, give its spelling in `date_format` (%y for a year of two digits)" +
+           otherwise;
+  }
+  return "mend the value, declare a type that holds it" + otherwise;
+}
+
+}  // namespace
+
+ValueParser::ValueParser(const ReadOptions& options, Conventions conventions)
+    : options_(options), conventions_(conventions), has_null_values_(!options.null_values.empty()) {
+  if (!options.decimal_mark.empty()) conventions_.decimal_comma = options.decimal_mark == ",";
+  if (!options.date_format.empty()) conventions_.day_first = puts_day_first(options.date_format);
+}
+
+template <class T>
+bool ValueParser::keep(const std::optional<T>& value) {
+  if (value) std::memcpy(cell_.data(), &*value, sizeof(T));
+  return value.has_value();
+}
+
+inline bool ValueParser::read_clean(Type type, const Field& field, Evidence& evidence) {
+  const std::string_view text = field.text;
+  if (type.kind == Type::Boolean) return keep(parse_clean_boolean(text));
+  if (type.kind == Type::Date) return options_.date_format.empty() && keep(parse_day(text));
+  if (type.kind == Type::Timestamp)
+    return options_.date_format.empty() && keep(parse_instant(text));
+
+  CleanNumber number;
+  if (!number.read(text)) return false;
+  if (field.kind == Field::Plain) number.shows = 0;
+  if (number.shows != 0 && conventions_.decimal_comma) return false;
+  const bool kept = type.kind == Type::Double ? keep(number.real())
+                    : type.kind == Type::Decimal
+                        ? keep(number.scaled(type.precision, type.scale))
+                        : keep(number.scaled(Type::kMaxNarrowPrecision, 0));
+  if (kept && options_.decimal_mark.empty()) evidence |= number.shows;
+  return kept;
+}
+
+Value ValueParser::parse_typed(Type type, const Field& field, Evidence& evidence) {
+  if (has_null_values_ && std::ranges::contains(options_.null_values, field.text)) {
+    return {{}, Value::Null};
+  }
+  if (type.kind == Type::Text) return {field.text, Value::Good};
+  if (type.kind == Type::Json) return parse_json(field);
+  if (read_clean(type, field, evidence)) [[likely]]
+    return {{cell_.data(), type.width()}, Value::Good};
+  return parse_spelled(type, field, evidence);
+}
+
+Value ValueParser::parse_spelled(Type type, const Field& field, Evidence& evidence) {
+  const std::string_view text = trim_spaces(field.text);
+  if (text.empty() || std::ranges::contains(options_.null_values, text)) return {{}, Value::Null};
+  const bool plain = field.kind == Field::Plain;
+  bool good = false;
+  if (type.kind == Type::Boolean) {
+    good = keep(parse_boolean(text));
+  } else if (type.kind == Type::Date || type.kind == Type::Timestamp) {
+    good = read_moment(type, text, plain, evidence);
+  } else {
+    good = plain ? read_plain_number(type, text) : read_spelled_number(type, text, evidence);
+  }
+  return good ? Value{{cell_.data(), type.width()}, Value::Good} : Value{{}, Value::Bad};
+}
+
+Value ValueParser::parse_json(const Field& field) {
+  if (field.kind == Field::Nested) return {field.text, Value::Good};
+  if (field.kind == Field::Text && trim(field.text).empty()) return {{}, Value::Null};
+  scratch_.clear();
+  if (field.kind == Field::String || !append_compact_json(field.text, scratch_)) {
+    if (field.kind == Field::Text) return {{}, Value::Bad};
+    scratch_.clear();
+    append_json_string(field.text, scratch_);
+  }
+  return scratch_ == "null" ? Value{{}, Value::Null} : Value{scratch_, Value::Good};
+}
+
+bool ValueParser::read_plain_number(Type type, std::string_view text) {
+  if (type.kind == Type::Double) return keep(parse_double(text));
+  if (type.kind == Type::Decimal) return keep(parse_scaled(text, type.precision, type.scale));
+  const auto whole = parse_scaled(text, kBigintDigits, 0);
+  return whole && *whole == static_cast<int64_t>(*whole) && keep(whole);
+}
+
+bool ValueParser::read_spelled_number(Type type, std::string_view text, Evidence& evidence) {
+  const bool has_comma = text.contains(',');
+  const char usual = conventions_.decimal_comma ? ',' : '.';
+  if (!options_.decimal_mark.empty() || (!has_comma && !text.contains('.'))) {
+    if (respell_number(text, usual, scratch_)) return read_plain_number(type, scratch_);
+    return std::ranges::none_of(text, is_digit) && read_plain_number(type, text);  // NaN, Infinity.
+  }
+  const bool as_point = respell_number(text, '.', scratch_);
+  const bool as_comma = respell_number(text, ',', scratch_);
+  if (!as_point && !as_comma) return false;
+  const bool unsure = as_point && as_comma;
+  const char mark = unsure ? usual : as_comma ? ',' : '.';
+  const bool good = respell_number(text, mark, scratch_) && read_plain_number(type, scratch_);
+  if (unsure) {
+    evidence |= has_comma ? kUnsureComma : kUnsurePoint;
+  } else if (good) {
+    evidence |= as_comma ? kDecimalComma : kDecimalPoint;
+  }
+  return good;
+}
+
+bool ValueParser::read_moment(Type type, std::string_view text, bool plain, Evidence& evidence) {
+  std::optional<Moment> moment;
+  Evidence shows = 0;
+  if (!options_.date_format.empty()) {
+    // A Parquet date is plain whatever the format says; a JSON number such as 25032021 is not.
+    if (!plain || parse_integer(text)) moment = parse_moment_as(text, options_.date_format);
+    if (!moment) moment = parse_moment(text, conventions_.day_first);
+  } else {
+    const auto day_first = parse_moment(text, true), month_first = parse_moment(text, false);
+    if (day_first != month_first)
+      shows = !day_first ? kMonthFirst : !month_first ? kDayFirst : kUnsureDate;
+    moment = day_first && (conventions_.day_first || !month_first) ? day_first : month_first;
+  }
+  if (!moment || (type.kind == Type::Date && moment->time != 0)) return false;
+  evidence |= shows;
+  return type.kind == Type::Date ? keep(std::optional(moment->day))
+                                 : keep(std::optional(moment->instant()));
+}
+
+Error ValueParser::explain(std::string_view column, Type type, const Field& field) const {
+  const bool numeric =
+      type.kind == Type::Bigint || type.kind == Type::Decimal || type.kind == Type::Double;
+  std::string plain;
+  const bool is_number =
+      respell_number(trim_spaces(field.text), conventions_.decimal_comma ? ',' : '.', plain);
+  const std::string cause =
+      numeric && is_number ? " cannot be held exactly as " : " is not a valid ";
+  return data_error(
+      "bad-value",
+      "in column " + in_quotes(column) + ", " + in_quotes(field.text) + cause + type.name(),
+      hint_for(type));
+}
+
+}  // namespace varve::formats
