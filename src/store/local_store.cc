@@ -1,6 +1,5 @@
 #include "store/local_store.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
@@ -8,33 +7,16 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <system_error>
 
 #include "base/descriptor.h"
 #include "base/hash.h"
+#include "store/local_files.h"
 
 namespace varve::store {
 namespace {
 
-Error os_error(std::string_view action, const std::string& path, int number = errno) {
-  const std::string cause = std::generic_category().message(number);
-  Error error = storage_error("storage", fmt::format("cannot {}: {}", action, cause),
-                              "check the path and its permissions, then run again");
-  if (number == ENOENT) error.kind = ErrorKind::NotFound;
-  if (number == ENOSPC || number == EDQUOT) error.hint = "free some space, then run again";
-  return std::move(error).at(path);
-}
-
 std::string parent_of(const std::string& path) {
   return path.substr(0, std::max<size_t>(path.rfind('/'), 1));
-}
-
-// The change time is in the stamp because a copy can keep a file's size and modification time.
-ObjectInfo info_of(std::string key, const struct stat& file) {
-  return {std::move(key), static_cast<uint64_t>(file.st_size),
-          fmt::format("{}.{:09}-{}.{:09}", file.st_mtim.tv_sec, file.st_mtim.tv_nsec,
-                      file.st_ctim.tv_sec, file.st_ctim.tv_nsec),
-          file.st_mtim.tv_sec * kSecond + file.st_mtim.tv_nsec / 1000};
 }
 
 Status sync_folder(const std::string& path) {
@@ -149,10 +131,7 @@ class LocalStore final : public ObjectStore {
   }
 
   Result<std::vector<ObjectInfo>> list(std::string_view folder, std::string_view after) override {
-    std::vector<ObjectInfo> found;
-    TRY(walk(std::string(folder), after, found));
-    std::ranges::sort(found, {}, &ObjectInfo::key);
-    return found;
+    return list_tree(root_, folder, after);
   }
 
   Result<std::unique_ptr<ObjectReader>> open(std::string_view key) override {
@@ -177,30 +156,6 @@ class LocalStore final : public ObjectStore {
   }
 
  private:
-  Status walk(const std::string& folder, std::string_view after, std::vector<ObjectInfo>& found) {
-    const std::unique_ptr<DIR, int (*)(DIR*)> entries(opendir(url(folder).c_str()), closedir);
-    if (!entries) return errno == ENOENT ? Status() : fail(os_error("list", url(folder)));
-    while (true) {
-      errno = 0;
-      const dirent* entry = readdir(entries.get());
-      if (entry == nullptr) return errno == 0 ? Status() : fail(os_error("list", url(folder)));
-      const std::string_view name = entry->d_name;
-      std::string key = folder + entry->d_name;
-      if (name == "." || name == ".." || (entry->d_type == DT_REG && key <= after)) continue;
-
-      struct stat status{};
-      if (entry->d_type != DT_DIR && fstatat(dirfd(entries.get()), entry->d_name, &status, 0) != 0) {
-        if (errno == ENOENT || errno == ELOOP) continue;  // Just removed, or a broken link.
-        return fail(os_error("look at", url(key)));
-      }
-      if (entry->d_type == DT_DIR || S_ISDIR(status.st_mode)) {
-        TRY(walk(key + "/", after, found));
-      } else if (S_ISREG(status.st_mode) && key > after) {
-        found.push_back(info_of(std::move(key), status));
-      }
-    }
-  }
-
   std::string root_;
 };
 

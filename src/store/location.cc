@@ -4,12 +4,14 @@
 
 #include "base/text.h"
 #include "store/local_store.h"
+#include "store/s3/store.h"
 
 namespace varve::store {
 
 Result<Location> locate(std::string_view text, const std::string& folder) {
   Location location{.url = std::string(text)};
-  if (text.empty() || text == "s3://" || (!location.is_s3() && text.contains("://"))) {
+  if (text.empty() || text == "s3://" || text.starts_with("s3:///") ||
+      (!location.is_s3() && text.contains("://"))) {
     return fail(usage_error("bad-location", in_quotes(text) + " is not a place that Varve can use",
                             "give a folder, or s3://bucket/prefix"));
   }
@@ -24,10 +26,7 @@ Result<Location> locate(std::string_view text, const std::string& folder) {
 }
 
 Result<std::shared_ptr<ObjectStore>> open_store(const Location& location) {
-  if (location.is_s3()) {
-    return fail(usage_error("bad-location", "this build cannot reach S3", "give a folder"));
-  }
-  return open_local_store(location.url);
+  return location.is_s3() ? s3::open_store(location) : open_local_store(location.url);
 }
 
 }  // namespace varve::store

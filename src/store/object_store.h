@@ -51,6 +51,15 @@ class ObjectWriter {
   virtual Status finish() = 0;
 };
 
+// What another program needs to reach a bucket's objects by their URLs.
+struct Access {
+  std::string endpoint;  // A URL that takes the bucket in its path. Empty for AWS itself.
+  std::string region;
+  std::string key_id;  // Empty if there are no credentials.
+  std::string secret;
+  std::string session_token;
+};
+
 // A folder, or a bucket and prefix. Safe to use from several threads.
 class ObjectStore {
  public:
@@ -69,6 +78,16 @@ class ObjectStore {
 
   // Succeeds if the object was not there.
   virtual Status remove(std::string_view key) = 0;
+
+  // Destroys what the store still keeps under `folder` that no listing shows: earlier versions of
+  // objects, and unfinished writes.
+  virtual Status purge(std::string_view /*folder*/) { return {}; }
+
+  // Empty for a folder. Credentials expire, so ask again for each use.
+  virtual Result<Access> access() { return Access(); }
+
+  // The region that the store says it is in. Empty for a folder.
+  virtual Result<std::string> region() { return std::string(); }
 
   // How many small calls are worth making at once. Many, where each is a round trip.
   [[nodiscard]] virtual size_t concurrency() const { return 1; }

@@ -1,0 +1,112 @@
+#include "store/local_files.h"
+
+#include <dirent.h>
+#include <fmt/compile.h>
+
+#include <algorithm>
+#include <iterator>
+#include <system_error>
+
+#include "base/parallel.h"
+
+namespace varve::store {
+namespace {
+
+struct Folder {
+  std::string key;
+  std::vector<std::pair<dev_t, ino_t>> above;  // To notice a link that leads back up.
+};
+
+struct Entries {
+  std::vector<ObjectInfo> files;  // In order of key.
+  std::vector<Folder> folders;
+};
+
+Result<Entries> read_folder(const std::string& root, Folder folder, std::string_view after) {
+  Entries found;
+  const std::string path = root + '/' + folder.key;
+  const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(path.c_str()), closedir);
+  if (!stream && errno == ENOENT) return found;
+  struct stat status{};
+  if (!stream || fstat(dirfd(stream.get()), &status) != 0) return fail(os_error("list", path));
+  if (std::ranges::contains(folder.above, std::pair(status.st_dev, status.st_ino))) return found;
+  folder.above.emplace_back(status.st_dev, status.st_ino);
+
+  for (std::string key = folder.key;; key.resize(folder.key.size())) {
+    errno = 0;
+    const dirent* entry = readdir(stream.get());
+    if (entry == nullptr && errno != 0) return fail(os_error("list", path));
+    if (entry == nullptr) break;
+    const std::string_view name = entry->d_name;
+    key += name;
+    if (name == "." || name == ".." || (entry->d_type == DT_REG && key <= after)) continue;
+
+    if (entry->d_type != DT_DIR && fstatat(dirfd(stream.get()), entry->d_name, &status, 0) != 0) {
+      if (errno == ENOENT || errno == ELOOP) continue;  // Just removed, or a broken link.
+      return fail(os_error("look at", path + entry->d_name));
+    }
+    if (entry->d_type == DT_DIR || S_ISDIR(status.st_mode)) {
+      found.folders.push_back({key + '/', folder.above});
+    } else if (S_ISREG(status.st_mode) && key > after) {
+      found.files.push_back(info_of(key, status));
+    }
+  }
+  std::ranges::sort(found.files, {}, &ObjectInfo::key);
+  return found;
+}
+
+// Where only the deepest folders have files, as in a lake, their lists need only be lined up.
+std::vector<ObjectInfo> in_order(std::vector<std::vector<ObjectInfo>> lists) {
+  std::ranges::sort(lists, {}, [](const auto& list) { return std::string_view(list.front().key); });
+  size_t count = 0;
+  for (const auto& list : lists) count += list.size();
+  std::vector<ObjectInfo> all;
+  all.reserve(count);
+  for (auto& list : lists) std::ranges::move(list, std::back_inserter(all));
+  if (!std::ranges::is_sorted(all, {}, &ObjectInfo::key)) {
+    std::ranges::stable_sort(all, {}, &ObjectInfo::key);
+  }
+  return all;
+}
+
+}  // namespace
+
+Error os_error(std::string_view action, const std::string& path, int number) {
+  const std::string cause = std::generic_category().message(number);
+  Error error = storage_error("storage", fmt::format("cannot {}: {}", action, cause),
+                              "check the path and its permissions, then run again");
+  if (number == ENOENT) error.kind = ErrorKind::NotFound;
+  if (number == ENOSPC || number == EDQUOT) error.hint = "free some space, then run again";
+  return std::move(error).at(path);
+}
+
+// The change time is in the stamp because a copy can keep a file's size and modification time.
+ObjectInfo info_of(std::string key, const struct stat& file) {
+  return {std::move(key), static_cast<uint64_t>(file.st_size),
+          fmt::format(FMT_COMPILE("{}.{:09}-{}.{:09}"), file.st_mtim.tv_sec, file.st_mtim.tv_nsec,
+                      file.st_ctim.tv_sec, file.st_ctim.tv_nsec),
+          file.st_mtim.tv_sec * kSecond + file.st_mtim.tv_nsec / 1000};
+}
+
+Result<std::vector<ObjectInfo>> list_tree(const std::string& root, std::string_view folder,
+                                          std::string_view after) {
+  constexpr size_t kFoldersForAThread = 16;
+  std::vector<std::vector<ObjectInfo>> lists;
+  for (std::vector<Folder> level = {{std::string(folder)}}; !level.empty();) {
+    std::vector<Entries> found(level.size());
+    const auto read = [&](size_t i) -> Status {
+      found[i] = TRY(read_folder(root, std::move(level[i]), after));
+      return {};
+    };
+    TRY(parallel_for(level.size(), read,
+                     std::min(core_count(), 1 + level.size() / kFoldersForAThread)));
+    level.clear();
+    for (Entries& entries : found) {
+      if (!entries.files.empty()) lists.push_back(std::move(entries.files));
+      std::ranges::move(entries.folders, std::back_inserter(level));
+    }
+  }
+  return in_order(std::move(lists));
+}
+
+}  // namespace varve::store

@@ -1,0 +1,92 @@
+#include "store/s3/store.h"
+
+#include <mutex>
+
+#include "base/hash.h"
+#include "store/s3/listing.h"
+#include "store/s3/transfer.h"
+
+namespace varve::store::s3 {
+namespace {
+
+constexpr std::string_view kProbe = ".varve-probe-";
+
+class Store final : public ObjectStore {
+ public:
+  Store(std::shared_ptr<Bucket> bucket, std::string prefix)
+      : bucket_(std::move(bucket)), prefix_(std::move(prefix)) {}
+
+  [[nodiscard]] std::string url(std::string_view key) const override {
+    std::string url = bucket_->url(whole(key));
+    if (key.empty() && !prefix_.empty()) url.pop_back();
+    return url;
+  }
+
+  [[nodiscard]] size_t concurrency() const override { return kConcurrency; }
+  Result<Access> access() override { return bucket_->access(); }
+  Result<std::string> region() override { return bucket_->region(); }
+
+  Result<std::vector<ObjectInfo>> list(std::string_view folder, std::string_view after) override {
+    auto found = TRY(list_all(*bucket_, whole(folder), after > folder ? whole(after) : ""));
+    for (ObjectInfo& object : found) object.key.erase(0, prefix_.size());
+    // Consoles and Hadoop mark a folder with an empty object of its name.
+    std::erase_if(found, [](const ObjectInfo& object) {
+      return object.key.empty() || object.key.ends_with('/') || object.key.starts_with(kProbe);
+    });
+    return found;
+  }
+
+  Result<std::unique_ptr<ObjectReader>> open(std::string_view key) override {
+    return open_object(bucket_, whole(key), std::string(key));
+  }
+
+  Result<std::unique_ptr<ObjectWriter>> write(std::string_view key, WriteMode mode) override {
+    if (mode == WriteMode::Create) TRY(require_conditional_writes());
+    return write_object(bucket_, whole(key), mode);
+  }
+
+  Status remove(std::string_view key) override { return bucket_->remove(whole(key)); }
+
+  Status purge(std::string_view folder) override {
+    TRY(bucket_->remove_old_versions(whole(folder)));
+    return bucket_->abandon_uploads(whole(folder));
+  }
+
+ private:
+  [[nodiscard]] std::string whole(std::string_view key) const { return prefix_ + std::string(key); }
+
+  // Some servers accept If-None-Match and overwrite anyway, which would lose commits in silence.
+  Status require_conditional_writes() {
+    const std::lock_guard lock(mutex_);
+    if (probed_) return {};
+    const std::string key = whole(kProbe) + random_uuid();
+    TRY(bucket_->put({key, true, random_uuid()}, "first"));
+    const Status second = bucket_->put({key, true, random_uuid()}, "second");
+    std::ignore = bucket_->remove(key);  // A probe that stays behind is never listed.
+    if (second) {
+      return fail(storage_error("no-conditional-writes",
+                                "the server ignores If-None-Match, so writers could overwrite "
+                                "each other's commits",
+                                "upgrade it, or use a store that has conditional writes")
+                      .at(url("")));
+    }
+    probed_ = second.error().kind == ErrorKind::Conflict;
+    return probed_ ? Status() : second;
+  }
+
+  std::shared_ptr<Bucket> bucket_;
+  std::string prefix_;  // Empty, or ending in `/`.
+  std::mutex mutex_;
+  bool probed_ = false;
+};
+
+}  // namespace
+
+std::shared_ptr<ObjectStore> open_store(const Location& location) {
+  const std::string path = location.url.substr(std::string_view("s3://").size()) + '/';
+  const size_t slash = path.find('/');
+  return std::make_shared<Store>(std::make_shared<Bucket>(path.substr(0, slash), location),
+                                 path.substr(slash + 1));
+}
+
+}  // namespace varve::store::s3
