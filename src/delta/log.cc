@@ -5,8 +5,10 @@
 #include <algorithm>
 
 #include "base/hash.h"
+#include "base/json.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "delta/checkpoint.h"
 
 namespace varve::delta {
 namespace {
@@ -28,6 +30,14 @@ Error damaged(std::string message, std::string url) {
 
 std::string Log::key(int64_t version) const {
   return fmt::format("{}{}{:020}.json", folder_, kLogFolder, version);
+}
+
+std::string Log::checkpoint_key(int64_t version) const {
+  return fmt::format("{}{}{:020}.checkpoint.parquet", folder_, kLogFolder, version);
+}
+
+std::string Log::pointer_key() const {
+  return fmt::format("{}{}_last_checkpoint", folder_, kLogFolder);
 }
 
 Result<int64_t> Log::last_version(int64_t known) const {
@@ -59,6 +69,8 @@ Result<Snapshot> Log::latest() const {
 
 Status Log::catch_up(Snapshot& snapshot) const {
   constexpr int64_t kBatch = 256;
+  if (snapshot.version < 0) TRY(skip_to_checkpoint(snapshot));
+
   // A listing beside a writer can skip a file, so it only says how far to read.
   const int64_t last = TRY(last_version(snapshot.version));
   while (snapshot.version < last) {
@@ -108,6 +120,47 @@ Status Log::commit(Snapshot& snapshot, const Change& change) const {
   const Commit commit{random_uuid(), snapshot.token, change};
   TRY(write(snapshot.version + 1, commit_text(commit, snapshot)));
   apply(commit, snapshot);
+  // The commit stands without its checkpoint, and the next one makes up for it.
+  if (snapshot.version > 0 && snapshot.version % kCheckpointEvery == 0) {
+    std::ignore = write_checkpoint(snapshot);
+  }
+  return {};
+}
+
+Status Log::write_checkpoint(const Snapshot& snapshot) const {
+  const Checkpoint checkpoint = TRY(make_checkpoint(snapshot));
+  TRY(store_->put(checkpoint_key(snapshot.version), checkpoint.bytes, store::WriteMode::Replace));
+  const Json pointer = {{"version", snapshot.version}, {"size", checkpoint.actions}};
+  return store_->put(pointer_key(), json_text(pointer), store::WriteMode::Replace);
+}
+
+Result<Snapshot> Log::read_checkpoint() const {
+  const std::optional<std::string> pointer = TRY(store_->get_if_present(pointer_key()));
+  if (!pointer) return Snapshot();
+  const auto unusable = [&](const std::string& key) {
+    return fail(data_error("damaged-checkpoint", "the checkpoint is damaged or missing",
+                           "run `varve verify --repair`")
+                    .at(store_->url(key)));
+  };
+  const Result<int64_t> version =
+      read_json(*pointer, [](const Json& json) -> int64_t { return json.at("version"); });
+  if (!version || *version < 0) return unusable(pointer_key());
+
+  const std::optional<std::string> bytes = TRY(store_->get_if_present(checkpoint_key(*version)));
+  Result<Snapshot> snapshot = parse_checkpoint(bytes.value_or(""), *version);
+  return snapshot ? std::move(snapshot) : unusable(checkpoint_key(*version));
+}
+
+Status Log::skip_to_checkpoint(Snapshot& snapshot) const {
+  Result<Snapshot> found = read_checkpoint();
+  if (!found) return found.error().kind == ErrorKind::Data ? Status() : fail(found.error());
+  if (found->version < 0) return {};
+
+  // One that another program wrote has no token to check.
+  const std::string token = TRY(read(found->version)).token;
+  if (!found->token.empty() && found->token != token) return {};
+  snapshot = std::move(*found);
+  snapshot.token = token;
   return {};
 }
 

@@ -11,6 +11,7 @@
 namespace varve::delta {
 
 inline constexpr std::string_view kLogFolder = "_delta_log/";
+inline constexpr int64_t kCheckpointEvery = 10;  // Commits.
 
 class Log {
  public:
@@ -40,7 +41,18 @@ class Log {
   // Writes a commit's text as it is, with the outcomes of commit().
   [[nodiscard]] Status write(int64_t version, std::string_view text) const;
 
+  // Lets readers start from `snapshot`, which must be committed. commit() does this when it is due.
+  [[nodiscard]] Status write_checkpoint(const Snapshot& snapshot) const;
+
+  // What the last checkpoint holds; version -1 if there is none. catch_up() passes over one that
+  // is damaged, since the commits say the same.
+  [[nodiscard]] Result<Snapshot> read_checkpoint() const;
+
  private:
+  [[nodiscard]] std::string checkpoint_key(int64_t version) const;
+  [[nodiscard]] std::string pointer_key() const;
+  [[nodiscard]] Status skip_to_checkpoint(Snapshot& snapshot) const;
+
   store::ObjectStore* store_;
   std::string folder_;
 };

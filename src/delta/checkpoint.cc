@@ -1,0 +1,244 @@
+// Uses Parquet's column interface: for a few dozen rows, Arrow's arrays cost more to start than
+// the whole file costs to read.
+#include "delta/checkpoint.h"
+
+#include <arrow/io/memory.h>
+#include <arrow/util/key_value_metadata.h>
+#include <parquet/column_reader.h>
+#include <parquet/column_writer.h>
+#include <parquet/file_reader.h>
+#include <parquet/file_writer.h>
+
+#include "delta/action_json.h"
+
+namespace varve::delta {
+namespace {
+
+using parquet::LogicalType;
+using parquet::Repetition;
+using parquet::schema::GroupNode;
+using parquet::schema::NodePtr;
+using parquet::schema::NodeVector;
+using parquet::schema::PrimitiveNode;
+
+constexpr const char* kTokenKey = "varve.token";
+
+NodePtr text(const char* name, Repetition::type repetition = Repetition::OPTIONAL) {
+  return PrimitiveNode::Make(name, repetition, LogicalType::String(), parquet::Type::BYTE_ARRAY);
+}
+
+NodePtr scalar(const char* name, parquet::Type::type type = parquet::Type::INT64) {
+  return PrimitiveNode::Make(name, Repetition::OPTIONAL, type);
+}
+
+NodePtr group(const char* name, const NodeVector& members) {
+  return GroupNode::Make(name, Repetition::OPTIONAL, members);
+}
+
+NodePtr map(const char* name) {
+  const NodeVector entry = {text("key", Repetition::REQUIRED), text("value")};
+  return GroupNode::Make(name, Repetition::OPTIONAL,
+                         {GroupNode::Make("key_value", Repetition::REPEATED, entry)},
+                         LogicalType::Map());
+}
+
+NodePtr list(const char* name) {
+  return GroupNode::Make(name, Repetition::OPTIONAL,
+                         {GroupNode::Make("list", Repetition::REPEATED, {text("element")})},
+                         LogicalType::List());
+}
+
+std::shared_ptr<GroupNode> schema() {
+  constexpr auto kBoolean = parquet::Type::BOOLEAN, kInt = parquet::Type::INT32;
+  const NodeVector actions = {
+      group("txn", {text("appId"), scalar("version")}),
+      group("add",
+            {text("path"), map("partitionValues"), scalar("size"), scalar("modificationTime"),
+             scalar("dataChange", kBoolean), text("stats"), map("tags")}),
+      group("remove", {text("path"), scalar("deletionTimestamp"), scalar("dataChange", kBoolean)}),
+      group("metaData",
+            {text("id"), group("format", {text("provider"), map("options")}), text("schemaString"),
+             list("partitionColumns"), map("configuration"), scalar("createdTime")}),
+      group("protocol", {scalar("minReaderVersion", kInt), scalar("minWriterVersion", kInt)})};
+  return std::static_pointer_cast<GroupNode>(
+      GroupNode::Make("checkpoint", Repetition::REQUIRED, actions));
+}
+
+// Where a column's values are in an action.
+struct Leaf {
+  enum Role : uint8_t { Scalar, Key, Value, Element };
+
+  explicit Leaf(const parquet::ColumnDescriptor& column)
+      : members(column.path()->ToDotVector()), present(column.max_definition_level()) {
+    if (column.max_repetition_level() == 0) return;
+    role = members.back() == "key" ? Key : members.back() == "value" ? Value : Element;
+    members.resize(members.size() - 2);
+  }
+
+  std::vector<std::string> members;  // Down to the scalar, the map or the list.
+  int16_t present;                   // The definition level of a value.
+  Role role = Scalar;
+};
+
+// Calls use(T{}), where T is Parquet's type for the column.
+template <class Use>
+void with_type(const parquet::ColumnDescriptor& column, const Use& use) {
+  switch (column.physical_type()) {
+    case parquet::Type::BOOLEAN:
+      return use(parquet::BooleanType{});
+    case parquet::Type::INT32:
+      return use(parquet::Int32Type{});
+    case parquet::Type::INT64:
+      return use(parquet::Int64Type{});
+    case parquet::Type::BYTE_ARRAY:
+      return use(parquet::ByteArrayType{});
+    default:
+      throw parquet::ParquetException("a column has a type that no action has");
+  }
+}
+
+void write_level(parquet::ColumnWriter& column, int16_t defined, bool repeated, const Json& value) {
+  with_type(*column.descr(), [&]<class T>(T) {
+    typename T::c_type cell{};
+    if constexpr (std::is_same_v<T, parquet::ByteArrayType>) {
+      if (!value.is_null()) cell = std::string_view(value.get_ref<const std::string&>());
+    } else if (!value.is_null()) {
+      value.get_to(cell);
+    }
+    const int16_t repetition = repeated ? 1 : 0;
+    static_cast<parquet::TypedColumnWriter<T>&>(column).WriteBatch(1, &defined, &repetition, &cell);
+  });
+}
+
+void write_row(parquet::ColumnWriter& column, const Leaf& leaf, const Json& action) {
+  const Json* at = &action;
+  int16_t defined = 0;
+  for (const std::string& member : leaf.members) {
+    if (!at->contains(member)) return write_level(column, defined, false, {});
+    at = &(*at)[member];
+    ++defined;
+  }
+  if (leaf.role == Leaf::Scalar) return write_level(column, defined, false, *at);
+  if (at->empty()) return write_level(column, defined, false, {});
+  for (auto item = at->begin(); item != at->end(); ++item) {
+    write_level(column, leaf.present, item != at->begin(),
+                leaf.role == Leaf::Key ? Json(item.key()) : *item);
+  }
+}
+
+struct Level {
+  int16_t defined = 0;
+  int16_t repetition = 0;
+  Json value;
+};
+
+Level read_level(parquet::ColumnReader& column) {
+  Level level;
+  with_type(*column.descr(), [&]<class T>(T) {
+    typename T::c_type cell{};
+    int64_t values = 0;
+    static_cast<parquet::TypedColumnReader<T>&>(column).ReadBatch(
+        1, &level.defined, &level.repetition, &cell, &values);
+    if (values == 0) return;
+    if constexpr (std::is_same_v<T, parquet::ByteArrayType>) {
+      level.value = std::string(std::string_view(cell));
+    } else {
+      level.value = cell;
+    }
+  });
+  return level;
+}
+
+// A map's keys must be read before its values.
+void read_column(parquet::ColumnReader& column, std::vector<Json>& actions) {
+  const Leaf leaf(*column.descr());
+  for (size_t rows = 0, entry = 0; column.HasNext();) {
+    Level level = read_level(column);
+    rows += level.repetition == 0 ? 1 : 0;
+    entry = level.repetition == 0 ? 0 : entry + 1;
+    if (level.defined == 0) continue;
+
+    Json* at = &actions.at(rows - 1);
+    for (const std::string& member : leaf.members) at = &(*at)[member];
+    if (leaf.role == Leaf::Element && at->is_null()) *at = Json::array();
+    if (level.value.is_null()) continue;
+    if (leaf.role == Leaf::Scalar)
+      *at = std::move(level.value);
+    else if (leaf.role == Leaf::Element)
+      at->push_back(std::move(level.value));
+    else if (leaf.role == Leaf::Key)
+      (*at)[level.value.get<std::string>()] = nullptr;
+    else if (entry < at->size())
+      *std::next(at->begin(), static_cast<int>(entry)) = std::move(level.value);
+  }
+}
+
+Result<Snapshot> read_snapshot(std::string_view bytes, int64_t version) {
+  parquet::ReaderProperties properties(arrow::system_memory_pool());
+  properties.set_page_checksum_verification(true);
+  const auto file = parquet::ParquetFileReader::Open(
+      std::make_shared<arrow::io::BufferReader>(std::make_shared<arrow::Buffer>(bytes)),
+      properties);
+  const auto footer = file->metadata();
+  parquet::SchemaDescriptor known;
+  known.Init(schema());
+
+  Commit all;
+  for (int g = 0; g < footer->num_row_groups(); ++g) {
+    const auto rows = file->RowGroup(g);
+    std::vector<Json> actions(rows->metadata()->num_rows(), Json::object());
+    for (int c = 0; c < known.num_columns(); ++c) {
+      const int index = footer->schema()->ColumnIndex(known.Column(c)->path()->ToDotString());
+      if (index >= 0) read_column(*rows->Column(index), actions);
+    }
+    for (const Json& action : actions) TRY(add_action(action, all));
+  }
+  if (!all.change.metadata) throw parquet::ParquetException("it has no schema");
+  if (const auto notes = footer->key_value_metadata())
+    all.token = notes->Get(kTokenKey).ValueOr("");
+  Snapshot snapshot{.version = version - 1};
+  apply(all, snapshot);
+  return snapshot;
+}
+
+Error damaged(const std::exception& problem) {
+  return data_error("damaged-checkpoint",
+                    std::string("the checkpoint is damaged: ") + problem.what(),
+                    "run `varve verify --repair`");
+}
+
+}  // namespace
+
+Result<Checkpoint> make_checkpoint(const Snapshot& snapshot) try {
+  const Change all{.metadata = snapshot.metadata,
+                   .added = snapshot.files,
+                   .counters = snapshot.counters,
+                   .changes_data = false};
+  std::vector<Json> actions = actions_of({.change = all}, Snapshot());
+  std::erase_if(actions, [](const Json& action) { return action.contains("commitInfo"); });
+
+  parquet::WriterProperties::Builder properties;
+  properties.memory_pool(arrow::system_memory_pool())->disable_dictionary()->disable_statistics();
+  properties.enable_page_checksum()->compression(parquet::Compression::SNAPPY);
+  const auto sink = parquet::CreateOutputStream(arrow::system_memory_pool());
+  const auto file = parquet::ParquetFileWriter::Open(
+      sink, schema(), properties.build(), arrow::key_value_metadata({kTokenKey}, {snapshot.token}));
+  parquet::RowGroupWriter* rows = file->AppendRowGroup();
+  for (int c = 0; c < file->num_columns(); ++c) {
+    parquet::ColumnWriter* column = rows->NextColumn();
+    const Leaf leaf(*column->descr());
+    for (const Json& action : actions) write_row(*column, leaf, action);
+  }
+  file->Close();
+  return Checkpoint{sink->Finish().ValueOrDie()->ToString(), actions.size()};
+} catch (const std::exception& problem) {
+  return fail(damaged(problem));
+}
+
+Result<Snapshot> parse_checkpoint(std::string_view bytes, int64_t version) try {
+  return read_snapshot(bytes, version);
+} catch (const std::exception& problem) {
+  return fail(damaged(problem));
+}
+
+}  // namespace varve::delta
