@@ -3,7 +3,7 @@
 #include "delta/checkpoint.h"
 
 #include <arrow/io/memory.h>
-#include <arrow/util/key_value_metadata.h>
+#include <arrow/memory_pool.h>
 #include <parquet/column_reader.h>
 #include <parquet/column_writer.h>
 #include <parquet/file_reader.h>
@@ -20,8 +20,6 @@ using parquet::schema::GroupNode;
 using parquet::schema::NodePtr;
 using parquet::schema::NodeVector;
 using parquet::schema::PrimitiveNode;
-
-constexpr const char* kTokenKey = "varve.token";
 
 NodePtr text(const char* name, Repetition::type repetition = Repetition::OPTIONAL) {
   return PrimitiveNode::Make(name, repetition, LogicalType::String(), parquet::Type::BYTE_ARRAY);
@@ -194,8 +192,6 @@ Result<Snapshot> read_snapshot(std::string_view bytes, int64_t version) {
     for (const Json& action : actions) TRY(add_action(action, all));
   }
   if (!all.change.metadata) throw parquet::ParquetException("it has no schema");
-  if (const auto notes = footer->key_value_metadata())
-    all.token = notes->Get(kTokenKey).ValueOr("");
   Snapshot snapshot{.version = version - 1};
   apply(all, snapshot);
   return snapshot;
@@ -221,8 +217,7 @@ Result<Checkpoint> make_checkpoint(const Snapshot& snapshot) try {
   properties.memory_pool(arrow::system_memory_pool())->disable_dictionary()->disable_statistics();
   properties.enable_page_checksum()->compression(parquet::Compression::SNAPPY);
   const auto sink = parquet::CreateOutputStream(arrow::system_memory_pool());
-  const auto file = parquet::ParquetFileWriter::Open(
-      sink, schema(), properties.build(), arrow::key_value_metadata({kTokenKey}, {snapshot.token}));
+  const auto file = parquet::ParquetFileWriter::Open(sink, schema(), properties.build());
   parquet::RowGroupWriter* rows = file->AppendRowGroup();
   for (int c = 0; c < file->num_columns(); ++c) {
     parquet::ColumnWriter* column = rows->NextColumn();

@@ -14,6 +14,21 @@ namespace varve::delta {
 namespace {
 
 constexpr size_t kDigits = 20;
+constexpr const char* kTokenTag = "varve.token";
+constexpr const char* kHashTag = "varve.hash";
+
+// What `_last_checkpoint` says. Another program's has a version alone.
+struct Pointer {
+  int64_t version;
+  std::string token;
+  std::string hash;
+};
+
+Pointer parse_pointer(const Json& json) {
+  const Json tags = json.value("tags", Json());
+  if (!tags.is_object()) return {json.at("version")};
+  return {json.at("version"), tags.value(kTokenTag, ""), tags.value(kHashTag, "")};
+}
 
 std::optional<int64_t> version_named(std::string_view name) {
   if (name.size() < kDigits || name.substr(kDigits) != ".json") return {};
@@ -130,7 +145,9 @@ Status Log::commit(Snapshot& snapshot, const Change& change) const {
 Status Log::write_checkpoint(const Snapshot& snapshot) const {
   const Checkpoint checkpoint = TRY(make_checkpoint(snapshot));
   TRY(store_->put(checkpoint_key(snapshot.version), checkpoint.bytes, store::WriteMode::Replace));
-  const Json pointer = {{"version", snapshot.version}, {"size", checkpoint.actions}};
+  const Json tags = {{kTokenTag, snapshot.token}, {kHashTag, hash128(checkpoint.bytes).hex()}};
+  const Json pointer = {
+      {"version", snapshot.version}, {"size", checkpoint.actions}, {"tags", tags}};
   return store_->put(pointer_key(), json_text(pointer), store::WriteMode::Replace);
 }
 
@@ -142,13 +159,16 @@ Result<Snapshot> Log::read_checkpoint() const {
                            "run `varve verify --repair`")
                     .at(store_->url(key)));
   };
-  const Result<int64_t> version =
-      read_json(*pointer, [](const Json& json) -> int64_t { return json.at("version"); });
-  if (!version || *version < 0) return unusable(pointer_key());
+  const Result<Pointer> last = read_json(*pointer, parse_pointer);
+  if (!last || last->version < 0) return unusable(pointer_key());
 
-  const std::optional<std::string> bytes = TRY(store_->get_if_present(checkpoint_key(*version)));
-  Result<Snapshot> snapshot = parse_checkpoint(bytes.value_or(""), *version);
-  return snapshot ? std::move(snapshot) : unusable(checkpoint_key(*version));
+  const std::string key = checkpoint_key(last->version);
+  const std::string bytes = TRY(store_->get_if_present(key)).value_or("");
+  if (!last->hash.empty() && last->hash != hash128(bytes).hex()) return unusable(key);
+  Result<Snapshot> snapshot = parse_checkpoint(bytes, last->version);
+  if (!snapshot) return unusable(key);
+  snapshot->token = last->token;
+  return snapshot;
 }
 
 Status Log::skip_to_checkpoint(Snapshot& snapshot) const {
@@ -156,7 +176,6 @@ Status Log::skip_to_checkpoint(Snapshot& snapshot) const {
   if (!found) return found.error().kind == ErrorKind::Data ? Status() : fail(found.error());
   if (found->version < 0) return {};
 
-  // One that another program wrote has no token to check.
   const std::string token = TRY(read(found->version)).token;
   if (!found->token.empty() && found->token != token) return {};
   snapshot = std::move(*found);
