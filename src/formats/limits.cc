@@ -17,6 +17,12 @@ Error too_many_columns() {
                     "check that the file has line ends, and that its column names are not data");
 }
 
+Error json_too_deep() {
+  return data_error("json-too-deep",
+                    "a value is nested deeper than the limit of " + std::to_string(kMaxJsonDepth),
+                    "flatten it, or deliver it as a string");
+}
+
 Error empty_file() {
   return data_error("empty-file", "the file is empty",
                     "deliver the whole file as the next version, or withdraw the day");

@@ -14,6 +14,6 @@ OpenedFile open_csv(std::unique_ptr<TextSource> source, char usual_delimiter,
                     const ReadOptions& options);
 OpenedFile open_json(std::unique_ptr<TextSource> source, const ReadOptions& options);
 OpenedFile open_json_lines(std::unique_ptr<TextSource> source);
-OpenedFile open_parquet(std::unique_ptr<store::ObjectReader> object);
+OpenedFile open_parquet(std::unique_ptr<store::ObjectReader> object, Compression compression);
 
 }  // namespace varve::formats

@@ -13,6 +13,8 @@ namespace {
 OpenedFile open_text(std::unique_ptr<store::ObjectReader> object, FileType type,
                      const ReadOptions& options) {
   auto source = TRY(TextSource::open(std::move(object), type.compression, options.encoding));
+  if (type.format == Format::Json) return open_json(std::move(source), options);
+  if (type.format == Format::JsonLines) return open_json_lines(std::move(source));
   return open_csv(std::move(source), type.format == Format::Tsv ? '\t' : ',', options);
 }
 
@@ -46,6 +48,7 @@ uint64_t Chunk::line_of(size_t i) const {
 
 Result<std::unique_ptr<RecordFile>> open_records(std::unique_ptr<store::ObjectReader> object,
                                                  FileType type, const ReadOptions& options) {
+  if (type.format == Format::Parquet) return open_parquet(std::move(object), type.compression);
   auto file = open_text(std::move(object), type, options);
   if (file || file.error().kind != ErrorKind::Data) return file;
   return fail(std::move(file).error().at({}, 1));

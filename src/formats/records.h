@@ -118,6 +118,10 @@ class RecordFile {
 Result<std::unique_ptr<RecordFile>> open_records(std::unique_ptr<store::ObjectReader> object,
                                                  FileType type, const ReadOptions& options);
 
+// What `records` could be set to for a JSON file: the paths of its arrays of objects.
+Result<std::vector<std::string>> find_json_rows(std::unique_ptr<store::ObjectReader> object,
+                                                Compression compression);
+
 // A usage error if an option has a value that no reader knows, such as an encoding.
 Status check_options(const ReadOptions& options);
 

@@ -1,0 +1,130 @@
+#include <algorithm>
+#include <mutex>
+
+#include "base/text.h"
+#include "formats/json_framer.h"
+#include "formats/json_splitter.h"
+#include "formats/line_reader.h"
+#include "formats/readers.h"
+
+namespace varve::formats {
+namespace {
+
+constexpr size_t kHeadBytes = size_t{128} << 10;
+
+char line_end_of(std::string_view head) {
+  return !head.contains('\n') && head.contains('\r') ? '\r' : '\n';
+}
+
+// Spark and others give JSON Lines the suffix .json.
+bool has_object_a_line(std::string_view head) {
+  head = trim(head);
+  const size_t end = head.find_first_of("\r\n");
+  return head.starts_with('{') && end != head.npos && trim(head.substr(0, end)).ends_with('}') &&
+         trim(head.substr(end)).starts_with('{');
+}
+
+class JsonLinesFile final : public JsonRecords {
+ public:
+  JsonLinesFile(std::unique_ptr<TextSource> source, char line_end)
+      : JsonRecords(source->known_utf8()),
+        lines_(
+            std::move(source),
+            {.syntax = {.delimiter = ' ', .line_end = line_end, .quoting = false}, .closer = '}'}) {
+  }
+
+  Result<bool> next(Chunk& chunk) override { return lines_.next(chunk); }
+  [[nodiscard]] std::string checksum() const override { return lines_.source().checksum(); }
+
+ private:
+  LineReader lines_;
+};
+
+// One thread at a time finds rows, while the others split theirs.
+class JsonFile final : public JsonRecords {
+ public:
+  JsonFile(std::unique_ptr<TextSource> source, std::string path, char line_end)
+      : JsonRecords(source->known_utf8()),
+        source_(std::move(source)),
+        framer_(std::move(path)),
+        line_end_(line_end) {}
+
+  Result<bool> next(Chunk& chunk) override {
+    const std::scoped_lock lock(mutex_);
+    if (failed_) return false;
+    auto more = read(chunk);
+    failed_ = !more;
+    if (more) return more;
+    const size_t done = chunk.spans.empty() ? 0 : chunk.spans[chunk.spans.size() - 1].begin;
+    return fail(std::move(more).error().at({}, line_ + lines_in(text_.bytes().substr(0, done))));
+  }
+
+  [[nodiscard]] std::string checksum() const override { return source_->checksum(); }
+  [[nodiscard]] const JsonFramer& framer() const { return framer_; }
+
+ private:
+  [[nodiscard]] uint64_t lines_in(std::string_view text) const {
+    return std::ranges::count(text, line_end_);
+  }
+
+  Result<bool> read(Chunk& chunk) {
+    chunk.spans.clear();
+    const size_t carried = text_.size();
+    auto block = source_->read(text_);
+    if (!block) return false;
+    TRY(std::move(block->status));
+    const size_t rest = TRY(framer_.feed(text_.bytes(), carried, chunk.spans));
+    if (block->last) TRY(framer_.finish());
+
+    chunk.file_bytes = block->stored_bytes;
+    chunk.first_record = next_record_;
+    chunk.first_line = line_;
+    chunk.first_byte = 0;
+    chunk.line_end = line_end_;
+    next_record_ += chunk.spans.size();
+    if (rest == 0) return true;
+    line_ += lines_in(text_.bytes().substr(0, rest));
+    chunk.bytes.swap(text_);
+    text_.clear();
+    text_.append(chunk.bytes.bytes().substr(rest));
+    std::fill_n(chunk.bytes.extend(kPadding), kPadding, '\0');
+    return true;
+  }
+
+  std::mutex mutex_;
+  std::unique_ptr<TextSource> source_;
+  JsonFramer framer_;
+  char line_end_;
+  Buffer<char> text_;  // Between calls, the unfinished row,
+  uint64_t line_ = 1;  // which starts on this line.
+  uint64_t next_record_ = 1;
+  bool failed_ = false;
+};
+
+}  // namespace
+
+OpenedFile open_json_lines(std::unique_ptr<TextSource> source) {
+  const char line_end = line_end_of(TRY(source->peek(kHeadBytes)));
+  return std::make_unique<JsonLinesFile>(std::move(source), line_end);
+}
+
+OpenedFile open_json(std::unique_ptr<TextSource> source, const ReadOptions& options) {
+  const std::string_view head = TRY(source->peek(kHeadBytes));
+  if (options.records.empty() && has_object_a_line(head)) return open_json_lines(std::move(source));
+  return std::make_unique<JsonFile>(
+      std::move(source), options.records.empty() ? "records" : options.records, line_end_of(head));
+}
+
+Result<std::vector<std::string>> find_json_rows(std::unique_ptr<store::ObjectReader> object,
+                                                Compression compression) {
+  // No member is named so, so every array is passed over; and that the search then fails is no
+  // news.
+  JsonFile file(TRY(TextSource::open(std::move(object), compression, "")), "\"", '\n');
+  Chunk chunk;
+  Result<bool> more = true;
+  while (more && *more) more = file.next(chunk);
+  if (!more && more.error().kind != ErrorKind::Data) return fail(std::move(more).error());
+  return file.framer().other_paths();
+}
+
+}  // namespace varve::formats

@@ -1,0 +1,18 @@
+// Arrow's columns to the records of parquet_record.h.
+#pragma once
+
+#include "formats/parquet_record.h"
+
+namespace arrow {
+class DataType;
+class RecordBatch;
+}  // namespace arrow
+
+namespace varve::formats {
+
+CellType cell_type(const arrow::DataType& type);
+
+// Replaces the chunk's bytes and spans.
+Status write_records(const arrow::RecordBatch& batch, Chunk& chunk);
+
+}  // namespace varve::formats
