@@ -4,10 +4,49 @@
 
 #include <random>
 
+#ifdef __x86_64__
+// As xxHash's own dispatcher does, which its packages leave out: have it compile its wider loops
+// too.
+#include <immintrin.h>
+#define XXH_X86DISPATCH
+#define XXH_DISPATCH_AVX2 1
+#define XXH_DISPATCH_AVX512 1
+#define XXH_TARGET_SSE2
+#define XXH_TARGET_AVX2 __attribute__((target("avx2")))
+#define XXH_TARGET_AVX512 __attribute__((target("avx512f")))
+#endif
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 namespace varve {
+namespace {
+
+#ifdef __x86_64__
+XXH_TARGET_AVX2 XXH128_hash_t hash_long_avx2(std::string_view bytes, uint64_t seed) {
+  return XXH3_hashLong_128b_withSeed_internal(bytes.data(), bytes.size(), seed,
+                                              XXH3_accumulate_avx2, XXH3_scrambleAcc_avx2,
+                                              XXH3_initCustomSecret_avx2);
+}
+
+XXH_TARGET_AVX512 XXH128_hash_t hash_long_avx512(std::string_view bytes, uint64_t seed) {
+  return XXH3_hashLong_128b_withSeed_internal(bytes.data(), bytes.size(), seed,
+                                              XXH3_accumulate_avx512, XXH3_scrambleAcc_avx512,
+                                              XXH3_initCustomSecret_avx512);
+}
+#endif
+
+// Every instruction set gives the same hash. Only a long input uses vectors.
+XXH128_hash_t hash_widest(std::string_view bytes, uint64_t seed) {
+#ifdef __x86_64__
+  if (bytes.size() > XXH3_MIDSIZE_MAX) {
+    if (__builtin_cpu_supports("avx512f")) return hash_long_avx512(bytes, seed);
+    if (__builtin_cpu_supports("avx2")) return hash_long_avx2(bytes, seed);
+  }
+#endif
+  return XXH3_128bits_withSeed(bytes.data(), bytes.size(), seed);
+}
+
+}  // namespace
 
 std::string Hash128::hex() const { return fmt::format("{:016x}{:016x}", high, low); }
 
@@ -16,7 +55,7 @@ uint64_t hash64(std::string_view bytes, uint64_t seed) {
 }
 
 Hash128 hash128(std::string_view bytes, uint64_t seed) {
-  const XXH128_hash_t hash = XXH3_128bits_withSeed(bytes.data(), bytes.size(), seed);
+  const XXH128_hash_t hash = hash_widest(bytes, seed);
   return {hash.high64, hash.low64};
 }
 

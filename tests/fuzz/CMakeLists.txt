@@ -1,0 +1,38 @@
+# Each NAME_fuzz.cc is a libFuzzer target. Sanitised code is slow to compile, so a target names the
+# least that it needs, under src/, in a line such as
+#
+#   // fuzz-sources: base/text.cc lake/name.cc formats/json*.cc
+#
+# and any libraries beyond fmt in a line such as "// fuzz-libraries: simdjson::simdjson". A source is
+# compiled once for all targets.
+find_package(Iconv REQUIRED)
+
+function(read_list file label result)
+  file(STRINGS ${file} lines REGEX "^// ${label}:")
+  list(TRANSFORM lines REPLACE "^// ${label}:" "")
+  string(REGEX MATCHALL "[^ ;]+" items "${lines}")
+  set(${result} ${items} PARENT_SCOPE)
+endfunction()
+
+include_directories(${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests/unit)
+add_compile_definitions(VARVE_VERSION="${PROJECT_VERSION}")
+add_library(fuzzed STATIC EXCLUDE_FROM_ALL)
+target_link_libraries(fuzzed PUBLIC fmt::fmt Threads::Threads)
+add_custom_target(fuzzers)
+
+file(GLOB targets CONFIGURE_DEPENDS *_fuzz.cc)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${targets})
+foreach(file ${targets})
+  read_list(${file} fuzz-sources patterns)
+  read_list(${file} fuzz-libraries libraries)
+  list(TRANSFORM patterns PREPEND ${PROJECT_SOURCE_DIR}/src/)
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  target_sources(fuzzed PRIVATE ${sources})
+  target_link_libraries(fuzzed PUBLIC ${libraries})
+
+  cmake_path(GET file STEM name)
+  add_executable(${name} ${file})
+  target_link_libraries(${name} PRIVATE fuzzed)
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers ${name})
+endforeach()

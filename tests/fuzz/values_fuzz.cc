@@ -1,0 +1,39 @@
+// A value that is read is written in a spelling that reads back the same, and only an unsure
+// spelling depends on the conventions.
+//
+// fuzz-sources: base/buffer.cc base/error.cc base/row.cc base/text.cc base/time.cc base/type.cc
+// fuzz-sources: formats/dates.cc formats/json_text.cc formats/numbers.cc formats/values.cc
+// fuzz-libraries: FastFloat::fast_float simdjson::simdjson
+#include <array>
+
+#include "base/row.h"
+#include "formats/values.h"
+#include "fuzz.h"
+
+void varve::fuzz(std::string_view input) {
+  using namespace formats;
+  constexpr std::array<Type, 8> kTypes = {{{Type::Bigint},
+                                           {Type::Double},
+                                           {Type::Decimal, 8, 3},
+                                           {Type::Decimal, 38, 10},
+                                           {Type::Boolean},
+                                           {Type::Date},
+                                           {Type::Timestamp},
+                                           {Type::Json}}};
+  const Type type = kTypes[take_byte(input) % kTypes.size()];
+  const ReadOptions options, formatted{.decimal_mark = ",", .date_format = "%d/%m/%y %S.%f%z"};
+  ValueParser usual(options, {}), other(options, {true, true}), told(formatted, {});
+  const Field field{input, 0, Field::Text};
+
+  Evidence evidence = 0, other_evidence = 0, told_evidence = 0;
+  const Value value = usual.parse(type, field, evidence);
+  const Value other_value = other.parse(type, field, other_evidence);
+  told.parse(type, field, told_evidence);
+  require(evidence == other_evidence && told_evidence == 0);
+  if ((evidence & (kUnsureComma | kUnsurePoint | kUnsureDate)) == 0) {
+    require(value.state == other_value.state && value.cell == other_value.cell);
+  }
+  if (value.state != Value::Good) return;
+  const std::string text = cell_text(type, value.cell);
+  require(other.parse(type, {text, 0, Field::Plain}, evidence).cell == value.cell);
+}
