@@ -1,0 +1,2 @@
+varve_room(duck USES base
+           LIBRARIES AdbcDriverManager::adbc_driver_manager_shared ${CMAKE_DL_LIBS})

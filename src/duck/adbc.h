@@ -1,0 +1,42 @@
+// What database.cc and connection.cc share of ADBC. No other file includes it.
+#pragma once
+
+#include <arrow-adbc/adbc.h>
+
+#include <map>
+#include <mutex>
+
+#include "duck/database.h"
+
+namespace varve::duck {
+
+struct Database::State {
+  AdbcDatabase database{};
+  std::string spill_folder;
+  std::mutex mutex;
+  std::map<std::string, Bucket> buckets;
+
+  ~State();
+};
+
+struct Connection::State {
+  std::shared_ptr<Database::State> database;
+  AdbcConnection connection{};
+
+  ~State();
+};
+
+Error error_from_duckdb(std::string_view message);
+
+// Calls an ADBC function, whose last parameter is its error.
+template <class Function, class... Arguments>
+Status call(Function function, Arguments... arguments) {
+  AdbcError error{};
+  const bool worked = function(arguments..., &error) == ADBC_STATUS_OK;
+  const std::string message = error.message != nullptr ? error.message : "";
+  if (error.release != nullptr) error.release(&error);
+  if (!worked) return fail(error_from_duckdb(message));
+  return {};
+}
+
+}  // namespace varve::duck

@@ -1,0 +1,131 @@
+#include "duck/database.h"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "base/hash.h"
+#include "base/parallel.h"
+#include "duck/adbc.h"
+#include "duck/sql.h"
+
+namespace varve::duck {
+namespace {
+
+#ifdef __APPLE__
+constexpr const char* kLibrary = "libduckdb.dylib";
+#else
+constexpr const char* kLibrary = "libduckdb.so";
+#endif
+
+// DuckDB is installed beside the driver manager, which the dynamic linker has found already.
+std::filesystem::path library_folder() {
+  Dl_info info{};
+  if (dladdr(reinterpret_cast<void*>(&AdbcDatabaseNew), &info) == 0) return {};
+  return std::filesystem::path(info.dli_fname).parent_path();
+}
+
+// What spills is users' data, so the folder is the owner's alone. Empty if none can be made.
+std::string make_spill_folder() {
+  std::error_code ignored;
+  std::string folder = std::filesystem::temp_directory_path(ignored) / ("varve-" + random_uuid());
+  return mkdir(folder.c_str(), S_IRWXU) == 0 ? folder : "";
+}
+
+std::vector<std::pair<const char*, std::string>> settings(const Database::Options& options,
+                                                          const std::string& spill_folder) {
+  std::vector<std::pair<const char*, std::string>> settings = {
+      {"driver", library_folder() / kLibrary},
+      {"entrypoint", "duckdb_adbc_init"},
+      {"autoinstall_known_extensions", "false"},
+      {"autoload_known_extensions", "false"},
+      {"allow_persistent_secrets", "false"},
+      {"arrow_lossless_conversion", "true"},
+      {"temp_directory", spill_folder},
+      {"threads", fmt::to_string(options.threads != 0 ? options.threads : core_count())},
+  };
+  if (options.memory != 0)
+    settings.emplace_back("memory_limit", fmt::format("{}B", options.memory));
+  if (options.trusted) settings.emplace_back("allow_unsigned_extensions", "true");  // httpfs is.
+  return settings;
+}
+
+Status load_httpfs(const Connection& connection) {
+  const std::string build =
+      TRY(connection.scalar("SELECT version() || '/' || platform FROM pragma_platform()"));
+  const auto path =
+      library_folder().parent_path() / "duckdb/extensions" / build / "httpfs.duckdb_extension";
+  return connection.execute("LOAD " + literal(path.string()));
+}
+
+std::string secret_sql(const Database::Bucket& bucket) {
+  std::string sql = fmt::format(
+      "CREATE OR REPLACE SECRET {} (TYPE s3, SCOPE {}, KEY_ID {}, SECRET {}, SESSION_TOKEN {}",
+      identifier("bucket_" + hash128(bucket.url).hex()), literal(bucket.url + "/"),
+      literal(bucket.key_id), literal(bucket.secret), literal(bucket.session_token));
+  if (!bucket.region.empty()) sql += ", REGION " + literal(bucket.region);
+  if (std::string_view host = bucket.endpoint; !host.empty()) {
+    const bool plain = host.starts_with("http://");
+    if (host.contains("://")) host.remove_prefix(host.find("://") + 3);
+    if (host.ends_with('/')) host.remove_suffix(1);
+    sql += fmt::format(", ENDPOINT {}, URL_STYLE 'path', USE_SSL {}", literal(host), !plain);
+  }
+  return sql + ")";
+}
+
+}  // namespace
+
+Database::State::~State() {
+  if (database.private_data != nullptr) std::ignore = call(AdbcDatabaseRelease, &database);
+  std::error_code ignored;
+  if (!spill_folder.empty()) std::filesystem::remove_all(spill_folder, ignored);
+}
+
+Result<Database> Database::open(const Options& options) {
+  const Database database(std::make_shared<State>());
+  State& state = *database.state_;
+  state.spill_folder = make_spill_folder();
+  TRY(call(AdbcDatabaseNew, &state.database));
+  for (const auto& [name, value] : settings(options, state.spill_folder)) {
+    TRY(call(AdbcDatabaseSetOption, &state.database, name, value.c_str()));
+  }
+  if (const Status started = call(AdbcDatabaseInit, &state.database); !started) {
+    return fail(storage_error("no-duckdb", "cannot start DuckDB: " + started.error().message,
+                              "install Varve's environment again"));
+  }
+  // Data files never change, so what was read of their footers holds.
+  TRY(TRY(database.connect())
+          .execute(fmt::format("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'; {}",
+                               options.trusted ? "SET GLOBAL parquet_metadata_cache = true"
+                                               : "SET enable_external_access = false; "
+                                                 "SET lock_configuration = true")));
+  return database;
+}
+
+Result<Connection> Database::connect() const {
+  auto state = std::make_shared<Connection::State>();
+  state->database = state_;
+  TRY(call(AdbcConnectionNew, &state->connection));
+  TRY(call(AdbcConnectionInit, &state->connection, &state_->database));
+  return Connection(std::move(state));
+}
+
+Status Database::reach(const Bucket& bucket) const {
+  const std::scoped_lock lock(state_->mutex);
+  const auto known = state_->buckets.find(bucket.url);
+  if (known != state_->buckets.end() && known->second == bucket) return {};
+  const Connection connection = TRY(connect());
+  if (state_->buckets.empty()) TRY(load_httpfs(connection));
+  // DuckDB's message could quote the statement, and with it the secret.
+  if (!connection.execute(secret_sql(bucket))) {
+    return fail(storage_error("query-storage", "cannot set up access to " + bucket.url,
+                              "check the endpoint, the region and the credentials"));
+  }
+  state_->buckets[bucket.url] = bucket;
+  return {};
+}
+
+}  // namespace varve::duck

@@ -1,0 +1,127 @@
+#include "duck/schema.h"
+
+#include <arrow-adbc/adbc.h>
+#include <fmt/format.h>
+
+#include "base/text.h"
+
+namespace varve::duck {
+namespace {
+
+struct Layout {
+  std::string_view mark;
+  Kind kind;
+  int width;
+};
+
+// By how the format starts.
+constexpr Layout kFormats[] = {
+    {"n", Kind::Null, 0},       {"b", Kind::Boolean, 0},     {"c", Kind::Integer, 1},
+    {"s", Kind::Integer, 2},    {"i", Kind::Integer, 4},     {"l", Kind::Integer, 8},
+    {"C", Kind::Unsigned, 1},   {"S", Kind::Unsigned, 2},    {"I", Kind::Unsigned, 4},
+    {"L", Kind::Unsigned, 8},   {"f", Kind::Real, 4},        {"g", Kind::Real, 8},
+    {"d:", Kind::Decimal, 16},  {"u", Kind::Text, 4},        {"U", Kind::Text, 8},
+    {"z", Kind::Blob, 4},       {"Z", Kind::Blob, 8},        {"w:", Kind::Blob, 0},
+    {"tdD", Kind::Date, 4},     {"ttu", Kind::Time, 8},      {"ttn", Kind::Time, 8},
+    {"ts", Kind::Timestamp, 8}, {"tin", Kind::Interval, 16}, {"+l", Kind::List, 4},
+    {"+L", Kind::List, 8},      {"+w:", Kind::List, 0},      {"+s", Kind::Struct, 0},
+    {"+m", Kind::Map, 4},       {"+us", Kind::Choice, 0},
+};
+
+// By what the metadata names.
+constexpr std::pair<std::string_view, Kind> kExtensions[] = {
+    {"arrow.bool8", Kind::Boolean}, {"arrow.json", Kind::Json},       {"arrow.uuid", Kind::Uuid},
+    {"\"hugeint\"", Kind::Integer}, {"\"uhugeint\"", Kind::Unsigned}, {"\"time_tz\"", Kind::TimeTz},
+    {"\"bit\"", Kind::Bits},        {"\"bignum\"", Kind::Bignum},
+};
+
+// A count of pairs, then each key and value after its size.
+std::string metadata_of(const ArrowSchema& schema) {
+  if (schema.metadata == nullptr) return "";
+  const auto number = [](const char* at) { return cell_as<int32_t>({at, sizeof(int32_t)}); };
+  const char* end = schema.metadata + sizeof(int32_t);
+  for (int i = 0; i < 2 * number(schema.metadata); ++i) end += sizeof(int32_t) + number(end);
+  return {schema.metadata, end};
+}
+
+// The numbers after the colon, as in "d:12,4" or "w:16".
+int format_number(std::string_view format, size_t position) {
+  const auto numbers = split(format.substr(format.find(':') + 1), ',');
+  return static_cast<int>(parse_integer(numbers[position]).value_or(0));
+}
+
+struct Children {
+  std::vector<ArrowSchema> schemas;
+  std::vector<ArrowSchema*> pointers;
+};
+
+void release(ArrowSchema* schema) {
+  const std::unique_ptr<Children> children(static_cast<Children*>(schema->private_data));
+  for (auto& child : children->schemas) {
+    if (child.release != nullptr) child.release(&child);
+  }
+  schema->release = nullptr;
+}
+
+void describe_field(const Field& field, ArrowSchema& schema) {
+  describe_fields(field.children, schema);
+  schema.format = field.format.c_str();
+  schema.name = field.name.c_str();
+  schema.metadata = field.metadata.empty() ? nullptr : field.metadata.data();
+  if (field.kind == Kind::Choice && !field.format.starts_with('+')) {
+    schema.dictionary = schema.children[0];
+    schema.n_children = 0;
+  }
+}
+
+}  // namespace
+
+Result<Field> read_field(const ArrowSchema& schema) {
+  Field field{.name = schema.name != nullptr ? schema.name : "",
+              .format = schema.format,
+              .metadata = metadata_of(schema)};
+  const std::string_view format = field.format;
+  const auto* layout = std::ranges::find_if(
+      kFormats, [&](const Layout& one) { return format.starts_with(one.mark); });
+  if (layout == std::end(kFormats)) {
+    return fail(usage_error("unknown-type",
+                            fmt::format("cannot show the type of column {}", in_quotes(field.name)),
+                            "cast it to text"));
+  }
+  field.kind = layout->kind;
+  field.width = format.contains("w:") ? format_number(format, 0) : layout->width;
+  if (field.kind == Kind::Timestamp && !format.ends_with(':')) field.kind = Kind::TimestampTz;
+  if (field.kind == Kind::Decimal) {
+    field.precision = format_number(format, 0);
+    field.scale = format_number(format, 1);
+  }
+  for (const auto& [name, kind] : kExtensions) {
+    if (field.metadata.contains(name)) field.kind = kind;
+  }
+  for (int64_t i = 0; i < schema.n_children; ++i) {
+    field.children.push_back(TRY(read_field(*schema.children[i])));
+  }
+  if (schema.dictionary != nullptr) {
+    field.kind = Kind::Choice;
+    field.children.push_back(TRY(read_field(*schema.dictionary)));
+  }
+  return field;
+}
+
+void describe_fields(std::span<const Field> fields, ArrowSchema& schema) {
+  auto children = std::make_unique<Children>();
+  children->schemas.resize(fields.size());
+  for (size_t i = 0; i < fields.size(); ++i) {
+    describe_field(fields[i], children->schemas[i]);
+    children->pointers.push_back(&children->schemas[i]);
+  }
+  schema = {.format = "+s",
+            .name = "",
+            .flags = ARROW_FLAG_NULLABLE,
+            .n_children = static_cast<int64_t>(fields.size()),
+            .children = children->pointers.data(),
+            .release = release,
+            .private_data = children.release()};
+}
+
+}  // namespace varve::duck
