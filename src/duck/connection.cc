@@ -165,14 +165,6 @@ Result<std::string> Connection::scalar(const std::string& sql) const {
   return rows.empty() ? "" : rows[0][0].value_or("");
 }
 
-Result<std::vector<Field>> Connection::parameters(const std::string& sql) const {
-  Statement statement;
-  TRY(statement.prepare(*state_, sql));
-  ArrowSchema schema{};
-  TRY(call(AdbcStatementGetParameterSchema, statement.get(), &schema));
-  return take_fields(schema);
-}
-
 Status Connection::create_table(const TableName& name, Rows& rows) const {
   TRY(execute(create_table_sql(name, rows.fields())));
   Feed feed{rows};

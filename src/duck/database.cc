@@ -50,6 +50,7 @@ std::vector<std::pair<const char*, std::string>> settings(const Database::Option
   if (options.memory != 0)
     settings.emplace_back("memory_limit", fmt::format("{}B", options.memory));
   if (options.trusted) settings.emplace_back("allow_unsigned_extensions", "true");  // httpfs is.
+  if (options.strict_try) settings.emplace_back("disabled_optimizers", "common_subexpressions");
   return settings;
 }
 

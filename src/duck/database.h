@@ -35,9 +35,6 @@ class Connection {
   // The first cell of the result, as text; empty if that is NULL or there is none.
   [[nodiscard]] Result<std::string> scalar(const std::string& sql) const;
 
-  // The type that each $n of a statement would have. Kind::Null where it does not tell.
-  [[nodiscard]] Result<std::vector<Field>> parameters(const std::string& sql) const;
-
   // Makes a table, and copies `rows` into it. They may come from another database.
   Status create_table(const TableName& name, Rows& rows) const;
 
@@ -62,6 +59,10 @@ class Database {
     bool trusted = false;
     uint64_t memory = 0;  // Bytes; 0 for most of the machine's. Past it, work spills or fails.
     size_t threads = 0;   // 0 for every core.
+
+    // Makes TRY() catch every error. Otherwise the optimiser may move a part of its expression
+    // that occurs twice outside it.
+    bool strict_try = false;
   };
 
   static Result<Database> open(const Options& options);

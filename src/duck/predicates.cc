@@ -79,7 +79,7 @@ class Compiled final : public Predicates {
 };
 
 // The callers' threads are the parallelism.
-Result<Database> open_database() { return Database::open({.threads = 1}); }
+Result<Database> open_database() { return Database::open({.threads = 1, .strict_try = true}); }
 
 }  // namespace
 

@@ -89,12 +89,6 @@ TEST(Database, OneThatIsNotTrustedHasNoFilesAndNoSettings) {
   EXPECT_EQ(connection.scalar("SELECT current_setting('TimeZone')"), "UTC");
 }
 
-TEST(Database, TellsTheTypesOfParameters) {
-  const auto fields = connect().parameters("FROM range(3) r(i) WHERE i = $1").value();
-  ASSERT_EQ(fields.size(), 1);
-  EXPECT_EQ(fields[0].type_name(), "BIGINT");
-}
-
 TEST(Sheet, KeepsItsValuesOverManyPages) {
   Sheet sheet({{"n", Type::Bigint}, {"odd", Type::Boolean}, {"at", Type::Timestamp}, {"s"}});
   for (int n = 0; n < 5000; ++n) sheet.add({n, n % 2 == 1, n == 7 ? kDay : kForever, "\xFF"});
