@@ -41,7 +41,8 @@ class Buffer {
 
   void clear() { size_ = 0; }
   void reserve(size_t count) {
-    if (count * sizeof(T) <= held_) [[likely]] return;
+    if (count * sizeof(T) <= held_) [[likely]]
+      return;
     size_t wanted = std::max(count * sizeof(T), held_ + held_ / 2);
     data_ = grow_block(data_, held_, size_ * sizeof(T), wanted);
     held_ = wanted;

@@ -48,11 +48,11 @@ Error storage_error(std::string code, std::string message, std::string hint);
 inline std::unexpected<Error> fail(Error error) { return std::unexpected(std::move(error)); }
 
 // The value of a Result; or, if it holds an error, returns that from the enclosing function.
-#define TRY(...)                                                               \
-  ({                                                                           \
-    auto&& try_result = (__VA_ARGS__);                                         \
-    if (!try_result) return ::varve::fail(std::move(try_result).error());      \
-    *std::move(try_result);                                                    \
+#define TRY(...)                                                          \
+  ({                                                                      \
+    auto&& try_result = (__VA_ARGS__);                                    \
+    if (!try_result) return ::varve::fail(std::move(try_result).error()); \
+    *std::move(try_result);                                               \
   })
 
 }  // namespace varve

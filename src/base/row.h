@@ -10,7 +10,8 @@
 //   timestamp    int64 microseconds since 1970, UTC
 //
 // A row is its cells in order of column id, each as LEB128 id, LEB128 size, bytes. NULLs are left
-// out, so a new column changes no row. Hashes of rows are stored: this layout is part of the format.
+// out, so a new column changes no row. Hashes of rows are stored: this layout is part of the
+// format.
 #pragma once
 
 #include <cstdint>
@@ -82,7 +83,8 @@ class Cells {
     for (int shift = 0;; shift += 7) {
       const auto byte = static_cast<uint8_t>(*at_++);
       value |= (byte & 0x7FU) << shift;
-      if (byte < 0x80) [[likely]] return value;
+      if (byte < 0x80) [[likely]]
+        return value;
     }
   }
 

@@ -110,7 +110,7 @@ std::optional<Instant> parse_instant(std::string_view text) {
 
 std::optional<Duration> parse_duration(std::string_view text) {
   constexpr std::pair<std::string_view, Duration> kUnits[] = {
-      {"ms", kMillisecond}, {"s", kSecond},  {"m", kMinute},          {"h", kHour},
+      {"ms", kMillisecond}, {"s", kSecond},  {"m", kMinute},        {"h", kHour},
       {"d", kDay},          {"w", 7 * kDay}, {"y", 1461 * kDay / 4}};
   for (const auto& [name, unit] : kUnits) {
     if (!text.ends_with(name)) continue;

@@ -48,10 +48,10 @@ std::optional<Instant> parse_instant(std::string_view text);
 // A whole number and a unit: ms, s, m, h, d, w, or y (365.25 days).
 std::optional<Duration> parse_duration(std::string_view text);
 
-std::string format_day(Day day);            // 2020-01-31
-std::string format_instant(Instant time);   // 2020-01-31T09:30:00Z, with .ffffff when it has any
-std::string format_moment(Instant time);    // For people: as a day when it is midnight.
-std::string format_duration(Duration span); // For people: 250ms, 1.5s, 3m 20s, 2d 4h
+std::string format_day(Day day);             // 2020-01-31
+std::string format_instant(Instant time);    // 2020-01-31T09:30:00Z, with .ffffff when it has any
+std::string format_moment(Instant time);     // For people: as a day when it is midnight.
+std::string format_duration(Duration span);  // For people: 250ms, 1.5s, 3m 20s, 2d 4h
 
 // Passed in wherever time is recorded, so that a replay or a test can set it.
 using Clock = std::function<Instant()>;

@@ -8,10 +8,13 @@
 #include <utility>
 #include <vector>
 
+#include "base/error.h"
 #include "base/time.h"
 #include "base/type.h"
 
 namespace varve::config {
+
+class Section;
 
 struct TableName {
   std::string source;
@@ -84,6 +87,11 @@ struct Table {
 
   // Nothing for a column that is not declared, which is text.
   [[nodiscard]] std::optional<Type> declared_type(std::string_view column) const;
+
+  // The settings that shape what is loaded and differ from the defaults, as a JSON object.
+  [[nodiscard]] std::string load_options() const;
 };
+
+Result<Table> read_table(Section section);
 
 }  // namespace varve::config

@@ -28,6 +28,10 @@ class Vector {
   void push_int64(int64_t value) { push(bytes_of(value)); }
   void clear();
 
+  // The quicker way to fill a batch of known size: all NULL, then each cell that is not.
+  void assign_nulls(size_t rows);
+  void set(size_t row, std::string_view cell);
+
   [[nodiscard]] bool is_null(size_t row) const { return present[row] == 0; }
   [[nodiscard]] std::string_view cell(size_t row) const {
     return width_ == 0 ? texts[row] : std::string_view(&fixed[row * width_], width_);
@@ -45,15 +49,26 @@ class Vector {
   size_t width_;
 };
 
-inline void Vector::push(std::string_view cell) {
-  present.push_back(1);
-  if (width_ == 8) {
-    std::memcpy(fixed.extend(8), cell.data(), 8);
-  } else if (width_ == 0) {
-    texts.push_back(cell);
+inline void Vector::set(size_t row, std::string_view cell) {
+  present[row] = 1;
+  if (width_ == 0) {
+    texts[row] = cell;
+  } else if (width_ == 8) {
+    std::memcpy(&fixed[row * 8], cell.data(), 8);
   } else {
-    fixed.append(cell);
+    std::memcpy(&fixed[row * width_], cell.data(), width_);
   }
+}
+
+inline void Vector::push(std::string_view cell) {
+  push_null();
+  set(size() - 1, cell);
+}
+
+inline void Vector::assign_nulls(size_t rows) {
+  present.assign(rows, 0);
+  fixed.assign(rows * width_, 0);
+  texts.assign(width_ == 0 ? rows : 0, {});
 }
 
 inline void Vector::push_null() {
@@ -80,6 +95,14 @@ struct ParquetColumn {
   Type type;
   Pattern pattern = Unknown;
 };
+
+// An empty batch.
+inline std::vector<Vector> vectors_for(std::span<const ParquetColumn> columns) {
+  std::vector<Vector> batch;
+  batch.reserve(columns.size());
+  for (const ParquetColumn& column : columns) batch.emplace_back(column.type);
+  return batch;
+}
 
 struct WrittenFile {
   uint64_t size = 0;

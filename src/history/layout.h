@@ -8,6 +8,7 @@
 
 #include "base/row.h"
 #include "delta/actions.h"
+#include "delta/parquet.h"
 #include "history/shape.h"
 
 namespace varve::history {
@@ -27,6 +28,9 @@ Content content_of(const delta::DataFile& file);
 
 // A new file's path, partition and tier.
 delta::DataFile new_data_file(Content content);
+
+// The same file once it is written: with its size, rows and checksum.
+delta::DataFile completed(delta::DataFile file, const delta::WrittenFile& written);
 
 // "c2" for column 2.
 std::string stored_name(ColumnId id);

@@ -48,6 +48,7 @@ std::string current_user();
 
 // All entries, in order of system time, and within a load in the order written.
 Result<std::vector<LedgerEntry>> read_ledger(const Table& table);
+Result<std::vector<LedgerEntry>> read_ledger_file(const Table& table, const delta::DataFile& file);
 
 // Writes one data file, for the caller to commit.
 Result<delta::DataFile> write_ledger(const Table& table, std::span<const LedgerEntry> entries);

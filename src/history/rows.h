@@ -13,7 +13,8 @@
 
 namespace varve::history {
 
-// A belief, an event or an amendment; docs/format.md says which members each uses. kForever is NULL.
+// A belief, an event or an amendment; docs/format.md says which members each uses. kForever is
+// NULL.
 struct StoredRow {
   int64_t id = 0;
   Instant system_from = 0;
@@ -61,7 +62,7 @@ struct Scan {
   // Whether `take` needs `file`, `record`, `deleted` and `values`.
   bool whole_rows = false;
 
-  // Gets the kept rows of one row group, in no order of groups, one call at a time.
+  // Gets the kept rows of one row group, in stored order, one call at a time.
   std::function<Status(std::span<const StoredRow>)> take;
 };
 

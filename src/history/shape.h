@@ -17,7 +17,7 @@ namespace varve::history {
 
 struct Shape {
   Instant since = 0;
-  std::vector<Column> columns;  // In the order that SQL shows.
+  std::vector<Column> columns;                           // In the order that SQL shows.
   std::map<std::string, std::vector<ColumnId>> layouts;  // For each table name, its files' columns.
   config::Meaning meaning;
 

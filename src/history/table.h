@@ -40,6 +40,12 @@ class Table {
 
   [[nodiscard]] std::vector<delta::DataFile> files(std::initializer_list<Content> contents) const;
 
+  // Starts writing a file from new_data_file().
+  [[nodiscard]] Result<std::unique_ptr<store::ObjectWriter>> create(
+      const delta::DataFile& file) const {
+    return store_->write(key(file.path), store::WriteMode::Replace);
+  }
+
   // Moves on to the latest commit.
   Status refresh();
 

@@ -1,0 +1,116 @@
+// Binds the commands to the command line.
+#include <CLI/CLI.hpp>
+#include <cstdio>
+
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/terminal.h"
+
+namespace varve::cli {
+namespace {
+
+constexpr const char* kAbout =
+    "Varve turns the files that land in a data lake into a bitemporal history that SQL can ask.";
+
+constexpr const char* kGettingStarted = R"(EXAMPLES:
+  varve init lake                    # write varve.toml from what the lake holds
+  varve run                          # bring history up to date with the lake
+  varve sql "FROM acme.bonds" --valid-time 2024-03-01
+
+`varve COMMAND --help` shows a command's options and examples.
+
+EXIT STATUS:
+  0 done
+  1 some data was refused, a task failed or damage was found; the rest is done
+  2 wrong usage, configuration or query
+  3 storage or a service failed)";
+
+void declare(CLI::App& app, const Option& option) {
+  if (option.takes == Option::Nothing) {
+    app.add_flag(option.name)->description(option.help)->disable_flag_override();
+    return;
+  }
+  CLI::Option* declared = app.add_option(option.name)->description(option.help);
+  declared->type_name(option.value)->required(option.required);
+  if (!option.choices.empty()) declared->check(CLI::IsMember(option.choices));
+  if (option.takes == Option::One) return;
+  declared->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  if (!option.name.starts_with('-')) declared->expected(1, -1)->allow_extra_args();
+}
+
+void declare(CLI::App& app, const Command& command) {
+  CLI::App* declared = app.add_subcommand(command.name, command.summary)->group("COMMANDS");
+  declared->fallthrough()->footer("EXAMPLES:\n  " + join(command.examples, "\n  "));
+  for (const Option& option : command.options) declare(*declared, option);
+}
+
+Arguments collect(const CLI::App& parsed, const Command& command, std::string folder) {
+  Arguments arguments{.folder = std::move(folder)};
+  for (const Option& option : command.options) {
+    const CLI::Option* found = parsed.get_option(option.name);
+    if (found->count() > 0) arguments.given[option.name] = found->results();
+  }
+  return arguments;
+}
+
+Error misuse(const CLI::App& app, const std::vector<Command>& commands, std::string message) {
+  const auto chosen = app.get_subcommands();
+  const std::string help = chosen.empty() ? "varve" : "varve " + chosen.front()->get_name();
+  std::vector<std::string> names;
+  for (const Command& command : commands) {
+    if (chosen.empty()) names.push_back(command.name);
+    if (chosen.empty() || chosen.front()->get_name() != command.name) continue;
+    for (const Option& option : command.options) names.push_back(option.name);
+  }
+  const std::string otherwise = "see `" + help + " --help`";
+  const auto extras = app.remaining(true);
+  if (extras.empty()) return usage_error("usage", std::move(message), otherwise);
+  return usage_error("usage", "`" + help + "` does not take " + in_quotes(extras.front()),
+                     suggest(extras.front(), names, otherwise));
+}
+
+Result<Outcome> dispatch(int count, char** words) {
+  const std::vector<Command> commands = all_commands();
+  CLI::App app(kAbout, "varve");
+  app.get_formatter()->enable_footer_formatting(false);
+  app.footer(kGettingStarted)->require_subcommand(0, 1);
+  app.set_version_flag("--version", "varve " VARVE_VERSION);
+  std::string folder = ".";
+  app.add_option("-C", folder, "Work as if started in DIR, where varve.toml is")->type_name("DIR");
+  for (const Command& command : commands) declare(app, command);
+
+  try {
+    app.parse(count, words);
+  } catch (const CLI::Success& help_or_version) {
+    app.exit(help_or_version);
+    return Outcome::Done;
+  } catch (const CLI::ParseError& problem) {
+    return fail(misuse(app, commands, problem.what()));
+  }
+  for (const Command& command : commands) {
+    const CLI::App& parsed = *app.get_subcommand(command.name);
+    if (parsed.parsed()) return command.run(collect(parsed, command, folder));
+  }
+  std::fputs(app.help().c_str(), stderr);
+  return fail(
+      usage_error("usage", "no command was given", "start with `varve init` or `varve run`"));
+}
+
+int exit_status(Result<Outcome> outcome) {
+  if (outcome && (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)) {
+    outcome = fail(storage_error("output", "cannot write the output", "check where it goes"));
+  }
+  if (outcome) return static_cast<int>(*outcome);
+  report(outcome.error());
+  return outcome.error().exit_status();
+}
+
+}  // namespace
+}  // namespace varve::cli
+
+int main(int count, char** words) {
+  const int status = varve::cli::exit_status(varve::cli::dispatch(count, words));
+  // Nothing is left to save, and the large libraries take longer to tear down than to use.
+  std::fflush(nullptr);
+  std::_Exit(status);
+}

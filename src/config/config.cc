@@ -1,0 +1,121 @@
+#include "config/config.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.h"
+#include "config/section.h"
+#include "store/local_store.h"
+
+namespace varve::config {
+namespace {
+
+Error config_error(std::string message, std::string hint, uint64_t line) {
+  return usage_error("bad-config", std::move(message), std::move(hint))
+      .at(std::string(kFileName), line);
+}
+
+store::Location read_location(Section& top, std::string_view key, const std::string& folder) {
+  const auto location = store::locate(top.required_text(key, key), folder);
+  if (!location) top.reject(key, location.error().message, location.error().hint);
+  return location.value_or(store::Location{});
+}
+
+void check_places(const Config& config, Section& top) {
+  const std::string lake = config.lake.url + "/", history = config.history.url + "/";
+  if (!history.starts_with(lake) && !lake.starts_with(history)) return;
+  top.reject("history", "the history and the lake lie one inside the other",
+             "put them side by side: Varve writes nothing of its own into the lake (rule 2)");
+}
+
+// Each table takes four names in SQL, and each of the lake's table names feeds one history.
+Status check_names(const std::vector<Table>& tables) {
+  std::map<std::string, const Table*> in_sql, in_lake;
+  const auto claim = [](auto& taken, const std::string& name, const Table& table) -> Status {
+    const auto [holder, is_new] = taken.emplace(name, &table);
+    if (is_new) return {};
+    return fail(config_error(fmt::format("{} and {} collide: both take the name {}",
+                                         holder->second->name.text(), table.name.text(), name),
+                             "keep one of them; in SQL `-` is `_` and case does not count",
+                             table.line));
+  };
+  for (const Table& table : tables) {
+    const std::string schema = ascii_lower(table.name.sql_schema());
+    if (schema == "varve" || schema == "vault" || schema == "information_schema" ||
+        schema == "pg_catalog") {
+      return fail(config_error("the schema " + in_quotes(schema) + " is Varve's own",
+                               "give the source's folder another name", table.line));
+    }
+    for (const char* view : {"", "__history", "__audit", "__events"}) {
+      TRY(claim(in_sql, schema + "." + ascii_lower(table.name.sql_table()) + view, table));
+    }
+    TRY(claim(in_lake, table.name.text(), table));
+    for (const std::string& earlier : table.continues) {
+      TRY(claim(in_lake, table.name.source + "/" + earlier, table));
+    }
+  }
+  return {};
+}
+
+Status check_references(const Config& config) {
+  for (const Table& table : config.tables) {
+    for (const auto& [column, target] : table.references) {
+      Result<const Table*> parent = config.table(target.text());
+      if (!parent) return fail(std::move(parent).error().at(std::string(kFileName), table.line));
+      if ((*parent)->meaning.key.size() == 1) continue;
+      return fail(config_error(fmt::format("{} refers to {}, whose key is not one column",
+                                           in_quotes(column), target.text()),
+                               "a reference joins one column to a key of one column", table.line));
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<const Table*> Config::table(std::string_view name) const {
+  const auto found = std::ranges::find(tables, TableName::parse(name), &Table::name);
+  if (found != tables.end()) return &*found;
+  std::vector<std::string> names;
+  names.reserve(tables.size());
+  for (const Table& table : tables) names.push_back(table.name.text());
+  return fail(usage_error("unknown-table", "varve.toml has no table " + in_quotes(name),
+                          suggest(name, names, "name it as source/table, as in varve.toml")));
+}
+
+Result<Config> parse_config(std::string_view text, const std::string& folder) {
+  Result<Node> document = parse_toml(text);
+  if (!document) return fail(std::move(document).error().at(std::string(kFileName)));
+  Section top(*document);
+
+  Config config{.folder = folder};
+  config.lake = read_location(top, "lake", folder);
+  config.history = read_location(top, "history", folder);
+  check_places(config, top);
+
+  Section tables = top.section("tables");
+  for (const std::string& name : tables.keys()) {
+    config.tables.push_back(TRY(read_table(tables.section(name))));
+  }
+  std::ranges::sort(config.tables, {}, &Table::name);
+
+  TRY(top.finish());
+  TRY(check_names(config.tables));
+  TRY(check_references(config));
+  return config;
+}
+
+Result<Config> read_config(const std::string& folder) {
+  const std::string root = TRY(store::locate(folder, ".")).url;
+  const Result<std::string> text = store::open_local_store(root)->get(kFileName);
+  if (text) return parse_config(*text, root);
+  if (text.error().kind != ErrorKind::NotFound) {
+    return fail(config_error(text.error().message, text.error().hint, 0));
+  }
+  return fail(usage_error("no-config", "there is no varve.toml in " + in_quotes(root),
+                          "write one with `varve init LAKE`, or name its folder with -C"));
+}
+
+}  // namespace varve::config

@@ -1,0 +1,202 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+#include "config/section.h"
+#include "config/table.h"
+
+namespace varve::config {
+namespace {
+
+constexpr std::string_view kNameHint = R"(write it as "source/table", with no dots)";
+
+Meaning read_meaning(Section& section) {
+  return {.mode = *parse_mode(section.choice("mode", {"snapshot", "changes", "append"})),
+          .key = section.texts("key"),
+          .time = section.text("time"),
+          .sequence = section.text("sequence"),
+          .deleted = section.text("deleted"),
+          .exclude = section.texts("exclude"),
+          .timed_deliveries = section.choice("valid_time", {"day", "timestamp"}) == "timestamp"};
+}
+
+Result<Named<Type>> read_columns(Section section) {
+  Named<Type> columns;
+  std::set<std::string> seen;
+  for (const std::string& name : section.keys()) {
+    const std::string spelling = section.text(name);
+    const auto type = Type::parse(spelling);
+    if (!type) {
+      section.reject(name, in_quotes(spelling) + " is not a type",
+                     "the types are text, bigint, double, decimal(p,s) with p up to 38, boolean, "
+                     "date, timestamp and json");
+    }
+    if (!seen.insert(fold_name(name)).second) {
+      section.reject(name, "column " + in_quotes(name) + " is declared twice",
+                     "names match without case or outer spaces; remove one");
+    }
+    columns.emplace_back(trim(name), type.value_or(Type{}));
+  }
+  TRY(section.finish());
+  return columns;
+}
+
+Result<Named<std::vector<std::string>>> read_aliases(Section section) {
+  Named<std::vector<std::string>> aliases;
+  std::set<std::string> seen;
+  for (const std::string& name : section.keys()) {
+    aliases.emplace_back(trim(name), section.texts(name));
+    std::set<std::string> names = {fold_name(name)};
+    for (const std::string& alias : aliases.back().second) names.insert(fold_name(alias));
+    for (const std::string& folded : names) {
+      if (seen.insert(folded).second) continue;
+      section.reject(name, in_quotes(folded) + " stands for two columns",
+                     "list all of a column's earlier names under its present one");
+    }
+  }
+  TRY(section.finish());
+  return aliases;
+}
+
+Result<Named<TableName>> read_references(Section section) {
+  Named<TableName> references;
+  for (const std::string& column : section.keys()) {
+    const std::string target = section.text(column);
+    if (const auto name = TableName::parse(target)) {
+      references.emplace_back(column, *name);
+    } else {
+      section.reject(column, in_quotes(target) + " is not a table's name", std::string(kNameHint));
+    }
+  }
+  TRY(section.finish());
+  return references;
+}
+
+// Settings may name a column by an alias; from here on it goes by its own name.
+void resolve_aliases(Table& table) {
+  const auto resolve = [&](std::string& name) { name = table.resolve_alias(trim(name)); };
+  std::ranges::for_each(table.meaning.key, resolve);
+  std::ranges::for_each(table.meaning.exclude, resolve);
+  resolve(table.meaning.time);
+  resolve(table.meaning.sequence);
+  resolve(table.owner_column);
+  for (auto& [name, type] : table.columns) resolve(name);
+}
+
+void check_mode(const Table& table, Section& section) {
+  const Meaning& meaning = table.meaning;
+  const auto only_for = [&](std::string_view key, bool allowed, std::string_view modes) {
+    if (allowed || !section.has(key)) return;
+    section.reject(key, fmt::format("'{}' has no meaning in {} mode", key, mode_name(meaning.mode)),
+                   fmt::format("remove it, or set mode = {}", modes));
+  };
+  only_for("time", meaning.mode != Mode::Snapshot, R"("changes" or "append")");
+  only_for("max_bad_records", meaning.mode != Mode::Snapshot, R"("changes" or "append")");
+  only_for("sequence", meaning.mode == Mode::Changes, R"("changes")");
+  only_for("deleted", meaning.mode == Mode::Changes, R"("changes")");
+  only_for("key", meaning.mode != Mode::Append || meaning.key.empty(), R"("changes")");
+  if (meaning.mode != Mode::Append && meaning.key.empty()) {
+    section.reject("key", in_quotes(table.name.text()) + " has no key",
+                   R"(add key = ["column"], or mode = "append" for a log that has none)");
+  }
+  if (!meaning.sequence.empty() && meaning.time.empty()) {
+    section.reject("sequence", "'sequence' breaks ties in 'time', which is not set",
+                   R"(add time = "column")");
+  }
+  if (meaning.timed_deliveries && table.parts > 1) {
+    section.reject("parts", "each time specifier is its own delivery, so none has several parts",
+                   "remove 'parts' or 'valid_time'");
+  }
+}
+
+void check_columns(const Table& table, Section& section) {
+  const Meaning& meaning = table.meaning;
+  const auto check_kept = [&](std::string_view key, const std::string& column) {
+    if (!std::ranges::contains(meaning.exclude, fold_name(column), fold_name)) return;
+    section.reject(key, fmt::format("'{}' needs {}, which is excluded", key, in_quotes(column)),
+                   "take it out of 'exclude'");
+  };
+  std::set<std::string> key_columns;
+  for (const std::string& column : meaning.key) {
+    check_kept("key", column);
+    if (!column.empty() && key_columns.insert(fold_name(column)).second) continue;
+    section.reject("key", "the key has a column that is empty or repeated", "name each one once");
+  }
+  for (const auto& [key, column] :
+       {std::pair("time", meaning.time), {"sequence", meaning.sequence}}) {
+    if (column.empty()) continue;
+    check_kept(key, column);
+    if (table.declared_type(column)) continue;
+    section.reject(key, fmt::format("the {} column {} has no type", key, in_quotes(column)),
+                   "declare it under the table's 'columns'");
+  }
+  const auto time = table.declared_type(meaning.time);
+  if (time && time->kind != Type::Date && time->kind != Type::Timestamp) {
+    section.reject("time", fmt::format("the time column is {}", time->name()),
+                   "declare it as date or timestamp");
+  }
+}
+
+void check_others(const Table& table, Section& section) {
+  for (const std::string& earlier : table.continues) {
+    if (TableName::parse(table.name.source + "/" + earlier)) continue;
+    section.reject("continues", in_quotes(earlier) + " is not a table name",
+                   "give the name as in the files, without the source");
+  }
+  if (!table.owner.empty() && !table.owner_column.empty()) {
+    section.reject("owner_column", "a record can have only one owner",
+                   "keep either 'owner' or 'owner_column'");
+  }
+  if (section.has("regions") && table.regions.empty()) {
+    section.reject("regions", "no region is allowed", "name at least one, or remove 'regions'");
+  }
+}
+
+}  // namespace
+
+Result<Table> read_table(Section section) {
+  Table table{.line = section.line(), .meaning = read_meaning(section)};
+  if (const auto name = TableName::parse(section.name())) {
+    table.name = *name;
+  } else {
+    section.reject("", in_quotes(section.name()) + " is not a table's name",
+                   std::string(kNameHint));
+  }
+  table.columns = TRY(read_columns(section.section("columns")));
+  table.aliases = TRY(read_aliases(section.section("aliases")));
+  table.references = TRY(read_references(section.section("references")));
+  table.continues = section.texts("continues");
+
+  table.evolve = section.choice("on_schema_change", {"refuse", "evolve"}) == "evolve";
+  table.pad_short_rows = section.choice("short_rows", {"refuse", "pad"}) == "pad";
+  table.null_bad_values = section.choice("on_bad_value", {"refuse", "null"}) == "null";
+  table.max_deleted = section.share("max_deleted", table.max_deleted);
+  table.max_bad_records = section.count("max_bad_records", 0);
+  table.parts = section.count("parts", 0);
+  table.checks = section.texts("checks");
+  table.skip_rows = section.text("skip_rows");
+
+  table.records = section.text("records");
+  table.delimiter = section.text("delimiter");
+  table.encoding = section.text("encoding");
+  table.decimal_mark = section.text("decimal_mark");
+  table.date_format = section.text("date_format");
+  table.null_values = section.texts("null_values");
+
+  table.expect_every = section.duration("expect_every");
+  table.retain = section.duration("retain");
+  table.regions = section.texts("regions");
+  table.owner = section.text("owner");
+  table.owner_column = section.text("owner_column");
+
+  resolve_aliases(table);
+  check_mode(table, section);
+  check_columns(table, section);
+  check_others(table, section);
+  TRY(section.finish());
+  return table;
+}
+
+}  // namespace varve::config

@@ -1,0 +1,91 @@
+#include "config/table.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/json.h"
+#include "base/text.h"
+
+namespace varve::config {
+namespace {
+
+constexpr std::array<std::string_view, 3> kModes = {"snapshot", "changes", "append"};
+
+// A dot ends the table's name in a file's, and the schema's in SQL.
+bool is_name(std::string_view name) {
+  return !name.empty() && name.find_first_of("./\\") == name.npos && printable(name) == name;
+}
+
+std::string sql_name(std::string name) {
+  std::ranges::replace(name, '-', '_');
+  return name;
+}
+
+}  // namespace
+
+std::optional<TableName> TableName::parse(std::string_view text) {
+  const auto names = split(text, '/');
+  if (names.size() != 2 || !is_name(names[0]) || !is_name(names[1])) return {};
+  return TableName{std::string(names[0]), std::string(names[1])};
+}
+
+std::string TableName::sql_schema() const { return sql_name(source); }
+std::string TableName::sql_table() const { return sql_name(table); }
+
+std::string_view mode_name(Mode mode) { return kModes[static_cast<size_t>(mode)]; }
+
+std::optional<Mode> parse_mode(std::string_view name) {
+  const auto* found = std::ranges::find(kModes, name);
+  if (found == kModes.end()) return {};
+  return static_cast<Mode>(found - kModes.begin());
+}
+
+std::string Table::resolve_alias(std::string_view column) const {
+  const std::string folded = fold_name(column);
+  for (const auto& [own, others] : aliases) {
+    if (std::ranges::contains(others, folded, fold_name)) return own;
+  }
+  return std::string(column);
+}
+
+std::optional<Type> Table::declared_type(std::string_view column) const {
+  const std::string folded = fold_name(column);
+  for (const auto& [declared, type] : columns) {
+    if (fold_name(declared) == folded) return type;
+  }
+  return {};
+}
+
+std::string Table::load_options() const {
+  Json json = Json::object();
+  const auto set = [&]<class T>(const char* key, const T& value, const T& usual = {}) {
+    if (value != usual) json[key] = value;
+  };
+  json["mode"] = mode_name(meaning.mode);
+  set("key", meaning.key);
+  set("time", meaning.time);
+  set("sequence", meaning.sequence);
+  set("deleted", meaning.deleted);
+  set("exclude", meaning.exclude);
+  if (meaning.timed_deliveries) json["valid_time"] = "timestamp";
+  for (const auto& [column, type] : columns) json["columns"][column] = type.name();
+  for (const auto& [column, others] : aliases) json["aliases"][column] = others;
+  set("continues", continues);
+  if (evolve) json["on_schema_change"] = "evolve";
+  if (pad_short_rows) json["short_rows"] = "pad";
+  if (null_bad_values) json["on_bad_value"] = "null";
+  set("max_deleted", max_deleted, Table().max_deleted);
+  set("max_bad_records", max_bad_records);
+  set("parts", parts);
+  set("checks", checks);
+  set("skip_rows", skip_rows);
+  set("records", records);
+  set("delimiter", delimiter);
+  set("encoding", encoding);
+  set("decimal_mark", decimal_mark);
+  set("date_format", date_format);
+  set("null_values", null_values);
+  return json_text(json);
+}
+
+}  // namespace varve::config

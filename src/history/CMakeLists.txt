@@ -1,0 +1,1 @@
+varve_room(history USES config lake delta)

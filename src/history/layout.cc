@@ -1,0 +1,124 @@
+#include "history/layout.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/hash.h"
+#include "base/text.h"
+
+namespace varve::history {
+namespace {
+
+constexpr const char* kKind = "kind";
+constexpr const char* kTierTag = "varve.tier";
+constexpr const char* kFormatProperty = "varve.format";
+constexpr const char* kShapesProperty = "varve.shapes";
+
+struct Marks {
+  std::string_view kind;
+  std::string_view tier;
+
+  bool operator==(const Marks&) const = default;
+};
+
+// In the order of Content.
+constexpr std::array<Marks, 6> kMarks = {{{"belief", "open"},
+                                          {"belief", "ended"},
+                                          {"belief", "past"},
+                                          {"amendment", ""},
+                                          {"event", ""},
+                                          {"ledger", ""}}};
+
+constexpr std::pair<const char*, Type::Kind> kOwnColumns[] = {{kKind, Type::Text},
+                                                              {"id", Type::Bigint},
+                                                              {"system_from", Type::Timestamp},
+                                                              {"system_to", Type::Timestamp},
+                                                              {"valid_from", Type::Timestamp},
+                                                              {"valid_to", Type::Timestamp},
+                                                              {"key_high", Type::Bigint},
+                                                              {"key_low", Type::Bigint},
+                                                              {"value_hash", Type::Bigint},
+                                                              {"file", Type::Text},
+                                                              {"record", Type::Bigint},
+                                                              {"deleted", Type::Boolean},
+                                                              {"entry", Type::Text},
+                                                              {"size", Type::Bigint},
+                                                              {"stamp", Type::Text},
+                                                              {"checksum", Type::Text},
+                                                              {"detail", Type::Text}};
+
+std::string_view property(const delta::Properties& properties, const std::string& name) {
+  const auto found = properties.find(name);
+  return found == properties.end() ? std::string_view() : found->second;
+}
+
+}  // namespace
+
+Content content_of(const delta::DataFile& file) {
+  const Marks marks{property(file.partition, kKind), property(file.tags, kTierTag)};
+  return static_cast<Content>(std::ranges::find(kMarks, marks) - kMarks.begin());
+}
+
+delta::DataFile new_data_file(Content content) {
+  const Marks marks = kMarks[static_cast<size_t>(content)];
+  delta::DataFile file{.path = fmt::format("{}={}/{}.parquet", kKind, marks.kind, random_uuid()),
+                       .partition = {{kKind, std::string(marks.kind)}},
+                       .modified = system_now()};
+  if (!marks.tier.empty()) file.tags[kTierTag] = marks.tier;
+  return file;
+}
+
+delta::DataFile completed(delta::DataFile file, const delta::WrittenFile& written) {
+  file.size = written.size;
+  file.rows = written.rows;
+  file.tags[kChecksumTag] = written.checksum;
+  return file;
+}
+
+std::string stored_name(ColumnId id) { return fmt::format("c{}", id); }
+
+std::vector<Column> stored_columns(std::span<const Shape> shapes) {
+  std::map<ColumnId, Column> by_id;
+  for (const Shape& shape : shapes) {
+    for (const Column& column : shape.columns) by_id[column.id] = column;
+  }
+  std::vector<Column> columns;
+  columns.reserve(by_id.size());
+  for (auto& [id, column] : by_id) columns.push_back(std::move(column));
+  return columns;
+}
+
+delta::Metadata table_metadata(std::string id, Instant created, std::span<const Shape> shapes) {
+  delta::Metadata metadata{.id = std::move(id),
+                           .partition_columns = {kKind},
+                           .configuration = {{kFormatProperty, std::to_string(kFormatVersion)},
+                                             {kShapesProperty, shapes_to_json(shapes)}},
+                           .created = created};
+  for (const auto& [name, kind] : kOwnColumns) metadata.fields.push_back({name, {kind}});
+  for (const Column& column : stored_columns(shapes)) {
+    metadata.fields.push_back({stored_name(column.id),
+                               column.type,
+                               {{"varve.name", column.name}, {"varve.type", column.type.name()}}});
+  }
+  return metadata;
+}
+
+Result<std::vector<Shape>> shapes_of(const delta::Metadata& metadata) {
+  const auto format = parse_integer(property(metadata.configuration, kFormatProperty));
+  if (!format) {
+    return fail(usage_error("foreign-table", "this Delta table was not written by Varve",
+                            "set 'history' to a place of Varve's own"));
+  }
+  if (*format > kFormatVersion) {
+    return fail(
+        usage_error("later-format",
+                    fmt::format("this history is in format {}, and this Varve reads up to {}",
+                                *format, kFormatVersion),
+                    "upgrade Varve"));
+  }
+  return shapes_from_json(property(metadata.configuration, kShapesProperty));
+}
+
+}  // namespace varve::history
