@@ -26,6 +26,7 @@ dependencies:
   - isa-l 2.32.*
   - zstd 1.5.*
   - bzip2 1.0.8
+  - libiconv
   - openssl 3.*
   - libcurl 8.*
   - re2

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <mutex>
 #include <thread>
+#include <tuple>
 #include <vector>
 
 namespace varve {
@@ -39,6 +40,14 @@ Status parallel_for(size_t count, const std::function<Status(size_t)>& work, siz
   drain();
   others.clear();
   return outcome;
+}
+
+void parallel_ranges(size_t count, const std::function<void(size_t begin, size_t end)>& work) {
+  constexpr size_t kRange = size_t{1} << 16;
+  std::ignore = parallel_for((count + kRange - 1) / kRange, [&](size_t i) {
+    work(i * kRange, std::min(count, (i + 1) * kRange));
+    return Status();
+  });
 }
 
 }  // namespace varve

@@ -17,6 +17,9 @@ size_t core_count();
 Status parallel_for(size_t count, const std::function<Status(size_t)>& work,
                     size_t threads = core_count());
 
+// Shares a loop of cheap steps among the cores, if it is long enough to be worth it.
+void parallel_ranges(size_t count, const std::function<void(size_t begin, size_t end)>& work);
+
 // Lets the calls of a parallel_for each do one step in order of i. Every call must take its turn.
 class Turns {
  public:

@@ -1,1 +1,1 @@
-varve_room(history USES config lake delta)
+varve_room(history USES config lake formats delta duck)

@@ -108,7 +108,7 @@ class GroupReader {
     return {};
   }
 
-  void keep(const std::function<bool(const StoredRow&)>& wanted) {
+  void keep(const std::function<bool(StoredRow&)>& wanted) {
     size_t count = 0;
     for (size_t i = 0; i < rows.size(); ++i) {
       if (!wanted(rows[i])) continue;

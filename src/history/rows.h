@@ -57,7 +57,7 @@ struct Scan {
   bool keep_needs_file = false;
 
   // Picks rows before their lineage and values are read. Called from several threads. Null: all.
-  std::function<bool(const StoredRow&)> keep;
+  std::function<bool(StoredRow&)> keep;
 
   // Whether `take` needs `file`, `record`, `deleted` and `values`.
   bool whole_rows = false;

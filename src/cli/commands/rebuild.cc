@@ -1,0 +1,26 @@
+#include "cli/loading.h"
+
+namespace varve::cli {
+namespace {
+
+Result<Outcome> rebuild(const Arguments& arguments) {
+  const auto workspace = TRY(history::Workspace::open(arguments.folder));
+  ProgressBar bar(ProgressBar::Unit::Bytes);
+  history::RunRequest request = TRY(run_request(arguments, bar));
+  request.load.decisions.rebuild = true;
+  const history::RunReport report = TRY(history::run(workspace, request));
+  bar.clear();
+  return conclude(arguments, report);
+}
+
+}  // namespace
+
+Command rebuild_command() {
+  return {"rebuild",
+          "Read the lake again under changed settings, keeping what was believed before",
+          loading_options(),
+          {"varve rebuild acme/bonds --reason 'price is a decimal'", "varve rebuild --plan"},
+          rebuild};
+}
+
+}  // namespace varve::cli

@@ -1,0 +1,82 @@
+#include "history/run.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "cli/loading.h"
+#include "history/replay.h"
+#include "store/local_store.h"
+
+namespace varve::cli {
+namespace {
+
+// Adds each SOURCE/TABLE@YYYY-MM-DD of an option to the request.
+Status add_decisions(const Arguments& arguments, const std::string& option,
+                     const config::Config& config, std::vector<Day> history::Decisions::* days,
+                     history::RunRequest& request) {
+  for (const std::string& text : arguments.values(option)) {
+    const size_t at = text.rfind('@');
+    const auto day = at == text.npos ? std::nullopt : parse_day(text.substr(at + 1));
+    if (!day) {
+      return fail(usage_error("usage", option + " cannot take " + in_quotes(text),
+                              "write it as SOURCE/TABLE@YYYY-MM-DD"));
+    }
+    const config::TableName& table = TRY(config.table(text.substr(0, at)))->name;
+    history::Decisions& decisions = request.decisions[table];
+    (decisions.*days).push_back(*day);
+    if (std::ranges::contains(decisions.accept, *day) &&
+        std::ranges::contains(decisions.withdraw, *day)) {
+      return fail(usage_error("usage", text + " is both accepted and withdrawn", "choose one"));
+    }
+    if (!request.tables.empty()) request.tables.push_back(table.text());
+  }
+  return {};
+}
+
+Result<history::RunReport> replay(const history::Workspace& workspace,
+                                  const history::RunRequest& request, const std::string& path) {
+  if (request.load.plan || !request.decisions.empty()) {
+    return fail(usage_error("usage", "--replay goes with none of --plan, --accept and --withdraw",
+                            "replay first, and decide afterwards"));
+  }
+  const std::string file = TRY(store::locate(path, ".")).url;
+  const auto text = store::open_local_store("")->get(file.substr(1));
+  if (!text) return fail(usage_error("usage", text.error().text(), "name the file of arrivals"));
+  return history::replay(workspace, request, *text, path);
+}
+
+Result<Outcome> run(const Arguments& arguments) {
+  const auto workspace = TRY(history::Workspace::open(arguments.folder));
+  ProgressBar bar(ProgressBar::Unit::Bytes);
+  history::RunRequest request = TRY(run_request(arguments, bar));
+  TRY(add_decisions(arguments, "--accept", workspace.config, &history::Decisions::accept, request));
+  TRY(add_decisions(arguments, "--withdraw", workspace.config, &history::Decisions::withdraw,
+                    request));
+
+  const history::RunReport report =
+      TRY(arguments.has("--replay")
+              ? replay(workspace, request, arguments.path(arguments.value("--replay")))
+              : history::run(workspace, request));
+  bar.clear();
+  return conclude(arguments, report);
+}
+
+}  // namespace
+
+Command run_command() {
+  std::vector<Option> options = loading_options();
+  options.insert(options.end(),
+                 {{"--accept", Option::Many, "SOURCE/TABLE@DAY", "Load a day that a guard refuses"},
+                  {"--withdraw", Option::Many, "SOURCE/TABLE@DAY", "Take a day as never delivered"},
+                  {"--replay", Option::One, "ARRIVALS.tsv",
+                   "Build an empty history as if Varve had run when each file arrived"}});
+  return {"run",
+          "Bring history up to date with the lake",
+          std::move(options),
+          {"varve run", "varve run acme/bonds --plan  # see what would happen",
+           "varve run --accept acme/bonds@2024-03-01 --reason 'the fund closed'",
+           "varve run --withdraw acme/bonds@2024-03-02 --reason 'a test file'"},
+          run};
+}
+
+}  // namespace varve::cli

@@ -1,0 +1,151 @@
+#include "history/load.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <random>
+
+#include "history/load/batch.h"
+
+namespace varve::history {
+namespace {
+
+// Each lost race means that another writer got its work done.
+constexpr int kMaxRaces = 100;
+
+class Loader {
+ public:
+  Loader(const Workspace& workspace, const config::Table& settings,
+         std::span<const lake::File> files, LoadRequest request, Table table, LoadReport& report)
+      : workspace_(workspace),
+        settings_(settings),
+        files_(files),
+        request_(std::move(request)),
+        table_(std::move(table)),
+        report_(report) {}
+
+  Status run() {
+    const Notes before = TRY(read_notes(table_));
+    known_checksums_ = before.unchanged;
+    for (int races = 0;;) {
+      const int64_t version = table_.snapshot().version;
+      const Result<bool> finished = load_batch();
+      if (finished && *finished) break;
+      if (finished) continue;
+      // A file can also vanish because a clean-up followed a commit that this run has not seen.
+      const ErrorKind kind = finished.error().kind;
+      if (kind != ErrorKind::Conflict && kind != ErrorKind::NotFound) return fail(finished.error());
+      sleep_for(std::random_device()() % (std::min(++races, 20) * 10 * kMillisecond));
+      TRY(table_.refresh());
+      if (races > kMaxRaces || table_.snapshot().version == version) return fail(finished.error());
+    }
+    if (request_.plan) return {};
+    const Status saved = save_notes(table_, {report_.refusals, checksums_}, before);
+    if (!saved) report_.warnings.push_back(saved.error());
+    return {};
+  }
+
+ private:
+  // False if deliveries are left for another batch.
+  Result<bool> load_batch() {
+    if (!request_.decisions.rebuild) TRY(check_meaning());
+    const std::vector<LedgerEntry> ledger = TRY(read_ledger(table_));
+    Plan plan = TRY(plan_load(settings_, files_, ledger, request_.decisions,
+                              [this](const store::ObjectInfo& file) { return checksum_of(file); }));
+    std::erase_if(plan.pending,
+                  [&](const Delivery& delivery) { return delivery.time <= done_until_; });
+    if (done_until_ == kBeginning) {
+      report_.warnings = plan.warnings;
+      report_.notices = plan.notices;
+    }
+    if (plan.pending.empty() && !(request_.decisions.rebuild && !table_.shapes().empty()))
+      return true;
+
+    const auto batch =
+        TRY(Batch::start(workspace_, settings_, table_, request_, plan, ledger, meter(plan)));
+    size_t offered = 0;
+    while (offered < plan.pending.size() && !batch->is_full())
+      TRY(batch->offer(plan.pending[offered++]));
+    TRY(batch->commit());
+    batch->report_to(report_);
+    if (offered == plan.pending.size()) return true;
+    done_until_ = plan.pending[offered - 1].time;
+    return false;
+  }
+
+  [[nodiscard]] Status check_meaning() const {
+    const Shape* shape = table_.shape_at(kForever);
+    const auto setting = shape != nullptr ? changed_meaning(*shape, settings_) : std::nullopt;
+    if (!setting) return {};
+    const std::string name = settings_.name.text();
+    return fail(
+        usage_error(
+            "changed-meaning",
+            fmt::format("{} was loaded under other settings: {}", name, *setting),
+            fmt::format("undo the change, or read the lake again with `varve rebuild {}`", name))
+            .at(std::string(config::kFileName), settings_.line));
+  }
+
+  // A file that was only touched is read once, not at every run.
+  Result<std::string> checksum_of(const store::ObjectInfo& file) {
+    const std::string prefix = file.stamp + " ";
+    std::string& known = known_checksums_[file.key];
+    if (!known.starts_with(prefix)) {
+      known = prefix + TRY(store::checksum_of(*TRY(workspace_.lake->open(file.key))));
+    }
+    checksums_[file.key] = known;
+    return known.substr(prefix.size());
+  }
+
+  std::function<void(uint64_t)> meter(const Plan& plan) {
+    if (!request_.progress) return nullptr;
+    const bool reads_all =
+        settings_.meaning.mode == config::Mode::Snapshot || request_.decisions.rebuild;
+    uint64_t total = bytes_read_;
+    for (const Delivery& delivery : plan.pending) {
+      for (const Part& part : delivery.parts) total += reads_all || !part.loaded ? part.size : 0;
+    }
+    return [this, total](uint64_t bytes) {
+      request_.progress(settings_.name, std::min(bytes_read_ += bytes, total), total);
+    };
+  }
+
+  const Workspace& workspace_;
+  const config::Table& settings_;
+  std::span<const lake::File> files_;
+  LoadRequest request_;
+  Table table_;
+  LoadReport& report_;
+  Instant done_until_ = kBeginning;  // Earlier batches dealt with the deliveries up to here.
+  std::map<std::string, std::string> known_checksums_, checksums_;
+  std::atomic<uint64_t> bytes_read_ = 0;
+};
+
+}  // namespace
+
+void LoadReport::follow(const LoadReport& earlier) {
+  if (!system_time) system_time = earlier.system_time;
+  deliveries += earlier.deliveries;
+  corrections += earlier.corrections;
+  withdrawn += earlier.withdrawn;
+  skipped += earlier.skipped;
+  faults += earlier.faults;
+  counts += earlier.counts;
+  files.insert_range(files.begin(), earlier.files);
+}
+
+LoadReport load_table(const Workspace& workspace, const config::Table& settings,
+                      std::span<const lake::File> files, const LoadRequest& request) {
+  LoadReport report{.table = settings.name};
+  report.status = [&]() -> Status {
+    TRY(formats::check_options(read_options(settings, nullptr)).transform_error([&](Error error) {
+      return std::move(error).at(std::string(config::kFileName), settings.line);
+    }));
+    Table table = TRY(Table::open(workspace.history, settings.name));
+    return Loader(workspace, settings, files, request, std::move(table), report).run();
+  }();
+  return report;
+}
+
+}  // namespace varve::history

@@ -1,0 +1,225 @@
+// `changes`: each record is an event, and a key's versions follow from all of its events in order.
+#include <algorithm>
+#include <unordered_set>
+
+#include "base/parallel.h"
+#include "history/load/mode.h"
+#include "history/load/revision.h"
+
+namespace varve::history {
+namespace {
+
+using KeySet = std::unordered_set<Hash128, Hash128::Hasher>;
+using FileSet = std::unordered_set<std::string_view>;
+
+struct Event {
+  Hash128 key;
+  Instant time;
+  Instant delivery;
+  const Draft* draft;
+};
+
+// Puts each key's events in the order that they take effect.
+class EventOrder {
+ public:
+  EventOrder(const Shape& shape, const std::deque<std::string>& file_names)
+      : sequence_(shape.meaning.sequence.empty() ? nullptr : shape.find(shape.meaning.sequence)),
+        file_names_(file_names) {}
+
+  // Zero if nothing that the user set tells them apart.
+  [[nodiscard]] int compare(const Event& a, const Event& b) const {
+    if (a.key != b.key) return a.key < b.key ? -1 : 1;
+    if (a.time != b.time) return a.time < b.time ? -1 : 1;
+    if (sequence_ != nullptr) {
+      const auto cell = [&](const Event& event) {
+        return *find_cell(event.draft->row(), sequence_->id);
+      };
+      if (const int order = compare_cells(sequence_->type, cell(a), cell(b)); order != 0)
+        return order;
+    }
+    return a.delivery == b.delivery ? 0 : a.delivery < b.delivery ? -1 : 1;
+  }
+
+  bool operator()(const Event& a, const Event& b) const {
+    if (const int order = compare(a, b); order != 0) return order < 0;
+    return std::tie(file_names_[a.draft->file], a.draft->record) <
+           std::tie(file_names_[b.draft->file], b.draft->record);
+  }
+
+ private:
+  const Column* sequence_;
+  const std::deque<std::string>& file_names_;
+};
+
+class ChangesMode final : public Mode {
+ public:
+  explicit ChangesMode(const ModeContext& context) : context_(context) {}
+
+  Result<Reading> take(const Delivery& delivery, const Shape& shape) override {
+    const auto parts = context_.rebuild ? DeliveryReader::Parts::All : DeliveryReader::Parts::New;
+    Reading reading = TRY(context_.reader.read(delivery, shape, parts, nullptr));
+    const RecordTime time_of(reading.shape);
+    Buffer<Event> events;
+    for (const Draft* draft : reading.drafts) {
+      events.push_back({draft->key, time_of(*draft, delivery.time), delivery.time, draft});
+    }
+    TRY(check_ties(delivery, reading.shape, events));
+    fresh_.append(events);
+    arena_.adopt(std::move(reading.arena));
+    TRY(withdraw(delivery));
+    return reading;
+  }
+
+  Status withdraw(const Delivery& delivery) override {
+    replaced_.append_range(delivery.replaced());
+    return {};
+  }
+
+  [[nodiscard]] size_t bytes() const override { return arena_.bytes() + fresh_.bytes().size(); }
+
+  Status write(Output& output, const Shape& shape) override {
+    TRY(write_events(output));
+    Buffer<Event> events = std::move(fresh_);
+    Buffer<Hash128> unsaid;  // The keys of withdrawn events.
+    Instant from = context_.rebuild ? kBeginning : earliest(events);
+    const FileSet replaced(replaced_.begin(), replaced_.end());
+    if (!context_.rebuild) {
+      TRY(withdraw_events(replaced, output, unsaid, from));
+      TRY(add_stored(events, unsaid, from,
+                     [&](std::string_view file) { return !replaced.contains(file); }));
+    }
+
+    revision_ = TRY(Revision::open(context_.table, context_.current, from));
+    revision_.speak_for({from, kForever});
+    for (const Slot slot : revision_.index().slots_of(unsaid)) revision_.reconsider(slot);
+    record(events, shape);
+    return revision_.write(output, context_.current,
+                           context_.rebuild ? Revision::Keys::All : Revision::Keys::Recorded);
+  }
+
+  Status save_caches() override { return std::move(revision_).save_index(context_.table); }
+
+ private:
+  static Instant earliest(std::span<const Event> events) {
+    return events.empty() ? kForever : std::ranges::min(events, {}, &Event::time).time;
+  }
+
+  // Adds the stored events, from `from` on, of the keys in `events` and `other_keys`.
+  Status add_stored(Buffer<Event>& events, std::span<const Hash128> other_keys, Instant from,
+                    const std::function<bool(std::string_view file)>& counts) {
+    // Most loads come after every stored event, and then the keys are never asked for.
+    KeySet keys;
+    std::once_flag gathered;
+    const auto gather = [&] {
+      keys.insert(other_keys.begin(), other_keys.end());
+      for (const Event& event : events) keys.insert(event.key);
+    };
+    Scan scan{context_.table.files({Content::Events}), from, true};
+    scan.whole_rows = true;
+    scan.keep = [&](const StoredRow& row) {
+      if (row.valid_from < from) return false;
+      std::call_once(gathered, gather);
+      return keys.contains(row.key) && counts(row.file);
+    };
+    scan.take = [&](std::span<const StoredRow> rows) -> Status {
+      for (const StoredRow& row : rows) {
+        const Draft header{.key = row.key,
+                           .value_hash = row.value_hash,
+                           .record = static_cast<uint64_t>(row.record),
+                           .file = context_.reader.file_number(row.file),
+                           .deleted = row.deleted};
+        const Instant delivery =
+            delivery_time(context_.settings.meaning, TRY(lake::FileName::parse(row.file)));
+        events.push_back({row.key, row.valid_from, delivery, arena_.add(header, row.values)});
+      }
+      return {};
+    };
+    return context_.current.scan(std::move(scan));
+  }
+
+  // Only events of one delivery can tie, so its new parts are held against those already loaded.
+  Status check_ties(const Delivery& delivery, const Shape& shape, std::span<const Event> fresh) {
+    Buffer<Event> events;
+    events.append(fresh);
+    FileSet kept;
+    for (const Part& part : delivery.parts) {
+      if (part.loaded && !context_.rebuild) kept.insert(part.file);
+    }
+    if (!kept.empty()) {
+      TRY(add_stored(events, {}, earliest(fresh),
+                     [&](std::string_view file) { return kept.contains(file); }));
+    }
+    const EventOrder order(shape, context_.reader.file_names());
+    std::ranges::sort(events, order);
+    const bool has_time = !shape.meaning.time.empty();
+    for (size_t i = 1; i < events.size(); ++i) {
+      if (order.compare(events[i - 1], events[i]) != 0) continue;
+      const Draft &a = *events[i - 1].draft, &b = *events[i].draft;
+      if (has_time && a.value_hash == b.value_hash && a.deleted == b.deleted) continue;
+      const Error tie = data_error("tied-changes", ", with other values at the same time",
+                                   "name a column that orders them with sequence = \"column\", or "
+                                   "deliver a new version");
+      return fail(context_.reader.clash(delivery, shape, a, b, has_time ? tie : repeated_key()));
+    }
+    return {};
+  }
+
+  Status write_events(Output& output) const {
+    const size_t count = writer_count(fresh_.size());
+    return parallel_for(count, [&](size_t range) -> Status {
+      Output::Writer writer(output, Content::Events);
+      for (size_t i = fresh_.size() * range / count; i < fresh_.size() * (range + 1) / count; ++i) {
+        writer.add(output.row_of(*fresh_[i].draft, fresh_[i].time));
+        TRY(writer.flush_if_full());
+      }
+      return writer.finish();
+    });
+  }
+
+  Status withdraw_events(const FileSet& files, Output& output, Buffer<Hash128>& keys,
+                         Instant& from) const {
+    if (files.empty()) return {};
+    return context_.current.scan(
+        {.files = context_.table.files({Content::Events}),
+         .keep_needs_file = true,
+         .keep = [&](const StoredRow& row) { return files.contains(row.file); },
+         .take =
+             [&](std::span<const StoredRow> rows) {
+               std::vector<Amendment> amendments;
+               for (const StoredRow& row : rows) {
+                 amendments.push_back({row.id});
+                 keys.push_back(row.key);
+                 from = std::min(from, row.valid_from);
+               }
+               output.amend(amendments);
+               return Status();
+             }});
+  }
+
+  void record(Buffer<Event>& events, const Shape& shape) {
+    // Slots are taken before sorting, so that rows are stored in the order that they came.
+    Buffer<Hash128> keys;
+    for (const Event& event : events) keys.push_back(event.key);
+    const Buffer<Slot> slots = revision_.index().slots_of(keys);
+    for (size_t i = 0; i < events.size(); ++i) events[i].key = {0, slots[i]};
+    std::ranges::sort(events, EventOrder(shape, context_.reader.file_names()));
+    for (const Event& event : events) {
+      revision_.record(static_cast<Slot>(event.key.low), event.time,
+                       event.draft->deleted ? nullptr : event.draft);
+    }
+  }
+
+  ModeContext context_;
+  DraftArena arena_;
+  Buffer<Event> fresh_;
+  std::vector<std::string> replaced_;
+  Revision revision_;
+};
+
+}  // namespace
+
+std::unique_ptr<Mode> changes_mode(const ModeContext& context) {
+  return std::make_unique<ChangesMode>(context);
+}
+
+}  // namespace varve::history

@@ -1,0 +1,146 @@
+#include "history/load/columns.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+#include "config/toml.h"
+#include "history/layout.h"
+
+namespace varve::history {
+namespace {
+
+// SQL adds these to a table's own columns.
+bool is_reserved(const std::string& folded, const config::Table& table) {
+  constexpr std::string_view kNames[] = {"_valid_from", "_valid_to", "_system_from", "_system_to",
+                                         "_file",       "_record",   "_op",          "_changed"};
+  const bool has_owner = !table.owner.empty() || !table.owner_column.empty();
+  return std::ranges::contains(kNames, folded) || (folded == "_owner" && has_owner);
+}
+
+Status check_names(const config::Table& table, std::span<const Target> in_file) {
+  std::set<std::string_view> seen;
+  for (const Target& target : in_file) {
+    if (target.column.id == 0) continue;
+    const std::string& name = target.column.name;
+    if (is_reserved(target.folded, table)) {
+      return fail(
+          data_error("reserved-column", "Varve has its own column named " + in_quotes(name),
+                     fmt::format("rename it with aliases = {{ source{} = [{}] }}, or exclude it",
+                                 target.folded, config::toml_string(name))));
+    }
+    if (seen.insert(target.folded).second) continue;
+    return fail(data_error("repeated-column", "two of its columns stand for " + in_quotes(name),
+                           "remove one from the file, or from 'aliases'"));
+  }
+  return {};
+}
+
+Status check_declared(const config::Table& table, bool all_declared,
+                      std::span<const Target> in_file) {
+  std::vector<std::string> needed = table.meaning.key, names;
+  for (const std::string& name : {table.meaning.time, table.meaning.sequence}) {
+    if (!name.empty()) needed.push_back(name);
+  }
+  const size_t vital = needed.size();
+  for (const auto& [name, type] : table.columns) {
+    const bool excluded = std::ranges::contains(table.meaning.exclude, fold_name(name), fold_name);
+    if (all_declared && !excluded) needed.push_back(name);
+  }
+  for (const Target& target : in_file) names.push_back(target.column.name);
+  for (size_t i = 0; i < needed.size(); ++i) {
+    if (std::ranges::contains(in_file, fold_name(needed[i]), &Target::folded)) continue;
+    return fail(data_error(
+        "missing-column", "it has no column " + in_quotes(needed[i]) + ", which varve.toml names",
+        suggest(needed[i], names,
+                i < vital ? "if it was renamed, say so in 'aliases'"
+                          : "if it was renamed, say so in 'aliases'; if it comes and goes, set "
+                            "on_schema_change = \"evolve\"")));
+  }
+  return {};
+}
+
+Status check_layout(const Shape& shape, const std::vector<ColumnId>& layout,
+                    std::span<const Target> in_file) {
+  std::vector<std::string> added, missing, changes;
+  std::set<ColumnId> present;
+  for (const auto& [column, folded, is_key, is_vital] : in_file) {
+    present.insert(column.id);
+    if (column.id != 0 && !std::ranges::binary_search(layout, column.id)) {
+      added.push_back(in_quotes(column.name));
+    }
+  }
+  for (const Column& column : shape.columns) {
+    if (std::ranges::binary_search(layout, column.id) && !present.contains(column.id)) {
+      missing.push_back(in_quotes(column.name));
+    }
+  }
+  if (!added.empty()) changes.push_back("adds " + join(added));
+  if (!missing.empty()) changes.push_back("lacks " + join(missing));
+  if (changes.empty()) return {};
+  return fail(data_error("changed-columns",
+                         "the columns changed (rule 3): it " + join(changes, " and "),
+                         "set on_schema_change = \"evolve\" to take them, or name a renamed column "
+                         "in 'aliases'"));
+}
+
+}  // namespace
+
+ColumnRegistry::ColumnRegistry(const config::Table& table, std::span<const Shape> shapes)
+    : table_(table) {
+  for (const Column& column : stored_columns(shapes)) next_id_ = column.id + 1;
+  if (shapes.empty()) return;
+  for (const Column& column : shapes.back().columns) {
+    const std::string name = table.resolve_alias(column.name);
+    if (table.declared_type(name).value_or(Type{}) == column.type)
+      ids_[fold_name(name)] = column.id;
+  }
+}
+
+Target ColumnRegistry::target(std::string_view name_in_file) {
+  const config::Meaning& meaning = table_.meaning;
+  std::string name = table_.resolve_alias(name_in_file);
+  const Type type = table_.declared_type(name).value_or(Type{});
+  Target target{.folded = fold_name(name)};
+  target.column = {0, std::move(name), type};
+  if (std::ranges::contains(meaning.exclude, target.folded, fold_name)) return target;
+
+  target.is_key = std::ranges::contains(meaning.key, target.folded, fold_name);
+  target.is_vital = !target.folded.empty() && (fold_name(meaning.time) == target.folded ||
+                                               fold_name(meaning.sequence) == target.folded);
+  const std::lock_guard lock(mutex_);
+  const auto [known, is_new] = ids_.try_emplace(target.folded, next_id_);
+  next_id_ += is_new ? 1 : 0;
+  target.column.id = known->second;
+  return target;
+}
+
+Shape starting_shape(const config::Table& table, const Shape* stored) {
+  Shape shape = stored != nullptr ? *stored : Shape{};
+  shape.meaning = table.meaning;
+  for (Column& column : shape.columns) column.name = table.resolve_alias(column.name);
+  return shape;
+}
+
+Status admit_columns(Shape& shape, const config::Table& table, const std::string& table_name,
+                     std::span<const Target> in_file) {
+  TRY(check_names(table, in_file));
+  const auto known = shape.layouts.find(table_name);
+  if (!table.evolve && known != shape.layouts.end())
+    TRY(check_layout(shape, known->second, in_file));
+  TRY(check_declared(table, !table.evolve && table_name == table.name.table, in_file));
+
+  std::vector<ColumnId>& layout = shape.layouts[table_name];
+  for (const Target& target : in_file) {
+    const ColumnId id = target.column.id;
+    if (id == 0 || std::ranges::binary_search(layout, id)) continue;
+    layout.insert(std::ranges::lower_bound(layout, id), id);
+    if (!std::ranges::contains(shape.columns, id, &Column::id))
+      shape.columns.push_back(target.column);
+  }
+  return {};
+}
+
+}  // namespace varve::history

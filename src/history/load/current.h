@@ -1,0 +1,36 @@
+// Scans of what a table holds now: beliefs and events, with their amendments applied.
+#pragma once
+
+#include <optional>
+
+#include "base/buffer.h"
+#include "history/load/timeline.h"
+#include "history/rows.h"
+
+namespace varve::history {
+
+class CurrentRows {
+ public:
+  explicit CurrentRows(const Table& table) : table_(table) {}
+
+  // As scan_rows, but rows that were withdrawn are left out, and `valid_to` is as amended.
+  Status scan(Scan scan);
+
+  // Amendments that withdraw the rows of this content that `wanted` picks. It may look at `file`.
+  Result<std::vector<Amendment>> withdraw(std::initializer_list<Content> contents,
+                                          const std::function<bool(const StoredRow&)>& wanted);
+
+ private:
+  struct End {
+    int64_t id;
+    Instant time;  // kBeginning: withdrawn.
+  };
+
+  Status read_amendments();
+  [[nodiscard]] Instant end_of(const StoredRow& row) const;
+
+  const Table& table_;
+  std::optional<Buffer<End>> ends_;  // By id, by open addressing.
+};
+
+}  // namespace varve::history

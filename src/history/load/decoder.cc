@@ -1,0 +1,187 @@
+#include "history/load/decoder.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+
+namespace varve::history {
+
+using formats::Value;
+
+formats::ReadOptions read_options(const config::Table& table, const Shape* shape) {
+  formats::ReadOptions options{.delimiter = table.delimiter,
+                               .encoding = table.encoding,
+                               .decimal_mark = table.decimal_mark,
+                               .date_format = table.date_format,
+                               .null_values = table.null_values,
+                               .records = table.records};
+  const auto spellings = [&](const std::string& column) {
+    std::vector<std::string> names = {fold_name(column)};
+    for (const auto& [own, others] : table.aliases) {
+      if (fold_name(own) != names.front()) continue;
+      for (const std::string& other : others) names.push_back(fold_name(other));
+    }
+    return names;
+  };
+  for (const std::string& column : table.meaning.key)
+    options.header_names.push_back(spellings(column));
+  for (const auto& [column, type] : table.columns)
+    options.known_names.append_range(spellings(column));
+  if (shape == nullptr) return options;
+  for (const Column& column : shape->columns)
+    options.known_names.append_range(spellings(column.name));
+  return options;
+}
+
+Decoder::Decoder(const Grammar& grammar, formats::RecordFile& file,
+                 formats::Conventions conventions)
+    : grammar_(grammar),
+      file_(file),
+      splitter_(file.splitter()),
+      parser_(grammar.options, conventions) {
+  const config::Meaning& meaning = grammar.table.meaning;
+  std::set<std::string> vital = {fold_name(meaning.time), fold_name(meaning.sequence)};
+  vital.erase("");
+  vital_columns_ = vital.size();
+
+  const auto want = [&](std::span<const Column> columns) {
+    std::vector<std::string>& names = wanted_.emplace_back();
+    for (const Column& column : columns) {
+      names.push_back(fold_name(grammar.table.resolve_alias(column.name)));
+    }
+  };
+  want(grammar.rules.columns());
+  for (const Erasures& erasures : grammar.erasures) want(erasures.columns);
+}
+
+void Decoder::meet_column(uint32_t column, uint64_t number) {
+  while (targets_.size() <= column) {
+    targets_.push_back(grammar_.registry.target(file_.column_name(targets_.size())));
+  }
+  first_records_.resize(targets_.size());
+  first_records_[column] = number;
+  record_.names_a_column = true;
+}
+
+Decoder::Record& Decoder::decode(std::string_view bytes, uint64_t number) {
+  record_.status = splitter_->split(bytes, fields_);
+  record_.evidence = fields_.evidence;
+  record_.nulled.clear();
+  record_.names_a_column = false;
+  row_.clear();
+  key_.clear();
+  if (fields_.missing > 0 && !grammar_.table.pad_short_rows && record_.status) {
+    record_.status = fail(data_error(
+        "short-row", fmt::format("the record is {} short", counted(fields_.missing, "field")),
+        "if the file is whole, set short_rows = \"pad\"; if it was cut off, deliver it again"));
+  }
+
+  ColumnId last_id = 0;
+  bool in_order = true;
+  size_t vital_values = 0;
+  for (const formats::Field& field : fields_.fields) {
+    if (field.column >= targets_.size() || first_records_[field.column] == 0) [[unlikely]] {
+      meet_column(field.column, number);
+    }
+    const Target& target = targets_[field.column];
+    const ColumnId id = target.column.id;
+    if (id == 0) continue;
+    const Value value = parser_.parse(target.column.type, field, record_.evidence);
+    if (value.state != Value::Good) {
+      if (value.state == Value::Bad) take_bad_value(target, field);
+      continue;
+    }
+    append_cell(row_, id, value.cell);
+    if (target.is_key) append_cell(key_, id, value.cell);
+    vital_values += target.is_vital ? 1 : 0;
+    in_order &= std::exchange(last_id, id) < id;
+  }
+  if (!in_order) {
+    sort_cells(row_);
+    sort_cells(key_);
+  }
+  record_.row = row_.bytes();
+  record_.key = key_.bytes();
+  if (record_.status && (key_.empty() || vital_values < vital_columns_)) check_record(vital_values);
+  return record_;
+}
+
+void Decoder::take_bad_value(const Target& target, const formats::Field& field) {
+  if (!record_.status) return;
+  Error error = parser_.explain(target.column.name, target.column.type, field);
+  if (grammar_.table.null_bad_values && !target.is_key && !target.is_vital) {
+    record_.nulled.push_back(std::move(error));
+  } else {
+    record_.status = fail(std::move(error));
+  }
+}
+
+void Decoder::check_record(size_t vital_values) {
+  const config::Meaning& meaning = grammar_.table.meaning;
+  if (key_.empty() && !meaning.key.empty()) {
+    record_.status = fail(data_error(
+        "null-key", fmt::format("the key ({}) is empty", join(meaning.key)),
+        "give the record a key; if it is a total or a footer, leave it out with skip_rows"));
+  } else if (vital_values < vital_columns_) {
+    const std::string either = meaning.sequence.empty() ? "" : " or " + in_quotes(meaning.sequence);
+    record_.status = fail(data_error("null-time", in_quotes(meaning.time) + either + " is empty",
+                                     "every record needs it, to take its place in time"));
+  }
+}
+
+void Decoder::sort_cells(Buffer<char>& row) {
+  cells_.clear();
+  for (Cells cell(row.bytes()); cell.next();) cells_.emplace_back(cell.id, cell.bytes);
+  std::ranges::sort(cells_, {}, [](const auto& cell) { return cell.first; });
+  scratch_.clear();
+  for (const auto& [id, bytes] : cells_) append_cell(scratch_, id, bytes);
+  row.swap(scratch_);
+}
+
+void Decoder::append_cells(std::span<const Column> columns, size_t list, Buffer<char>& out) {
+  for (const Column& column : columns) {
+    for (const formats::Field& field : fields_.fields) {
+      if (targets_[field.column].folded != wanted_[list][column.id]) continue;
+      // A rule may look at an excluded column, whose spelling then counts like any other's.
+      formats::Evidence unused = 0;
+      const Value value = parser_.parse(column.type, field, list == 0 ? record_.evidence : unused);
+      if (value.state == Value::Good) append_cell(out, column.id, value.cell);
+      break;
+    }
+  }
+}
+
+bool Decoder::is_erased() {
+  for (size_t i = 0; i < grammar_.erasures.size(); ++i) {
+    const Erasures& erasures = grammar_.erasures[i];
+    scratch_.clear();
+    append_cells(erasures.columns, i + 1, scratch_);
+    const Hash128 digest = erasure_digest(grammar_.table_id, scratch_.bytes());
+    if (std::ranges::binary_search(erasures.digests, digest)) return true;
+  }
+  return false;
+}
+
+std::string Decoder::field_showing(formats::Evidence bit) {
+  for (const formats::Field& field : fields_.fields) {
+    formats::Evidence evidence = 0;
+    parser_.parse(targets_[field.column].column.type, field, evidence);
+    if ((evidence & bit) != 0) return std::string(field.text);
+  }
+  return {};
+}
+
+std::string describe_key(const Shape& shape, std::string_view row) {
+  std::vector<std::string> values;
+  for (const std::string& name : shape.meaning.key) {
+    const Column* column = shape.find(name);
+    const auto cell = column != nullptr ? find_cell(row, column->id) : std::nullopt;
+    values.push_back(name + " = " + (cell ? in_quotes(cell_text(column->type, *cell)) : "NULL"));
+  }
+  return join(values);
+}
+
+}  // namespace varve::history

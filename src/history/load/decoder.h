@@ -1,0 +1,80 @@
+// One record's bytes to a typed row.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "formats/records.h"
+#include "formats/values.h"
+#include "history/erasure.h"
+#include "history/load/columns.h"
+#include "history/load/rules.h"
+
+namespace varve::history {
+
+// All that gives a table's records their meaning, for one load.
+struct Grammar {
+  const config::Table& table;
+  formats::ReadOptions options;
+  ColumnRegistry& registry;
+  Rules rules;
+  std::string table_id;
+  std::vector<Erasures> erasures;
+};
+
+formats::ReadOptions read_options(const config::Table& table, const Shape* shape);
+
+// One for each thread that reads a file.
+class Decoder {
+ public:
+  // Valid until the next call.
+  struct Record {
+    std::string_view row;
+    std::string_view key;  // The key's cells alone.
+    formats::Evidence evidence = 0;
+    Status status;                // Fails for a bad record.
+    std::vector<Error> nulled;    // Bad values that on_bad_value = "null" let by.
+    bool names_a_column = false;  // It is the first here to name one of the file's columns.
+  };
+
+  Decoder(const Grammar& grammar, formats::RecordFile& file, formats::Conventions conventions);
+
+  Record& decode(std::string_view bytes, uint64_t number);
+
+  // These look at the record last decoded. A value that is bad is NULL to them.
+  [[nodiscard]] bool is_erased();
+  void append_rule_row(Buffer<char>& out) { append_cells(grammar_.rules.columns(), 0, out); }
+  [[nodiscard]] std::string field_showing(formats::Evidence bit);
+
+  // For each of the file's columns, the first record here that named it; 0 if none did.
+  [[nodiscard]] const std::vector<uint64_t>& first_records() const { return first_records_; }
+
+ private:
+  void meet_column(uint32_t column, uint64_t number);
+  void take_bad_value(const Target& target, const formats::Field& field);
+  void check_record(size_t vital_values);
+  void append_cells(std::span<const Column> columns, size_t list, Buffer<char>& out);
+  void sort_cells(Buffer<char>& row);
+
+  const Grammar& grammar_;
+  formats::RecordFile& file_;
+  std::unique_ptr<formats::Splitter> splitter_;
+  formats::ValueParser parser_;
+  std::vector<Target> targets_;
+  std::vector<uint64_t> first_records_;
+  size_t vital_columns_;
+
+  // For the rules' columns and then each erasure's: their names, folded.
+  std::vector<std::vector<std::string>> wanted_;
+
+  formats::Fields fields_;
+  Record record_;
+  Buffer<char> row_, key_, scratch_;
+  std::vector<std::pair<ColumnId, std::string_view>> cells_;
+};
+
+// "isin = 'XS1'", for messages.
+std::string describe_key(const Shape& shape, std::string_view row);
+
+}  // namespace varve::history

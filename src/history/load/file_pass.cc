@@ -1,0 +1,236 @@
+#include "history/load/file_pass.h"
+
+#include <algorithm>
+#include <atomic>
+#include <deque>
+#include <iterator>
+#include <numeric>
+
+#include "base/parallel.h"
+
+namespace varve::history {
+namespace {
+
+constexpr formats::Evidence kUnsure =
+    formats::kUnsureComma | formats::kUnsurePoint | formats::kUnsureDate;
+constexpr size_t kMaxNulledValues = 10'000;  // Listed for one file.
+constexpr size_t kRuleBatch = 16'384;        // Each call to DuckDB has a fixed cost.
+
+class Worker {
+ public:
+  Worker(formats::RecordFile& file, const FilePass& pass, std::atomic<bool>& stopped)
+      : file_(file),
+        pass_(pass),
+        stopped_(stopped),
+        decoder_(pass.grammar, file, pass.conventions) {}
+
+  Status run() {
+    formats::Chunk chunk;
+    while (!stopped_) {
+      const Result<bool> more = file_.next(chunk);
+      if (!more && more.error().kind != ErrorKind::Data) return fail(more.error());
+      if (!more) rows.damage = fail(more.error());
+      if (!more || !*more) break;
+      take(chunk);
+      if (waiting_.size() >= kRuleBatch) TRY(apply_rules());
+      if (pass_.progress) pass_.progress(chunk.file_bytes);
+    }
+    rows.first_records = decoder_.first_records();
+    return apply_rules();
+  }
+
+  FileRows rows;
+  std::vector<size_t> run_starts;  // In rows.drafts: where each run of close records begins.
+
+ private:
+  // A parsed record whose fate the rules have yet to decide.
+  struct Waiting {
+    Draft header;
+    Status status;
+    std::vector<Error> nulled;
+    size_t row_end;
+    size_t rule_row_end;
+  };
+
+  void take(const formats::Chunk& chunk) {
+    const size_t count = chunk.spans.size();
+    rows.records += count;
+    fingerprints_.resize(count);
+    for (size_t i = 0; i < count; ++i) {
+      fingerprints_[i] = pass_.salt ? hash128(chunk.record(i), *pass_.salt) : Hash128{};
+    }
+    misses_.resize(pass_.marks.empty() ? count : 0);
+    std::ranges::iota(misses_, 0);
+    if (!pass_.marks.empty())
+      pass_.index->probe(fingerprints_, pass_.marks, rows.evidence, misses_);
+    rows.hits += count - misses_.size();
+
+    start_run();
+    for (const uint32_t i : misses_)
+      parse(chunk.record(i), chunk.first_record + i, fingerprints_[i]);
+  }
+
+  void parse(std::string_view bytes, uint64_t number, Hash128 fingerprint) {
+    const Grammar& grammar = pass_.grammar;
+    Decoder::Record& record = decoder_.decode(bytes, number);
+    if (!grammar.erasures.empty() && decoder_.is_erased()) {
+      ++rows.erased;
+      return;
+    }
+    // Without a header, a record that shows a column to be there must be parsed again tomorrow.
+    const bool is_witness = record.names_a_column && !file_.has_header();
+    Draft header{.key = record.key.empty() ? Hash128{} : hash128(record.key),
+                 .fingerprint = is_witness || !record.nulled.empty() ? Hash128{} : fingerprint,
+                 .value_hash = hash64(record.row),
+                 .record = number,
+                 .file = pass_.file_number};
+    if (!grammar.rules.empty()) decoder_.append_rule_row(rule_rows_);
+    header.evidence = record.evidence;
+    if ((record.evidence & ~witnessed_) != 0) note_witnesses(record.evidence, number);
+
+    if (grammar.rules.empty()) return settle(header, record.row, record.status, record.nulled);
+    waiting_rows_.append(record.row);
+    waiting_.push_back({header, std::move(record.status), std::move(record.nulled),
+                        waiting_rows_.size(), rule_rows_.size()});
+  }
+
+  void note_witnesses(formats::Evidence evidence, uint64_t number) {
+    for (formats::Evidence bit = 1; bit != 0; bit <<= 1) {
+      if ((evidence & ~witnessed_ & bit) != 0)
+        rows.witnesses[bit] = {decoder_.field_showing(bit), number};
+    }
+    witnessed_ |= evidence;
+  }
+
+  Status apply_rules() {
+    if (waiting_.empty()) return {};
+    std::vector<std::string_view> rule_rows;
+    rule_rows.reserve(waiting_.size());
+    size_t begin = 0;
+    for (const Waiting& record : waiting_) {
+      rule_rows.emplace_back(rule_rows_.data() + begin, record.rule_row_end - begin);
+      begin = record.rule_row_end;
+    }
+    std::vector<Rules::Verdict> verdicts = TRY(pass_.grammar.rules.judge(rule_rows));
+
+    start_run();
+    begin = 0;
+    for (size_t i = 0; i < waiting_.size(); begin = waiting_[i++].row_end) {
+      Waiting& record = waiting_[i];
+      if (verdicts[i].skipped) {
+        ++rows.skipped;
+        continue;
+      }
+      record.header.deleted = verdicts[i].deleted;
+      settle(record.header, waiting_rows_.bytes().substr(begin, record.row_end - begin),
+             record.status ? verdicts[i].check : record.status, record.nulled);
+    }
+    waiting_.clear();
+    waiting_rows_.clear();
+    rule_rows_.clear();
+    return {};
+  }
+
+  void settle(const Draft& header, std::string_view row, Status& status,
+              std::vector<Error>& nulled) {
+    rows.evidence |= header.evidence;
+    if (!status) return take_bad_record(header, std::move(status).error());
+    rows.drafts.push_back(rows.arena.add(header, row));
+    for (Error& error : nulled) {
+      if (rows.nulled_count++ >= kMaxNulledValues) continue;
+      rows.nulled_values.push_back({header.record, header.key, std::move(error)});
+    }
+  }
+
+  void take_bad_record(const Draft& header, Error error) {
+    const uint64_t allowed = pass_.grammar.table.max_bad_records;
+    if (rows.bad_records.size() <= allowed) {
+      rows.bad_records.push_back({header.record, header.key, std::move(error)});
+    }
+    // A record with an unsure value may be good once the rest of the file has settled it.
+    if ((header.evidence & kUnsure) == 0 && ++surely_bad_ > allowed) stopped_ = true;
+  }
+
+  void start_run() {
+    if (run_starts.empty() || run_starts.back() != rows.drafts.size()) {
+      run_starts.push_back(rows.drafts.size());
+    }
+  }
+
+  formats::RecordFile& file_;
+  const FilePass& pass_;
+  std::atomic<bool>& stopped_;
+  Decoder decoder_;
+  Buffer<Hash128> fingerprints_;
+  Buffer<uint32_t> misses_;
+  std::vector<Waiting> waiting_;
+  Buffer<char> waiting_rows_, rule_rows_;
+  formats::Evidence witnessed_ = 0;
+  uint64_t surely_bad_ = 0;
+};
+
+void merge_into(FileRows& all, FileRows& rows) {
+  all.arena.adopt(std::move(rows.arena));
+  all.records += rows.records;
+  all.hits += rows.hits;
+  all.skipped += rows.skipped;
+  all.erased += rows.erased;
+  all.nulled_count += rows.nulled_count;
+  all.evidence |= rows.evidence;
+  if (!rows.damage) all.damage = rows.damage;
+  std::ranges::move(rows.bad_records, std::back_inserter(all.bad_records));
+  std::ranges::move(rows.nulled_values, std::back_inserter(all.nulled_values));
+  for (const auto& [bit, witness] : rows.witnesses) {
+    formats::Witness& first = all.witnesses[bit];
+    if (first.line == 0 || witness.line < first.line) first = witness;
+  }
+  all.first_records.resize(std::max(all.first_records.size(), rows.first_records.size()));
+  for (size_t column = 0; column < rows.first_records.size(); ++column) {
+    uint64_t& first = all.first_records[column];
+    const uint64_t record = rows.first_records[column];
+    if (record != 0 && (first == 0 || record < first)) first = record;
+  }
+}
+
+// Keeping the file's order keeps the index's guesses right, and Parquet's statistics useful.
+Buffer<const Draft*> drafts_in_order(const std::deque<Worker>& workers) {
+  std::vector<std::span<const Draft* const>> runs;
+  size_t count = 0;
+  for (const Worker& worker : workers) {
+    const auto& starts = worker.run_starts;
+    const auto& drafts = worker.rows.drafts;
+    for (size_t i = 0; i < starts.size(); ++i) {
+      const size_t end = i + 1 < starts.size() ? starts[i + 1] : drafts.size();
+      if (end > starts[i]) runs.emplace_back(&drafts[starts[i]], end - starts[i]);
+    }
+    count += drafts.size();
+  }
+  std::ranges::sort(runs, {}, [](auto run) { return run.front()->record; });
+  Buffer<const Draft*> drafts;
+  drafts.reserve(count);
+  for (const auto run : runs) drafts.append(run);
+  return drafts;
+}
+
+}  // namespace
+
+Result<FileRows> pass_over(formats::RecordFile& file, const FilePass& pass) {
+  std::atomic<bool> stopped = false;
+  std::deque<Worker> workers;
+  for (size_t i = 0; i < pass.threads; ++i) workers.emplace_back(file, pass, stopped);
+  const auto work = [&](size_t i) {
+    Status status = workers[i].run();
+    if (!status) stopped = true;
+    return status;
+  };
+  TRY(parallel_for(pass.threads, work, pass.threads));
+
+  FileRows all{.drafts = drafts_in_order(workers), .stopped = stopped, .evidence = file.evidence()};
+  for (Worker& worker : workers) merge_into(all, worker.rows);
+  std::ranges::sort(all.bad_records, {}, &RecordFault::record);
+  std::ranges::stable_sort(all.nulled_values, {}, &RecordFault::record);
+  if (all.nulled_values.size() > kMaxNulledValues) all.nulled_values.resize(kMaxNulledValues);
+  return all;
+}
+
+}  // namespace varve::history

@@ -1,0 +1,63 @@
+// One pass over a file, on every core: split it, pass over the records that the index knows, and
+// parse the rest.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <span>
+#include <vector>
+
+#include "history/load/decoder.h"
+#include "history/load/draft.h"
+#include "history/load/index.h"
+
+namespace varve::history {
+
+// Its error has no place yet: finding a record's line is left until it is needed.
+struct RecordFault {
+  uint64_t record;
+  Hash128 key;  // Zero if the record has none.
+  Error error;
+};
+
+struct FileRows {
+  DraftArena arena;
+  Buffer<const Draft*> drafts;
+  uint64_t records = 0;
+  uint64_t hits = 0;
+  uint64_t skipped = 0;
+  uint64_t erased = 0;
+
+  // Each in order of record, and cut short past what is worth keeping.
+  std::vector<RecordFault> bad_records;
+  std::vector<RecordFault> nulled_values;
+  uint64_t nulled_count = 0;
+
+  // The pass was given up at a fault that no other reading of the file would mend.
+  bool stopped = false;
+  Status damage;  // To the file as a whole.
+
+  formats::Evidence evidence = 0;
+  std::map<formats::Evidence, formats::Witness> witnesses;  // `line` holds a record's number.
+
+  // For each of the file's columns, the first parsed record that named it; 0 if none did.
+  std::vector<uint64_t> first_records;
+};
+
+struct FilePass {
+  const Grammar& grammar;
+  formats::Conventions conventions;
+  uint32_t file_number = 0;
+  size_t threads = 1;
+
+  // With a salt, drafts get fingerprints; with marks too, known records are passed over.
+  std::optional<uint64_t> salt;
+  const KeyIndex* index = nullptr;
+  std::span<KeyIndex::Mark> marks;
+
+  std::function<void(uint64_t bytes)> progress;
+};
+
+Result<FileRows> pass_over(formats::RecordFile& file, const FilePass& pass);
+
+}  // namespace varve::history

@@ -1,0 +1,79 @@
+// A table's state at one valid time: for each key, the hash of its values and the fingerprint of
+// the record that last said so. It is what lets a load skip the records that have not changed.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "base/buffer.h"
+#include "base/hash.h"
+#include "base/time.h"
+#include "history/load/draft.h"
+
+namespace varve::history {
+
+// A key's place in the index, which it keeps for a whole load, with or without a row. Slots are in
+// the order that keys first came, so the next record of a file is most often in the next slot.
+using Slot = uint32_t;
+
+inline constexpr int64_t kNoBelief = -1;
+
+class KeyIndex {
+ public:
+  // What a delivery has shown of a slot so far.
+  enum Mark : uint8_t { kAbsent, kUnseen, kSeen };
+
+  [[nodiscard]] size_t size() const { return keys_.size(); }
+  [[nodiscard]] Hash128 key(Slot slot) const { return keys_[slot]; }
+  [[nodiscard]] bool has_row(Slot slot) const { return rows_[slot] == kUnseen; }
+  [[nodiscard]] uint64_t value(Slot slot) const { return values_[slot]; }
+
+  // The open belief of a key that this load has not touched.
+  [[nodiscard]] int64_t belief(Slot slot) const { return beliefs_[slot]; }
+
+  // A key that is new gets a slot without a row.
+  Buffer<Slot> slots_of(std::span<const Hash128> keys);
+
+  // These three may be called from several threads, for different slots.
+  void set_belief(Slot slot, int64_t belief);
+  void set_value(Slot slot, uint64_t value);
+  void clear_row(Slot slot);
+
+  // Gives each slot the row, and the fingerprint, of its draft.
+  void learn(std::span<const Slot> slots, std::span<const Draft* const> drafts);
+
+  // For a delivery to start from.
+  [[nodiscard]] Buffer<Mark> fresh_marks() const;
+
+  // Marks as seen the unseen rows that have these fingerprints, adds their evidence, and lists the
+  // positions of all other fingerprints. May be called from several threads; two that meet the same
+  // row at once may both count it, which shows as fewer marks than hits.
+  void probe(std::span<const Hash128> fingerprints, std::span<Mark> marks,
+             formats::Evidence& evidence, Buffer<uint32_t>& misses) const;
+
+  Instant watermark = kBeginning;    // No belief starts or ends later.
+  formats::Conventions conventions;  // Of the last file read.
+
+ private:
+  friend class IndexCache;
+
+  void resize(size_t slots);
+  void enter(std::span<const Slot> slots);
+  void rebuild_table();
+  [[nodiscard]] Slot find(Hash128 fingerprint) const;
+
+  // One of each for every slot.
+  Buffer<Hash128> keys_;
+  Buffer<Hash128> fingerprints_;
+  Buffer<uint64_t> values_;
+  Buffer<int64_t> beliefs_;
+  Buffer<formats::Evidence> evidence_;
+  Buffer<Mark> rows_;
+  Buffer<uint8_t> changed_;  // Since the cache's base was written.
+
+  // Fingerprint to slot, by open addressing. An entry whose slot has moved on stays, and misses.
+  Buffer<Slot> table_;
+  uint64_t entries_ = 0;
+};
+
+}  // namespace varve::history

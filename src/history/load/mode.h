@@ -1,0 +1,65 @@
+// What a table's mode makes of its deliveries.
+#pragma once
+
+#include <memory>
+
+#include "history/load/current.h"
+#include "history/load/output.h"
+#include "history/load/plan.h"
+#include "history/load/reader.h"
+
+namespace varve::history {
+
+struct ModeContext {
+  const config::Table& settings;
+  const Table& table;
+  const Plan& plan;
+  DeliveryReader& reader;
+  CurrentRows& current;
+  bool rebuild;  // All that the table holds is replaced.
+};
+
+// One load's worth of deliveries, offered oldest first.
+class Mode {
+ public:
+  virtual ~Mode() = default;
+
+  // Takes the delivery in. An error of kind Data refuses it, and leaves all as it was.
+  virtual Result<Reading> take(const Delivery& delivery, const Shape& shape) = 0;
+  virtual Status withdraw(const Delivery& delivery) = 0;
+
+  // The memory that the deliveries taken so far hold.
+  [[nodiscard]] virtual size_t bytes() const = 0;
+
+  virtual Status write(Output& output, const Shape& shape) = 0;
+
+  // Called once the load is committed, to leave what will speed up the next.
+  virtual Status save_caches() { return {}; }
+};
+
+Result<std::unique_ptr<Mode>> snapshot_mode(const ModeContext& context);
+std::unique_ptr<Mode> changes_mode(const ModeContext& context);
+std::unique_ptr<Mode> append_mode(const ModeContext& context);
+
+// When a record of a `changes` or `append` table takes effect.
+class RecordTime {
+ public:
+  explicit RecordTime(const Shape& shape)
+      : column_(shape.meaning.time.empty() ? nullptr : shape.find(shape.meaning.time)) {}
+
+  Instant operator()(const Draft& draft, Instant delivery) const {
+    if (column_ == nullptr) return delivery;
+    const std::string_view cell = *find_cell(draft.row(), column_->id);
+    return column_->type.kind == Type::Date ? start_of(cell_as<Day>(cell)) : cell_as<Instant>(cell);
+  }
+
+ private:
+  const Column* column_;
+};
+
+inline Error repeated_key() {
+  return data_error("repeated-key", " (rule 8)",
+                    "deliver a new version that has it once, or add a column to 'key'");
+}
+
+}  // namespace varve::history

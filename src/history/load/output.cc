@@ -1,0 +1,95 @@
+#include "history/load/output.h"
+
+#include <algorithm>
+
+#include "base/parallel.h"
+
+namespace varve::history {
+
+Output::Writer::Writer(Output& output, Content content)
+    : output_(output), file_(output.table_, content, output.settings_.columns) {}
+
+int64_t Output::Writer::add(StoredRow row) {
+  if (ids_left_ == 0) {
+    ids_left_ = 4096;  // Ids need not be dense, and runs of them take no room in Parquet.
+    next_id_ = output_.next_id_.fetch_add(ids_left_);
+  }
+  --ids_left_;
+  row.id = next_id_++;
+  row.system_from = output_.settings_.system_time;
+  row.system_to = kForever;
+  rows_.push_back(row);
+  return row.id;
+}
+
+Status Output::Writer::flush() {
+  if (!output_.settings_.discard) TRY(file_.write(rows_));
+  rows_.clear();
+  return {};
+}
+
+Status Output::Writer::finish() {
+  TRY(flush());
+  std::vector<delta::DataFile> written;
+  TRY(file_.finish(written));
+  const std::lock_guard lock(output_.mutex_);
+  output_.files_.append_range(written);
+  return {};
+}
+
+StoredRow Output::row_of(const Draft& draft, Instant from, Instant to) const {
+  return {.valid_from = from,
+          .valid_to = to,
+          .key = draft.key,
+          .value_hash = draft.value_hash,
+          .file = file_names_[draft.file],
+          .record = static_cast<int64_t>(draft.record),
+          .deleted = draft.deleted,
+          .values = draft.row()};
+}
+
+void Output::amend(std::span<const Amendment> amendments) {
+  const std::lock_guard lock(mutex_);
+  amendments_.append(amendments);
+}
+
+void Output::count(const Counts& counts) {
+  const std::lock_guard lock(mutex_);
+  counts_ += counts;
+}
+
+Status Output::write_amendments(std::vector<delta::DataFile>& written) {
+  constexpr size_t kBatch = 2048;
+  RowWriter file(table_, Content::Amendments, {});
+  std::vector<StoredRow> rows;
+  for (const Amendment& amendment : amendments_) {
+    rows.push_back({.id = amendment.belief,
+                    .system_from = settings_.system_time,
+                    .valid_to = amendment.ends.value_or(kForever)});
+    if (rows.size() < kBatch) continue;
+    TRY(file.write(rows));
+    rows.clear();
+  }
+  TRY(file.write(rows));
+  return file.finish(written);
+}
+
+Result<delta::Change> Output::finish(std::vector<LedgerEntry> entries) {
+  delta::Change change{.time = settings_.system_time,
+                       .added = std::move(files_),
+                       .counters = {{kLastLoad, settings_.system_time}, {kNextId, next_id_}}};
+  if (settings_.discard) return change;
+  for (LedgerEntry& entry : entries) entry.system_time = settings_.system_time;
+  delta::DataFile ledger;
+  TRY(parallel_for(2, [&](size_t job) -> Status {
+    if (job == 0) return write_amendments(change.added);
+    ledger = TRY(write_ledger(table_, entries));
+    return {};
+  }));
+  change.added.push_back(std::move(ledger));
+  return change;
+}
+
+size_t writer_count(size_t rows) { return std::clamp<size_t>(rows / 100'000, 1, core_count()); }
+
+}  // namespace varve::history

@@ -1,0 +1,243 @@
+#include "history/load/plan.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "base/text.h"
+
+namespace varve::history {
+namespace {
+
+// What the ledger last said of one part.
+struct Known {
+  lake::FileName name;
+  const LedgerEntry* entry;
+};
+
+// All that is known of one delivery time.
+struct Dossier {
+  std::vector<Known> loaded;
+  std::vector<Known> withdrawn;
+  std::vector<std::vector<const lake::File*>> in_lake;  // Each part's highest version.
+};
+
+auto part_order(const lake::FileName& name) { return std::tie(name.day, name.table, name.time); }
+
+// `known` is kept in order of part, since a day of streamed files can have thousands.
+auto place_of(auto& known, const lake::FileName& name) {
+  return std::ranges::partition_point(
+      known, [&](const Known& other) { return part_order(other.name) < part_order(name); });
+}
+
+const Known* find_part(const std::vector<Known>& known, const lake::FileName& name) {
+  const auto place = place_of(known, name);
+  return place != known.end() && place->name.same_part(name) ? &*place : nullptr;
+}
+
+void set_part(std::vector<Known>& known, Known part) {
+  const auto place = place_of(known, part.name);
+  if (place != known.end() && place->name.same_part(part.name)) {
+    *place = std::move(part);
+  } else {
+    known.insert(place, std::move(part));
+  }
+}
+
+Part part_in_lake(const lake::File& file) {
+  return {file.object.key, file.name, file.object.size, file.object.stamp};
+}
+
+class Planner {
+ public:
+  Planner(const config::Table& table, const Decisions& decisions, const ChecksumOf& checksum_of)
+      : table_(table), decisions_(decisions), checksum_of_(checksum_of) {}
+
+  Result<Plan> plan(std::span<const lake::File> files, std::span<const LedgerEntry> ledger) && {
+    for (const LedgerEntry& entry : ledger) TRY(remember(entry));
+    files_ = files;
+    for (auto& part : lake::highest_versions(files)) {
+      dossier_of(part.front()->name).in_lake.push_back(std::move(part));
+    }
+    for (const auto& [time, dossier] : dossiers_) {
+      if (!dossier.loaded.empty()) plan_.loaded.push_back(time);
+      TRY(consider(time, dossier));
+    }
+    for (const auto* days : {&decisions_.accept, &decisions_.withdraw}) {
+      for (const Day day : *days) TRY(check_exists(day));
+    }
+    return std::move(plan_);
+  }
+
+ private:
+  Dossier& dossier_of(const lake::FileName& name) {
+    return dossiers_.try_emplace(dossiers_.end(), delivery_time(table_.meaning, name))->second;
+  }
+
+  Status remember(const LedgerEntry& entry) {
+    if (entry.kind == LedgerEntry::Archive) archives_[entry.file] = entry.detail;
+    if (entry.kind == LedgerEntry::Reset) {
+      for (auto& [time, dossier] : dossiers_) dossier.loaded.clear();
+    }
+    if (entry.kind != LedgerEntry::Load && entry.kind != LedgerEntry::Withdraw) return {};
+    Known part{TRY(lake::FileName::parse(entry.file)), &entry};
+    Dossier& dossier = dossier_of(part.name);
+    const bool is_load = entry.kind == LedgerEntry::Load;
+    (is_load ? dossier.withdrawn : dossier.loaded).clear();
+    set_part(is_load ? dossier.loaded : dossier.withdrawn, std::move(part));
+    return {};
+  }
+
+  // Whether the lake's file leaves what is known of its part as it is.
+  Result<bool> adds_nothing(const lake::File& file, const Known* known) {
+    if (known == nullptr) return false;
+    if (file.name.version < known->name.version) return true;
+    const LedgerEntry& entry = *known->entry;
+    if (file.object.key != entry.file || file.object.size != entry.size) return false;
+    return file.object.stamp == entry.stamp || TRY(checksum_of_(file.object)) == entry.checksum;
+  }
+
+  Result<bool> has_news(const Dossier& dossier) {
+    const auto& known = dossier.withdrawn.empty() ? dossier.loaded : dossier.withdrawn;
+    for (const auto& versions : dossier.in_lake) {
+      const Known* part = find_part(known, versions.front()->name);
+      // Two suffixes that were withdrawn together are known under one of their names.
+      bool any_known = false, all_known = true;
+      for (const lake::File* file : versions) {
+        const bool is_known = TRY(adds_nothing(*file, part));
+        any_known |= is_known;
+        all_known &= is_known;
+      }
+      if (!(dossier.withdrawn.empty() ? all_known : any_known)) return true;
+    }
+    return false;
+  }
+
+  static bool is_on(const Dossier& dossier, Day day) {
+    const auto known_on = [day](const Known& known) { return known.name.day == day; };
+    return std::ranges::any_of(dossier.loaded, known_on) ||
+           std::ranges::any_of(dossier.withdrawn, known_on) ||
+           std::ranges::any_of(dossier.in_lake, [day](auto& v) { return v[0]->name.day == day; });
+  }
+
+  Status check_exists(Day day) const {
+    for (const auto& [time, dossier] : dossiers_) {
+      if (is_on(dossier, day)) return {};
+    }
+    return fail(
+        usage_error("no-such-delivery",
+                    fmt::format("{} has no files on {}", table_.name.text(), format_day(day)),
+                    "`varve ls` shows the days that have files"));
+  }
+
+  Part part_in_history(const Known& known) {
+    if (lake_keys_.empty()) {
+      for (const lake::File& file : files_) lake_keys_.insert(file.object.key);
+    }
+    const LedgerEntry& entry = *known.entry;
+    const auto archive = archives_.find(entry.file);
+    return {entry.file,
+            known.name,
+            entry.size,
+            entry.stamp,
+            entry.checksum,
+            true,
+            lake_keys_.contains(entry.file),
+            archive != archives_.end() ? std::string(archive->second) : ""};
+  }
+
+  Result<Delivery> assemble(Instant time, const Dossier& dossier) {
+    Delivery delivery{.time = time};
+    for (const Known& known : dossier.loaded) delivery.before.push_back(part_in_history(known));
+    delivery.parts = delivery.before;
+    for (const auto& versions : dossier.in_lake) {
+      const lake::File& file = *versions.front();
+      const Known* loaded = find_part(dossier.loaded, file.name);
+      const Known* known = loaded != nullptr ? loaded : find_part(dossier.withdrawn, file.name);
+      if (known != nullptr && file.name.version < known->name.version) continue;
+      if (versions.size() > 1) {
+        delivery.naming = fail(
+            data_error("two-suffixes",
+                       "the same version is also there as " + versions[1]->object.key + " (rule 6)",
+                       "put the right one again as the next version, with `varve put`")
+                .at(file.object.key));
+      }
+      if (loaded == nullptr) {
+        delivery.parts.push_back(part_in_lake(file));
+      } else if (!TRY(adds_nothing(file, loaded))) {
+        delivery.parts[loaded - dossier.loaded.data()] = part_in_lake(file);
+        if (file.object.key == loaded->entry->file) warn_overwritten(file.object.key);
+      }
+    }
+    std::ranges::sort(delivery.parts, {}, [](const Part& part) { return part_order(part.name); });
+    return delivery;
+  }
+
+  void warn_overwritten(const std::string& file) {
+    plan_.warnings.push_back(
+        data_error("file-overwritten",
+                   "its bytes changed after it was loaded (rule 5); taken as a correction",
+                   "add a correction as the next version, so that the old file is kept")
+            .at(file));
+  }
+
+  Status consider(Instant time, const Dossier& dossier) {
+    const auto decided = [&](const std::vector<Day>& days) {
+      return std::ranges::any_of(days, [&](Day day) { return is_on(dossier, day); });
+    };
+    const bool accepted = decided(decisions_.accept), withdrawn = decided(decisions_.withdraw);
+    const bool must_revisit = !dossier.loaded.empty() && (withdrawn || decisions_.rebuild);
+    if (!accepted && !must_revisit && !TRY(has_news(dossier))) return {};
+
+    Delivery delivery = TRY(assemble(time, dossier));
+    delivery.accepted = accepted;
+    delivery.withdrawn = withdrawn;
+    if (delivery.parts.empty()) return {};
+    if (delivery.parts.size() < table_.parts && !accepted && !withdrawn && !must_revisit) {
+      plan_.notices.push_back(fmt::format("{}@{} has {} of its {} parts, and waits (rule 7)",
+                                          table_.name.text(), format_moment(time),
+                                          delivery.parts.size(), table_.parts));
+      return {};
+    }
+    plan_.pending.push_back(std::move(delivery));
+    return {};
+  }
+
+  const config::Table& table_;
+  const Decisions& decisions_;
+  const ChecksumOf& checksum_of_;
+  std::span<const lake::File> files_;
+  std::unordered_set<std::string_view> lake_keys_;
+  std::unordered_map<std::string_view, std::string_view> archives_;
+  std::map<Instant, Dossier> dossiers_;
+  Plan plan_;
+};
+
+}  // namespace
+
+std::vector<std::string> Delivery::replaced() const {
+  std::unordered_set<std::string_view> kept;
+  for (const Part& part : parts) {
+    if (part.loaded && !withdrawn) kept.insert(part.file);
+  }
+  std::vector<std::string> files;
+  for (const Part& part : before) {
+    if (!kept.contains(part.file)) files.push_back(part.file);
+  }
+  return files;
+}
+
+Instant delivery_time(const config::Meaning& meaning, const lake::FileName& name) {
+  return meaning.timed_deliveries && name.time ? *name.time : start_of(name.day);
+}
+
+Result<Plan> plan_load(const config::Table& table, std::span<const lake::File> files,
+                       std::span<const LedgerEntry> ledger, const Decisions& decisions,
+                       const ChecksumOf& checksum_of) {
+  return Planner(table, decisions, checksum_of).plan(files, ledger);
+}
+
+}  // namespace varve::history

@@ -1,0 +1,165 @@
+// `snapshot`: a delivery is the whole table, so it is compared with the one before.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/parallel.h"
+#include "base/text.h"
+#include "history/load/mode.h"
+#include "history/load/revision.h"
+
+namespace varve::history {
+namespace {
+
+using Parts = DeliveryReader::Parts;
+
+constexpr size_t kDeletionsAlwaysAllowed = 10;
+
+class SnapshotMode final : public Mode {
+ public:
+  SnapshotMode(const ModeContext& context, Revision revision)
+      : context_(context), revision_(std::move(revision)) {
+    if (!context.rebuild) return;
+    revision_.rewind(kBeginning);
+    revision_.speak_for(span_ = {kBeginning, kForever});
+  }
+
+  Result<Reading> take(const Delivery& delivery, const Shape& shape) override {
+    if (delivery.time > span_.to) revision_.rewind(delivery.time);
+    std::optional<Comparison> compared = TRY(compare(delivery, shape, Parts::Changed));
+    if (!compared) compared = TRY(compare(delivery, shape, Parts::All));
+    if (!delivery.accepted) TRY(guard(delivery, *compared));
+    extend_span(delivery.time);
+    apply(delivery.time, *compared);
+    return std::move(compared->reading);
+  }
+
+  Status withdraw(const Delivery& delivery) override {
+    if (delivery.time > span_.to) revision_.rewind(delivery.time);
+    extend_span(delivery.time);
+    return {};
+  }
+
+  [[nodiscard]] size_t bytes() const override { return arena_.bytes(); }
+
+  Status write(Output& output, const Shape&) override {
+    return revision_.write(output, context_.current, Revision::Keys::All);
+  }
+
+  Status save_caches() override { return std::move(revision_).save_index(context_.table); }
+
+ private:
+  struct Comparison {
+    Reading reading;
+    Buffer<Slot> slots;  // Of each draft.
+    Buffer<Slot> gone;
+    size_t rows_before = 0;
+  };
+
+  // Nothing if a key is repeated, but the index passed over a record that the message needs.
+  Result<std::optional<Comparison>> compare(const Delivery& delivery, const Shape& shape,
+                                            Parts parts) {
+    KeyIndex& index = revision_.index();
+    Comparison result{TRY(context_.reader.read(delivery, shape, parts, &index))};
+    Reading& reading = result.reading;
+    Buffer<KeyIndex::Mark>& marks = reading.marks;
+    if (marks.empty()) marks = index.fresh_marks();
+    if (std::ranges::count(marks, KeyIndex::kSeen) != static_cast<ptrdiff_t>(reading.hits)) {
+      return std::nullopt;
+    }
+    result.rows_before = marks.size() - std::ranges::count(marks, KeyIndex::kAbsent);
+
+    Buffer<Hash128> keys(reading.drafts.size());
+    parallel_ranges(keys.size(), [&](size_t begin, size_t end) {
+      for (size_t i = begin; i < end; ++i) keys[i] = reading.drafts[i]->key;
+    });
+    result.slots = index.slots_of(keys);
+    while (marks.size() < index.size()) marks.push_back(KeyIndex::kAbsent);
+    for (size_t i = 0; i < keys.size(); ++i) {
+      if (std::exchange(marks[result.slots[i]], KeyIndex::kSeen) != KeyIndex::kSeen) continue;
+      const size_t first = std::ranges::find(keys, keys[i]) - keys.begin();
+      if (first == i) return std::nullopt;
+      return fail(context_.reader.clash(delivery, reading.shape, *reading.drafts[first],
+                                        *reading.drafts[i], repeated_key()));
+    }
+    const std::string_view bytes = marks.bytes();
+    for (size_t slot = 0; (slot = bytes.find(KeyIndex::kUnseen, slot)) != bytes.npos; ++slot) {
+      result.gone.push_back(static_cast<Slot>(slot));
+    }
+    return result;
+  }
+
+  [[nodiscard]] Status guard(const Delivery& delivery, const Comparison& compared) const {
+    const double most = context_.settings.max_deleted;
+    const Reading& reading = compared.reading;
+    const size_t gone = compared.gone.size();
+    Error error;
+    if (most < 1 && reading.hits + reading.drafts.size() + reading.erased == 0) {
+      error = data_error("empty-snapshot", "the delivery holds no rows", "");
+    } else if (gone > kDeletionsAlwaysAllowed &&
+               static_cast<double>(gone) > most * static_cast<double>(compared.rows_before)) {
+      error =
+          data_error("too-many-deleted",
+                     fmt::format("the delivery would delete {} of {}, and max_deleted is {}",
+                                 format_count(gone), counted(compared.rows_before, "row"), most),
+                     "");
+    } else {
+      return {};
+    }
+    const Part& part = delivery.parts.front();
+    error.hint =
+        fmt::format("if that is right, `varve run --accept {}@{}`; if not, deliver a new version",
+                    context_.settings.name.text(), format_day(part.name.day));
+    return fail(std::move(error).at(part.file));
+  }
+
+  // A delivery speaks for the time up to the next that the history holds.
+  void extend_span(Instant time) {
+    if (context_.rebuild) return;
+    const auto next = std::ranges::upper_bound(context_.plan.loaded, time);
+    if (time > span_.to) span_.from = time;
+    span_.to = next == context_.plan.loaded.end() ? kForever : *next;
+    revision_.speak_for(span_);
+  }
+
+  void apply(Instant time, Comparison& compared) {
+    KeyIndex& index = revision_.index();
+    Reading& reading = compared.reading;
+    Buffer<uint32_t> changed;
+    for (uint32_t i = 0; i < compared.slots.size(); ++i) {
+      const Slot slot = compared.slots[i];
+      if (!index.has_row(slot) || index.value(slot) != reading.drafts[i]->value_hash)
+        changed.push_back(i);
+    }
+    // Records can all be spelled anew and say nothing new; then their drafts need not be kept.
+    const bool keep_all =
+        changed.size() > reading.drafts.size() / 2 && reading.arena.bytes() > (8 << 20);
+    for (const uint32_t i : changed) {
+      const Draft* draft = reading.drafts[i];
+      revision_.record(compared.slots[i], time,
+                       keep_all ? draft : arena_.add(*draft, draft->row()));
+    }
+    for (const Slot slot : compared.gone) {
+      revision_.record(slot, time, nullptr);
+      index.clear_row(slot);
+    }
+    index.learn(compared.slots, reading.drafts);
+    index.conventions = reading.conventions;
+    if (keep_all) arena_.adopt(std::move(reading.arena));
+  }
+
+  ModeContext context_;
+  Revision revision_;
+  DraftArena arena_;
+  Span span_{kBeginning, kBeginning};  // The index is at its end.
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Mode>> snapshot_mode(const ModeContext& context) {
+  const Instant from = context.rebuild ? kBeginning : context.plan.pending.front().time;
+  return std::make_unique<SnapshotMode>(context,
+                                        TRY(Revision::open(context.table, context.current, from)));
+}
+
+}  // namespace varve::history

@@ -1,0 +1,92 @@
+#include "history/replay.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace varve::history {
+namespace {
+
+using Arrivals = std::map<Instant, std::vector<const lake::File*>>;
+
+Result<Arrivals> read_arrivals(std::string_view text, const std::string& place,
+                               const lake::Listing& lake, Instant now) {
+  std::map<std::string_view, const lake::File*> files;
+  for (const auto& [table, listed] : lake.tables) {
+    for (const lake::File& file : listed) files[file.object.key] = &file;
+  }
+  if (text.starts_with("\uFEFF")) text.remove_prefix(3);
+  Arrivals arrivals;
+  uint64_t number = 0;
+  for (const std::string_view line : split(text, '\n')) {
+    ++number;
+    const auto bad = [&](std::string message, std::string hint) {
+      return fail(
+          usage_error("bad-arrivals", std::move(message), std::move(hint)).at(place, number));
+    };
+    if (trim(line).empty()) continue;
+    const auto fields = split(trim(line), '\t');
+    const auto time = fields.size() == 2 ? parse_instant(trim(fields[1])) : std::nullopt;
+    if (!time && number == 1 && fields.size() == 2 && !fields[0].contains('/'))
+      continue;  // A header.
+    if (!time)
+      return bad("not a file and a time", "write the file's name, a tab, and an ISO 8601 time");
+    if (*time > now)
+      return bad("this time is in the future", "give the time at which the file arrived");
+    const auto file = files.find(fields[0]);
+    if (file == files.end() && std::ranges::contains(lake.strays, fields[0], &Error::file))
+      continue;
+    if (file == files.end()) {
+      return bad("the lake has no file " + in_quotes(fields[0]), "name it relative to the lake");
+    }
+    if (file->second == nullptr) {
+      return bad(in_quotes(fields[0]) + " arrives twice",
+                 "keep the time at which its bytes arrived");
+    }
+    arrivals[*time].push_back(std::exchange(file->second, nullptr));
+  }
+  return arrivals;
+}
+
+Status check_empty(const Workspace& workspace, const RunRequest& request) {
+  for (const config::Table* table : TRY(chosen_tables(workspace.config, request.tables))) {
+    if (TRY(Table::open(workspace.history, table->name)).snapshot().version < 0) continue;
+    return fail(usage_error("history-not-empty", table->name.text() + " already has a history",
+                            "a replay builds an empty one: point 'history' at a new place"));
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<RunReport> replay(Workspace workspace, RunRequest request, std::string_view arrivals,
+                         const std::string& place) {
+  TRY(check_empty(workspace, request));
+  const lake::Listing whole = TRY(list_for(workspace, {}));
+  request.load.replayed = true;
+  request.load.run = random_uuid();
+
+  RunReport total;
+  lake::Listing so_far{.strays = whole.strays};
+  size_t unmentioned = 0;
+  for (const auto& [table, files] : whole.tables) unmentioned += files.size();
+  for (const auto& [time, files] : TRY(read_arrivals(arrivals, place, whole, workspace.clock()))) {
+    for (const lake::File* file : files) so_far.tables[file->name.table_name()].push_back(*file);
+    unmentioned -= files.size();
+    workspace.clock = [time] { return time; };
+    RunReport last = TRY(run(workspace, request, so_far));
+    for (size_t i = 0; i < total.tables.size(); ++i) last.tables[i].follow(total.tables[i]);
+    total = std::move(last);
+    if (!total.status()) break;
+  }
+  if (unmentioned > 0 && total.status() && !total.tables.empty()) {
+    total.tables.front().notices.push_back(
+        fmt::format("{} not in {}; the next `varve run` takes what is left",
+                    counted(unmentioned, "lake file"), place));
+  }
+  return total;
+}
+
+}  // namespace varve::history
