@@ -179,18 +179,21 @@ std::optional<char> take_sep_line(std::string_view& text) {
 std::vector<std::string> column_names(std::span<const Row> rows) {
   const auto records = rows.subspan(1);
   std::vector<std::string> names = rows.front().cells;
-  for (size_t i = 0, width = rows.front().width(); i < width; ++i) {
+  const size_t named = names.size(), width = rows.front().width();
+  const auto longer = [named](const Row& row) { return row.cells.size() > named; };
+  const size_t longer_records = std::ranges::count_if(records, longer);
+  for (size_t i = 0; i < named; ++i) {
+    if (!names[i].empty()) continue;
     const auto has_value = [i](auto& row) { return i < row.cells.size() && !row.cells[i].empty(); };
-    if (names[i].empty() && std::ranges::any_of(records, has_value)) {
-      names[i] = "column" + std::to_string(i + 1);
-    }
+    const size_t values = std::ranges::count_if(records, has_value);
+    // Past the last name, a few values are more likely to have been pushed out of their columns.
+    const bool is_column =
+        i < width ? values > 0 : 2 * values > records.size() && longer_records == 0;
+    if (is_column) names[i] = "column" + std::to_string(i + 1);
   }
   // Many writers end each record with a delimiter. In one record among many, though, a spare field
   // means that a value held a delimiter, and all that follow it are in the wrong columns.
-  const size_t named = names.size();
-  const auto longer = [named](const Row& row) { return row.cells.size() > named; };
-  if (2 * static_cast<size_t>(std::ranges::count_if(records, longer)) < records.size())
-    return names;
+  if (2 * longer_records < records.size()) return names;
   for (const Row& row : records) names.resize(std::max(names.size(), row.cells.size()));
   return names;
 }

@@ -58,7 +58,8 @@ TEST(Csv, QuotesAreTakenOffOnlyWhereTheyEncloseAField) {
 TEST(Csv, ASpareFieldInOneRecordOfManyIsBadEvenIfEmpty) {
   EXPECT_EQ(rows_of("id,v,w\n1,a,\n2,Smith, J,\n3,c,\n", "csv", kKeyed),
             (Rows{"id=1|v=a", "!long-row", "id=3|v=c"}));
-  EXPECT_EQ(rows_of("id,v,\n1,a,b\n", "csv", kKeyed), Rows{"!long-row"});
+  EXPECT_EQ(rows_of("id,v,\n1,a,b\n2,c,\n", "csv", kKeyed), (Rows{"!long-row", "id=2|v=c"}));
+  EXPECT_EQ(rows_of("id,v,\n1,a,b\n", "csv", kKeyed), Rows{"id=1|v=a|column3=b"});
 }
 
 TEST(Csv, WithoutAKeyNoRecordIsTakenForTheHeader) {
