@@ -1,0 +1,157 @@
+#include "history/onboard/put.h"
+
+#include <algorithm>
+
+#include "base/buffer.h"
+#include "base/text.h"
+#include "formats/byte_stream.h"
+#include "history/onboard/catalogue.h"
+
+namespace varve::history {
+namespace {
+
+using store::WriteMode;
+
+// A write that does not overwrite keeps two writers off one name, but t.1.csv and t.1.json are two
+// names. So a writer first claims the version for its suffix, outside the lake (rule 2). Writers of
+// that suffix share the claim, and others take the next version: a claim that a crash leaves behind
+// holds no one up.
+std::string claim_key(lake::FileName name) {
+  name.suffix.clear();
+  return "_puts/" + hash128(name.key()).hex();
+}
+
+Result<bool> claim(store::ObjectStore& history, const lake::FileName& name) {
+  Status made = history.put(claim_key(name), name.suffix, WriteMode::Create);
+  if (made) return true;
+  if (made.error().kind != ErrorKind::Conflict && made.error().kind != ErrorKind::Unknown) {
+    return fail(std::move(made).error());
+  }
+  return TRY(history.get_if_present(claim_key(name))) == name.suffix;
+}
+
+// The files of the part's highest version.
+Result<std::vector<lake::File>> highest_of(store::ObjectStore& lake, const lake::FileName& part) {
+  auto listing = lake::sort_listing(TRY(lake.list(lake::day_folder(part.source, part.day), "")));
+  std::vector<lake::File> highest;
+  for (const auto& files : lake::highest_versions(listing.tables[part.table_name()])) {
+    if (!files.front()->name.same_part(part)) continue;
+    for (const lake::File* file : files) highest.push_back(*file);
+  }
+  return highest;
+}
+
+Result<uint64_t> first_version_not_loaded(const Workspace& workspace, const lake::FileName& part) {
+  uint64_t version = 0;
+  for (const LedgerEntry& load : TRY(loads_of(workspace, part.table_name()))) {
+    const auto name = lake::FileName::parse(load.file);
+    if (name && name->same_part(part)) version = std::max(version, name->version + 1);
+  }
+  return version;
+}
+
+Status copy(store::ObjectReader& from, const std::string& checksum, store::ObjectWriter& to) {
+  Checksum copied;
+  Buffer<char> piece;
+  for (uint64_t offset = 0; offset < from.info().size; offset += piece.size()) {
+    piece.resize(std::min<uint64_t>(from.read_size(), from.info().size - offset));
+    TRY(from.read(offset, piece));
+    copied.add(piece.bytes());
+    TRY(to.write(piece.bytes()));
+  }
+  if (copied.hex() == checksum) return to.finish();
+  return fail(data_error("file-changed", "the file changed while it was being copied",
+                         "put it again once it is complete"));
+}
+
+class Put {
+ public:
+  Put(const Workspace& workspace, store::ObjectReader& content, PutResult result)
+      : workspace_(workspace),
+        lake_(*workspace.lake),
+        content_(content),
+        result_(std::move(result)) {}
+
+  Result<PutResult> run() {
+    lake::FileName& name = result_.name;
+    const uint64_t least = name.version = TRY(first_version_not_loaded(workspace_, name));
+    // Each round that does not end it has passed a version that someone else took.
+    for (bool claimed = false;;) {
+      const auto highest = TRY(highest_of(lake_, name));
+      const uint64_t next = highest.empty() ? 0 : highest.front().name.version + 1;
+      if (claimed && next > name.version) {
+        TRY(workspace_.history->remove(claim_key(name)));
+        claimed = false;
+      }
+      if (highest.size() == 1 && next >= least && TRY(holds_content(highest.front()))) {
+        result_.name = highest.front().name;
+        return result_;
+      }
+      if (claimed) {
+        if (!TRY(write())) continue;
+        TRY(workspace_.history->remove(claim_key(name)));
+        result_.added = true;
+        return result_;
+      }
+      name.version = std::max(name.version, next);
+      TRY(lake::FileName::parse(name.key()));
+      claimed = TRY(claim(*workspace_.history, name));
+      if (!claimed) ++name.version;
+    }
+  }
+
+ private:
+  Result<bool> holds_content(const lake::File& file) {
+    if (file.object.size != content_.info().size ||
+        ascii_lower(file.name.suffix) != result_.name.suffix)
+      return false;
+    const auto object = TRY(lake_.open(file.object.key));
+    return TRY(store::checksum_of(*object)) == result_.checksum;
+  }
+
+  // False if the name is, or may be, taken: the next listing tells.
+  Result<bool> write() {
+    const auto object = TRY(lake_.write(result_.name.key(), WriteMode::Create));
+    Status status = copy(content_, result_.checksum, *object);
+    if (status) return true;
+    const ErrorKind kind = status.error().kind;
+    constexpr int kTriesAtOneName = 3;
+    tries_ = std::exchange(tried_version_, result_.name.version) == result_.name.version
+                 ? tries_ + 1
+                 : 1;
+    if ((kind == ErrorKind::Conflict || kind == ErrorKind::Unknown) && tries_ < kTriesAtOneName)
+      return false;
+    return fail(std::move(status).error());
+  }
+
+  const Workspace& workspace_;
+  store::ObjectStore& lake_;
+  store::ObjectReader& content_;
+  PutResult result_;
+  uint64_t tried_version_ = 0;
+  int tries_ = 0;
+};
+
+}  // namespace
+
+Result<PutResult> put_file(const Workspace& workspace, store::ObjectReader& content,
+                           lake::FileName name) {
+  const std::string checksum = TRY(store::checksum_of(content));
+  return Put(workspace, content, {std::move(name), false, checksum}).run();
+}
+
+std::string suffix_of(std::string_view file_name) {
+  const std::string name = ascii_lower(file_name.substr(file_name.rfind('/') + 1));
+  const auto parts = split(name, '.');
+  const auto is_suffix = [](std::string_view part) {
+    return !std::ranges::all_of(part, is_digit) &&
+           std::ranges::all_of(part, [](char c) { return is_digit(c) || (c >= 'a' && c <= 'z'); });
+  };
+  if (parts.size() < 2 || !is_suffix(parts.back())) return "";
+  const std::string_view inner = parts[parts.size() - 2];
+  const bool two = parts.size() > 2 &&
+                   formats::compression_of(name) != formats::Compression::None && is_suffix(inner);
+  return (two ? std::string(inner) + "." : "") + std::string(parts.back());
+}
+
+}  // namespace varve::history

@@ -1,0 +1,89 @@
+#include "history/onboard/renames.h"
+
+#include <algorithm>
+
+namespace varve::history {
+namespace {
+
+Hashes distinct_values(Hashes cells) {
+  std::erase(cells, 0);
+  std::ranges::sort(cells);
+  cells.erase(std::ranges::unique(cells).begin(), cells.end());
+  return cells;
+}
+
+// The share of the larger set's values that the other has too.
+double overlap(const Hashes& a, const Hashes& b) {
+  const auto common =
+      std::ranges::count_if(a, [&b](uint64_t hash) { return std::ranges::binary_search(b, hash); });
+  return common < 2
+             ? 0
+             : static_cast<double>(common) / static_cast<double>(std::max(a.size(), b.size()));
+}
+
+SampledColumn& column_of(Sample& sample, const std::string& folded) {
+  return *std::ranges::find(sample.columns, folded, &SampledColumn::folded);
+}
+
+bool ever_together(const Sample& sample, const std::string& a, const std::string& b) {
+  return std::ranges::any_of(sample.headers, [&](const auto& header) {
+    return std::ranges::contains(header, a) && std::ranges::contains(header, b);
+  });
+}
+
+void merge(Sample& sample, const std::string& old_name, const std::string& new_name) {
+  const SampledColumn old = column_of(sample, old_name);
+  SampledColumn& kept = column_of(sample, new_name);
+  kept.profile.merge(old.profile);
+  kept.aliases.append_range(old.aliases);
+  kept.aliases.push_back(old.name);
+  std::swap(kept, column_of(sample, old_name));  // It keeps the earlier place.
+  std::erase_if(sample.columns,
+                [&](const SampledColumn& column) { return column.folded == old_name; });
+
+  for (Grid& grid : sample.files) {
+    if (auto cells = grid.columns.extract(old_name))
+      grid.columns[new_name] = std::move(cells.mapped());
+  }
+  for (auto& header : sample.headers) {
+    std::ranges::replace(header, old_name, new_name);
+    std::ranges::sort(header);
+  }
+  std::ranges::sort(sample.headers);
+  sample.headers.erase(std::ranges::unique(sample.headers).begin(), sample.headers.end());
+}
+
+// The values of each column that `grid` has and `other` lacks. Numbers that repeat are left out,
+// since any two columns of small counts have much the same values.
+std::map<std::string, Hashes> only_in(Sample& sample, const Grid& grid, const Grid& other) {
+  constexpr size_t kMostCompared = 32;
+  std::map<std::string, Hashes> found;
+  for (const auto& [name, cells] : grid.columns) {
+    if (other.columns.contains(name) || found.size() == kMostCompared) continue;
+    Hashes values = distinct_values(cells);
+    const bool is_text = column_of(sample, name).profile.type({}).kind == Type::Text;
+    if (is_text || values.size() == grid.rows) found[name] = std::move(values);
+  }
+  return found;
+}
+
+}  // namespace
+
+void merge_renamed_columns(Sample& sample) {
+  for (size_t i = 1; i < sample.files.size(); ++i) {
+    const auto gone = only_in(sample, sample.files[i - 1], sample.files[i]);
+    auto come = only_in(sample, sample.files[i], sample.files[i - 1]);
+    for (const auto& [old_name, old_values] : gone) {
+      const auto likeness = [&](const auto& column) {
+        return ever_together(sample, old_name, column.first) ? 0
+                                                             : overlap(old_values, column.second);
+      };
+      const auto best = std::ranges::max_element(come, {}, likeness);
+      if (best == come.end() || likeness(*best) < 0.5) continue;
+      merge(sample, old_name, best->first);
+      come.erase(best);
+    }
+  }
+}
+
+}  // namespace varve::history
