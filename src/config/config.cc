@@ -100,6 +100,7 @@ Result<Config> parse_config(std::string_view text, const std::string& folder) {
     config.tables.push_back(TRY(read_table(tables.section(name))));
   }
   std::ranges::sort(config.tables, {}, &Table::name);
+  config.serve = TRY(read_serve(top.section("serve"), folder));
 
   TRY(top.finish());
   TRY(check_names(config.tables));

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "config/serve.h"
 #include "config/table.h"
 #include "store/location.h"
 
@@ -18,6 +19,7 @@ struct Config {
   store::Location lake;
   store::Location history;
   std::vector<Table> tables;  // In order of name.
+  Serve serve;
 
   // By "source/table". The error suggests the nearest name.
   [[nodiscard]] Result<const Table*> table(std::string_view name) const;

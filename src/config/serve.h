@@ -1,0 +1,41 @@
+// The [serve] section of varve.toml.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/error.h"
+#include "base/time.h"
+
+namespace varve::config {
+
+class Section;
+
+struct Serve {
+  std::string tls_cert;  // PEM files, as absolute paths. Both or neither.
+  std::string tls_key;
+  bool require_tls = false;  // On loopback too.
+
+  uint64_t max_connections = 200;
+  uint64_t max_user_connections = 100;
+  uint64_t max_message = uint64_t{16} << 20;
+  uint64_t max_login_attempts = 5;
+  Duration lockout = kMinute;
+  Duration login_timeout = 10 * kSecond;
+  Duration idle_timeout = 8 * kHour;
+  Duration query_timeout = 5 * kMinute;
+  uint64_t query_memory = uint64_t{2} << 30;
+
+  Duration heartbeat = 10 * kSecond;
+  double availability_target = 0.999;
+  std::optional<double> storage_availability;
+};
+
+Result<Serve> read_serve(Section section, const std::string& folder);
+
+// "99.9%" or "99.9" as a share, which must be above 0 and at most 1.
+std::optional<double> parse_percentage(std::string_view text);
+
+}  // namespace varve::config
