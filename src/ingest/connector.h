@@ -1,0 +1,148 @@
+// What a source must do to be ingested: name its tasks, and read one. Claiming tasks, retrying,
+// the handler, landing exactly once and loading are done for it.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "history/workspace.h"
+#include "ingest/dataset.h"
+#include "tasks/ledger.h"
+#include "tasks/stop.h"
+
+namespace varve::ingest {
+
+// Where a record came from. It lands as the members in base/origin.h; empty ones are left out.
+struct Origin {
+  std::string_view uri;
+  std::string_view offset;
+  std::string_view id;
+  std::optional<Instant> time;
+  std::string_view end;  // The offset just past the record, for error records only.
+
+  // More members for the row, as JSON text such as `"_origin_op":"REMOVE"`. A handler cannot
+  // drop them.
+  std::string_view members;
+};
+
+// One attempt at one task, on one thread. A failure of any call here ends the attempt: return it.
+//
+// Records take effect together with the next checkpoint, or not at all. So each is in the lake
+// exactly once, as long as the task goes on from its last checkpoint.
+class TaskRun {
+ public:
+  virtual ~TaskRun() = default;
+
+  // As it stood when the attempt began.
+  [[nodiscard]] virtual const tasks::Task& task() const = 0;
+
+  // Any bytes. They go to the handler if there is one. If not, a JSON object becomes a row, and
+  // anything else an error record.
+  virtual Status add(std::string_view record, const Origin& origin) = 0;
+
+  // The same, but quicker, for what is known to be a valid JSON object on one line.
+  virtual Status add_object(std::string_view object, const Origin& origin) = 0;
+
+  // Makes an error record.
+  virtual Status reject(std::string_view record, const Origin& origin, const Error& why) = 0;
+
+  // Counts toward the task's `skipped` and `bytes`, and sets its `lag`, from the next checkpoint.
+  virtual void skip(uint64_t records) = 0;
+  virtual void count_bytes(uint64_t bytes) = 0;
+  virtual void set_lag(Duration lag) = 0;
+
+  // Hands over the records since the last checkpoint, to land at the next flush, which comes by
+  // size or by time. Cheap, but waits while the landing is behind. `landed` is called, on another
+  // thread and perhaps after the attempt has ended, once they are durable; it must be quick.
+  virtual Status checkpoint(std::string position, std::function<void()> landed = {}) = 0;
+
+  // Lands all that has been checkpointed now, and waits for that and for the `landed` calls.
+  virtual Status flush() = 0;
+
+  // Once this is requested, checkpoint and return Ending::Stopped.
+  [[nodiscard]] virtual const tasks::Stop& stop() const = 0;
+};
+
+enum class Ending {
+  Completed,  // Records since the last checkpoint land too.
+  Stopped,    // The task is PENDING again. Records since the last checkpoint are dropped.
+};
+
+struct Plan {
+  struct NewTask {
+    std::string id;
+    std::string checkpoint;
+  };
+
+  // An id that the ledger has already is passed over. All are durable before any of them runs.
+  std::vector<NewTask> add;
+
+  // COMPLETED tasks that go on from their checkpoints, such as shards that had caught up.
+  std::vector<std::string> reopen;
+
+  // Starts a new round: every task starts afresh, with no checkpoint. With Traits::whole, what the
+  // round lands replaces what an earlier round landed on the same day. Passed over unless every
+  // task is COMPLETED.
+  bool restart = false;
+
+  // Plan again after this long, even if nothing is left to run: the dataset is continuous.
+  std::optional<Duration> again_in;
+};
+
+struct Traits {
+  // How many tasks run at once. 0: all of them, each on its own thread.
+  size_t threads = 0;
+
+  // Tasks are many and short, so each thread claims several at a time.
+  bool short_tasks = false;
+
+  // Nothing reaches the lake until every task has completed, and then all of it does, as one
+  // file. Always so for a snapshot table.
+  bool whole = false;
+
+  // If not 0, a record is dropped if its Origin::id is among the last so many that landed, from
+  // whichever task or process. Its checkpoint's `landed` is still called.
+  size_t remembered_ids = 0;
+
+  // Plan again each time that a task's completion has landed, as for child shards.
+  bool plan_on_completion = false;
+
+  // Load the table after each flush, and not only at the end.
+  bool continuous = false;
+};
+
+class Connector {
+ public:
+  virtual ~Connector() = default;
+
+  [[nodiscard]] virtual Traits traits() const = 0;
+
+  // Called at the start, with `first`, and again as Plan and Traits ask; one call at a time, while
+  // tasks run. Ingestion ends when nothing is left to run and the last plan has no `again_in`.
+  virtual Result<Plan> plan(const tasks::Tasks& known, bool first) = 0;
+
+  // Reads one task from its checkpoint. Called from several threads. After an ErrorKind::Transient
+  // failure it is called again, with backoff; any other makes the task ERRORED.
+  virtual Result<Ending> run(TaskRun& run) = 0;
+};
+
+struct ConnectorContext {
+  const history::Workspace& workspace;
+  const Dataset& dataset;
+
+  // Loads these tables ("source/table") now, and reports on them as on the dataset's own. Safe
+  // from any thread. A refused delivery is reported, and is no failure.
+  std::function<Status(const std::vector<std::string>& tables)> load;
+
+  std::function<void(const Error&)> warn;  // Safe from any thread.
+};
+
+// Reads and checks the connector's own fields of the dataset. What the context refers to outlives
+// the connector.
+Result<std::unique_ptr<Connector>> open_connector(const ConnectorContext& context);
+
+}  // namespace varve::ingest

@@ -1,0 +1,45 @@
+// A dataset file: what to read, and which table of the lake it feeds.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "config/config.h"
+#include "ingest/section.h"
+
+namespace varve::ingest {
+
+struct HandlerSpec {
+  std::vector<std::string> command;  // Empty: there is no handler.
+  Duration timeout = kMinute;        // For each answer.
+};
+
+struct Dataset {
+  std::string file;    // Absolute.
+  std::string folder;  // What the paths in it are relative to.
+  std::string name;
+  std::string region;  // Empty: as the AWS CLI finds it.
+  std::string source;  // LOCAL, S3, SQS, KINESIS, DYNAMODBSTREAMS or DYNAMODB.
+
+  // readConnector and manifestFile, whose other fields are for the connector to read.
+  Section read;
+  Section manifest;
+  Section root;
+
+  // Nothing only if there is no writeConnector: such a dataset can land no records.
+  std::optional<config::TableName> table;
+  std::optional<Day> date;                // Nothing: the day of landing.
+  std::optional<store::Location> errors;  // Nothing: under the history root.
+  uint64_t flush_bytes = uint64_t{64} << 20;
+  Duration flush_interval = 5 * kSecond;
+
+  size_t concurrency = 0;  // 0 if it is not given.
+  int max_attempts = 4;    // At a task that meets passing faults and gets no further.
+  HandlerSpec handler;
+};
+
+// Checks the fields that all connectors share.
+Result<Dataset> read_dataset(const std::string& path, const config::Config& config);
+
+}  // namespace varve::ingest

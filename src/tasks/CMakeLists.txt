@@ -1,0 +1,1 @@
+varve_room(tasks USES base store LIBRARIES simdjson::simdjson)

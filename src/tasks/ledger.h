@@ -1,0 +1,96 @@
+// A dataset's tasks and their progress, kept under the history root. docs/ingest.md gives the
+// stored form.
+//
+// It is a log of numbered entries, each written only if its number is free, so any number of
+// processes can share one with no lock. Snapshots replace the older entries, so that neither
+// reading nor writing slows down as it ages.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "store/object_store.h"
+#include "tasks/task.h"
+
+namespace varve::tasks {
+
+// Folders of the history root. No source can be named `_ingest`.
+inline constexpr std::string_view kLedgersFolder = "_ingest/ledgers/";  // <dataset>/
+inline constexpr std::string_view kErrorsFolder = "_ingest/errors/";    // <source>/<table>/
+inline constexpr std::string_view kStagedFolder = "_ingest/staged/";    // <source>/<table>/
+
+// Notes that every dataset has.
+inline constexpr std::string_view kTableNote = "table";  // What it feeds, as "source/table".
+inline constexpr std::string_view kFileNote = "file";    // Its file, relative to varve.toml.
+
+using Tasks = std::deque<Task>;  // In the order added; a task's place is its number.
+using Notes = std::map<std::string, std::string, std::less<>>;
+
+// What one entry does, wholly or not at all.
+struct Change {
+  std::vector<Task> added;
+  std::vector<std::pair<size_t, Progress>> updated;  // By number.
+  Notes notes;                                       // An empty value removes the note.
+
+  [[nodiscard]] bool empty() const { return added.empty() && updated.empty() && notes.empty(); }
+};
+
+// For one thread at a time.
+class Ledger {
+ public:
+  // A dataset that has no ledger yet has an empty one. `history` must outlive it.
+  static Result<Ledger> open(store::ObjectStore& history, std::string_view dataset);
+
+  // The datasets that have a ledger, in order of name.
+  static Result<std::vector<std::string>> datasets(store::ObjectStore& history);
+
+  Ledger(Ledger&&) = default;
+
+  [[nodiscard]] const Tasks& tasks() const { return tasks_; }
+  [[nodiscard]] std::optional<size_t> find(std::string_view id) const;
+  [[nodiscard]] const Notes& notes() const { return notes_; }
+  [[nodiscard]] std::string note(std::string_view name) const;
+
+  // The number of the last entry read or written; 0 for none.
+  [[nodiscard]] uint64_t position() const { return position_; }
+
+  // Reads what others have written.
+  Status refresh();
+
+  // Writes the change that `make` gives for the ledger as it stands. If another process writes
+  // first, reads that and asks `make` again. An empty change writes nothing. After a failure the
+  // change may or may not have been written.
+  Status commit(const std::function<Result<Change>()>& make);
+
+ private:
+  Ledger(store::ObjectStore& history, std::string_view dataset);
+
+  [[nodiscard]] std::string key(std::string_view folder, uint64_t number) const;
+  Result<uint64_t> newest_snapshot();
+  Result<bool> load_snapshot(uint64_t number);
+  Status read_entry(const std::string& key, std::string_view text);
+  Result<bool> append(Change change);
+  void apply(Change change);
+  Status compact();
+
+  store::ObjectStore* history_;
+  std::string folder_;
+  std::string writer_;  // Names this object in the entries that it writes.
+  Tasks tasks_;
+  std::unordered_map<std::string_view, size_t> numbers_;
+  Notes notes_;
+  std::map<std::string, uint64_t> writers_;  // The last entry of each recent writer.
+  uint64_t position_ = 0;
+  uint64_t snapshot_ = 0;  // The position of the newest snapshot known.
+  uint64_t snapshot_bytes_ = 0;
+  uint64_t logged_bytes_ = 0;  // Since then.
+};
+
+}  // namespace varve::tasks
