@@ -1,0 +1,69 @@
+// usage: bench_floor FILE...
+// The least that a load of CSV snapshots can do: read, split, fingerprint, and look each record up
+// among the day before's. Nothing is parsed or written. Prints how many records were new.
+#include <fmt/format.h>
+
+#include <mutex>
+
+#include "base/parallel.h"
+#include "formats/records.h"
+#include "history/load/index.h"
+#include "store/local_store.h"
+
+namespace varve {
+namespace {
+
+using history::Draft;
+using history::KeyIndex;
+
+// With nothing parsed there are no keys, so a new record's fingerprint stands for its key too.
+Result<size_t> take_day(const std::string& path, KeyIndex& index) {
+  const formats::ReadOptions options;
+  auto object = TRY(store::open_local_store("")->open(path));
+  const auto file =
+      TRY(formats::open_records(std::move(object), *formats::file_type("csv"), options));
+  Buffer<KeyIndex::Mark> marks = index.fresh_marks();
+  Buffer<Hash128> fresh;
+  std::mutex mutex;
+  TRY(parallel_for(core_count(), [&](size_t) -> Status {
+    formats::Chunk chunk;
+    formats::Evidence evidence = 0;
+    Buffer<Hash128> fingerprints;
+    Buffer<uint32_t> misses;
+    while (TRY(file->next(chunk))) {
+      fingerprints.resize(chunk.spans.size());
+      for (size_t i = 0; i < chunk.spans.size(); ++i) fingerprints[i] = hash128(chunk.record(i), 1);
+      misses.clear();
+      index.probe(fingerprints, marks, evidence, misses);
+      const std::lock_guard lock(mutex);
+      for (const uint32_t i : misses) fresh.push_back(fingerprints[i]);
+    }
+    return {};
+  }));
+
+  Buffer<Draft> drafts(fresh.size());
+  Buffer<const Draft*> pointers;
+  for (size_t i = 0; i < fresh.size(); ++i) {
+    drafts[i] = {.fingerprint = fresh[i]};
+    pointers.push_back(&drafts[i]);
+  }
+  index.learn(index.slots_of(fresh), pointers);
+  return fresh.size();
+}
+
+}  // namespace
+}  // namespace varve
+
+int main(int count, char** words) {
+  varve::history::KeyIndex index;
+  size_t total = 0;
+  for (int i = 1; i < count; ++i) {
+    const auto fresh = varve::take_day(words[i], index);
+    if (!fresh) {
+      fmt::println(stderr, "{}", fresh.error().text());
+      return 1;
+    }
+    total += *fresh;
+  }
+  fmt::println("{}", total);
+}
