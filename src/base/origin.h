@@ -1,8 +1,8 @@
 // The members that `varve ingest` adds to each record that it lands, saying where it came from.
 //
-// They are lineage, not data. An `append` table has them as columns. A table with a key leaves
-// them in the lake's file, unless varve.toml declares them, so that a row read again from another
-// place is not a new version.
+// They are lineage, not data. A row read again from another place is never a new version. A
+// `snapshot` table leaves them in the lake's file, unless varve.toml declares them; the others have
+// them as columns. Since they are in the files, every run and rebuild reads the same from them.
 #pragma once
 
 #include <string_view>
@@ -14,6 +14,11 @@ inline constexpr std::string_view kUri = "_origin_uri";  // An object, queue, sh
 inline constexpr std::string_view kOffset = "_origin_offset";  // A byte offset or sequence number.
 inline constexpr std::string_view kId = "_origin_id";          // Streams only.
 inline constexpr std::string_view kTime = "_origin_time";      // Streams only.
+
+// DynamoDB only. In `changes` mode, kTime stands in for `time` and kRemove for `deleted`.
+inline constexpr std::string_view kOp = "_origin_op";
+inline constexpr std::string_view kRemove = "REMOVE";
+inline constexpr std::string_view kScan = "SCAN";  // Comes before the changes of the same instant.
 
 constexpr bool is_column(std::string_view folded_name) {
   return folded_name.starts_with("_origin_");

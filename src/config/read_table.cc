@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/origin.h"
 #include "base/text.h"
 #include "config/section.h"
 #include "config/table.h"
@@ -32,6 +33,9 @@ Result<Named<Type>> read_columns(Section section) {
       section.reject(name, in_quotes(spelling) + " is not a type",
                      "the types are text, bigint, double, decimal(p,s) with p up to 38, boolean, "
                      "date, timestamp and json");
+    }
+    if (fold_name(name) == origin::kTime && type != Type{Type::Timestamp}) {
+      section.reject(name, in_quotes(name) + " is always a timestamp", "remove this line");
     }
     if (!seen.insert(fold_name(name)).second) {
       section.reject(name, "column " + in_quotes(name) + " is declared twice",
@@ -132,6 +136,8 @@ void check_columns(const Table& table, Section& section) {
     section.reject(key, fmt::format("the {} column {} has no type", key, in_quotes(column)),
                    "declare it under the table's 'columns'");
   }
+  if (meaning.mode == Mode::Changes && meaning.time.empty())
+    check_kept("mode", std::string(origin::kTime));
   const auto time = table.declared_type(meaning.time);
   if (time && time->kind != Type::Date && time->kind != Type::Timestamp) {
     section.reject("time", fmt::format("the time column is {}", time->name()),

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/json.h"
+#include "base/origin.h"
 #include "base/text.h"
 
 namespace varve::config {
@@ -53,6 +54,7 @@ std::optional<Type> Table::declared_type(std::string_view column) const {
   for (const auto& [declared, type] : columns) {
     if (fold_name(declared) == folded) return type;
   }
+  if (folded == origin::kTime) return Type{Type::Timestamp};
   return {};
 }
 

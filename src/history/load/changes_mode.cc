@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "base/origin.h"
 #include "base/parallel.h"
 #include "history/load/mode.h"
 #include "history/load/revision.h"
@@ -24,7 +25,14 @@ class EventOrder {
  public:
   EventOrder(const Shape& shape, const std::deque<std::string>& file_names)
       : sequence_(shape.meaning.sequence.empty() ? nullptr : shape.find(shape.meaning.sequence)),
+        origin_time_(shape.find(origin::kTime)),
+        origin_op_(shape.find(origin::kOp)),
         file_names_(file_names) {}
+
+  // Such events land in their stream's order, so a tie goes to the later one.
+  [[nodiscard]] bool is_streamed(const Event& event) const {
+    return origin_time_ != nullptr && find_cell(event.draft->row(), origin_time_->id);
+  }
 
   // Zero if nothing that the user set tells them apart.
   [[nodiscard]] int compare(const Event& a, const Event& b) const {
@@ -37,6 +45,7 @@ class EventOrder {
       if (const int order = compare_cells(sequence_->type, cell(a), cell(b)); order != 0)
         return order;
     }
+    if (is_scanned(a) != is_scanned(b)) return is_scanned(a) ? -1 : 1;
     return a.delivery == b.delivery ? 0 : a.delivery < b.delivery ? -1 : 1;
   }
 
@@ -47,7 +56,13 @@ class EventOrder {
   }
 
  private:
+  [[nodiscard]] bool is_scanned(const Event& event) const {
+    return origin_op_ != nullptr && find_cell(event.draft->row(), origin_op_->id) == origin::kScan;
+  }
+
   const Column* sequence_;
+  const Column* origin_time_;
+  const Column* origin_op_;
   const std::deque<std::string>& file_names_;
 };
 
@@ -139,6 +154,9 @@ class ChangesMode final : public Mode {
 
   // Only events of one delivery can tie, so its new parts are held against those already loaded.
   Status check_ties(const Delivery& delivery, const Shape& shape, std::span<const Event> fresh) {
+    const EventOrder order(shape, context_.reader.file_names());
+    if (std::ranges::all_of(fresh, [&](const Event& event) { return order.is_streamed(event); }))
+      return {};
     Buffer<Event> events;
     events.append(fresh);
     FileSet kept;
@@ -149,11 +167,11 @@ class ChangesMode final : public Mode {
       TRY(add_stored(events, {}, earliest(fresh),
                      [&](std::string_view file) { return kept.contains(file); }));
     }
-    const EventOrder order(shape, context_.reader.file_names());
     std::ranges::sort(events, order);
     const bool has_time = !shape.meaning.time.empty();
     for (size_t i = 1; i < events.size(); ++i) {
       if (order.compare(events[i - 1], events[i]) != 0) continue;
+      if (order.is_streamed(events[i - 1]) || order.is_streamed(events[i])) continue;
       const Draft &a = *events[i - 1].draft, &b = *events[i].draft;
       if (has_time && a.value_hash == b.value_hash && a.deleted == b.deleted) continue;
       const Error tie = data_error("tied-changes", ", with other values at the same time",

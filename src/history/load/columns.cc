@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/origin.h"
 #include "base/text.h"
 #include "config/toml.h"
 #include "history/layout.h"
@@ -18,6 +19,12 @@ bool is_reserved(const std::string& folded, const config::Table& table) {
                                          "_file",       "_record",   "_op",          "_changed"};
   const bool has_owner = !table.owner.empty() || !table.owner_column.empty();
   return std::ranges::contains(kNames, folded) || (folded == "_owner" && has_owner);
+}
+
+bool is_declared(const Target& target, const config::Table& table) {
+  return std::ranges::contains(table.meaning.key, target.folded, fold_name) ||
+         std::ranges::contains(table.columns, target.folded,
+                               [](const auto& column) { return fold_name(column.first); });
 }
 
 Status check_names(const config::Table& table, std::span<const Target> in_file) {
@@ -66,7 +73,8 @@ Status check_layout(const Shape& shape, const std::vector<ColumnId>& layout,
                     std::span<const Target> in_file) {
   std::vector<std::string> added, missing, changes;
   std::set<ColumnId> present;
-  for (const auto& [column, folded, is_key, is_vital] : in_file) {
+  for (const Target& target : in_file) {
+    const Column& column = target.column;
     present.insert(column.id);
     if (column.id != 0 && !std::ranges::binary_search(layout, column.id)) {
       added.push_back(in_quotes(column.name));
@@ -105,6 +113,9 @@ Target ColumnRegistry::target(std::string_view name_in_file) {
   const Type type = table_.declared_type(name).value_or(Type{});
   Target target{.folded = fold_name(name)};
   target.column = {0, std::move(name), type};
+  target.is_origin = origin::is_column(target.folded);
+  if (target.is_origin && meaning.mode == config::Mode::Snapshot && !is_declared(target, table_))
+    return target;
   if (std::ranges::contains(meaning.exclude, target.folded, fold_name)) return target;
 
   target.is_key = std::ranges::contains(meaning.key, target.folded, fold_name);
@@ -127,10 +138,11 @@ Shape starting_shape(const config::Table& table, const Shape* stored) {
 Status admit_columns(Shape& shape, const config::Table& table, const std::string& table_name,
                      std::span<const Target> in_file) {
   TRY(check_names(table, in_file));
+  // Which ingested records share a file is chance, and so are that file's columns.
+  const bool evolve = table.evolve || std::ranges::any_of(in_file, &Target::is_origin);
   const auto known = shape.layouts.find(table_name);
-  if (!table.evolve && known != shape.layouts.end())
-    TRY(check_layout(shape, known->second, in_file));
-  TRY(check_declared(table, !table.evolve && table_name == table.name.table, in_file));
+  if (!evolve && known != shape.layouts.end()) TRY(check_layout(shape, known->second, in_file));
+  TRY(check_declared(table, !evolve && table_name == table.name.table, in_file));
 
   std::vector<ColumnId>& layout = shape.layouts[table_name];
   for (const Target& target : in_file) {

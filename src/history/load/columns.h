@@ -17,7 +17,8 @@ struct Target {
   Column column;       // Its id is 0 if it is excluded.
   std::string folded;  // Its name, as settings are matched against it.
   bool is_key = false;
-  bool is_vital = false;  // The time or the sequence, which may not be NULL.
+  bool is_vital = false;   // The time or the sequence, which may not be NULL.
+  bool is_origin = false;  // It tells where the record came from (base/origin.h).
 };
 
 // Gives each name its id. An id that no loaded file comes to use is forgotten with the load.

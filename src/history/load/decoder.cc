@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/origin.h"
 #include "base/text.h"
 
 namespace varve::history {
@@ -60,6 +61,8 @@ Decoder::Decoder(const Grammar& grammar, formats::RecordFile& file,
 void Decoder::meet_column(uint32_t column, uint64_t number) {
   while (targets_.size() <= column) {
     targets_.push_back(grammar_.registry.target(file_.column_name(targets_.size())));
+    const Target& met = targets_.back();
+    if (met.is_origin && met.column.id != 0) origin_columns_.push_back(met.column.id);
   }
   first_records_.resize(targets_.size());
   first_records_[column] = number;
@@ -71,6 +74,7 @@ Decoder::Record& Decoder::decode(std::string_view bytes, uint64_t number) {
   record_.evidence = fields_.evidence;
   record_.nulled.clear();
   record_.names_a_column = false;
+  record_.removed = false;
   row_.clear();
   key_.clear();
   if (fields_.missing > 0 && !grammar_.table.pad_short_rows && record_.status) {
@@ -88,6 +92,8 @@ Decoder::Record& Decoder::decode(std::string_view bytes, uint64_t number) {
     }
     const Target& target = targets_[field.column];
     const ColumnId id = target.column.id;
+    if (target.is_origin && field.text == origin::kRemove)
+      record_.removed |= target.folded == origin::kOp;
     if (id == 0) continue;
     const Value value = parser_.parse(target.column.type, field, record_.evidence);
     if (value.state != Value::Good) {
@@ -103,10 +109,19 @@ Decoder::Record& Decoder::decode(std::string_view bytes, uint64_t number) {
     sort_cells(row_);
     sort_cells(key_);
   }
-  record_.row = row_.bytes();
+  record_.row = record_.values = row_.bytes();
+  if (!origin_columns_.empty()) part_values();
   record_.key = key_.bytes();
   if (record_.status && (key_.empty() || vital_values < vital_columns_)) check_record(vital_values);
   return record_;
+}
+
+void Decoder::part_values() {
+  values_.clear();
+  for (Cells cell(record_.row); cell.next();) {
+    if (!std::ranges::contains(origin_columns_, cell.id)) append_cell(values_, cell.id, cell.bytes);
+  }
+  record_.values = values_.bytes();
 }
 
 void Decoder::take_bad_value(const Target& target, const formats::Field& field) {

@@ -31,7 +31,9 @@ class Decoder {
   // Valid until the next call.
   struct Record {
     std::string_view row;
-    std::string_view key;  // The key's cells alone.
+    std::string_view key;     // The key's cells alone.
+    std::string_view values;  // The row without its origin: what makes a version.
+    bool removed = false;     // Its stream says that it ends the row.
     formats::Evidence evidence = 0;
     Status status;                // Fails for a bad record.
     std::vector<Error> nulled;    // Bad values that on_bad_value = "null" let by.
@@ -54,6 +56,7 @@ class Decoder {
   void meet_column(uint32_t column, uint64_t number);
   void take_bad_value(const Target& target, const formats::Field& field);
   void check_record(size_t vital_values);
+  void part_values();
   void append_cells(std::span<const Column> columns, size_t list, Buffer<char>& out);
   void sort_cells(Buffer<char>& row);
 
@@ -64,13 +67,14 @@ class Decoder {
   std::vector<Target> targets_;
   std::vector<uint64_t> first_records_;
   size_t vital_columns_;
+  std::vector<ColumnId> origin_columns_;
 
   // For the rules' columns and then each erasure's: their names, folded.
   std::vector<std::vector<std::string>> wanted_;
 
   formats::Fields fields_;
   Record record_;
-  Buffer<char> row_, key_, scratch_;
+  Buffer<char> row_, key_, values_, scratch_;
   std::vector<std::pair<ColumnId, std::string_view>> cells_;
 };
 

@@ -81,9 +81,10 @@ class Worker {
     const bool is_witness = record.names_a_column && !file_.has_header();
     Draft header{.key = record.key.empty() ? Hash128{} : hash128(record.key),
                  .fingerprint = is_witness || !record.nulled.empty() ? Hash128{} : fingerprint,
-                 .value_hash = hash64(record.row),
+                 .value_hash = hash64(record.values),
                  .record = number,
-                 .file = pass_.file_number};
+                 .file = pass_.file_number,
+                 .deleted = record.removed};
     if (!grammar.rules.empty()) decoder_.append_rule_row(rule_rows_);
     header.evidence = record.evidence;
     if ((record.evidence & ~witnessed_) != 0) note_witnesses(record.evidence, number);
@@ -121,7 +122,7 @@ class Worker {
         ++rows.skipped;
         continue;
       }
-      record.header.deleted = verdicts[i].deleted;
+      record.header.deleted |= verdicts[i].deleted;
       settle(record.header, waiting_rows_.bytes().substr(begin, record.row_end - begin),
              record.status ? verdicts[i].check : record.status, record.nulled);
     }

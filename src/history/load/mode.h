@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "base/origin.h"
 #include "history/load/current.h"
 #include "history/load/output.h"
 #include "history/load/plan.h"
@@ -45,12 +46,15 @@ std::unique_ptr<Mode> append_mode(const ModeContext& context);
 class RecordTime {
  public:
   explicit RecordTime(const Shape& shape)
-      : column_(shape.meaning.time.empty() ? nullptr : shape.find(shape.meaning.time)) {}
+      : column_(!shape.meaning.time.empty()                   ? shape.find(shape.meaning.time)
+                : shape.meaning.mode == config::Mode::Changes ? shape.find(origin::kTime)
+                                                              : nullptr) {}
 
   Instant operator()(const Draft& draft, Instant delivery) const {
-    if (column_ == nullptr) return delivery;
-    const std::string_view cell = *find_cell(draft.row(), column_->id);
-    return column_->type.kind == Type::Date ? start_of(cell_as<Day>(cell)) : cell_as<Instant>(cell);
+    const auto cell = column_ != nullptr ? find_cell(draft.row(), column_->id) : std::nullopt;
+    if (!cell) return delivery;
+    return column_->type.kind == Type::Date ? start_of(cell_as<Day>(*cell))
+                                            : cell_as<Instant>(*cell);
   }
 
  private:
