@@ -1,0 +1,127 @@
+#include "history/explain/calendar.h"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+#include <tuple>
+
+#include "history/load/plan.h"
+
+namespace varve::history {
+namespace {
+
+// The ledger's story of one delivery time.
+struct Story {
+  std::map<std::tuple<std::string, Day, std::optional<Instant>>, const LedgerEntry*> parts;
+  CalendarEntry::State state = CalendarEntry::Loaded;
+  Instant loaded_at = 0;
+
+  void add(const LedgerEntry& entry, const lake::FileName& name) {
+    const bool withdraws = entry.kind == LedgerEntry::Withdraw;
+    if (withdraws != (state == CalendarEntry::Withdrawn)) {
+      parts.clear();
+      state = withdraws ? CalendarEntry::Withdrawn : CalendarEntry::Loaded;
+    }
+    const LedgerEntry*& part = parts[{name.table, name.day, name.time}];
+    if (part != nullptr && part->file == entry.file && part->checksum == entry.checksum) return;
+    if (part != nullptr && !withdraws) state = CalendarEntry::Corrected;
+    part = &entry;
+    loaded_at = entry.system_time;
+  }
+};
+
+CalendarEntry& entry_at(Calendar& calendar, Instant time) {
+  const auto place = std::ranges::lower_bound(calendar, time, {}, &CalendarEntry::time);
+  return place != calendar.end() && place->time == time ? *place
+                                                        : *calendar.insert(place, {.time = time});
+}
+
+void mark_refused(Calendar& calendar, const Refusal& refusal) {
+  CalendarEntry& entry = entry_at(calendar, refusal.delivery);
+  entry.state = CalendarEntry::Refused;
+  entry.files = refusal.files;
+  entry.refusal = refusal.error;
+}
+
+std::vector<lake::File> files_of(const config::Table& settings, const lake::Listing& listing) {
+  std::vector<std::string> names = settings.continues;
+  names.push_back(settings.name.table);
+  std::vector<lake::File> files;
+  for (const std::string& name : names) {
+    const auto found = listing.tables.find(settings.name.source + "/" + name);
+    if (found != listing.tables.end()) files.append_range(found->second);
+  }
+  return files;
+}
+
+// All that the history is behind on, whether or not it has all of its parts.
+Result<std::vector<Delivery>> outstanding(const Workspace& workspace, config::Table settings,
+                                          std::span<const LedgerEntry> ledger,
+                                          const lake::Listing& listing, const Notes& notes) {
+  const auto checksum_of = [&](const store::ObjectInfo& file) -> Result<std::string> {
+    const auto known = notes.unchanged.find(file.key);
+    if (known != notes.unchanged.end() && known->second.starts_with(file.stamp + " ")) {
+      return known->second.substr(file.stamp.size() + 1);
+    }
+    return store::checksum_of(*TRY(workspace.lake->open(file.key)));
+  };
+  settings.parts = 0;
+  return TRY(plan_load(settings, files_of(settings, listing), ledger, {}, checksum_of)).pending;
+}
+
+}  // namespace
+
+std::string_view state_name(CalendarEntry::State state) {
+  constexpr std::string_view kNames[] = {"loaded",  "corrected", "withdrawn",
+                                         "refused", "waiting",   "pending"};
+  return kNames[state];
+}
+
+Calendar loaded_calendar(std::span<const LedgerEntry> ledger, Instant system_time) {
+  std::map<Instant, Story> stories, before_rebuild;
+  for (const LedgerEntry& entry : ledger) {
+    if (entry.system_time > system_time) break;
+    if (entry.kind == LedgerEntry::Reset) {
+      before_rebuild = stories;
+      std::erase_if(stories,
+                    [](auto& one) { return one.second.state != CalendarEntry::Withdrawn; });
+    }
+    if (entry.kind != LedgerEntry::Load && entry.kind != LedgerEntry::Withdraw) continue;
+    // A rebuild reads the same files again, which is no news of theirs.
+    if (!stories.contains(entry.valid_time))
+      stories.insert(before_rebuild.extract(entry.valid_time));
+    if (const auto name = lake::FileName::parse(entry.file)) {
+      stories[entry.valid_time].add(entry, *name);
+    }
+  }
+  Calendar calendar;
+  for (const auto& [time, story] : stories) {
+    CalendarEntry& entry = calendar.emplace_back(time, story.state);
+    for (const auto& [part, loaded] : story.parts) entry.files.push_back(loaded->file);
+    if (story.state != CalendarEntry::Withdrawn) entry.loaded_at = story.loaded_at;
+  }
+  return calendar;
+}
+
+Result<Calendar> read_calendar(const Workspace& workspace, const config::Table& settings,
+                               const Table& table, std::span<const LedgerEntry> ledger,
+                               const lake::Listing* listing) {
+  Calendar calendar = loaded_calendar(ledger);
+  const Notes notes = TRY(read_notes(table));
+  if (listing == nullptr) {
+    for (const Refusal& refusal : notes.refusals) mark_refused(calendar, refusal);
+    return calendar;
+  }
+  const auto deliveries = TRY(outstanding(workspace, settings, ledger, *listing, notes));
+  for (const Delivery& delivery : deliveries) {
+    CalendarEntry& entry = entry_at(calendar, delivery.time);
+    entry.files.assign_range(delivery.parts | std::views::transform(&Part::file));
+    entry.state =
+        entry.files.size() < settings.parts ? CalendarEntry::Waiting : CalendarEntry::Pending;
+    const auto refusal = std::ranges::find(notes.refusals, entry.files, &Refusal::files);
+    if (refusal != notes.refusals.end()) mark_refused(calendar, *refusal);
+  }
+  return calendar;
+}
+
+}  // namespace varve::history
