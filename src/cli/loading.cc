@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "cli/replication.h"
 
 namespace varve::cli {
 namespace {
@@ -129,8 +130,10 @@ Result<Outcome> outcome_of(const history::RunReport& report) {
   return report.has_refusals() ? Outcome::Partly : Outcome::Done;
 }
 
-Result<Outcome> conclude(const Arguments& arguments, const history::RunReport& report) {
+Result<Outcome> conclude(const history::Workspace& workspace, const Arguments& arguments,
+                         const history::RunReport& report) {
   describe_run(report, arguments.has("--plan"));
+  if (!arguments.has("--plan")) replicate_after_run(workspace, arguments.values("TABLE"));
   if (arguments.has("--json")) print(run_to_json(report, arguments.has("--plan")));
   return outcome_of(report);
 }

@@ -24,6 +24,7 @@ std::string run_to_json(const history::RunReport& report, bool plan);
 Result<Outcome> outcome_of(const history::RunReport& report);
 
 // Describes the run, prints its JSON if that was asked for, and gives its outcome.
-Result<Outcome> conclude(const Arguments& arguments, const history::RunReport& report);
+Result<Outcome> conclude(const history::Workspace& workspace, const Arguments& arguments,
+                         const history::RunReport& report);
 
 }  // namespace varve::cli

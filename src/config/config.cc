@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "config/replicas.h"
 #include "config/section.h"
 #include "store/local_store.h"
 
@@ -94,6 +95,7 @@ Result<Config> parse_config(std::string_view text, const std::string& folder) {
   config.lake = read_location(top, "lake", folder);
   config.history = read_location(top, "history", folder);
   check_places(config, top);
+  TRY(read_replicas(top, config));
 
   Section tables = top.section("tables");
   for (const std::string& name : tables.keys()) {

@@ -18,6 +18,7 @@ struct Config {
   std::string folder;  // Absolute: where varve.toml is, and what its paths are relative to.
   store::Location lake;
   store::Location history;
+  std::vector<store::Location> replicas;
   std::vector<Table> tables;  // In order of name.
   Serve serve;
 

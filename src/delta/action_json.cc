@@ -129,6 +129,7 @@ Status read_action(const std::string& kind, const Json& action, Commit& commit) 
   if (kind == "commitInfo") {
     commit.token = action.value("varveToken", "");
     commit.parent = action.value("varveParent", "");
+    commit.hash = action.value("varveHash", "");
     change.operation = action.value("operation", "");
     change.time = milliseconds(action, "timestamp");
   }

@@ -8,7 +8,7 @@
 
 namespace varve::delta {
 
-// The actions of the commit that follows `before`.
+// The actions of the commit that follows `before`, with `commitInfo` first.
 std::vector<Json> actions_of(const Commit& commit, const Snapshot& before);
 
 // Passes over the kinds of action that a reader at protocol 1 need not know.

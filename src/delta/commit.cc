@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "base/hash.h"
 #include "base/text.h"
 #include "delta/action_json.h"
 
@@ -17,12 +18,19 @@ Status add_line(std::string_view line, Commit& commit) {
   return add_action(TRY(parse_json(line)), commit);
 }
 
+// Without it, a commit that has lost a line or had a digit changed would still read well.
+std::string hash_of(const Commit& commit, std::string_view later_lines) {
+  return hash128(later_lines, hash64(commit.token + commit.parent)).hex();
+}
+
 }  // namespace
 
 std::string commit_text(const Commit& commit, const Snapshot& before) {
-  std::string text;
-  for (const Json& action : actions_of(commit, before)) text += json_text(action) + '\n';
-  return text;
+  std::vector<Json> actions = actions_of(commit, before);
+  std::string later_lines;
+  for (const Json& action : std::span(actions).subspan(1)) later_lines += json_text(action) + '\n';
+  actions.front()["commitInfo"]["varveHash"] = hash_of(commit, later_lines);
+  return json_text(actions.front()) + '\n' + later_lines;
 }
 
 Result<Commit> parse_commit(std::string_view text) {
@@ -34,6 +42,9 @@ Result<Commit> parse_commit(std::string_view text) {
     if (added) continue;
     return fail(added.error().kind == ErrorKind::Data ? damaged(added.error().message)
                                                       : added.error());
+  }
+  if (!commit.hash.empty() && commit.hash != hash_of(commit, text.substr(text.find('\n') + 1))) {
+    return fail(damaged("it does not match its hash"));
   }
   return commit;
 }

@@ -13,6 +13,7 @@ struct Commit {
   std::string token;   // Empty if another program wrote it.
   std::string parent;  // The token of the commit before.
   Change change;
+  std::string hash;  // As read: of the tokens and the other lines. Empty if it has none.
 };
 
 // The commit that follows `before`, one action a line.

@@ -47,6 +47,10 @@ std::string Log::key(int64_t version) const {
   return fmt::format("{}{}{:020}.json", folder_, kLogFolder, version);
 }
 
+std::string Log::pending_key(int64_t version) const {
+  return fmt::format("{}{}{:020}.json", folder_, kPendingFolder, version);
+}
+
 std::string Log::checkpoint_key(int64_t version) const {
   return fmt::format("{}{}{:020}.checkpoint.parquet", folder_, kLogFolder, version);
 }
@@ -64,11 +68,17 @@ Result<int64_t> Log::last_version(int64_t known) const {
   return last;
 }
 
+Result<std::string> Log::text(int64_t version) const {
+  // The third look is for a commit that moved into the log between the first two.
+  for (const std::string& place : {key(version), pending_key(version), key(version)}) {
+    if (auto text = TRY(store_->get_if_present(place))) return *std::move(text);
+  }
+  return fail(damaged("the commit is missing from the log", store_->url(key(version))));
+}
+
 Result<Commit> Log::read(int64_t version) const {
   const std::string url = store_->url(key(version));
-  const std::optional<std::string> text = TRY(store_->get_if_present(key(version)));
-  if (!text) return fail(damaged("the commit is missing from the log", url));
-  Result<Commit> commit = parse_commit(*text);
+  Result<Commit> commit = parse_commit(TRY(text(version)));
   if (!commit) return fail(std::move(commit.error()).at(url));
   if (version == 0 && !commit->change.metadata) {
     return fail(damaged("the first commit has no schema", url));

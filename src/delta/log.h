@@ -11,6 +11,7 @@
 namespace varve::delta {
 
 inline constexpr std::string_view kLogFolder = "_delta_log/";
+inline constexpr std::string_view kPendingFolder = "_pending/";
 inline constexpr int64_t kCheckpointEvery = 10;  // Commits.
 
 class Log {
@@ -34,9 +35,14 @@ class Log {
 
   // One commit, which must be there.
   [[nodiscard]] Result<Commit> read(int64_t version) const;
+  [[nodiscard]] Result<std::string> text(int64_t version) const;
 
   // The key in the store of a commit's file.
   [[nodiscard]] std::string key(int64_t version) const;
+
+  // Where a commit that is missing from the log is looked for. A copy that must skip from one
+  // version to a much later one puts the commits here first, where no listing of the log sees them.
+  [[nodiscard]] std::string pending_key(int64_t version) const;
 
   // Writes a commit's text as it is, with the outcomes of commit().
   [[nodiscard]] Status write(int64_t version, std::string_view text) const;

@@ -7,6 +7,8 @@
 #include <random>
 
 #include "history/load/batch.h"
+#include "history/upkeep/residency.h"
+#include "history/upkeep/schedule.h"
 
 namespace varve::history {
 namespace {
@@ -43,6 +45,9 @@ class Loader {
     if (request_.plan) return {};
     const Status saved = save_notes(table_, {report_.refusals, checksums_}, before);
     if (!saved) report_.warnings.push_back(saved.error());
+    const Status kept =
+        report_.system_time ? upkeep_if_due(workspace_, settings_, table_) : Status();
+    if (!kept) report_.warnings.push_back(kept.error());
     return {};
   }
 
@@ -142,6 +147,7 @@ LoadReport load_table(const Workspace& workspace, const config::Table& settings,
     TRY(formats::check_options(read_options(settings, nullptr)).transform_error([&](Error error) {
       return std::move(error).at(std::string(config::kFileName), settings.line);
     }));
+    TRY(check_residency(workspace, settings));
     Table table = TRY(Table::open(workspace.history, settings.name));
     return Loader(workspace, settings, files, request, std::move(table), report).run();
   }();

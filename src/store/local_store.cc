@@ -155,6 +155,13 @@ class LocalStore final : public ObjectStore {
     return {};
   }
 
+  // A removal that was never synced can be undone by a power cut.
+  Status purge(std::string_view folder) override {
+    const Descriptor top(::open(url(folder).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (!top && errno == ENOENT) return {};
+    return top && syncfs(top.get()) == 0 ? Status() : fail(os_error("sync", url(folder)));
+  }
+
  private:
   std::string root_;
 };

@@ -6,6 +6,21 @@
 #include "base/hash.h"
 
 namespace varve::store {
+namespace {
+
+Result<std::string> read_through(ObjectReader& object, ObjectWriter* copy) {
+  Checksum checksum;
+  Buffer<char> piece;
+  for (uint64_t offset = 0; offset < object.info().size; offset += piece.size()) {
+    piece.resize(std::min<uint64_t>(object.read_size(), object.info().size - offset));
+    TRY(object.read(offset, piece));
+    checksum.add(piece.bytes());
+    if (copy != nullptr) TRY(copy->write(piece.bytes()));
+  }
+  return checksum.hex();
+}
+
+}  // namespace
 
 Result<std::string> ObjectStore::get(std::string_view key) {
   const auto object = TRY(open(key));
@@ -26,15 +41,10 @@ Status ObjectStore::put(std::string_view key, std::string_view bytes, WriteMode 
   return object->finish();
 }
 
-Result<std::string> checksum_of(ObjectReader& object) {
-  Checksum checksum;
-  Buffer<char> piece;
-  for (uint64_t offset = 0; offset < object.info().size; offset += piece.size()) {
-    piece.resize(std::min<uint64_t>(object.read_size(), object.info().size - offset));
-    TRY(object.read(offset, piece));
-    checksum.add(piece.bytes());
-  }
-  return checksum.hex();
+Result<std::string> checksum_of(ObjectReader& object) { return read_through(object, nullptr); }
+
+Result<std::string> copy_bytes(ObjectReader& object, ObjectWriter& copy) {
+  return read_through(object, &copy);
 }
 
 }  // namespace varve::store

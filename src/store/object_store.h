@@ -100,4 +100,7 @@ class ObjectStore {
 // Reads the whole object for its Checksum (base/hash.h).
 Result<std::string> checksum_of(ObjectReader& object);
 
+// The same, passing the bytes on to `copy`, which the caller then finishes.
+Result<std::string> copy_bytes(ObjectReader& object, ObjectWriter& copy);
+
 }  // namespace varve::store

@@ -10,7 +10,7 @@ Result<Outcome> rebuild(const Arguments& arguments) {
   request.load.decisions.rebuild = true;
   const history::RunReport report = TRY(history::run(workspace, request));
   bar.clear();
-  return conclude(arguments, report);
+  return conclude(workspace, arguments, report);
 }
 
 }  // namespace

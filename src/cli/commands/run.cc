@@ -58,7 +58,7 @@ Result<Outcome> run(const Arguments& arguments) {
               ? replay(workspace, request, arguments.path(arguments.value("--replay")))
               : history::run(workspace, request));
   bar.clear();
-  return conclude(arguments, report);
+  return conclude(workspace, arguments, report);
 }
 
 }  // namespace

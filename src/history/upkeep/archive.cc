@@ -1,0 +1,118 @@
+#include "history/upkeep/archive.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/parallel.h"
+#include "formats/records.h"
+#include "history/upkeep/rewrite.h"
+
+namespace varve::history {
+namespace {
+
+// The days with an authoritative file that is neither loaded nor withdrawn as it now is.
+Result<std::set<Day>> unsettled_days(store::ObjectStore& lake, std::span<const lake::File> files,
+                                     std::span<const LedgerEntry> ledger) {
+  std::map<std::string_view, const LedgerEntry*> settled;
+  for (const LedgerEntry& entry : ledger) {
+    const bool settles = entry.kind == LedgerEntry::Load || entry.kind == LedgerEntry::Withdraw;
+    if (settles || entry.kind == LedgerEntry::Archive) settled[entry.file] = &entry;
+  }
+  std::set<Day> days;
+  for (const auto& versions : lake::highest_versions(files)) {
+    for (const lake::File* file : versions) {
+      if (!formats::file_type(file->name.suffix)) continue;
+      const auto known = settled.find(file->object.key);
+      const bool same =
+          known != settled.end() &&
+          (known->second->stamp == file->object.stamp ||
+           known->second->checksum == TRY(store::checksum_of(*TRY(lake.open(file->object.key)))));
+      if (!same) days.insert(file->name.day);
+    }
+  }
+  return days;
+}
+
+// Returns the file's checksum. A copy that an earlier attempt made is checked in the same way.
+Result<std::string> copy_and_check(store::ObjectStore& lake, store::ObjectStore& target,
+                                   const std::string& key) {
+  Result<std::string> checksum = copy_object(lake, target, key, store::WriteMode::Create);
+  if (!checksum && checksum.error().kind == ErrorKind::Conflict) {
+    checksum = store::checksum_of(*TRY(lake.open(key)));
+  }
+  if (!checksum || *checksum == TRY(store::checksum_of(*TRY(target.open(key))))) return checksum;
+  return fail(data_error("archive-differs",
+                         "the archive has other bytes under this name than the lake",
+                         "nothing was deleted; move that file away, or archive to another place")
+                  .at(target.url(key)));
+}
+
+Status record(Table& table, const std::vector<LedgerEntry>& entries, const Clock& clock) {
+  return despite_other_writers(table, [&]() -> Status {
+    const std::vector<LedgerEntry> ledger = TRY(read_ledger(table));
+    std::map<std::string_view, const LedgerEntry*> archived;
+    for (const LedgerEntry& entry : ledger) {
+      if (entry.kind == LedgerEntry::Archive) archived[entry.file] = &entry;
+    }
+    std::vector<LedgerEntry> news = entries;
+    std::erase_if(news, [&](const LedgerEntry& entry) {
+      const auto known = archived.find(entry.file);
+      return known != archived.end() && known->second->checksum == entry.checksum &&
+             known->second->detail == entry.detail;
+    });
+    if (news.empty()) return {};
+    return Rewrite(table, "archive").commit_load({.run = random_uuid()}, std::move(news), clock());
+  });
+}
+
+Status remove_if_unchanged(store::ObjectStore& lake, const store::ObjectInfo& object) {
+  const auto now = lake.open(object.key);
+  if (!now) return now.error().kind == ErrorKind::NotFound ? Status() : fail(now.error());
+  if ((*now)->info().stamp == object.stamp) return lake.remove(object.key);
+  return fail(data_error("file-changed", "the file changed while it was being archived, and stays",
+                         "run `varve run`, then archive it to another place")
+                  .at(lake.url(object.key)));
+}
+
+}  // namespace
+
+Result<Archived> archive(const Workspace& workspace, const config::Table& settings,
+                         std::span<const lake::File> raw, const Archiving& job) {
+  store::ObjectStore& lake = *workspace.lake;
+  std::vector<lake::File> files(raw.begin(), raw.end());
+  std::erase_if(files, [&](const lake::File& file) { return file.name.day >= job.before; });
+  TRY(check_destination(workspace, settings, job.to));
+  if (files.empty()) return Archived();
+
+  Table table = TRY(Table::open(workspace.history, settings.name));
+  const std::set<Day> kept = TRY(unsettled_days(lake, files, TRY(read_ledger(table))));
+  std::erase_if(files, [&](const lake::File& file) {
+    return kept.contains(file.name.day) || table.snapshot().version < 0;
+  });
+  // Low versions leave first, so that none is ever the highest in the lake.
+  std::ranges::stable_sort(files, {}, [](const lake::File& file) { return file.name.version; });
+  Archived result{.kept = {kept.begin(), kept.end()}};
+  for (const lake::File& file : files) result.files.push_back(file.object);
+  if (job.plan || files.empty()) return result;
+
+  std::vector<LedgerEntry> entries(files.size());
+  const auto copy = [&](size_t i) -> Status {
+    const store::ObjectInfo& object = files[i].object;
+    std::string checksum = TRY(copy_and_check(lake, *job.to.store, object.key));
+    entries[i] = {.kind = LedgerEntry::Archive,
+                  .valid_time = start_of(files[i].name.day),
+                  .file = object.key,
+                  .size = object.size,
+                  .stamp = object.stamp,
+                  .checksum = std::move(checksum),
+                  .detail = place_to_json(job.to.location)};
+    return {};
+  };
+  TRY(parallel_for(files.size(), copy, copies_at_once(lake, *job.to.store)));
+  TRY(record(table, entries, workspace.clock));
+  for (const store::ObjectInfo& object : result.files) TRY(remove_if_unchanged(lake, object));
+  return result;
+}
+
+}  // namespace varve::history

@@ -1,0 +1,151 @@
+#include "history/upkeep/entity.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.h"
+#include "formats/values.h"
+
+namespace varve::history {
+namespace {
+
+std::optional<std::string> parse_cell(Type type, std::string_view text) {
+  const formats::ReadOptions plain;
+  formats::ValueParser parser(plain, {});
+  formats::Evidence evidence = 0;
+  const formats::Value value = parser.parse(type, {text, 0, formats::Field::Text}, evidence);
+  if (value.state != formats::Value::Good) return {};
+  return std::string(value.cell);
+}
+
+Error bad_key(std::string message, std::string hint) {
+  return usage_error("bad-key", std::move(message), std::move(hint));
+}
+
+// The columns that must be given: the key's, or for a table with none those that were.
+Result<std::vector<Column>> identifying(const Shape& shape,
+                                        const std::map<std::string, std::string>& given) {
+  const std::vector<std::string>& key = shape.meaning.key;
+  std::vector<std::string> names = key;
+  if (key.empty()) {
+    for (const Column& column : shape.columns) names.push_back(column.name);
+  }
+  for (const auto& [name, value] : given) {
+    if (std::ranges::contains(names, name, fold_name)) continue;
+    return fail(
+        bad_key(in_quotes(name) + (key.empty() ? " is not a column" : " is not a key column"),
+                suggest(name, names, "use " + join(names))));
+  }
+  std::vector<Column> columns;
+  for (const std::string& name : names) {
+    if (given.contains(fold_name(name))) {
+      columns.push_back(*shape.find(name));
+      columns.back().id = columns.size() - 1;
+    } else if (!key.empty()) {
+      return fail(bad_key("the key column " + in_quotes(name) + " is not given",
+                          "give --key once for each of " + join(key)));
+    }
+  }
+  return columns;
+}
+
+bool has_word(std::string_view text, std::string_view word) {
+  const auto is_word = [&](size_t at) {
+    return at < text.size() &&
+           (is_digit(text[at]) || ((text[at] | 0x20) >= 'a' && (text[at] | 0x20) <= 'z'));
+  };
+  for (size_t at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
+    if (!is_word(at - 1) && !is_word(at + word.size())) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+Result<Entity> Entity::named(const Table& table, const config::Table& settings,
+                             const config::Named<std::string>& given) {
+  std::map<std::string, std::string> by_name;
+  for (const auto& [name, value] : given) {
+    if (by_name.emplace(fold_name(settings.resolve_alias(name)), value).second) continue;
+    return fail(bad_key(in_quotes(name) + " is given twice", "erase one entity at a time"));
+  }
+  Entity entity(settings);
+  entity.columns_ = TRY(identifying(
+      table.shapes().empty() ? declared_shape(settings) : table.shapes().back(), by_name));
+
+  Buffer<char> row;
+  for (const Column& column : entity.columns_) {
+    const std::string& text = entity.texts_.emplace_back(by_name[fold_name(column.name)]);
+    if (text.empty()) continue;
+    const std::optional<std::string> cell = parse_cell(column.type, text);
+    if (!cell) {
+      return fail(bad_key(fmt::format("{} is not a {}, as {} is", in_quotes(text),
+                                      column.type.name(), in_quotes(column.name)),
+                          "spell it as `varve sql` shows it"));
+    }
+    append_cell(row, column.id, *cell);
+    ++entity.value_count_;
+  }
+  if (row.empty()) return fail(bad_key("the key is wholly NULL", "give --key COLUMN=VALUE"));
+  entity.row_ = row.bytes();
+
+  for (const Column& column : stored_columns(table.shapes())) {
+    entity.stored_.resize(column.id + 1);
+    if (const auto position = entity.position(column.name))
+      entity.stored_.back().emplace(*position, column.type);
+  }
+  return entity;
+}
+
+std::optional<size_t> Entity::position(std::string_view name) const {
+  const std::string folded = fold_name(settings_->resolve_alias(name));
+  for (const Column& column : columns_) {
+    if (fold_name(settings_->resolve_alias(column.name)) == folded) return column.id;
+  }
+  return {};
+}
+
+bool Entity::has_value(size_t position, Type type, std::string_view cell) const {
+  const std::optional<std::string_view> wanted = find_cell(row_, position);
+  const Type today = columns_[position].type;
+  if (!wanted || type == today) return wanted == cell;
+  return parse_cell(today, cell_text(type, cell)) == wanted ||
+         parse_cell(type, texts_[position]) == cell;
+}
+
+bool Entity::owns(std::string_view values) const {
+  size_t equal = 0;
+  for (Cells cell(values); cell.next();) {
+    if (cell.id >= stored_.size() || !stored_[cell.id]) continue;
+    if (!has_value(stored_[cell.id]->first, stored_[cell.id]->second, cell.bytes)) return false;
+    ++equal;
+  }
+  return equal == value_count_;
+}
+
+std::vector<Hash128> Entity::key_hashes(std::span<const Shape> shapes) const {
+  std::vector<Hash128> hashes;
+  for (const Shape& shape : shapes) {
+    std::map<ColumnId, std::string> cells;
+    for (const std::string& name : shape.meaning.key) {
+      const auto at = position(name);
+      const Column* column = shape.find(name);
+      if (!at || column == nullptr || texts_[*at].empty()) continue;
+      if (auto cell = parse_cell(column->type, texts_[*at])) cells[column->id] = *std::move(cell);
+    }
+    if (cells.size() != value_count_ || shape.meaning.key.size() != columns_.size()) continue;
+    Buffer<char> row;
+    for (const auto& [id, cell] : cells) append_cell(row, id, cell);
+    hashes.push_back(hash128(row.bytes()));
+  }
+  return hashes;
+}
+
+bool Entity::is_mentioned_in(std::string_view text) const {
+  return std::ranges::all_of(
+      texts_, [&](const std::string& value) { return value.empty() || has_word(text, value); });
+}
+
+}  // namespace varve::history

@@ -1,0 +1,29 @@
+// Bringing one copy of a table's history up to another.
+#pragma once
+
+#include <memory>
+
+#include "history/table.h"
+
+namespace varve::history {
+
+struct Copied {
+  uint64_t commits = 0;
+  uint64_t files = 0;
+  uint64_t bytes = 0;
+};
+
+// Fails with `diverged` unless every commit of `copy` is one of `source`'s.
+Status check_follows(const Table& copy, const Table& source);
+
+// Moves the table in `target` on to `source`'s commit, and deletes the data files that `source` has
+// deleted. Wherever this stops, the copy is whole as of some commit. Safe beside any writer.
+Status mirror(Table& source, const std::shared_ptr<store::ObjectStore>& target, Copied& copied);
+
+// Copies one data file, unless it does not match its checksum: damage must not spread.
+Status copy_data_file(store::ObjectStore& source, const Table& target, const delta::DataFile& file);
+
+// The checksum that the log has for a file.
+std::string checksum_tag(const delta::DataFile& file);
+
+}  // namespace varve::history

@@ -1,0 +1,146 @@
+#include "history/upkeep/published_files.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+#include "history/upkeep/amendments.h"
+#include "history/upkeep/rewrite.h"
+
+namespace varve::history {
+namespace {
+
+enum { kValidFrom, kValidTo, kFile, kRecord, kOwnColumns };
+
+// Names that Delta allows, no two equal without case, and each as it was if it can be.
+std::vector<std::string> delta_names(std::span<const std::string> names) {
+  const auto forbidden = [](char c) { return std::string_view(" ,;{}()=\t\n\r").contains(c); };
+  std::vector<std::string> chosen(names.size());
+  std::set<std::string> taken;
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (std::ranges::none_of(names[i], forbidden) && taken.insert(fold_name(names[i])).second)
+      chosen[i] = names[i];
+  }
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (!chosen[i].empty()) continue;
+    std::string stem = names[i].empty() ? "_" : names[i];
+    std::ranges::replace_if(stem, forbidden, '_');
+    chosen[i] = stem;
+    for (int n = 2; !taken.insert(fold_name(chosen[i])).second; ++n)
+      chosen[i] = fmt::format("{}_{}", stem, n);
+  }
+  return chosen;
+}
+
+// Writes versions under the users' names, and starts a new file when one is full.
+class VersionWriter {
+ public:
+  VersionWriter(store::ObjectStore& target, const Shape& shape,
+                std::span<const delta::Field> fields)
+      : target_(target) {
+    for (const delta::Field& field : fields) columns_.push_back({field.name, field.type});
+    batch_ = delta::vectors_for(columns_);
+    for (size_t i = 0; i < shape.columns.size(); ++i) {
+      const ColumnId id = shape.columns[i].id;
+      if (id >= vector_of_.size()) vector_of_.resize(id + 1);
+      vector_of_[id] = &batch_[i];
+    }
+  }
+
+  Status write(std::span<const StoredRow> rows) {
+    versions_.clear();
+    for (const StoredRow& row : rows) {
+      if (row.system_to == kForever) versions_.push_back(row);
+    }
+    constexpr size_t kPiece = 2048;  // Its columns stay in cache until they are encoded.
+    for (size_t done = 0; done < versions_.size(); done += kPiece) {
+      if (writer_ && files_.back().rows >= kMostFileRows) TRY(close());
+      if (!writer_) TRY(open());
+      transpose(std::span(versions_).subspan(done, std::min(kPiece, versions_.size() - done)));
+      TRY(writer_->write(batch_));
+      files_.back().rows += batch_.front().size();
+    }
+    return {};
+  }
+
+  // An empty table has a file too: a reader of plain Parquet takes the schema from it.
+  Result<std::vector<delta::DataFile>> finish() {
+    if (files_.empty()) TRY(open());
+    TRY(close());
+    return std::move(files_);
+  }
+
+ private:
+  Status open() {
+    files_.push_back({.path = fmt::format("{}{}.parquet", kPublishedPrefix, random_uuid()),
+                      .modified = system_now()});
+    writer_.emplace(TRY(target_.write(files_.back().path, store::WriteMode::Replace)), columns_);
+    return {};
+  }
+
+  Status close() {
+    files_.back().size = TRY(writer_->finish()).size;
+    writer_.reset();
+    return {};
+  }
+
+  void transpose(std::span<const StoredRow> rows) {
+    for (delta::Vector& vector : batch_) {
+      vector.clear();
+      vector.assign_nulls(rows.size());
+    }
+    const std::span own = std::span(batch_).last(kOwnColumns);
+    for (size_t i = 0; i < rows.size(); ++i) {
+      const StoredRow& row = rows[i];
+      for (Cells cell(row.values); cell.next();) {
+        if (cell.id < vector_of_.size() && vector_of_[cell.id] != nullptr)
+          vector_of_[cell.id]->set(i, cell.bytes);
+      }
+      own[kValidFrom].set(i, bytes_of(row.valid_from));
+      if (row.valid_to != kForever) own[kValidTo].set(i, bytes_of(row.valid_to));
+      own[kFile].set(i, row.file);
+      own[kRecord].set(i, bytes_of(row.record));
+    }
+  }
+
+  store::ObjectStore& target_;
+  std::vector<delta::ParquetColumn> columns_;
+  std::vector<delta::Vector> batch_;
+  std::vector<delta::Vector*> vector_of_;  // By column id.
+  Buffer<StoredRow> versions_;
+  std::optional<delta::ParquetWriter> writer_;
+  std::vector<delta::DataFile> files_;
+};
+
+}  // namespace
+
+std::vector<delta::Field> published_fields(const Shape& shape) {
+  std::vector<Column> columns = shape.columns;
+  columns.append_range(std::vector<Column>{{0, "_valid_from", {Type::Timestamp}},
+                                           {0, "_valid_to", {Type::Timestamp}},
+                                           {0, "_file", {Type::Text}},
+                                           {0, "_record", {Type::Bigint}}});
+  std::vector<std::string> names;
+  names.reserve(columns.size());
+  for (const Column& column : columns) names.push_back(column.name);
+  std::vector<delta::Field> fields;
+  for (size_t i = 0; std::string& name : delta_names(names)) {
+    const Column& column = columns[i++];
+    const Type type = column.type.kind == Type::Json ? Type{Type::Text} : column.type;
+    fields.push_back({std::move(name), type, {{kPublishedName, column.name}}});
+  }
+  return fields;
+}
+
+Result<std::vector<delta::DataFile>> write_versions(const Table& table, const Shape& shape,
+                                                    store::ObjectStore& target) {
+  VersionWriter writer(target, shape, published_fields(shape));
+  TRY(scan_folded(table, {.files = table.files({Content::Open, Content::Ended}),
+                          .whole_rows = true,
+                          .take = [&](auto rows) { return writer.write(rows); }}));
+  return writer.finish();
+}
+
+}  // namespace varve::history

@@ -1,0 +1,150 @@
+#include "history/upkeep/replicate.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/json.h"
+#include "base/parallel.h"
+#include "history/ledger.h"
+#include "history/upkeep/residency.h"
+
+namespace varve::history {
+namespace {
+
+using Objects = std::vector<store::ObjectInfo>;
+
+// Each raw file's stamp in the lake when it was copied, since a copy has a stamp of its own.
+using Stamps = std::map<std::string, std::string>;
+
+std::string stamps_key(const config::TableName& name) { return name.text() + "/_copied.json"; }
+
+Result<Stamps> read_stamps(const Replica& replica, const config::TableName& name) {
+  const auto text = TRY(replica.history->get_if_present(stamps_key(name)));
+  const auto read = [](const Json& json) {
+    Stamps stamps;
+    for (const Json& pair : json) stamps.emplace(pair.at(0), pair.at(1));
+    return stamps;
+  };
+  return read_json(text.value_or("[]"), read).value_or(Stamps());
+}
+
+Status write_stamps(const Replica& replica, const config::TableName& name, const Stamps& stamps) {
+  const std::vector<std::pair<std::string, std::string>> pairs(stamps.begin(), stamps.end());
+  return replica.history->put(stamps_key(name), json_text(pairs), store::WriteMode::Replace);
+}
+
+Result<Objects> not_yet_copied(std::span<const lake::File> raw, const Replica& replica,
+                               const Stamps& stamps) {
+  Objects missing;
+  if (raw.empty()) return missing;
+  const Objects held = TRY(replica.lake->list(raw.front().name.source + "/", ""));
+  for (const lake::File& file : raw) {
+    const store::ObjectInfo& object = file.object;
+    const auto copy = std::ranges::lower_bound(held, object.key, {}, &store::ObjectInfo::key);
+    if (copy != held.end() && copy->key == object.key && copy->size == object.size) {
+      // A copy that has no stamp yet was made by an attempt that stopped half way.
+      const auto stamp = stamps.find(object.key);
+      if (stamp == stamps.end() ? copy->modified > object.modified
+                                : stamp->second == object.stamp) {
+        continue;
+      }
+    }
+    missing.push_back(object);
+  }
+  return missing;
+}
+
+Status copy_raw(store::ObjectStore& from, store::ObjectStore& to, const Objects& objects,
+                store::WriteMode mode, Copied& copied) {
+  const auto copy = [&](size_t i) -> Status {
+    const auto done = copy_object(from, to, objects[i].key, mode);
+    // It may have been archived since the listing.
+    return done || done.error().kind == ErrorKind::NotFound ? Status() : fail(done.error());
+  };
+  TRY(parallel_for(objects.size(), copy, copies_at_once(from, to)));
+  copied.files += objects.size();
+  for (const store::ObjectInfo& object : objects) copied.bytes += object.size;
+  return {};
+}
+
+Status replicate_raw(const Workspace& workspace, const config::TableName& name,
+                     std::span<const lake::File> raw, const Replica& replica, Copied& copied) {
+  const Stamps before = TRY(read_stamps(replica, name));
+  const Objects missing = TRY(not_yet_copied(raw, replica, before));
+  TRY(copy_raw(*workspace.lake, *replica.lake, missing, store::WriteMode::Replace, copied));
+  Stamps after;
+  for (const lake::File& file : raw) after[file.object.key] = file.object.stamp;
+  return after == before ? Status() : write_stamps(replica, name, after);
+}
+
+}  // namespace
+
+std::vector<const Replica*> replicas_for(const Workspace& workspace, const config::Table& table) {
+  std::vector<const Replica*> allowed;
+  for (const Replica& replica : workspace.replicas) {
+    if (allows_region(table, replica.location.region)) allowed.push_back(&replica);
+  }
+  return allowed;
+}
+
+Result<Copied> replicate(const Workspace& workspace, const config::Table& table,
+                         std::span<const lake::File> raw, const Replica& replica) {
+  TRY(check_caller(workspace.config, table));
+  TRY(check_place(workspace.config, table, replica.location, *replica.history));
+
+  // Opened in this order, the copy cannot be ahead unless it has diverged, and then not even its
+  // raw files may be touched.
+  const Table copy = TRY(Table::open(replica.history, table.name));
+  Table primary = TRY(Table::open(workspace.history, table.name));
+  TRY(check_follows(copy, primary));
+
+  Copied copied;
+  TRY(replicate_raw(workspace, table.name, raw, replica, copied));
+  TRY(mirror(primary, replica.history, copied));
+  return copied;
+}
+
+Result<Copied> restore(const Workspace& workspace, const config::Table& table,
+                       const Replica& replica) {
+  TRY(check_residency(workspace, table));
+  Table copy = TRY(Table::open(replica.history, table.name));
+  const Table primary = TRY(Table::open(workspace.history, table.name));
+  const bool behind = primary.snapshot().version < copy.snapshot().version;
+  TRY(behind ? check_follows(primary, copy) : check_follows(copy, primary));
+
+  std::set<std::string> present;
+  for (const lake::File& file : TRY(list_raw_files(table, *workspace.lake)))
+    present.insert(file.object.key);
+  for (const LedgerEntry& entry : TRY(read_ledger(behind ? copy : primary))) {
+    if (entry.kind == LedgerEntry::Archive) present.insert(entry.file);
+  }
+  Objects missing;
+  for (const lake::File& file : TRY(list_raw_files(table, *replica.lake))) {
+    if (!present.contains(file.object.key)) missing.push_back(file.object);
+  }
+  Copied copied;
+  TRY(copy_raw(*replica.lake, *workspace.lake, missing, store::WriteMode::Create, copied));
+  if (behind) TRY(mirror(copy, workspace.history, copied));
+  return copied;
+}
+
+Result<Lag> replica_lag(const Table& primary, std::span<const lake::File> raw,
+                        const Replica& replica) {
+  const Table copy = TRY(Table::open(replica.history, primary.name()));
+  Table latest = primary;
+  if (copy.snapshot().version > latest.snapshot().version) TRY(latest.refresh());
+  TRY(check_follows(copy, latest));
+
+  Lag lag{.commits = static_cast<uint64_t>(latest.snapshot().version - copy.snapshot().version)};
+  if (lag.commits > 0) lag.since = TRY(latest.log().read(copy.snapshot().version + 1)).change.time;
+  const Stamps stamps = TRY(read_stamps(replica, primary.name()));
+  for (const store::ObjectInfo& object : TRY(not_yet_copied(raw, replica, stamps))) {
+    ++lag.raw_files;
+    lag.raw_bytes += object.size;
+    lag.since = std::min(lag.since.value_or(kForever), object.modified);
+  }
+  return lag;
+}
+
+}  // namespace varve::history

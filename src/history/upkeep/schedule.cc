@@ -1,0 +1,26 @@
+#include "history/upkeep/schedule.h"
+
+#include "history/upkeep/clean.h"
+#include "history/upkeep/compact.h"
+#include "history/upkeep/retain.h"
+
+namespace varve::history {
+
+Status upkeep_if_due(const Workspace& workspace, const config::Table& settings, Table& table) {
+  // However many files a backfill wrote, they are no sign of wear.
+  constexpr int64_t kYoung = 5;
+  if (table.snapshot().version < kYoung) return {};
+  if (TRY(compact(table, Effort::Due)) == 0) return {};
+
+  const Instant cutoff = table.snapshot().counter(kCutoff, kBeginning);
+  if (cutoff > system_now() - kDefaultGrace - kDay) return {};
+  if (settings.retain) {
+    const Instant now = workspace.clock();
+    TRY(drop_expired(table, now - *settings.retain, now));
+  }
+  // The cutoff also records when this was last done.
+  const bool committed = !TRY(clean_up(table, kDefaultGrace)).empty();
+  return committed ? Status() : commit_cutoff(table, kDefaultGrace);
+}
+
+}  // namespace varve::history

@@ -1,0 +1,117 @@
+#include "upkeep/world.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "history/ledger.h"
+#include "history/rows.h"
+#include "history/upkeep/replicate.h"
+#include "history/upkeep/verify.h"
+
+namespace varve::testing {
+
+using history::Content;
+using history::StoredRow;
+
+World::World(std::string settings) : settings_(std::move(settings)) {
+  for (auto* store : {&lake, &history, &replica_lake, &replica_history}) {
+    *store = std::make_shared<FaultyStore>(faults);
+  }
+  const std::string toml = "lake = 'lake'\nhistory = 'history'\n[tables.'s/t']\n" + settings_;
+  workspace = {.config = config::parse_config(toml, "/memory").value(),
+               .lake = lake,
+               .history = history,
+               .replicas = {{{"/memory/replica", "far"}, replica_lake, replica_history}}};
+}
+
+World World::fork() const {
+  World copy(settings_);
+  for (const auto store :
+       {&World::lake, &World::history, &World::replica_lake, &World::replica_history}) {
+    (copy.*store)->objects() = (this->*store)->objects();
+  }
+  return copy;
+}
+
+void World::deliver(Day day, const std::string& csv, int version) {
+  const std::string key = fmt::format("{}t.{}.csv", lake::day_folder("s", day), version);
+  ASSERT_TRUE(lake->put(key, csv, store::WriteMode::Replace));
+}
+
+Status World::load() {
+  const auto files = TRY(history::list_raw_files(settings(), *lake));
+  const history::LoadReport report = load_table(workspace, settings(), files, {});
+  return report.refusals.empty() ? report.status : fail(report.refusals.front().error);
+}
+
+Status World::replicate() {
+  const auto files = TRY(history::list_raw_files(settings(), *lake));
+  TRY(history::replicate(workspace, settings(), files, workspace.replicas.front()));
+  return {};
+}
+
+history::Table World::table() const {
+  return history::Table::open(history, settings().name).value();
+}
+
+void World::recover(Fault after) {
+  faults->disarm();
+  if (after != Fault::PowerCut) return;
+  for (const auto& store : {lake, history, replica_lake, replica_history})
+    store->lose_unsynced_writes();
+}
+
+std::multiset<std::string> versions(const std::shared_ptr<FaultyStore>& history, Instant at) {
+  const auto table = history::Table::open(history, {"s", "t"}).value();
+  const auto each = [&](std::initializer_list<Content> contents, const auto& use) {
+    const auto take = [&](std::span<const StoredRow> rows) {
+      for (const StoredRow& row : rows) {
+        if (row.system_from <= at && at < row.system_to) use(row);
+      }
+      return Status();
+    };
+    EXPECT_TRUE(succeeds(
+        scan_rows(table, {.files = table.files(contents), .whole_rows = true, .take = take})));
+  };
+  std::map<int64_t, Instant> ends;
+  each({Content::Amendments}, [&](const StoredRow& row) {
+    Instant& end = ends.try_emplace(row.id, kForever).first->second;
+    end = std::min(end, row.valid_to == kForever ? kBeginning : row.valid_to);
+  });
+  std::multiset<std::string> found;
+  each({Content::Open, Content::Ended, Content::Past}, [&](const StoredRow& row) {
+    const Instant end =
+        row.system_to == kForever && ends.contains(row.id) ? ends[row.id] : row.valid_to;
+    if (end == kBeginning) return;
+    std::string text;
+    for (Cells cell(row.values); cell.next();) text += printable(cell.bytes) + ' ';
+    found.insert(fmt::format("{}[{}, {})", text, day_of(row.valid_from),
+                             end == kForever ? "" : std::to_string(day_of(end))));
+  });
+  return found;
+}
+
+std::vector<std::multiset<std::string>> all_answers(const std::shared_ptr<FaultyStore>& history) {
+  std::vector<std::multiset<std::string>> answers;
+  for (const auto& entry :
+       history::read_ledger(history::Table::open(history, {"s", "t"}).value()).value()) {
+    if (entry.kind == history::LedgerEntry::Commit)
+      answers.push_back(versions(history, entry.system_time));
+  }
+  return answers;
+}
+
+::testing::AssertionResult is_whole(const std::shared_ptr<FaultyStore>& history) {
+  const Result<history::Verified> verified = history::verify({history, {"s", "t"}});
+  if (!verified || verified->damage.empty()) return succeeds(verified);
+  return succeeds(Status(fail(verified->damage.front().error)));
+}
+
+bool holds_bytes(FaultyStore& store, std::string_view text) {
+  return std::ranges::any_of(store.objects(),
+                             [&](const auto& entry) { return entry.second.bytes->contains(text); });
+}
+
+}  // namespace varve::testing
