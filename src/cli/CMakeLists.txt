@@ -2,7 +2,7 @@
 get_property(folders DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTY SUBDIRECTORIES)
 list(TRANSFORM folders REPLACE ".*/" "" OUTPUT_VARIABLE rooms)
 list(REMOVE_ITEM rooms cli)
-varve_room(cli USES ${rooms} LIBRARIES CLI11::CLI11)
+varve_room(cli USES ${rooms} LIBRARIES CLI11::CLI11 CURL::libcurl)
 
 file(GLOB commands CONFIGURE_DEPENDS commands/*.cc)
 list(TRANSFORM commands REPLACE ".*/(.*)\\.cc" "VARVE_COMMAND(\\1)")

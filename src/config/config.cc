@@ -44,8 +44,7 @@ Status check_names(const std::vector<Table>& tables) {
   };
   for (const Table& table : tables) {
     const std::string schema = ascii_lower(table.name.sql_schema());
-    if (schema == "varve" || schema == "vault" || schema == "information_schema" ||
-        schema == "pg_catalog") {
+    if (is_reserved_schema(schema)) {
       return fail(config_error("the schema " + in_quotes(schema) + " is Varve's own",
                                "give the source's folder another name", table.line));
     }
@@ -103,6 +102,8 @@ Result<Config> parse_config(std::string_view text, const std::string& folder) {
   }
   std::ranges::sort(config.tables, {}, &Table::name);
   config.serve = TRY(read_serve(top.section("serve"), folder));
+  config.views = TRY(read_views(top.section("views"), config.tables));
+  config.openlineage = TRY(read_openlineage(top.section("openlineage"), folder));
 
   TRY(top.finish());
   TRY(check_names(config.tables));

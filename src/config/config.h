@@ -6,8 +6,10 @@
 #include <vector>
 
 #include "base/error.h"
+#include "config/openlineage.h"
 #include "config/serve.h"
 #include "config/table.h"
+#include "config/views.h"
 #include "store/location.h"
 
 namespace varve::config {
@@ -21,6 +23,8 @@ struct Config {
   std::vector<store::Location> replicas;
   std::vector<Table> tables;  // In order of name.
   Serve serve;
+  std::vector<View> views;  // In order of name.
+  OpenLineage openlineage;
 
   // By "source/table". The error suggests the nearest name.
   [[nodiscard]] Result<const Table*> table(std::string_view name) const;

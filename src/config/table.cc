@@ -33,6 +33,11 @@ std::optional<TableName> TableName::parse(std::string_view text) {
 std::string TableName::sql_schema() const { return sql_name(source); }
 std::string TableName::sql_table() const { return sql_name(table); }
 
+bool is_reserved_schema(std::string_view schema) {
+  constexpr std::string_view kOwn[] = {"varve", "vault", "information_schema", "pg_catalog"};
+  return std::ranges::contains(kOwn, ascii_lower(schema));
+}
+
 std::string_view mode_name(Mode mode) { return kModes[static_cast<size_t>(mode)]; }
 
 std::optional<Mode> parse_mode(std::string_view name) {

@@ -31,6 +31,9 @@ struct TableName {
   auto operator<=>(const TableName&) const = default;
 };
 
+// Whether a schema in SQL is one of Varve's own.
+bool is_reserved_schema(std::string_view schema);
+
 enum class Mode { Snapshot, Changes, Append };
 std::string_view mode_name(Mode mode);
 std::optional<Mode> parse_mode(std::string_view name);

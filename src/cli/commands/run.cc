@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cli/loading.h"
+#include "cli/openlineage/announcement.h"
 #include "history/replay.h"
 #include "store/local_store.h"
 
@@ -54,9 +55,11 @@ Result<Outcome> run(const Arguments& arguments) {
                     request));
 
   const history::RunReport report =
-      TRY(arguments.has("--replay")
-              ? replay(workspace, request, arguments.path(arguments.value("--replay")))
-              : history::run(workspace, request));
+      TRY(announced(workspace, "run", request, [&](const history::RunRequest& told) {
+        return arguments.has("--replay")
+                   ? replay(workspace, told, arguments.path(arguments.value("--replay")))
+                   : history::run(workspace, told);
+      }));
   bar.clear();
   return conclude(workspace, arguments, report);
 }
