@@ -1,8 +1,9 @@
-// What database.cc and connection.cc share of ADBC. No other file includes it.
+// ADBC, for this room alone.
 #pragma once
 
 #include <arrow-adbc/adbc.h>
 
+#include <atomic>
 #include <map>
 #include <mutex>
 
@@ -12,7 +13,9 @@ namespace varve::duck {
 
 struct Database::State {
   AdbcDatabase database{};
+  std::string folder;
   std::string spill_folder;
+  std::atomic<uint64_t> catalogs = 0;
   std::mutex mutex;
   std::map<std::string, Bucket> buckets;
 

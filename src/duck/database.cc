@@ -103,6 +103,7 @@ Result<Database> Database::open(const Options& options) {
                                options.trusted ? "SET GLOBAL parquet_metadata_cache = true"
                                                : "SET enable_external_access = false; "
                                                  "SET lock_configuration = true")));
+  state.folder = options.folder;
   return database;
 }
 
@@ -111,7 +112,11 @@ Result<Connection> Database::connect() const {
   state->database = state_;
   TRY(call(AdbcConnectionNew, &state->connection));
   TRY(call(AdbcConnectionInit, &state->connection, &state_->database));
-  return Connection(std::move(state));
+  const Connection connection(std::move(state));
+  if (!state_->folder.empty()) {
+    TRY(connection.execute("SET file_search_path = " + literal(state_->folder)));
+  }
+  return connection;
 }
 
 Status Database::reach(const Bucket& bucket) const {

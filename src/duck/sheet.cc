@@ -12,37 +12,6 @@ namespace {
 
 constexpr int64_t kPageRows = 2048;  // DuckDB's own batch.
 
-Field field_of(const Column& column) {
-  const auto field = [&](Kind kind, int width, std::string format) {
-    return Field{.name = column.name,
-                 .kind = kind,
-                 .width = width,
-                 .precision = column.type.precision,
-                 .scale = column.type.scale,
-                 .format = std::move(format)};
-  };
-  switch (column.type.kind) {
-    case Type::Text:
-      return field(Kind::Text, 8, "U");
-    case Type::Json:
-      return field(Kind::Json, 8, "U");
-    case Type::Bigint:
-      return field(Kind::Integer, 8, "l");
-    case Type::Double:
-      return field(Kind::Real, 8, "g");
-    case Type::Boolean:
-      return field(Kind::Boolean, 0, "b");
-    case Type::Date:
-      return field(Kind::Date, 4, "tdD");
-    case Type::Timestamp:
-      return field(Kind::TimestampTz, 8, "tsu:UTC");
-    case Type::Decimal:
-      return field(Kind::Decimal, 16,
-                   fmt::format("d:{},{}", column.type.precision, column.type.scale));
-  }
-  std::unreachable();
-}
-
 std::vector<Column> columns_of(const std::vector<Sheet::Heading>& headings) {
   std::vector<Column> columns;
   for (const auto& [name, kind] : headings) {
@@ -92,6 +61,37 @@ struct Strip {
 };
 
 }  // namespace
+
+Field field_of(const Column& column) {
+  const auto field = [&](Kind kind, int width, std::string format) {
+    return Field{.name = column.name,
+                 .kind = kind,
+                 .width = width,
+                 .precision = column.type.precision,
+                 .scale = column.type.scale,
+                 .format = std::move(format)};
+  };
+  switch (column.type.kind) {
+    case Type::Text:
+      return field(Kind::Text, 8, "U");
+    case Type::Json:
+      return field(Kind::Json, 8, "U");
+    case Type::Bigint:
+      return field(Kind::Integer, 8, "l");
+    case Type::Double:
+      return field(Kind::Real, 8, "g");
+    case Type::Boolean:
+      return field(Kind::Boolean, 0, "b");
+    case Type::Date:
+      return field(Kind::Date, 4, "tdD");
+    case Type::Timestamp:
+      return field(Kind::TimestampTz, 8, "tsu:UTC");
+    case Type::Decimal:
+      return field(Kind::Decimal, 16,
+                   fmt::format("d:{},{}", column.type.precision, column.type.scale));
+  }
+  std::unreachable();
+}
 
 struct Sheet::Page {
   int64_t rows = 0;

@@ -40,6 +40,8 @@ class Cell {
   std::optional<std::string> bytes_;
 };
 
+Field field_of(const Column& column);
+
 // Fill it, then read it once.
 class Sheet final : public Rows {
  public:

@@ -1,0 +1,104 @@
+// The one place that knows what versions and ends mean: from a table's files to the SQL of t,
+// t__history, t__audit and t__events at given times.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "config/table.h"
+#include "history/table.h"
+
+namespace varve::history {
+
+// What a query asks of one axis of time.
+struct Period {
+  enum Kind : uint8_t { Default, AsOf, Range };
+
+  Kind kind = Default;
+  Instant from = kBeginning;  // AsOf: the instant.
+  Instant to = kForever;      // Range: what overlaps [from, to).
+
+  static Period as_of(std::optional<Instant> time) { return time ? Period{AsOf, *time} : Period{}; }
+  static Period all() { return {Range}; }
+
+  auto operator<=>(const Period&) const = default;
+};
+
+enum class View : uint8_t { Rows, History, Audit, Events };
+inline constexpr View kViews[] = {View::Rows, View::History, View::Audit, View::Events};
+
+// What follows the table's name in SQL: "", "__history" and so on.
+std::string_view view_suffix(View view);
+
+// By default valid time is "no end" for Rows and all of it otherwise; system time is all of it for
+// Audit and the last load otherwise. Events takes no range of system time.
+struct Selection {
+  View view = View::Rows;
+  Period valid;
+  Period system;
+
+  [[nodiscard]] bool shows_valid_time() const {
+    return view != View::Rows || valid.kind == Period::Range;
+  }
+  [[nodiscard]] bool shows_system_time() const {
+    return view == View::Audit || system.kind == Period::Range;
+  }
+  [[nodiscard]] bool shows_lineage() const { return view == View::History || view == View::Audit; }
+
+  auto operator<=>(const Selection&) const = default;
+};
+
+struct ShownColumn {
+  std::string name;
+  Type type;
+  std::vector<Column> stored;  // Several where rebuilds stored the column anew; none for all NULL.
+};
+
+// The table's own columns, as the shape at that system time has them. Where system time is shown:
+// those of all shapes, matched by name, and as text if their types differ.
+std::vector<ShownColumn> columns_of(const Table& table, const config::Table& settings,
+                                    const Selection& selection);
+
+// The SQL for a selection is present(versions(...)). Policies put their own step between the two.
+//
+// Versions have the columns value_name(0), value_name(1)… and key_high, key_low, valid_from,
+// valid_to, system_from, system_to, file and record. They include all that the selection shows; a
+// period is exact only if the selection shows it.
+std::string value_name(size_t position);
+std::string versions_sql(const Table& table, std::span<const ShownColumn> columns,
+                         const Selection& selection);
+
+// A record's owner, as an expression over versions. Empty if the table has none.
+std::string owner_sql(const config::Table& settings, std::span<const ShownColumn> columns);
+
+struct ResultColumn {
+  std::string name;
+  Type type;
+  std::string sql;  // Over versions.
+  bool is_list = false;
+};
+
+// What is shown of the versions.
+struct Presentation {
+  std::vector<ResultColumn> own;
+  bool lineage = true;
+  std::string owner;  // See owner_sql.
+};
+
+// Every column, for the table's owner.
+Presentation full_presentation(const config::Table& settings, std::span<const ShownColumn> columns);
+
+// A column of the table's own gets a number if it has the name of one that Varve adds.
+std::vector<ResultColumn> result_columns(const Presentation& presentation,
+                                         const Selection& selection);
+std::string present_sql(std::string_view versions, const Presentation& presentation,
+                        const Selection& selection);
+
+// All of a selection, for the table's owner.
+std::string resolve(const Table& table, const config::Table& settings, const Selection& selection);
+
+}  // namespace varve::history

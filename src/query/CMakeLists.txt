@@ -1,0 +1,1 @@
+varve_room(query USES duck formats history lake LIBRARIES OpenSSL::Crypto)

@@ -1,0 +1,170 @@
+#include "query/asker.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "duck/sql.h"
+#include "query/policy/allow_list.h"
+#include "query/policy/grants.h"
+
+namespace varve::query {
+namespace {
+
+using duck::identifier;
+using history::ResultColumn;
+using history::Selection;
+
+std::string list_of(std::span<const std::string> columns) {
+  std::vector<std::string> quoted;
+  for (const auto& column : columns) quoted.push_back(identifier(column));
+  return quoted.empty() ? "NULL::BOOLEAN AS _row" : join(quoted);
+}
+
+// Only those that compare like with like: one that casts could fail, on a hidden row too.
+std::string safe_conditions(std::span<const ResultColumn> columns, const Mentions& mentions) {
+  std::vector<std::string> conditions;
+  for (const auto& [name, sign, constant, is_text] : mentions.comparisons()) {
+    for (const auto& column : columns) {
+      const bool alike = column.type.kind == (is_text ? Type::Text : Type::Bigint) && !column.is_list;
+      if (!alike || ascii_lower(column.name) != ascii_lower(name)) continue;
+      conditions.push_back(fmt::format("{} {} {}", identifier(column.name), sign, constant));
+    }
+  }
+  return join(conditions, " AND ");
+}
+
+}  // namespace
+
+Result<std::shared_ptr<Asker>> Asker::make(std::shared_ptr<Context> context,
+                                           const Options& options) {
+  auto asker = std::make_shared<Asker>(std::move(context), options);
+  if (options.user) {
+    asker->user_ = TRY(asker->context_->workspace().config.access.user(*options.user));
+    asker->sandbox_ = TRY(asker->context_->sandbox(*asker->user_));
+  }
+  return asker;
+}
+
+Result<duck::Database> Asker::database() const {
+  return sandbox_ ? sandbox_->database() : context_->owner_database();
+}
+
+Result<duck::Database> Asker::reader() const {
+  return sandbox_ ? sandbox_->reader() : context_->owner_database();
+}
+
+bool Asker::sees(const Entry& entry) const {
+  if (user_ == nullptr || (entry.table == nullptr && entry.schema != "varve")) return true;
+  const auto name = entry.table != nullptr ? entry.table->name : config::TableName{"varve", entry.name};
+  return !context_->workspace().config.access.grants_on(name, *user_).empty();
+}
+
+const Entry* Asker::find(std::string_view schema, std::string_view name) const {
+  const Entry* entry = context_->find(schema, name);
+  return entry != nullptr && sees(*entry) ? entry : nullptr;
+}
+
+std::vector<const Entry*> Asker::entries() const {
+  std::vector<const Entry*> seen;
+  for (const auto& [key, entry] : context_->entries()) {
+    if (sees(entry)) seen.push_back(&entry);
+  }
+  return seen;
+}
+
+Error Asker::unknown_table(std::string_view schema, std::string_view name) const {
+  const std::string asked = schema.empty() ? std::string(name) : fmt::format("{}.{}", schema, name);
+  std::string in_sql = ascii_lower(asked);
+  std::ranges::replace(in_sql, '-', '_');
+  std::ranges::replace(in_sql, '/', '.');
+  std::vector<std::string> names;
+  for (const Entry* entry : entries()) {
+    // Whether a user has a derived view is not known until it is tried.
+    if (user_ != nullptr && entry->relation != nullptr && entry->relation->sql) continue;
+    names.push_back(entry->text());
+    if (ascii_lower(entry->name) == in_sql) in_sql = entry->text();
+  }
+  return usage_error("unknown-table", "there is no table " + in_quotes(asked),
+                     suggest(in_sql, names, "write source.table; SHOW TABLES lists what there is"));
+}
+
+Result<std::shared_ptr<const history::Table>> Asker::open(const config::Table& table) {
+  if (const auto known = (std::scoped_lock(mutex_), tables_[&table])) return known;
+  TRY(watchdog_.check());
+  const auto opened = TRY(context_->open_table(table));
+  const std::scoped_lock lock(mutex_);
+  auto& first = tables_[&table];
+  return first ? first : first = opened;
+}
+
+Result<Policy> Asker::policy(const config::Table& settings,
+                             std::span<const history::ShownColumn> columns,
+                             const Selection& selection) const {
+  const Policy all(context_->workspace().config, *user_, settings);
+  if (!selection.shows_system_time()) return all;
+  Policy unmasked = all.unmasked(columns);
+  if (!unmasked.grants().empty()) return unmasked;
+  return fail(not_allowed(
+      fmt::format("the audit trail of {} needs a grant of every column, unmasked", settings.name.text()),
+      "ask for one system time, with FOR SYSTEM_TIME AS OF"));
+}
+
+Result<std::vector<ResultColumn>> Asker::columns(const config::Table& settings,
+                                                 const Selection& selection) {
+  const auto shown = history::columns_of(*TRY(open(settings)), settings, selection);
+  return history::result_columns(user_ == nullptr
+                                     ? history::full_presentation(settings, shown)
+                                     : TRY(policy(settings, shown, selection)).presentation(shown),
+                                 selection);
+}
+
+Result<std::vector<RowFilter>> Asker::filters(const Policy& policy, const history::Table& table) {
+  auto filters = checked_filters(TRY(watchdog_.connect(sandbox_->reader())), policy, table);
+  if (filters) return filters;
+  return fail(usage_error("bad-grant", "a grant on " + table.name().text() + " does not fit the table",
+                          "its owner can see why with `varve grants`"));
+}
+
+Result<std::string> Asker::governed_sql(const config::Table& settings, const history::Table& table,
+                                        const Selection& selection) {
+  const auto shown = history::columns_of(table, settings, selection);
+  const Policy rules = TRY(policy(settings, shown, selection));
+  const std::string key = rules.needs_mask_key() ? TRY(context_->mask_key()) : "";
+  const std::string judged =
+      rules.judged_sql(history::versions_sql(table, shown, selection), shown,
+                       known_columns(table, settings), TRY(filters(rules, table)));
+  return history::present_sql(rules.visible_sql(judged, shown, selection, key),
+                              rules.presentation(shown), selection);
+}
+
+Result<std::string> Asker::rows_sql(const config::Table& settings, const Selection& selection,
+                                    const Mentions& mentions) {
+  const auto table = TRY(open(settings));
+  if (user_ == nullptr) {
+    TRY(reach(TRY(reader()), *table));
+    return history::resolve(*table, settings, selection);
+  }
+  const bool is_events = selection.view == history::View::Events;
+  const auto visible = TRY(columns(settings, selection));
+  Sandbox::Subject subject{&settings, selection, table->snapshot().token};
+  for (const auto& column : visible) {
+    const bool orders = is_events && (column.name == "_op" || column.name == "_valid_from");
+    if (orders || mentions.may_read(column.name)) subject.columns.push_back(column.name);
+  }
+  const std::string conditions = safe_conditions(visible, mentions);
+  const std::string list = list_of(subject.columns);
+
+  // The order that rows are stored in tells of hidden changes, so a copy has an order of its own.
+  const auto source = [&](bool all_rows) -> Result<std::string> {
+    TRY(reach(sandbox_->reader(), *table));
+    return fmt::format("SELECT {} FROM ({}) WHERE {} ORDER BY {}", list,
+                       TRY(governed_sql(settings, *table, selection)), all_rows ? "true" : conditions,
+                       is_events ? "_valid_from, " + list : "ALL");
+  };
+  copies_.push_back(TRY(sandbox_->copy(subject, !conditions.empty(), source, watchdog_)));
+  return fmt::format("SELECT {} FROM {}", list, copies_.back()->name().sql());
+}
+
+}  // namespace varve::query

@@ -1,0 +1,117 @@
+#include "query/context.h"
+
+#include <fmt/format.h>
+#include <openssl/rand.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "query/policy/sandbox.h"
+
+namespace varve::query {
+namespace {
+
+constexpr size_t kMaxIdleSandboxes = 32;
+constexpr std::string_view kMaskKeyFile = "_policy/mask.key";
+constexpr size_t kMaskKeyDigits = 64;
+
+Result<std::string> read_or_make_key(store::ObjectStore& history) {
+  if (auto key = TRY(history.get_if_present(kMaskKeyFile))) return std::move(*key);
+  Hash128 random[2];
+  if (RAND_bytes(reinterpret_cast<unsigned char*>(random), sizeof random) != 1) {
+    return fail(storage_error("no-randomness", "cannot make a key for the hash mask",
+                              "check the system's source of random numbers"));
+  }
+  const Status made =
+      history.put(kMaskKeyFile, random[0].hex() + random[1].hex(), store::WriteMode::Create);
+  if (!made && made.error().kind != ErrorKind::Conflict) return fail(made.error());
+  return history.get(kMaskKeyFile);
+}
+
+}  // namespace
+
+Result<std::shared_ptr<Context>> Context::open(history::Workspace workspace,
+                                               const Session::Settings& settings) {
+  const std::shared_ptr<Context> context(new Context(std::move(workspace), settings));
+  const config::Config& config = context->workspace_.config;
+  for (const config::Table& table : config.tables) {
+    for (const history::View view : history::kViews) {
+      const std::string name = table.name.sql_table().append(history::view_suffix(view));
+      TRY(context->add({table.name.sql_schema(), name, &table, view}));
+    }
+  }
+  auto providers = standard_providers();
+  providers.append_range(settings.providers);
+  for (const auto& provider : providers) context->relations_.append_range(provider(config));
+  for (const Relation& relation : context->relations_) {
+    TRY(context->add({.schema = relation.schema, .name = relation.name, .relation = &relation}));
+  }
+  return context;
+}
+
+Status Context::add(Entry entry) {
+  const std::string name = entry.text();
+  const std::pair key(ascii_lower(entry.schema), ascii_lower(entry.name));
+  if (entries_.emplace(key, std::move(entry)).second) return {};
+  return fail(usage_error("bad-config", fmt::format("two things take the name {} in SQL", name),
+                          "rename one of them; in SQL `-` is `_` and case does not count")
+                  .at(std::string(config::kFileName)));
+}
+
+const Entry* Context::find(std::string_view schema, std::string_view name) const {
+  const auto found = entries_.find({ascii_lower(schema), ascii_lower(name)});
+  return found == entries_.end() ? nullptr : &found->second;
+}
+
+Result<std::shared_ptr<const history::Table>> Context::open_table(const config::Table& table) {
+  const auto known = (std::scoped_lock(mutex_), tables_[&table]);
+  std::optional<history::Table> latest;
+  if (known) latest = *known;
+  if (!latest || !latest->refresh()) {
+    latest = TRY(history::Table::open(workspace_.history, table.name));
+  }
+  const std::scoped_lock lock(mutex_);
+  return tables_[&table] = std::make_shared<const history::Table>(std::move(*latest));
+}
+
+Result<duck::Database> Context::owner_database() {
+  const std::scoped_lock lock(mutex_);
+  if (!owner_database_) {
+    owner_database_ = TRY(duck::Database::open(
+        {.trusted = true, .folder = workspace_.config.folder, .memory = settings_.memory_limit}));
+  }
+  return *owner_database_;
+}
+
+Result<std::shared_ptr<Sandbox>> Context::sandbox(const config::User& user) {
+  const std::scoped_lock lock(mutex_);
+  const auto known = std::ranges::find(sandboxes_, &user, [](const auto& one) { return one.first; });
+  if (known != sandboxes_.end()) {
+    sandboxes_.splice(sandboxes_.begin(), sandboxes_, known);
+  } else {
+    sandboxes_.emplace_front(&user, TRY(Sandbox::open(settings_.memory_limit)));
+    if (sandboxes_.size() > kMaxIdleSandboxes) sandboxes_.pop_back();
+  }
+  return sandboxes_.front().second;
+}
+
+Result<std::string> Context::mask_key() {
+  const std::scoped_lock lock(mutex_);
+  if (!mask_key_.empty()) return mask_key_;
+  const std::string key(trim(TRY(read_or_make_key(*workspace_.history))));
+  if (key.size() >= kMaskKeyDigits) return mask_key_ = key;
+  return fail(storage_error("bad-mask-key", "the key of the hash mask is too short",
+                            "restore the file; or remove it, and every hash changes")
+                  .at(workspace_.history->url(kMaskKeyFile)));
+}
+
+Status reach(const duck::Database& database, const history::Table& table) {
+  std::string url = table.store().url("");
+  if (!url.starts_with("s3://")) return {};
+  if (url.ends_with('/')) url.pop_back();
+  const store::Access access = TRY(table.store().access());
+  return database.reach(
+      {url, access.endpoint, access.region, access.key_id, access.secret, access.session_token});
+}
+
+}  // namespace varve::query

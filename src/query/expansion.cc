@@ -1,0 +1,184 @@
+// The half of a Stage that finds what a statement names, and at what times.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "duck/sql.h"
+#include "query/edits.h"
+#include "query/stage.h"
+
+namespace varve::query {
+namespace {
+
+using history::Period;
+using history::Selection;
+using history::View;
+
+constexpr int kMaxDepth = 40;
+
+// DuckDB would take these for its own catalogs and schemas.
+bool needs_catalog(const Entry& entry) {
+  constexpr std::string_view kTaken[] = {"memory", "system", "temp"};
+  return std::ranges::contains(kTaken, ascii_lower(entry.schema));
+}
+
+// Where a name of DuckDB's own cannot be defined again.
+std::string schema_of(const Entry& entry) {
+  return entry.schema == "information_schema" ? "varve:information_schema" : entry.schema;
+}
+
+// The columns that a reference with a time for each row needs, and those that it must not show.
+void add_bounds(std::string_view axis, size_t number, bool shown, std::vector<std::string>& added,
+                std::vector<std::string>& surplus, std::optional<Binding::Bounds>& bounds) {
+  const auto name = [&](std::string_view end) {
+    return duck::identifier(fmt::format("varve:{}_{}:{}", axis, end, number));
+  };
+  bounds = {name("from"), name("to")};
+  added.push_back(fmt::format("_{0}_from AS {1}, coalesce(_{0}_to, {3}) AS {2}", axis, bounds->from,
+                              bounds->to, duck::timestamp(kForever)));
+  if (!shown) surplus.push_back(fmt::format("_{0}_from, _{0}_to", axis));
+}
+
+}  // namespace
+
+Selection selection_at(View view, const Times& times) {
+  return {view, Period::as_of(view == View::Rows ? times.valid : std::nullopt),
+          Period::as_of(view == View::Audit ? std::nullopt : times.system)};
+}
+
+// Any `a.b` that is a known name gets defined. That needs no parse tree, which DuckDB has only for
+// a SELECT, and defining a name that turns out to be a column's does no harm.
+Result<std::string> Stage::expand(std::string_view sql, const Times& times, int depth) {
+  if (depth > kMaxDepth) {
+    return fail(usage_error("bad-query", fmt::format("views and clauses nest over {} deep", kMaxDepth),
+                            "look for a view that names itself"));
+  }
+  const std::string plain = TRY(rewrite_temporal(
+      std::string(sql), [&](const Reference& reference) { return bind(reference, times, depth); }));
+  const duck::Tokens tokens(plain);
+  Edits edits(tokens);
+  for (size_t i = 0; i + 2 < tokens.size(); ++i) {
+    if (!tokens[i].is_name() || !tokens[i + 1].is(".") || !tokens[i + 2].is_name()) continue;
+    const Entry* entry = asker_->find(tokens[i].unquoted(), tokens[i + 2].unquoted());
+    if (entry == nullptr || tokens[i - 1].is(".")) continue;
+    const duck::TableName name = TRY(plan(*entry, times, depth));
+    if (times != times_ || needs_catalog(*entry) || name.schema != entry->schema) {
+      edits.replace(i, i + 1, name.catalog + "." + duck::identifier(name.schema));
+    }
+  }
+  return std::move(edits).applied();
+}
+
+Result<std::string> Stage::catalog_for(const Times& times) {
+  auto& catalog = catalogs_[times];
+  if (!catalog) catalog = TRY(duck::Catalog::attach(TRY(asker_->database())));
+  return catalog->name();
+}
+
+Result<duck::TableName> Stage::plan(const Entry& entry, const Times& times, int depth) {
+  Definition definition{{TRY(catalog_for(times)), schema_of(entry), entry.name},
+                        &entry,
+                        selection_at(entry.view, times)};
+  const auto is_it = [&](const Definition& one) { return one.name.sql() == definition.name.sql(); };
+  if (std::ranges::any_of(definitions_, is_it)) return definition.name;
+  if (entry.relation != nullptr && entry.relation->sql) {
+    auto sql = entry.relation->sql(*this).and_then(
+        [&](const std::string& own) { return expand(own, times, depth + 1); });
+    definition.sql = TRY(std::move(sql));
+    unread_.push_back(definition.sql);
+  }
+  return definitions_.emplace_back(std::move(definition)).name;
+}
+
+Result<Binding> Stage::bind(const Reference& reference, const Times& times, int depth) {
+  const Entry* entry = asker_->find(reference.schema, reference.name);
+  if (entry == nullptr) return fail(asker_->unknown_table(reference.schema, reference.name));
+  const auto valid = TRY(period_of(reference.valid, times, depth));
+  const auto system = TRY(period_of(reference.system, times, depth));
+  const auto is_one_time = [](const auto& period) { return period && period->kind != Period::Range; };
+  const auto refuse = [&](std::string_view cause) {
+    return fail(clause_error(fmt::format("{} {}", entry->text(), cause),
+                             "use AS OF with one time, or ask the table itself"));
+  };
+
+  if (entry->table == nullptr) {
+    if (!entry->relation->sql) return refuse("keeps no history");
+    if (!is_one_time(valid) || !is_one_time(system)) return refuse("has no periods");
+    const Times moved{valid->kind == Period::AsOf ? valid->from : times.valid,
+                      system->kind == Period::AsOf ? system->from : times.system};
+    return Binding{TRY(plan(*entry, moved, depth)).sql()};
+  }
+  if (entry->view == View::Events && (!valid || !is_one_time(system))) {
+    return refuse("takes no range of system time, and no time for each row");
+  }
+
+  Selection selection = selection_at(entry->view, times);
+  if (reference.valid.form != Clause::None) selection.valid = valid.value_or(Period::all());
+  if (reference.system.form != Clause::None) selection.system = system.value_or(Period::all());
+  const size_t number = definitions_.size();
+  duck::TableName name{TRY(catalog_for(times_)), "main", fmt::format("{}:{}", entry->text(), number)};
+  definitions_.push_back({name, entry, selection});
+  Binding binding{name.sql()};
+  if (valid && system) return binding;
+
+  std::vector<std::string> added;
+  std::vector<std::string> surplus;
+  if (!valid) {
+    const bool shown = entry->view != View::Rows || reference.valid.form != Clause::AsOf;
+    add_bounds("valid", number, shown, added, surplus, binding.valid);
+  }
+  if (!system) {
+    const bool shown = entry->view == View::Audit || reference.system.form != Clause::AsOf;
+    add_bounds("system", number, shown, added, surplus, binding.system);
+  }
+  unread_.push_back(fmt::format("SELECT {}", join(added)));
+  const std::string sql = fmt::format(
+      "SELECT *{}, {} FROM {}", surplus.empty() ? "" : " EXCLUDE (" + join(surplus) + ")",
+      join(added), binding.relation);
+  name.table += ":bounded";
+  definitions_.push_back({name, entry, selection, sql});
+  binding.relation = name.sql();
+  return binding;
+}
+
+// Nothing if each row has its own. A time that is NULL finds no rows.
+Result<std::optional<Period>> Stage::period_of(const Clause& clause, const Times& times, int depth) {
+  if (clause.form == Clause::None) return Period();
+  if (clause.form == Clause::All) return Period::all();
+  const auto first = instant_of(clause.first, times, depth);
+  const auto second = clause.form == Clause::AsOf ? first : instant_of(clause.second, times, depth);
+  if (!first || !second) {
+    const Error& error = first ? second.error() : first.error();
+    const bool unbound = error.code == "unknown-table" || error.message.starts_with("Binder Error");
+    if (clause.names_column && unbound) return std::nullopt;
+    return fail(error);
+  }
+  if (clause.form == Clause::AsOf) {
+    const Instant unknown = purpose_ == Purpose::Describe ? kForever : kBeginning;
+    return Period::as_of(std::min(first->value_or(unknown), kForever - 1));
+  }
+  if (!*first || !*second) return Period{Period::Range, 0, 0};
+  const bool closed = clause.form == Clause::Between && **second != kForever;
+  return Period{Period::Range, **first, **second + (closed ? 1 : 0)};
+}
+
+Result<std::optional<Instant>> Stage::instant_of(const std::string& sql, const Times& times,
+                                                 int depth) {
+  const duck::Tokens tokens(sql);
+  if (tokens.size() == 1 && tokens[0].kind == duck::Token::String) {
+    if (const auto time = parse_instant(tokens[0].unquoted())) return time;
+  }
+  Stage stage(asker_, times, purpose_, depth + 1);
+  const auto rows = TRY(stage.run(fmt::format("SELECT ({}\n)::TIMESTAMPTZ", sql)).transform_error([](Error error) {
+    error.message.erase(std::min(error.message.find("\n\nLINE "), error.message.size()));
+    if (error.code == "bad-query") error.hint = "a time is a date or a timestamp, such as '2020-01-31'";
+    return error;
+  }));
+  const auto batch = TRY(rows->next());
+  if (!batch || batch->at(0, 0).is_null()) return std::nullopt;
+  const duck::Value time = batch->at(0, 0);
+  return time.infinity() < 0 ? kBeginning : time.integer();
+}
+
+}  // namespace varve::query

@@ -1,0 +1,133 @@
+// varve.files: each file that the lake holds under a legal name, or that a history was loaded from.
+
+#include "base/parallel.h"
+#include "formats/records.h"
+#include "history/ledger.h"
+#include "history/notes.h"
+#include "lake/listing.h"
+#include "query/meta/standing.h"
+#include "query/relation.h"
+
+namespace varve::query {
+namespace {
+
+using duck::Cell;
+using history::LedgerEntry;
+
+struct FileRow {
+  lake::FileName name;
+  std::string table;  // The history that it feeds, if any; otherwise its own table's name.
+  std::string state;
+  uint64_t size = 0;
+  std::string stamp;  // Empty if it has left the lake.
+  std::string checksum;
+  std::optional<uint64_t> records;
+  Instant loaded_at = kForever;
+};
+
+using FileRows = std::map<std::string, FileRow>;
+
+FileRows list_files(const lake::Listing& listing, const config::Config& config) {
+  std::map<std::string, std::string> feeds;
+  for (const auto& table : config.tables) {
+    feeds[table.name.text()] = table.name.text();
+    for (const auto& earlier : table.continues) {
+      feeds[table.name.source + "/" + earlier] = table.name.text();
+    }
+  }
+  FileRows rows;
+  for (const auto& [table, files] : listing.tables) {
+    const auto fed = feeds.find(table);
+    for (const auto& [object, name] : files) {
+      rows[object.key] = {name, fed != feeds.end() ? fed->second : table, "superseded", object.size,
+                          object.stamp};
+    }
+    for (const auto& highest : lake::highest_versions(files)) {
+      for (const lake::File* file : highest) {
+        const bool loads = fed != feeds.end() && formats::file_type(file->name.suffix);
+        rows[file->object.key].state = loads ? "pending" : "catalogued";
+      }
+    }
+  }
+  return rows;
+}
+
+Status add_what_was_loaded(const history::Table& table, FileRows& rows) {
+  constexpr const char* kStates[] = {"loaded", "superseded", "withdrawn"};
+  const auto ledger = TRY(history::read_ledger(table));
+  const auto notes = TRY(history::read_notes(table));
+  for (const auto& [file, standing] : standings_of(ledger)) {
+    const LedgerEntry& entry = *standing.entry;
+    FileRow& row = rows[file];
+    if (row.stamp.empty()) {
+      row = {TRY(lake::FileName::parse(file)), table.name().text(), "", entry.size};
+    } else if (row.stamp != entry.stamp) {
+      const auto touched = notes.unchanged.find(file);
+      const std::string same = row.stamp + " " + entry.checksum;
+      if (touched == notes.unchanged.end() || touched->second != same) continue;
+    }
+    row.state = kStates[standing.state];
+    row.checksum = entry.checksum;
+    if (entry.kind != LedgerEntry::Load) continue;
+    row.records = entry.record;
+    row.loaded_at = standing.read_at;
+  }
+  for (const auto& refusal : notes.refusals) {
+    for (const auto& file : refusal.files) {
+      const auto row = rows.find(file);
+      if (row != rows.end() && row->second.state == "pending") row->second.state = "refused";
+    }
+  }
+  return {};
+}
+
+Status add_missing_checksums(store::ObjectStore& lake, FileRows& rows) {
+  std::vector<FileRows::value_type*> missing;
+  for (auto& row : rows) {
+    if (row.second.checksum.empty() && !row.second.stamp.empty()) missing.push_back(&row);
+  }
+  return parallel_for(missing.size(), [&](size_t i) -> Status {
+    const auto object = lake.open(missing[i]->first);
+    if (!object && object.error().kind == ErrorKind::NotFound) return {};
+    if (!object) return fail(object.error());
+    missing[i]->second.checksum = TRY(store::checksum_of(**object));
+    return {};
+  });
+}
+
+Status fill(Scope& scope, duck::Sheet& sheet) {
+  store::ObjectStore& lake = *scope.workspace().lake;
+  FileRows rows = list_files(TRY(lake::list_lake(lake)), scope.workspace().config);
+  TRY(for_each_table(scope, [&](const auto&, const history::Table& table) {
+    return add_what_was_loaded(table, rows);
+  }));
+  if (scope.may_read("checksum")) TRY(add_missing_checksums(lake, rows));
+  for (const auto& [file, row] : rows) {
+    sheet.add({row.table, file, row.name.day, row.name.version, row.name.time, row.name.suffix,
+               row.state, !row.stamp.empty(), row.size, Cell::unless_empty(row.checksum),
+               row.records, row.loaded_at});
+  }
+  return {};
+}
+
+}  // namespace
+
+std::vector<Relation> files_relation(const config::Config&) {
+  return {{.schema = "varve",
+           .name = "files",
+           .headings = {{"table_name"},
+                        {"file"},
+                        {"day", Type::Date},
+                        {"version", Type::Bigint},
+                        {"part", Type::Timestamp},
+                        {"suffix"},
+                        {"state"},
+                        {"in_lake", Type::Boolean},
+                        {"size", Type::Bigint},
+                        {"checksum"},
+                        {"records", Type::Bigint},
+                        {"system_time", Type::Timestamp}},
+           .fill = fill}};
+}
+
+}  // namespace varve::query

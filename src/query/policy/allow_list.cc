@@ -1,0 +1,105 @@
+#include "query/policy/allow_list.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "duck/parse.h"
+
+namespace varve::query {
+namespace {
+
+using duck::text_of;
+
+constexpr std::string_view kSources[] = {"BASE_TABLE", "SUBQUERY",        "JOIN",  "TABLE_FUNCTION",
+                                         "EMPTY",      "EXPRESSION_LIST", "PIVOT", "SHOW_REF"};
+
+constexpr std::string_view kTableFunctions[] = {"generate_series", "json_each", "json_tree",
+                                                "range",           "repeat",    "unnest"};
+
+// The functions that tell of the database, or act on it, and not of their arguments.
+constexpr std::string_view kClosedFunctions[] = {
+    "current_connection_id", "current_query",  "current_query_id",     "current_setting",
+    "current_transaction_id", "currval",       "get_block_size",       "getenv",
+    "getvariable",           "json_serialize_plan", "nextval",         "pg_get_constraintdef",
+    "pg_get_viewdef",        "stats",          "txid_current",         "vector_type",
+    "write_log"};
+
+class Checker {
+ public:
+  explicit Checker(const std::function<Status(const duck::TableName&)>& check_table)
+      : check_table_(&check_table) {}
+
+  Status check(const Json& node) {
+    if (!node.is_structured()) return {};
+    const size_t outer_ctes = ctes_.size();
+    if (node.is_object()) TRY(enter(node));
+    for (const auto& [key, child] : node.items()) {
+      if (key != "cte_map") TRY(check(child));
+    }
+    ctes_.resize(outer_ctes);
+    return {};
+  }
+
+ private:
+  Status enter(const Json& node) {
+    // A CTE is in scope after its own query; a recursive one, in its recursive half too.
+    if (node.contains("cte_map") && node["cte_map"].contains("map")) {
+      for (const Json& cte : node["cte_map"]["map"]) {
+        TRY(check(cte["value"]));
+        ctes_.push_back(ascii_lower(text_of(cte, "key")));
+      }
+    }
+    if (text_of(node, "type") == "RECURSIVE_CTE_NODE") {
+      TRY(check(node["left"]));
+      ctes_.push_back(ascii_lower(text_of(node, "cte_name")));
+    }
+    if (node.contains("from_table")) TRY(check_source(node["from_table"]));
+    const std::string function = ascii_lower(text_of(node, "function_name"));
+    if (!std::ranges::contains(kClosedFunctions, function)) return {};
+    return fail(not_allowed(function + "() is not open to users", "leave it out of the query"));
+  }
+
+  Status check_source(const Json& source) {
+    const std::string type = text_of(source, "type");
+    if (!std::ranges::contains(kSources, type) || (type == "SHOW_REF" && !source.contains("query"))) {
+      return fail(not_allowed("this kind of query is not open to users",
+                              "use SELECT, SHOW TABLES or DESCRIBE source.table"));
+    }
+    if (type == "JOIN") {
+      TRY(check_source(source["left"]));
+      return check_source(source["right"]);
+    }
+    if (type == "PIVOT") return check_source(source["source"]);
+    if (type == "TABLE_FUNCTION") return check_table_function(source["function"]);
+    if (type != "BASE_TABLE") return {};
+    const duck::TableName name{text_of(source, "catalog_name"), text_of(source, "schema_name"),
+                               text_of(source, "table_name")};
+    if (name.schema.empty() && std::ranges::contains(ctes_, ascii_lower(name.table))) return {};
+    return (*check_table_)(name);
+  }
+
+  static Status check_table_function(const Json& function) {
+    const std::string name = ascii_lower(text_of(function, "function_name"));
+    if (std::ranges::contains(kTableFunctions, name)) return {};
+    return fail(not_allowed(fmt::format("the table function {} is not open to users", in_quotes(name)),
+                            "SHOW TABLES lists what you can query"));
+  }
+
+  const std::function<Status(const duck::TableName&)>* check_table_;
+  std::vector<std::string> ctes_;
+};
+
+}  // namespace
+
+Error not_allowed(std::string message, std::string hint) {
+  return usage_error("not-allowed", std::move(message), std::move(hint));
+}
+
+Status check_allowed(const Json& tree,
+                     const std::function<Status(const duck::TableName&)>& check_table) {
+  return Checker(check_table).check(tree);
+}
+
+}  // namespace varve::query

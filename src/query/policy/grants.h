@@ -1,0 +1,23 @@
+// Holding grants against the tables that they name. Every fault is the usage error bad-grant.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "duck/database.h"
+#include "query/context.h"
+#include "query/policy/policy.h"
+
+namespace varve::query {
+
+// Every column that a table has or had, with today's types; and those declared for it.
+std::vector<history::ShownColumn> known_columns(const history::Table& table,
+                                                const config::Table& settings);
+
+// The row filters of a policy's grants, once each grant is found sound.
+Result<std::vector<RowFilter>> checked_filters(const duck::Connection& connection,
+                                               const Policy& policy, const history::Table& table);
+
+Status check_all_grants(Context& context);
+
+}  // namespace varve::query

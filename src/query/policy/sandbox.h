@@ -1,0 +1,75 @@
+// One user's two databases. The reader runs only Varve's own SQL, over the history's files. The
+// other runs the user's: it can reach no file, and holds only copies of what the user may see.
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "duck/catalog.h"
+#include "history/resolve.h"
+#include "query/watchdog.h"
+
+namespace varve::query {
+
+// Safe to use from several threads.
+class Sandbox {
+ public:
+  // What a copy is of.
+  struct Subject {
+    const config::Table* table = nullptr;
+    history::Selection selection;
+    std::string commit;
+    std::vector<std::string> columns;
+
+    [[nodiscard]] bool includes(const Subject& other) const;
+  };
+
+  // Its table lasts while someone holds it.
+  struct Copy {
+    Subject subject;
+    std::unique_ptr<duck::Catalog> catalog;
+
+    [[nodiscard]] duck::TableName name() const { return {catalog->name(), "main", "copy"}; }
+  };
+
+  // The reader's SQL for a subject: all of its rows, or only those that this one query needs.
+  using Source = std::function<Result<std::string>(bool all_rows)>;
+
+  static Result<std::shared_ptr<Sandbox>> open(uint64_t memory_limit);
+  Sandbox(duck::Database reader, duck::Database database)
+      : reader_(std::move(reader)), database_(std::move(database)) {}
+
+  [[nodiscard]] const duck::Database& reader() const { return reader_; }
+  [[nodiscard]] const duck::Database& database() const { return database_; }
+
+  // A copy that includes `subject`; one that was kept, if it can. A query that `needs_few_rows`
+  // gets only those, until the subject has been asked for so often that keeping all of it pays.
+  Result<std::shared_ptr<const Copy>> copy(const Subject& subject, bool needs_few_rows,
+                                           const Source& source, Watchdog& watchdog);
+
+ private:
+  std::shared_ptr<const Copy> find(const Subject& subject);
+  bool is_in_demand(const Subject& subject);
+  void keep(const std::shared_ptr<const Copy>& copy);
+  Result<std::shared_ptr<const Copy>> make(const Subject& subject, const std::string& sql,
+                                           Watchdog& watchdog) const;
+
+  duck::Database reader_;
+  duck::Database database_;
+
+  std::mutex mutex_;
+  std::condition_variable_any copied_;
+  std::list<std::shared_ptr<const Copy>> kept_;  // Latest first.
+  std::list<Subject> under_way_;
+  std::list<Subject> asked_;  // For a few rows; latest first.
+};
+
+// The reader's messages can quote any value that it read, so only its kind of failure is passed on.
+Error without_values(Error error);
+
+}  // namespace varve::query

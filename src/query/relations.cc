@@ -1,0 +1,34 @@
+#include "base/parallel.h"
+#include "query/relation.h"
+
+namespace varve::query {
+
+std::vector<Relation> commits_relation(const config::Config&);
+std::vector<Relation> errors_relation(const config::Config&);
+std::vector<Relation> files_relation(const config::Config&);
+std::vector<Relation> information_schema(const config::Config&);
+
+std::vector<Provider> standard_providers() {
+  return {
+      commits_relation,
+      errors_relation,
+      files_relation,
+      information_schema,
+  };
+}
+
+Status for_each_table(
+    Scope& scope, const std::function<Status(const config::Table&, const history::Table&)>& take) {
+  const auto& tables = scope.workspace().config.tables;
+  std::vector<std::shared_ptr<const history::Table>> opened(tables.size());
+  const auto open = [&](size_t i) -> Status {
+    opened[i] = TRY(scope.open(tables[i]));
+    return {};
+  };
+  TRY(parallel_for(tables.size(), open,
+                   std::max(core_count(), scope.workspace().history->concurrency())));
+  for (size_t i = 0; i < tables.size(); ++i) TRY(take(tables[i], *opened[i]));
+  return {};
+}
+
+}  // namespace varve::query

@@ -1,0 +1,104 @@
+#include "query/session.h"
+
+#include "query/policy/grants.h"
+#include "query/stage.h"
+#include "query/statement.h"
+
+namespace varve::query {
+namespace {
+
+// DuckDB knows only that it was interrupted; the watchdog knows why.
+Error with_cause(Asker& asker, Error error) {
+  const Status running = asker.watchdog().check();
+  return running ? std::move(error) : running.error();
+}
+
+class StagedRows final : public duck::Rows {
+ public:
+  StagedRows(const std::shared_ptr<Asker>& asker, const Times& times)
+      : asker_(asker), stage_(asker, times, Stage::Purpose::Run) {}
+
+  Status start(std::string_view sql) {
+    rows_ = TRY(stage_.run(sql));
+    return {};
+  }
+
+  [[nodiscard]] const std::vector<duck::Field>& fields() const override { return rows_->fields(); }
+
+  Result<std::optional<duck::Batch>> next() override {
+    TRY(asker_->watchdog().check());
+    auto batch = rows_->next();
+    if (!batch) return fail(with_cause(*asker_, std::move(batch).error()));
+    // An interrupted stream can look like one that has ended.
+    if (!*batch) TRY(asker_->watchdog().check());
+    return batch;
+  }
+
+ private:
+  std::shared_ptr<Asker> asker_;
+  Stage stage_;
+  std::unique_ptr<duck::Rows> rows_;
+};
+
+Result<Answer> answer(const std::shared_ptr<Asker>& asker, const std::string& sql,
+                      const Times& times) {
+  auto rows = std::make_unique<StagedRows>(asker, times);
+  const Status started = rows->start(sql);
+  if (started) return Answer{std::move(rows)};
+  // A user's tables held only the columns that the query names. With all, DuckDB can suggest one.
+  if (asker->user() != nullptr && started.error().message.starts_with("Binder Error")) {
+    TRY(Stage(asker, times, Stage::Purpose::Describe).describe(sql));
+  }
+  return fail(started.error());
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Session>> Session::open(history::Workspace workspace, Settings settings) {
+  auto context = TRY(Context::open(std::move(workspace), settings));
+  return std::unique_ptr<Session>(new Session(std::move(settings), std::move(context)));
+}
+
+Status Session::reload(history::Workspace workspace) {
+  auto context = TRY(Context::open(std::move(workspace), settings_));
+  TRY(check_all_grants(*context));
+  const std::scoped_lock lock(mutex_);
+  context_.swap(context);
+  return {};
+}
+
+Status Session::check_grants() const { return check_all_grants(*context()); }
+
+std::shared_ptr<Context> Session::context() const {
+  const std::scoped_lock lock(mutex_);
+  return context_;
+}
+
+std::shared_ptr<const history::Workspace> Session::workspace() const {
+  const auto current = context();
+  return {current, &current->workspace()};
+}
+
+Result<Answer> Session::run(std::string_view sql, const Options& options) const {
+  const auto asker = TRY(Asker::make(context(), options));
+  const std::string statement = TRY(ready_statement(sql, options.parameters, false));
+  return answer(asker, statement, options.times).transform_error([&](Error error) {
+    return with_cause(*asker, std::move(error));
+  });
+}
+
+Result<Description> Session::describe(std::string_view sql, const Options& options) const {
+  const auto asker = TRY(Asker::make(context(), options));
+  const std::string statement = TRY(ready_statement(sql, options.parameters, true));
+  Description description{.parameters = TRY(count_parameters(sql))};
+  auto fields = Stage(asker, options.times, Stage::Purpose::Describe).describe(statement);
+  if (!fields) return fail(with_cause(*asker, std::move(fields).error()));
+  description.fields = std::move(*fields);
+  return description;
+}
+
+Result<std::vector<Listed>> Session::catalog(const Options& options) const {
+  return Stage(TRY(Asker::make(context(), options)), options.times, Stage::Purpose::Describe).catalog();
+}
+
+}  // namespace varve::query

@@ -1,0 +1,198 @@
+#include "query/stage.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "duck/parse.h"
+#include "duck/sql.h"
+#include "query/policy/allow_list.h"
+
+namespace varve::query {
+namespace {
+
+using duck::identifier;
+
+duck::Field field_of(const history::ResultColumn& column) {
+  duck::Field field = duck::field_of({0, column.name, column.type});
+  if (!column.is_list) return field;
+  return {.name = column.name, .kind = duck::Kind::List, .width = 4, .children = {field}, .format = "+l"};
+}
+
+std::string no_rows_sql(std::span<const history::ResultColumn> columns) {
+  std::vector<std::string> nulls;
+  for (const auto& column : columns) {
+    nulls.push_back(fmt::format("NULL::{} AS {}", field_of(column).type_name(), identifier(column.name)));
+  }
+  return fmt::format("SELECT {} WHERE false", join(nulls));
+}
+
+bool same_name(std::string_view a, std::string_view b) { return ascii_lower(a) == ascii_lower(b); }
+
+// The name in DuckDB's complaint of a table that it lacks.
+std::optional<std::string_view> missing_table(std::string_view message) {
+  constexpr std::string_view kLead = "Catalog Error: Table with name ";
+  if (!message.starts_with(kLead)) return {};
+  message = message.substr(kLead.size(), message.find(" does not exist") - kLead.size());
+  return message.starts_with('"') ? message.substr(1, message.size() - 2) : message;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<duck::Rows>> Stage::run(std::string_view sql) {
+  if (duck::Tokens(sql)[0].is_any({"describe", "desc", "show"})) purpose_ = Purpose::Describe;
+  const std::string prepared = TRY(prepare(sql));
+  return connection_->query(prepared).transform_error(
+      [&](Error error) { return explained(std::move(error), sql, prepared != sql); });
+}
+
+Result<std::vector<duck::Field>> Stage::describe(std::string_view sql) {
+  const std::string prepared = TRY(prepare(sql));
+  auto rows = connection_->query(fmt::format("FROM ({}\n) LIMIT 0", prepared));
+  if (!rows) return fail(explained(std::move(rows).error(), sql, true));
+  auto fields = (*rows)->fields();
+  rows->reset();
+
+  // As a subquery's, columns of one name have been numbered.
+  const auto is_numbered = [](const duck::Field& field) { return is_digit(field.name.back()); };
+  if (std::ranges::none_of(fields, is_numbered)) return fields;
+  if (const auto described = connection_->query("DESCRIBE " + prepared)) {
+    const auto names = TRY((*described)->texts());
+    for (size_t i = 0; i < fields.size(); ++i) fields[i].name = names.at(i)[0].value_or("");
+  }
+  return fields;
+}
+
+Result<std::string> Stage::prepare(std::string_view sql) {
+  connection_ = TRY(asker_->watchdog().connect(TRY(asker_->database())));
+  const std::string expanded = TRY(expand(sql, times_, depth_));
+  if (asker_->user() != nullptr) {
+    TRY(check(expanded));
+  } else {
+    unread_.push_back(expanded);
+  }
+  if (!definitions_.empty()) TRY(connection_->execute("USE " + TRY(catalog_for(times_))));
+  for (const Definition& definition : definitions_) TRY(define(definition));
+  TRY(asker_->watchdog().check());
+  return expanded;
+}
+
+Status Stage::check(const std::string& sql) {
+  const auto tree = duck::parse_query(*connection_, sql);
+  if (!tree && tree.error().code == "not-a-query") {
+    return fail(not_allowed("this statement is not open to users",
+                            "send one SELECT, or one INSERT, UPDATE or DELETE on a `changes` "
+                            "table; a PIVOT needs its IN list"));
+  }
+  if (!tree) return fail(tree.error());
+  mentions_.add(*tree);
+  return check_allowed(*tree, [this](const duck::TableName& name) -> Status {
+    const auto is_it = [&](const Definition& one) {
+      return (name.catalog.empty() || name.catalog == one.name.catalog) &&
+             same_name(name.schema, one.name.schema) && same_name(name.table, one.name.table);
+    };
+    if (std::ranges::any_of(definitions_, is_it)) return {};
+    return fail(asker_->unknown_table(
+        name.catalog.empty() ? name.schema : name.catalog + "." + name.schema, name.table));
+  });
+}
+
+Status Stage::define(const Definition& definition) {
+  const auto& [name, entry, selection, derived] = definition;
+  const std::string schema =
+      fmt::format("CREATE SCHEMA IF NOT EXISTS {}.{}", name.catalog, identifier(name.schema));
+  if (entry->relation != nullptr && entry->relation->fill) {
+    duck::Sheet sheet(entry->relation->headings);
+    if (purpose_ == Purpose::Run) TRY(entry->relation->fill(*this, sheet));
+    TRY(connection_->execute(schema));
+    return connection_->create_table(name, sheet);
+  }
+  std::string sql = derived;
+  if (sql.empty() && purpose_ == Purpose::Describe) {
+    sql = no_rows_sql(TRY(asker_->columns(*entry->table, selection)));
+  } else if (sql.empty()) {
+    sql = TRY(asker_->rows_sql(*entry->table, selection,
+                               asker_->user() != nullptr ? mentions() : mentions_));
+  }
+  const Status defined =
+      connection_->execute(fmt::format("{}; CREATE VIEW {} AS {}", schema, name.sql(), sql));
+  if (defined) return {};
+  Error error = explained(defined.error(), sql, true);
+  error.message = fmt::format("in {}: {}", entry->text(), error.message);
+  return fail(std::move(error));
+}
+
+const Mentions& Stage::mentions() {
+  for (const auto& sql : std::exchange(unread_, {})) {
+    if (const auto tree = duck::parse_query(*connection_, sql)) {
+      mentions_.add(*tree);
+    } else {
+      mentions_.add_unknown();
+    }
+  }
+  return mentions_;
+}
+
+Error Stage::explained(Error error, std::string_view sql, bool rewritten) const {
+  const duck::Tokens tokens(sql);
+  if (const auto missing = missing_table(error.message)) {
+    for (size_t i = 2; i < tokens.size(); ++i) {
+      if (!tokens[i - 1].is(".") || !same_name(tokens[i].unquoted(), *missing)) continue;
+      return asker_->unknown_table(tokens[i - 2].unquoted(), *missing);
+    }
+    return asker_->unknown_table("", *missing);
+  }
+  // DuckDB's excerpt would be of SQL that the user did not write.
+  if (rewritten) error.message.erase(std::min(error.message.find("\n\nLINE "), error.message.size()));
+  if (error.code != "bad-query") return error;
+  if (error.message.starts_with("Parser Error")) {
+    error.hint = "the dialect is DuckDB's; the table a-b/c-d is written a_b.c_d";
+  } else if (error.message.starts_with("Binder Error")) {
+    error.hint = "DESCRIBE source.table shows a table's columns; one that is not declared is text";
+  }
+  return error;
+}
+
+const history::Workspace& Stage::workspace() const { return asker_->context().workspace(); }
+
+Result<std::shared_ptr<const history::Table>> Stage::open(const config::Table& table) {
+  return asker_->open(table);
+}
+
+bool Stage::may_read(std::string_view column) { return mentions().may_read(column); }
+
+Result<std::optional<std::vector<duck::Field>>> Stage::columns(std::string_view schema,
+                                                               std::string_view name) {
+  const Entry* entry = asker_->find(schema, name);
+  if (entry == nullptr) return std::nullopt;
+  const auto describe_entry = [&]() -> Result<std::vector<duck::Field>> {
+    if (entry->table == nullptr) {
+      if (entry->relation->fill) return duck::Sheet(entry->relation->headings).fields();
+      return Stage(asker_, times_, Purpose::Describe, depth_ + 1)
+          .describe(fmt::format("FROM {}.{}", identifier(schema), identifier(name)));
+    }
+    std::vector<duck::Field> fields;
+    for (const auto& column : TRY(asker_->columns(*entry->table, selection_at(entry->view, times_)))) {
+      fields.push_back(field_of(column));
+    }
+    return fields;
+  };
+  auto fields = describe_entry();
+  TRY(asker_->watchdog().check());
+  if (!fields && fields.error().kind == ErrorKind::Usage) return std::nullopt;
+  return TRY(std::move(fields));
+}
+
+Result<std::vector<Listed>> Stage::catalog() {
+  std::vector<Listed> listed;
+  for (const Entry* entry : asker_->entries()) {
+    if (entry->schema == "information_schema") continue;
+    auto fields = TRY(columns(entry->schema, entry->name));
+    const bool is_table = entry->table != nullptr && entry->view == history::View::Rows;
+    if (fields) listed.push_back({entry->schema, entry->name, is_table, std::move(*fields)});
+  }
+  return listed;
+}
+
+}  // namespace varve::query

@@ -1,0 +1,244 @@
+// A clause that names another table's column is, by its meaning, a lateral subquery. DuckDB would
+// run that as a join of every time with every version, before it looks at the keys. So wherever it
+// can, the rewriter puts the period's condition beside the query's own, in ON or WHERE.
+#include "query/temporal.h"
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "duck/sql.h"
+#include "query/edits.h"
+
+namespace varve::query {
+namespace {
+
+using duck::identifier;
+using duck::Token;
+using duck::Tokens;
+
+constexpr int kMaxReferences = 1000;
+
+// No OR here: with one, an outer join is no longer a hash join.
+std::string overlap_sql(const Clause& clause, const Binding::Bounds& bounds) {
+  const auto time = [](const std::string& sql) { return fmt::format("({})::TIMESTAMPTZ", sql); };
+  const std::string first = time(clause.first);
+  if (clause.form == Clause::AsOf) {
+    return fmt::format("{0} <= {2} AND {1} > {2}", bounds.from, bounds.to, first);
+  }
+  return fmt::format("{0} {4} {3} AND {1} > {2} AND {2} {4} {3}", bounds.from, bounds.to, first,
+                     time(clause.second), clause.form == Clause::Between ? "<=" : "<");
+}
+
+class Rewrite {
+ public:
+  Rewrite(const Tokens& tokens, const Reference& reference, const Binding& binding)
+      : tokens_(tokens),
+        reference_(reference),
+        relation_(binding.relation),
+        alias_(reference.alias.value_or(reference.name)),
+        edits_(tokens) {
+    std::vector<std::string> conditions;
+    std::vector<std::string> hidden;
+    for (const auto& [clause, bounds] : {std::tie(reference.valid, binding.valid),
+                                         std::tie(reference.system, binding.system)}) {
+      if (!bounds) continue;
+      conditions.push_back(overlap_sql(clause, *bounds));
+      hidden.push_back(bounds->from + ", " + bounds->to);
+    }
+    overlap_ = join(conditions, " AND ");
+    hidden_ = join(hidden);
+  }
+
+  Result<std::string> applied() && {
+    if (overlap_.empty()) {
+      name(relation_);
+    } else if (tokens_[reference_.begin - 1].is("join")) {
+      TRY(in_join());
+    } else {
+      in_list();
+    }
+    drop_schema_from_columns();
+    return std::move(edits_).applied();
+  }
+
+ private:
+  void name(const std::string& relation) {
+    edits_.replace(reference_.begin, reference_.clauses_end,
+                   relation + (reference_.alias ? " " : " AS " + identifier(alias_) + " "));
+  }
+
+  [[nodiscard]] bool is_named(size_t i, std::string_view name) const {
+    return tokens_[i].is_name() && ascii_lower(tokens_[i].unquoted()) == ascii_lower(name);
+  }
+
+  // s.t.column, once s.t has become an alias.
+  void drop_schema_from_columns() {
+    if (reference_.alias || moved_) return;
+    for (size_t i = 0; i < tokens_.size(); ++i) {
+      const bool outside = i + 2 <= reference_.begin || i >= reference_.clauses_end;
+      if (outside && is_named(i, reference_.schema) && tokens_[i + 1].is(".") &&
+          is_named(i + 2, reference_.name) && tokens_[i + 3].is(".")) {
+        edits_.replace(i, i + 2, "");
+      }
+    }
+  }
+
+  [[nodiscard]] std::string lateral_sql(std::string_view rows, std::string_view also = "") const {
+    return fmt::format("(SELECT * EXCLUDE ({}) FROM {} AS {} WHERE {}{})", hidden_, rows,
+                       identifier(alias_), overlap_, also);
+  }
+
+  [[nodiscard]] size_t condition_end(size_t i) const {
+    for (; i < tokens_.size() && !tokens_[i].closes(); i = tokens_.after(i)) {
+      if (tokens_[i - 1].is(".")) continue;
+      if (starts_join(tokens_, i) || ends_from(tokens_[i]) || tokens_[i].is_any({",", "on", "using"})) {
+        break;
+      }
+    }
+    return i;
+  }
+
+  Status in_join() {
+    size_t kind = reference_.begin - 2;
+    kind -= tokens_[kind].is("outer") ? 1 : 0;
+    if (tokens_[kind].is_any({"right", "full"})) {
+      return fail(clause_error("a RIGHT or FULL JOIN has rows with no time to look at",
+                               "put the table with the times first, and use LEFT JOIN"));
+    }
+    const bool plain = !tokens_[kind].is_any({"natural", "asof", "positional"}) &&
+                       !tokens_[kind - 1].is_any({"natural", "asof"});
+    const size_t next = reference_.end;
+    if (plain && tokens_[next].is("on")) {
+      join_on(tokens_[kind].is_any({"semi", "anti"}));
+    } else if (plain && tokens_[next].is("using") && tokens_[next + 1].is("(")) {
+      join_using();
+    } else if (tokens_[kind].is("cross") && hide_from_stars()) {
+      name(relation_);
+      edits_.replace(kind, kind + 1, "INNER");
+      edits_.append(next - 1, " ON " + overlap_ + " ");
+    } else {
+      name(lateral_sql(relation_));
+    }
+    return {};
+  }
+
+  void join_on(bool only_filters) {
+    const size_t on = reference_.end;
+    const size_t end = condition_end(on + 1);
+    if (only_filters || hide_from_stars()) {
+      name(relation_);
+      edits_.append(on, " (");
+      edits_.append(end - 1, ") AND " + overlap_ + " ");
+      return;
+    }
+    name(lateral_sql(relation_, fmt::format(" AND ({})", tokens_.text(on + 1, end))));
+    edits_.replace(on + 1, end, " true ");
+    moved_ = true;
+  }
+
+  // With its own keys renamed, the subquery sees the left side's under their plain names.
+  void join_using() {
+    std::vector<std::string> away;
+    std::vector<std::string> back;
+    std::string equal;
+    const size_t end = tokens_.after(reference_.end + 1);
+    for (size_t i = reference_.end + 2; i + 1 < end; i += 2) {
+      const std::string own = identifier(fmt::format("varve:key:{}", i));
+      away.push_back(fmt::format("{} AS {}", tokens_[i].text, own));
+      back.push_back(fmt::format("{} AS {}", own, tokens_[i].text));
+      equal += fmt::format(" AND {} = {}", own, tokens_[i].text);
+    }
+    const auto renamed = [](const auto& names, const std::string& rows) {
+      return fmt::format("(SELECT * RENAME ({}) FROM {})", join(names), rows);
+    };
+    name(renamed(back, lateral_sql(renamed(away, relation_), equal)));
+  }
+
+  // After a comma, or first in a correlated subquery.
+  void in_list() {
+    size_t end = reference_.end;
+    bool outer_later = false;
+    for (; end < tokens_.size() && !tokens_[end].closes(); end = tokens_.after(end)) {
+      if (ends_from(tokens_[end]) && !tokens_[end - 1].is(".")) break;
+      outer_later |= tokens_[end].is_any({"right", "full", "positional", "using", "pivot"});
+    }
+    if (outer_later || !hide_from_stars()) return name(lateral_sql(relation_));
+    name(relation_);
+    if (!tokens_[end].is("where")) return edits_.append(end - 1, " WHERE " + overlap_ + " ");
+    size_t last = end + 1;
+    while (last < tokens_.size() && !tokens_[last].closes() &&
+           (!ends_from(tokens_[last]) || tokens_[last - 1].is("."))) {
+      last = tokens_.after(last);
+    }
+    edits_.append(end, " " + overlap_ + " AND (");
+    edits_.append(last - 1, ") ");
+  }
+
+  // The positions of the SELECT and the FROM that the reference is in, if they are in that order
+  // and at its depth.
+  [[nodiscard]] std::optional<std::pair<size_t, size_t>> select_list() const {
+    std::optional<size_t> from;
+    for (size_t i = reference_.begin - 1; i < tokens_.size(); i = tokens_.before(i)) {
+      if (tokens_[i].opens() || tokens_[i].is_any({";", "union", "intersect", "except"})) break;
+      if (tokens_[i - 1].is(".")) continue;
+      if (tokens_[i].is("select")) return from ? std::optional(std::pair(i, *from)) : std::nullopt;
+      const bool in_clause = tokens_[i - 1].is_any({"valid_time", "system_time", "distinct"});
+      if (tokens_[i].is("from") && !in_clause) from = i;
+    }
+    return {};
+  }
+
+  // Keeps the period's columns out of the enclosing query's stars. False, with nothing changed, if
+  // that query could see them in some other way.
+  bool hide_from_stars() {
+    const auto list = select_list();
+    if (!list) return false;
+    const auto [select, from] = *list;
+    for (size_t i = select; i < from; ++i) {
+      const bool whole_row = is_named(i, alias_) && !tokens_[i + 1].is(".");
+      if (whole_row || tokens_[i].is_any({"columns", "#"})) return false;
+    }
+    std::vector<size_t> stars;
+    for (size_t i = select + 1; i < from; i = tokens_.after(i)) {
+      if (!tokens_[i].is("*") || (tokens_[i - 1].is(".") && !is_named(i - 2, alias_))) continue;
+      const bool simple = i + 1 == from || tokens_[i + 1].is(",") ||
+                          (tokens_[i + 1].is("exclude") && tokens_[i + 2].is("("));
+      if (simple) {
+        stars.push_back(i);
+      } else if (tokens_[i - 1].is_any({"select", "distinct", "all", ",", "."}) ||
+                 tokens_[i + 1].is_any({"exclude", "replace", "rename", "like", "similar"})) {
+        return false;
+      }
+    }
+    for (const size_t i : stars) {
+      const bool has_list = tokens_[i + 1].is("exclude");
+      edits_.append(has_list ? i + 2 : i, has_list ? hidden_ + ", " : " EXCLUDE (" + hidden_ + ") ");
+    }
+    return true;
+  }
+
+  const Tokens& tokens_;
+  const Reference& reference_;
+  std::string relation_;
+  std::string alias_;
+  std::string overlap_;
+  std::string hidden_;
+  bool moved_ = false;
+  Edits edits_;
+};
+
+}  // namespace
+
+Result<std::string> rewrite_temporal(std::string sql, const Binder& bind) {
+  for (int count = 0; count <= kMaxReferences; ++count) {
+    const Tokens tokens(sql);
+    const auto reference = TRY(last_reference(tokens));
+    if (!reference) return sql;
+    sql = TRY(Rewrite(tokens, *reference, TRY(bind(*reference))).applied());
+  }
+  return fail(clause_error(
+      fmt::format("the query has more than {} tables with temporal clauses", kMaxReferences),
+      "join to a list of times with AS OF a column"));
+}
+
+}  // namespace varve::query

@@ -1,0 +1,32 @@
+// Turning temporal clauses into SQL that DuckDB reads. Pure: it works on tokens, and asks its
+// caller what each reference stands for.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "query/clause.h"
+
+namespace varve::query {
+
+// A relation that has applied a reference's clauses, but for those that give each row its own time.
+// For such an axis it holds all of time, and has two more columns with the period, whose open end
+// is infinity. The rewritten query keeps those from showing.
+struct Binding {
+  struct Bounds {
+    std::string from;  // Quoted names, unique in the query.
+    std::string to;
+  };
+
+  std::string relation;  // SQL.
+  std::optional<Bounds> valid;
+  std::optional<Bounds> system;
+};
+
+using Binder = std::function<Result<Binding>(const Reference&)>;
+
+// SQL that has no temporal clause comes back as it is.
+Result<std::string> rewrite_temporal(std::string sql, const Binder& bind);
+
+}  // namespace varve::query
