@@ -56,7 +56,9 @@ void check_target(Section& section, const Grant& grant, std::span<const Table> t
 
 void check_writes(Section& section, const Grant& grant) {
   for (const auto& column : grant.write) {
-    const auto same = [&](const std::string& other) { return fold_name(other) == fold_name(column); };
+    const auto same = [&](const std::string& other) {
+      return fold_name(other) == fold_name(column);
+    };
     if (!grant.columns || std::ranges::any_of(*grant.columns, same)) continue;
     section.reject("write", in_quotes(column) + " may be written but is not among `columns`",
                    "add it to `columns`, or take it out of `write`");
@@ -101,7 +103,8 @@ Result<const User*> Access::user(std::string_view name) const {
 std::vector<const Grant*> Access::grants_on(const TableName& table, const User& user) const {
   std::vector<const Grant*> held;
   for (const Grant& grant : grants) {
-    if (grant.covers(table) && std::ranges::contains(user.roles, grant.role)) held.push_back(&grant);
+    if (grant.covers(table) && std::ranges::contains(user.roles, grant.role))
+      held.push_back(&grant);
   }
   return held;
 }

@@ -104,6 +104,7 @@ Result<Config> parse_config(std::string_view text, const std::string& folder) {
   config.serve = TRY(read_serve(top.section("serve"), folder));
   config.views = TRY(read_views(top.section("views"), config.tables));
   config.openlineage = TRY(read_openlineage(top.section("openlineage"), folder));
+  config.access = TRY(read_access(top, config.tables));
 
   TRY(top.finish());
   TRY(check_names(config.tables));

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "config/access.h"
 #include "config/openlineage.h"
 #include "config/serve.h"
 #include "config/table.h"
@@ -25,6 +26,7 @@ struct Config {
   Serve serve;
   std::vector<View> views;  // In order of name.
   OpenLineage openlineage;
+  Access access;
 
   // By "source/table". The error suggests the nearest name.
   [[nodiscard]] Result<const Table*> table(std::string_view name) const;

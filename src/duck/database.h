@@ -57,7 +57,7 @@ class Database {
   struct Options {
     // Otherwise it can reach no file or network, and its settings are locked.
     bool trusted = false;
-    std::string folder;  // Where a trusted one looks for files that are named by relative paths.
+    std::string folder;   // Where a trusted one looks for files that are named by relative paths.
     uint64_t memory = 0;  // Bytes; 0 for most of the machine's. Past it, work spills or fails.
     size_t threads = 0;   // 0 for every core.
 

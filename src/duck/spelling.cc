@@ -108,10 +108,21 @@ std::string bignum_text(std::string_view bytes) {
   return digits;
 }
 
-// JSON cannot hold a raw line break inside a string, so any that there is can go.
+// Terminals obey these as they do the escape character.
+bool starts_c1_control(std::string_view text) {
+  return text.size() > 1 && text[0] == '\xC2' && static_cast<uint8_t>(text[1]) < 0xA0;
+}
+
+// In JSON a raw line break can only be outside a string, and a C1 control only inside one.
 std::string on_one_line(std::string_view json) {
-  std::string line(json);
-  std::ranges::replace_if(line, [](char c) { return c == '\n' || c == '\r'; }, ' ');
+  std::string line;
+  for (size_t i = 0; i < json.size(); ++i) {
+    if (starts_c1_control(json.substr(i))) {
+      line += fmt::format("\\u{:04x}", static_cast<uint8_t>(json[++i]));
+    } else {
+      line += json[i] == '\n' || json[i] == '\r' ? ' ' : json[i];
+    }
+  }
   return line;
 }
 
@@ -145,8 +156,8 @@ std::string json_string(std::string_view text) {
       json += "\\n";
     } else if (c < 0x20 || c == 0x7F) {
       json += fmt::format("\\u{:04x}", c);
-    } else if (c == 0xC2 && i + 1 < text.size() && static_cast<uint8_t>(text[i + 1]) < 0xA0) {
-      json += fmt::format("\\u{:04x}", static_cast<uint8_t>(text[++i]));  // Terminals obey C1 too.
+    } else if (starts_c1_control(text.substr(i))) {
+      json += fmt::format("\\u{:04x}", static_cast<uint8_t>(text[++i]));
     } else {
       json += text[i];
     }

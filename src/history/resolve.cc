@@ -36,7 +36,8 @@ std::string scan_sql(const Table& table, std::span<const delta::DataFile> files,
                      std::span<const StoredColumn> columns) {
   std::vector<std::string> parts;
   if (files.empty()) {
-    for (const auto& [name, type] : columns) parts.push_back(fmt::format("NULL::{} {}", type, name));
+    for (const auto& [name, type] : columns)
+      parts.push_back(fmt::format("NULL::{} {}", type, name));
     return fmt::format("(SELECT {} WHERE false)", join(parts));
   }
   for (const auto& [name, type] : columns) {
@@ -53,17 +54,23 @@ std::string value_sql(const ShownColumn& column) {
   const std::string type = duck::type_name(column.type);
   std::vector<std::string> sources;
   sources.reserve(column.stored.size());
-  for (const Column& stored : column.stored) sources.push_back(stored_name(stored.id) + "::" + type);
+  for (const Column& stored : column.stored)
+    sources.push_back(stored_name(stored.id) + "::" + type);
   if (sources.empty()) return "NULL::" + type;
   return sources.size() == 1 ? sources[0] : fmt::format("coalesce({})", join(sources));
 }
 
 std::string beliefs_sql(const Table& table, std::span<const delta::DataFile> files,
                         std::span<const ShownColumn> columns) {
-  std::vector<StoredColumn> stored = {
-      {"id", "BIGINT"},           {"key_high", "BIGINT"},         {"key_low", "BIGINT"},
-      {"valid_from", "TIMESTAMPTZ"}, {"valid_to", "TIMESTAMPTZ"}, {"system_from", "TIMESTAMPTZ"},
-      {"system_to", "TIMESTAMPTZ"},  {"file", "VARCHAR"},         {"record", "BIGINT"}};
+  std::vector<StoredColumn> stored = {{"id", "BIGINT"},
+                                      {"key_high", "BIGINT"},
+                                      {"key_low", "BIGINT"},
+                                      {"valid_from", "TIMESTAMPTZ"},
+                                      {"valid_to", "TIMESTAMPTZ"},
+                                      {"system_from", "TIMESTAMPTZ"},
+                                      {"system_to", "TIMESTAMPTZ"},
+                                      {"file", "VARCHAR"},
+                                      {"record", "BIGINT"}};
   std::vector<std::string> selected;
   selected.reserve(stored.size() + columns.size());
   for (const auto& column : stored) selected.push_back(column.name);
@@ -163,8 +170,8 @@ std::string events_sql(std::string_view versions, const Presentation& presentati
   std::string asked;
   if (valid.kind == Period::AsOf) asked = "happened <= " + timestamp(valid.from);
   if (valid.kind == Period::Range) {
-    asked = fmt::format("happened >= {} AND happened < {}", timestamp(valid.from),
-                        timestamp(valid.to));
+    asked =
+        fmt::format("happened >= {} AND happened < {}", timestamp(valid.from), timestamp(valid.to));
   }
   return fmt::format("({}) ORDER BY happened, op", where(events, asked));
 }
@@ -173,7 +180,8 @@ std::vector<ResultColumn> added_columns(const Presentation& presentation,
                                         const Selection& selection) {
   constexpr Type kTime{Type::Timestamp};
   if (selection.view == View::Events) {
-    return {{"_op", {}, "op"}, {"_valid_from", kTime, "happened"}, {"_changed", {}, "changed", true}};
+    return {
+        {"_op", {}, "op"}, {"_valid_from", kTime, "happened"}, {"_changed", {}, "changed", true}};
   }
   std::vector<ResultColumn> added;
   const auto add = [&](const std::string& name, Type type) {
@@ -215,7 +223,8 @@ std::vector<ShownColumn> columns_of(const Table& table, const config::Table& set
   const auto as_shown = [](const Shape& shape) {
     std::vector<ShownColumn> shown;
     shown.reserve(shape.columns.size());
-    for (const Column& column : shape.columns) shown.push_back({column.name, column.type, {column}});
+    for (const Column& column : shape.columns)
+      shown.push_back({column.name, column.type, {column}});
     return shown;
   };
   if (table.shapes().empty()) return as_shown(declared_shape(settings));
@@ -262,7 +271,8 @@ std::string owner_sql(const config::Table& settings, std::span<const ShownColumn
   return (column == columns.end() ? "NULL" : value_name(column - columns.begin())) + "::VARCHAR";
 }
 
-Presentation full_presentation(const config::Table& settings, std::span<const ShownColumn> columns) {
+Presentation full_presentation(const config::Table& settings,
+                               std::span<const ShownColumn> columns) {
   Presentation presentation{.owner = owner_sql(settings, columns)};
   for (size_t i = 0; i < columns.size(); ++i) {
     presentation.own.push_back({columns[i].name, columns[i].type, value_name(i)});

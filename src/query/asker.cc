@@ -27,7 +27,8 @@ std::string safe_conditions(std::span<const ResultColumn> columns, const Mention
   std::vector<std::string> conditions;
   for (const auto& [name, sign, constant, is_text] : mentions.comparisons()) {
     for (const auto& column : columns) {
-      const bool alike = column.type.kind == (is_text ? Type::Text : Type::Bigint) && !column.is_list;
+      const bool alike =
+          column.type.kind == (is_text ? Type::Text : Type::Bigint) && !column.is_list;
       if (!alike || ascii_lower(column.name) != ascii_lower(name)) continue;
       conditions.push_back(fmt::format("{} {} {}", identifier(column.name), sign, constant));
     }
@@ -57,7 +58,8 @@ Result<duck::Database> Asker::reader() const {
 
 bool Asker::sees(const Entry& entry) const {
   if (user_ == nullptr || (entry.table == nullptr && entry.schema != "varve")) return true;
-  const auto name = entry.table != nullptr ? entry.table->name : config::TableName{"varve", entry.name};
+  const auto name =
+      entry.table != nullptr ? entry.table->name : config::TableName{"varve", entry.name};
   return !context_->workspace().config.access.grants_on(name, *user_).empty();
 }
 
@@ -106,9 +108,10 @@ Result<Policy> Asker::policy(const config::Table& settings,
   if (!selection.shows_system_time()) return all;
   Policy unmasked = all.unmasked(columns);
   if (!unmasked.grants().empty()) return unmasked;
-  return fail(not_allowed(
-      fmt::format("the audit trail of {} needs a grant of every column, unmasked", settings.name.text()),
-      "ask for one system time, with FOR SYSTEM_TIME AS OF"));
+  return fail(
+      not_allowed(fmt::format("the audit trail of {} needs a grant of every column, unmasked",
+                              settings.name.text()),
+                  "ask for one system time, with FOR SYSTEM_TIME AS OF"));
 }
 
 Result<std::vector<ResultColumn>> Asker::columns(const config::Table& settings,
@@ -123,7 +126,8 @@ Result<std::vector<ResultColumn>> Asker::columns(const config::Table& settings,
 Result<std::vector<RowFilter>> Asker::filters(const Policy& policy, const history::Table& table) {
   auto filters = checked_filters(TRY(watchdog_.connect(sandbox_->reader())), policy, table);
   if (filters) return filters;
-  return fail(usage_error("bad-grant", "a grant on " + table.name().text() + " does not fit the table",
+  return fail(usage_error("bad-grant",
+                          "a grant on " + table.name().text() + " does not fit the table",
                           "its owner can see why with `varve grants`"));
 }
 
@@ -160,8 +164,8 @@ Result<std::string> Asker::rows_sql(const config::Table& settings, const Selecti
   const auto source = [&](bool all_rows) -> Result<std::string> {
     TRY(reach(sandbox_->reader(), *table));
     return fmt::format("SELECT {} FROM ({}) WHERE {} ORDER BY {}", list,
-                       TRY(governed_sql(settings, *table, selection)), all_rows ? "true" : conditions,
-                       is_events ? "_valid_from, " + list : "ALL");
+                       TRY(governed_sql(settings, *table, selection)),
+                       all_rows ? "true" : conditions, is_events ? "_valid_from, " + list : "ALL");
   };
   copies_.push_back(TRY(sandbox_->copy(subject, !conditions.empty(), source, watchdog_)));
   return fmt::format("SELECT {} FROM {}", list, copies_.back()->name().sql());

@@ -28,8 +28,9 @@ bool is_keyword(const Tokens& tokens, size_t i) {
 bool is_unit(const Token& token) {
   std::string word = ascii_lower(token.text);
   if (word.ends_with('s')) word.pop_back();
-  return Token{token.kind, word}.is_any({"year", "quarter", "month", "week", "day", "hour", "minute",
-                                         "second", "millisecond", "microsecond", "decade"});
+  return Token{token.kind, word}.is_any({"year", "quarter", "month", "week", "day", "hour",
+                                         "minute", "second", "millisecond", "microsecond",
+                                         "decade"});
 }
 
 bool is_operator(const Token& token) {
@@ -100,7 +101,10 @@ class Expression {
     if (token.is("case")) return skip_case();
     if (token.is("interval")) {
       at_ += 1;
-      if (tokens_[at_].opens()) skip_brackets(); else ++at_;
+      if (tokens_[at_].opens())
+        skip_brackets();
+      else
+        ++at_;
       at_ += is_unit(tokens_[at_]) ? 1 : 0;
       return at_ <= tokens_.size();
     }

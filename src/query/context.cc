@@ -85,7 +85,8 @@ Result<duck::Database> Context::owner_database() {
 
 Result<std::shared_ptr<Sandbox>> Context::sandbox(const config::User& user) {
   const std::scoped_lock lock(mutex_);
-  const auto known = std::ranges::find(sandboxes_, &user, [](const auto& one) { return one.first; });
+  const auto known =
+      std::ranges::find(sandboxes_, &user, [](const auto& one) { return one.first; });
   if (known != sandboxes_.end()) {
     sandboxes_.splice(sandboxes_.begin(), sandboxes_, known);
   } else {

@@ -15,9 +15,8 @@ void Edits::append(size_t i, std::string text) {
 void Edits::prepend(size_t i, std::string text) { replace(i, i, std::move(text)); }
 
 std::string Edits::applied() && {
-  std::ranges::stable_sort(edits_, {}, [](const Edit& edit) {
-    return std::pair(edit.offset, edit.size);
-  });
+  std::ranges::stable_sort(edits_, {},
+                           [](const Edit& edit) { return std::pair(edit.offset, edit.size); });
   std::string result;
   size_t copied = 0;
   for (const auto& [offset, size, text] : edits_) {

@@ -7,6 +7,7 @@
 #include "duck/sql.h"
 #include "query/edits.h"
 #include "query/stage.h"
+#include "query/statement.h"
 
 namespace varve::query {
 namespace {
@@ -25,7 +26,7 @@ bool needs_catalog(const Entry& entry) {
 
 // Where a name of DuckDB's own cannot be defined again.
 std::string schema_of(const Entry& entry) {
-  return entry.schema == "information_schema" ? "varve:information_schema" : entry.schema;
+  return is_catalogue(entry.schema) ? "varve:" + entry.schema : entry.schema;
 }
 
 // The columns that a reference with a time for each row needs, and those that it must not show.
@@ -42,6 +43,10 @@ void add_bounds(std::string_view axis, size_t number, bool shown, std::vector<st
 
 }  // namespace
 
+bool is_catalogue(std::string_view schema) {
+  return schema == "information_schema" || schema == "pg_catalog";
+}
+
 Selection selection_at(View view, const Times& times) {
   return {view, Period::as_of(view == View::Rows ? times.valid : std::nullopt),
           Period::as_of(view == View::Audit ? std::nullopt : times.system)};
@@ -51,7 +56,8 @@ Selection selection_at(View view, const Times& times) {
 // a SELECT, and defining a name that turns out to be a column's does no harm.
 Result<std::string> Stage::expand(std::string_view sql, const Times& times, int depth) {
   if (depth > kMaxDepth) {
-    return fail(usage_error("bad-query", fmt::format("views and clauses nest over {} deep", kMaxDepth),
+    return fail(usage_error("bad-query",
+                            fmt::format("views and clauses nest over {} deep", kMaxDepth),
                             "look for a view that names itself"));
   }
   const std::string plain = TRY(rewrite_temporal(
@@ -83,9 +89,10 @@ Result<duck::TableName> Stage::plan(const Entry& entry, const Times& times, int 
   const auto is_it = [&](const Definition& one) { return one.name.sql() == definition.name.sql(); };
   if (std::ranges::any_of(definitions_, is_it)) return definition.name;
   if (entry.relation != nullptr && entry.relation->sql) {
-    auto sql = entry.relation->sql(*this).and_then(
-        [&](const std::string& own) { return expand(own, times, depth + 1); });
-    definition.sql = TRY(std::move(sql));
+    making_at_ = times;
+    const auto sql = entry.relation->sql(*this);
+    making_at_ = times_;
+    definition.sql = TRY(expand(TRY(ready_statement(TRY(sql), {}, false)), times, depth + 1));
     unread_.push_back(definition.sql);
   }
   return definitions_.emplace_back(std::move(definition)).name;
@@ -96,7 +103,9 @@ Result<Binding> Stage::bind(const Reference& reference, const Times& times, int 
   if (entry == nullptr) return fail(asker_->unknown_table(reference.schema, reference.name));
   const auto valid = TRY(period_of(reference.valid, times, depth));
   const auto system = TRY(period_of(reference.system, times, depth));
-  const auto is_one_time = [](const auto& period) { return period && period->kind != Period::Range; };
+  const auto is_one_time = [](const auto& period) {
+    return period && period->kind != Period::Range;
+  };
   const auto refuse = [&](std::string_view cause) {
     return fail(clause_error(fmt::format("{} {}", entry->text(), cause),
                              "use AS OF with one time, or ask the table itself"));
@@ -117,7 +126,8 @@ Result<Binding> Stage::bind(const Reference& reference, const Times& times, int 
   if (reference.valid.form != Clause::None) selection.valid = valid.value_or(Period::all());
   if (reference.system.form != Clause::None) selection.system = system.value_or(Period::all());
   const size_t number = definitions_.size();
-  duck::TableName name{TRY(catalog_for(times_)), "main", fmt::format("{}:{}", entry->text(), number)};
+  duck::TableName name{TRY(catalog_for(times_)), "main",
+                       fmt::format("{}:{}", entry->text(), number)};
   definitions_.push_back({name, entry, selection});
   Binding binding{name.sql()};
   if (valid && system) return binding;
@@ -133,9 +143,9 @@ Result<Binding> Stage::bind(const Reference& reference, const Times& times, int 
     add_bounds("system", number, shown, added, surplus, binding.system);
   }
   unread_.push_back(fmt::format("SELECT {}", join(added)));
-  const std::string sql = fmt::format(
-      "SELECT *{}, {} FROM {}", surplus.empty() ? "" : " EXCLUDE (" + join(surplus) + ")",
-      join(added), binding.relation);
+  const std::string sql = fmt::format("SELECT *{}, {} FROM {}",
+                                      surplus.empty() ? "" : " EXCLUDE (" + join(surplus) + ")",
+                                      join(added), binding.relation);
   name.table += ":bounded";
   definitions_.push_back({name, entry, selection, sql});
   binding.relation = name.sql();
@@ -143,7 +153,8 @@ Result<Binding> Stage::bind(const Reference& reference, const Times& times, int 
 }
 
 // Nothing if each row has its own. A time that is NULL finds no rows.
-Result<std::optional<Period>> Stage::period_of(const Clause& clause, const Times& times, int depth) {
+Result<std::optional<Period>> Stage::period_of(const Clause& clause, const Times& times,
+                                               int depth) {
   if (clause.form == Clause::None) return Period();
   if (clause.form == Clause::All) return Period::all();
   const auto first = instant_of(clause.first, times, depth);
@@ -170,11 +181,13 @@ Result<std::optional<Instant>> Stage::instant_of(const std::string& sql, const T
     if (const auto time = parse_instant(tokens[0].unquoted())) return time;
   }
   Stage stage(asker_, times, purpose_, depth + 1);
-  const auto rows = TRY(stage.run(fmt::format("SELECT ({}\n)::TIMESTAMPTZ", sql)).transform_error([](Error error) {
-    error.message.erase(std::min(error.message.find("\n\nLINE "), error.message.size()));
-    if (error.code == "bad-query") error.hint = "a time is a date or a timestamp, such as '2020-01-31'";
-    return error;
-  }));
+  const auto rows = TRY(
+      stage.run(fmt::format("SELECT ({}\n)::TIMESTAMPTZ", sql)).transform_error([](Error error) {
+        error.message.erase(std::min(error.message.find("\n\nLINE "), error.message.size()));
+        if (error.code == "bad-query")
+          error.hint = "a time is a date or a timestamp, such as '2020-01-31'";
+        return error;
+      }));
   const auto batch = TRY(rows->next());
   if (!batch || batch->at(0, 0).is_null()) return std::nullopt;
   const duck::Value time = batch->at(0, 0);

@@ -33,12 +33,14 @@ void add_comparisons(const Json& condition, std::vector<Comparison>& comparisons
     if (type != name || text_of(condition, "class") != "COMPARISON") continue;
     const Json& column = condition["left"];
     const Json& constant = condition["right"];
-    if (text_of(column, "class") != "COLUMN_REF" || text_of(constant, "class") != "CONSTANT") return;
+    if (text_of(column, "class") != "COLUMN_REF" || text_of(constant, "class") != "CONSTANT")
+      return;
     const std::string id = text_of(constant["value"]["type"], "id");
     const Json value = constant["value"].value("value", Json());
     const std::string named = column["column_names"].back();
     if (id == "VARCHAR" && value.is_string()) {
-      comparisons.push_back({named, std::string(sign), duck::literal(value.get<std::string>()), true});
+      comparisons.push_back(
+          {named, std::string(sign), duck::literal(value.get<std::string>()), true});
     } else if ((id == "INTEGER" || id == "BIGINT") && value.is_number_integer()) {
       comparisons.push_back({named, std::string(sign), value.dump()});
     }
@@ -49,7 +51,8 @@ bool is_plain_scan(const Json& tree) {
   if (text_of(tree, "type") != "SELECT_NODE" || !tree.contains("where_clause")) return false;
   const Json& from = tree["from_table"];
   return text_of(from, "type") == "BASE_TABLE" && from.contains("schema_name") &&
-         !from.contains("column_name_alias") && !from.contains("sample") && !tree.contains("sample");
+         !from.contains("column_name_alias") && !from.contains("sample") &&
+         !tree.contains("sample");
 }
 
 }  // namespace
@@ -62,7 +65,8 @@ void Mentions::add(const Json& tree) {
     everything_ |= reads_unnamed(node);
     if (text_of(node, "type") == "BASE_TABLE") {
       ++tables;
-      table_names.insert(ascii_lower(text_of(node, node.contains("alias") ? "alias" : "table_name")));
+      table_names.insert(
+          ascii_lower(text_of(node, node.contains("alias") ? "alias" : "table_name")));
     }
     for (const char* list : {"column_names", "using_columns"}) {
       if (!node.contains(list)) continue;

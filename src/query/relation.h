@@ -39,6 +39,9 @@ class Scope {
 
   [[nodiscard]] virtual const history::Workspace& workspace() const = 0;
 
+  // Those that the relation is being made at.
+  [[nodiscard]] virtual Times times() const = 0;
+
   // The same commit for the whole query, whatever the user's grants. Safe from several threads.
   virtual Result<std::shared_ptr<const history::Table>> open(const config::Table& table) = 0;
 

@@ -98,7 +98,8 @@ Result<Description> Session::describe(std::string_view sql, const Options& optio
 }
 
 Result<std::vector<Listed>> Session::catalog(const Options& options) const {
-  return Stage(TRY(Asker::make(context(), options)), options.times, Stage::Purpose::Describe).catalog();
+  return Stage(TRY(Asker::make(context(), options)), options.times, Stage::Purpose::Describe)
+      .catalog();
 }
 
 }  // namespace varve::query

@@ -61,7 +61,7 @@ class Session {
     // The most that one user's running queries may hold together, and so any one of them. Past it,
     // work spills or fails. 0 is most of the machine's.
     uint64_t memory_limit = 0;
-    std::vector<Provider> providers;        // Of relations besides those of relations.cc.
+    std::vector<Provider> providers;         // Of relations besides those of relations.cc.
     std::function<void(const Error&)> warn;  // Called from any thread. May be null.
   };
 

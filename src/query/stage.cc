@@ -17,13 +17,18 @@ using duck::identifier;
 duck::Field field_of(const history::ResultColumn& column) {
   duck::Field field = duck::field_of({0, column.name, column.type});
   if (!column.is_list) return field;
-  return {.name = column.name, .kind = duck::Kind::List, .width = 4, .children = {field}, .format = "+l"};
+  return {.name = column.name,
+          .kind = duck::Kind::List,
+          .width = 4,
+          .children = {field},
+          .format = "+l"};
 }
 
 std::string no_rows_sql(std::span<const history::ResultColumn> columns) {
   std::vector<std::string> nulls;
   for (const auto& column : columns) {
-    nulls.push_back(fmt::format("NULL::{} AS {}", field_of(column).type_name(), identifier(column.name)));
+    nulls.push_back(
+        fmt::format("NULL::{} AS {}", field_of(column).type_name(), identifier(column.name)));
   }
   return fmt::format("SELECT {} WHERE false", join(nulls));
 }
@@ -144,7 +149,8 @@ Error Stage::explained(Error error, std::string_view sql, bool rewritten) const 
     return asker_->unknown_table("", *missing);
   }
   // DuckDB's excerpt would be of SQL that the user did not write.
-  if (rewritten) error.message.erase(std::min(error.message.find("\n\nLINE "), error.message.size()));
+  if (rewritten)
+    error.message.erase(std::min(error.message.find("\n\nLINE "), error.message.size()));
   if (error.code != "bad-query") return error;
   if (error.message.starts_with("Parser Error")) {
     error.hint = "the dialect is DuckDB's; the table a-b/c-d is written a_b.c_d";
@@ -169,11 +175,12 @@ Result<std::optional<std::vector<duck::Field>>> Stage::columns(std::string_view 
   const auto describe_entry = [&]() -> Result<std::vector<duck::Field>> {
     if (entry->table == nullptr) {
       if (entry->relation->fill) return duck::Sheet(entry->relation->headings).fields();
-      return Stage(asker_, times_, Purpose::Describe, depth_ + 1)
+      return Stage(asker_, making_at_, Purpose::Describe, depth_ + 1)
           .describe(fmt::format("FROM {}.{}", identifier(schema), identifier(name)));
     }
     std::vector<duck::Field> fields;
-    for (const auto& column : TRY(asker_->columns(*entry->table, selection_at(entry->view, times_)))) {
+    for (const auto& column :
+         TRY(asker_->columns(*entry->table, selection_at(entry->view, making_at_)))) {
       fields.push_back(field_of(column));
     }
     return fields;
@@ -187,7 +194,7 @@ Result<std::optional<std::vector<duck::Field>>> Stage::columns(std::string_view 
 Result<std::vector<Listed>> Stage::catalog() {
   std::vector<Listed> listed;
   for (const Entry* entry : asker_->entries()) {
-    if (entry->schema == "information_schema") continue;
+    if (is_catalogue(entry->schema)) continue;
     auto fields = TRY(columns(entry->schema, entry->name));
     const bool is_table = entry->table != nullptr && entry->view == history::View::Rows;
     if (fields) listed.push_back({entry->schema, entry->name, is_table, std::move(*fields)});

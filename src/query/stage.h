@@ -20,13 +20,18 @@ class Stage final : public Scope {
 
   // `depth` counts the views and clauses that this statement is inside.
   Stage(std::shared_ptr<Asker> asker, Times times, Purpose purpose, int depth = 0)
-      : asker_(std::move(asker)), times_(times), purpose_(purpose), depth_(depth) {}
+      : asker_(std::move(asker)),
+        times_(times),
+        making_at_(times),
+        purpose_(purpose),
+        depth_(depth) {}
 
   // Call one of these, once. The stage must outlive the rows.
   Result<std::unique_ptr<duck::Rows>> run(std::string_view sql);
   Result<std::vector<duck::Field>> describe(std::string_view sql);
 
   [[nodiscard]] const history::Workspace& workspace() const override;
+  [[nodiscard]] Times times() const override { return making_at_; }
   Result<std::shared_ptr<const history::Table>> open(const config::Table& table) override;
   bool may_read(std::string_view column) override;
   Result<std::optional<std::vector<duck::Field>>> columns(std::string_view schema,
@@ -60,6 +65,7 @@ class Stage final : public Scope {
 
   std::shared_ptr<Asker> asker_;
   Times times_;
+  Times making_at_;
   Purpose purpose_;
   int depth_;
 
@@ -69,6 +75,9 @@ class Stage final : public Scope {
   std::vector<std::string> unread_;      // Queries that are not yet in `mentions_`.
   Mentions mentions_;
 };
+
+// Whether a schema is one that describes the others.
+bool is_catalogue(std::string_view schema);
 
 // What a view of a table shows when no clause says otherwise.
 history::Selection selection_at(history::View view, const Times& times);

@@ -45,7 +45,8 @@ Result<std::vector<Place>> parameter_places(const Tokens& tokens) {
 std::string value_sql(const Parameter& parameter, bool stands_alone) {
   const std::string value = parameter.text ? duck::literal(*parameter.text) : "NULL";
   if (parameter.type.empty() && !stands_alone) return " " + value + " ";
-  return fmt::format(" CAST({} AS {}) ", value, parameter.type.empty() ? "VARCHAR" : parameter.type);
+  return fmt::format(" CAST({} AS {}) ", value,
+                     parameter.type.empty() ? "VARCHAR" : parameter.type);
 }
 
 std::optional<std::string> show_tables_sql(const Tokens& tokens, size_t size) {
@@ -56,14 +57,16 @@ std::optional<std::string> show_tables_sql(const Tokens& tokens, size_t size) {
       "SELECT table_schema || '.' || table_name AS name FROM information_schema.tables";
   if (bare || size == at + 1) return all;
   if (size != at + 3 || !tokens[at + 1].is("from")) return {};
-  return all + " WHERE lower(table_schema) = " + duck::literal(ascii_lower(tokens[at + 2].unquoted()));
+  return all +
+         " WHERE lower(table_schema) = " + duck::literal(ascii_lower(tokens[at + 2].unquoted()));
 }
 
 }  // namespace
 
 Result<size_t> count_parameters(std::string_view sql) {
   size_t count = 0;
-  for (const Place place : TRY(parameter_places(Tokens(sql)))) count = std::max(count, place.number);
+  for (const Place place : TRY(parameter_places(Tokens(sql))))
+    count = std::max(count, place.number);
   return count;
 }
 

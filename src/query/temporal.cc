@@ -39,8 +39,8 @@ class Rewrite {
         edits_(tokens) {
     std::vector<std::string> conditions;
     std::vector<std::string> hidden;
-    for (const auto& [clause, bounds] : {std::tie(reference.valid, binding.valid),
-                                         std::tie(reference.system, binding.system)}) {
+    for (const auto& [clause, bounds] :
+         {std::tie(reference.valid, binding.valid), std::tie(reference.system, binding.system)}) {
       if (!bounds) continue;
       conditions.push_back(overlap_sql(clause, *bounds));
       hidden.push_back(bounds->from + ", " + bounds->to);
@@ -91,7 +91,8 @@ class Rewrite {
   [[nodiscard]] size_t condition_end(size_t i) const {
     for (; i < tokens_.size() && !tokens_[i].closes(); i = tokens_.after(i)) {
       if (tokens_[i - 1].is(".")) continue;
-      if (starts_join(tokens_, i) || ends_from(tokens_[i]) || tokens_[i].is_any({",", "on", "using"})) {
+      if (starts_join(tokens_, i) || ends_from(tokens_[i]) ||
+          tokens_[i].is_any({",", "on", "using"})) {
         break;
       }
     }
@@ -212,7 +213,8 @@ class Rewrite {
     }
     for (const size_t i : stars) {
       const bool has_list = tokens_[i + 1].is("exclude");
-      edits_.append(has_list ? i + 2 : i, has_list ? hidden_ + ", " : " EXCLUDE (" + hidden_ + ") ");
+      edits_.append(has_list ? i + 2 : i,
+                    has_list ? hidden_ + ", " : " EXCLUDE (" + hidden_ + ") ");
     }
     return true;
   }

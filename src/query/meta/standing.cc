@@ -24,7 +24,8 @@ std::map<std::string, Standing> standings_of(std::span<const history::LedgerEntr
     const bool same_bytes = standing.entry != nullptr && standing.state == Standing::Loaded &&
                             standing.entry->checksum == entry.checksum;
     Standing*& holder = loaded[{name->table, name->day, name->time}];
-    if (holder != nullptr && holder->state == Standing::Loaded) holder->state = Standing::Superseded;
+    if (holder != nullptr && holder->state == Standing::Loaded)
+      holder->state = Standing::Superseded;
     holder = &standing;
     standing = {entry.kind == LedgerEntry::Load ? Standing::Loaded : Standing::Withdrawn, &entry,
                 same_bytes ? standing.read_at : entry.system_time};

@@ -19,12 +19,23 @@ constexpr std::string_view kTableFunctions[] = {"generate_series", "json_each", 
                                                 "range",           "repeat",    "unnest"};
 
 // The functions that tell of the database, or act on it, and not of their arguments.
-constexpr std::string_view kClosedFunctions[] = {
-    "current_connection_id", "current_query",  "current_query_id",     "current_setting",
-    "current_transaction_id", "currval",       "get_block_size",       "getenv",
-    "getvariable",           "json_serialize_plan", "nextval",         "pg_get_constraintdef",
-    "pg_get_viewdef",        "stats",          "txid_current",         "vector_type",
-    "write_log"};
+constexpr std::string_view kClosedFunctions[] = {"current_connection_id",
+                                                 "current_query",
+                                                 "current_query_id",
+                                                 "current_setting",
+                                                 "current_transaction_id",
+                                                 "currval",
+                                                 "get_block_size",
+                                                 "getenv",
+                                                 "getvariable",
+                                                 "json_serialize_plan",
+                                                 "nextval",
+                                                 "pg_get_constraintdef",
+                                                 "pg_get_viewdef",
+                                                 "stats",
+                                                 "txid_current",
+                                                 "vector_type",
+                                                 "write_log"};
 
 class Checker {
  public:
@@ -63,7 +74,8 @@ class Checker {
 
   Status check_source(const Json& source) {
     const std::string type = text_of(source, "type");
-    if (!std::ranges::contains(kSources, type) || (type == "SHOW_REF" && !source.contains("query"))) {
+    if (!std::ranges::contains(kSources, type) ||
+        (type == "SHOW_REF" && !source.contains("query"))) {
       return fail(not_allowed("this kind of query is not open to users",
                               "use SELECT, SHOW TABLES or DESCRIBE source.table"));
     }
@@ -83,8 +95,9 @@ class Checker {
   static Status check_table_function(const Json& function) {
     const std::string name = ascii_lower(text_of(function, "function_name"));
     if (std::ranges::contains(kTableFunctions, name)) return {};
-    return fail(not_allowed(fmt::format("the table function {} is not open to users", in_quotes(name)),
-                            "SHOW TABLES lists what you can query"));
+    return fail(
+        not_allowed(fmt::format("the table function {} is not open to users", in_quotes(name)),
+                    "SHOW TABLES lists what you can query"));
   }
 
   const std::function<Status(const duck::TableName&)>* check_table_;

@@ -36,7 +36,8 @@ Result<std::string> with_attributes(const Grant& grant, const config::User& user
     }
     const auto found = std::ranges::find(user.attributes, tokens[i + 2].unquoted(),
                                          [](const auto& one) { return one.first; });
-    edits.replace(i, i + 4, found == user.attributes.end() ? " NULL " : duck::literal(found->second));
+    edits.replace(i, i + 4,
+                  found == user.attributes.end() ? " NULL " : duck::literal(found->second));
   }
   return std::move(edits).applied();
 }
@@ -48,10 +49,13 @@ std::vector<std::string> named_columns(const Grant& grant) {
   return names;
 }
 
-Error no_such_column(const Grant& grant, std::string_view name, std::span<const ShownColumn> known) {
-  const auto names = known | std::views::transform(&ShownColumn::name) | std::ranges::to<std::vector>();
-  return grant_error(grant, "there is no column " + in_quotes(name),
-                     suggest(name, names, "mend the name, or declare a column that is yet to come"));
+Error no_such_column(const Grant& grant, std::string_view name,
+                     std::span<const ShownColumn> known) {
+  const auto names =
+      known | std::views::transform(&ShownColumn::name) | std::ranges::to<std::vector>();
+  return grant_error(
+      grant, "there is no column " + in_quotes(name),
+      suggest(name, names, "mend the name, or declare a column that is yet to come"));
 }
 
 const ShownColumn* find_column(const Policy& policy, std::span<const ShownColumn> columns,
@@ -63,8 +67,8 @@ const ShownColumn* find_column(const Policy& policy, std::span<const ShownColumn
 
 Status check_is_condition(const duck::Connection& connection, const Grant& grant,
                           const RowFilter& filter, const std::string& row) {
-  const auto rows = connection.query(
-      fmt::format("SELECT ({0}\n) FROM (SELECT {1}) WHERE TRY(({0}\n)) IS NULL LIMIT 0", filter.sql, row));
+  const auto rows = connection.query(fmt::format(
+      "SELECT ({0}\n) FROM (SELECT {1}) WHERE TRY(({0}\n)) IS NULL LIMIT 0", filter.sql, row));
   const char* hint = "write one SQL condition over the table's columns; one not declared is text";
   if (!rows) return fail(grant_error(grant, split(rows.error().message, '\n')[0], hint));
   if ((*rows)->fields()[0].kind == duck::Kind::Boolean) return {};
@@ -103,7 +107,8 @@ Status check_grant(Context& context, const duck::Connection& connection, const G
   const config::Config& config = context.workspace().config;
   std::vector<config::User> holders = {{.roles = {grant.role}}};
   for (const auto& user : config.access.users) {
-    const bool differs = !user.attributes.empty() && ascii_lower(grant.rows).contains("user_attribute");
+    const bool differs =
+        !user.attributes.empty() && ascii_lower(grant.rows).contains("user_attribute");
     if (differs && std::ranges::contains(user.roles, grant.role)) holders.push_back(user);
   }
   std::vector<std::string> unseen = named_columns(grant);
@@ -146,7 +151,8 @@ Result<std::vector<RowFilter>> checked_filters(const duck::Connection& connectio
     filters.push_back(TRY(checked_filter(connection, policy, *grant, table)));
     if (grant->table.table == "*" || table.shapes().empty()) continue;
     for (const auto& name : named_columns(*grant)) {
-      if (find_column(policy, known, name) == nullptr) return fail(no_such_column(*grant, name, known));
+      if (find_column(policy, known, name) == nullptr)
+        return fail(no_such_column(*grant, name, known));
     }
   }
   return filters;

@@ -21,11 +21,15 @@ constexpr const char* kFrame[] = {"key_high",    "key_low",   "valid_from", "val
 
 std::string masked_sql(Mask mask, const std::string& value, std::string_view key) {
   switch (mask) {
-    case Mask::Plain: return value;
-    case Mask::Last4: return fmt::format("'****' || right({}, 4)", value);
+    case Mask::Plain:
+      return value;
+    case Mask::Last4:
+      return fmt::format("'****' || right({}, 4)", value);
     // Cut to half its length, the digest cannot be extended into that of another value.
-    case Mask::Hash: return fmt::format("left(sha256({} || {}), 32)", duck::literal(key), value);
-    case Mask::Null: return "NULL";
+    case Mask::Hash:
+      return fmt::format("left(sha256({} || {}), 32)", duck::literal(key), value);
+    case Mask::Null:
+      return "NULL";
   }
   std::unreachable();
 }
@@ -86,7 +90,8 @@ Policy Policy::unmasked(std::span<const ShownColumn> columns) const {
 
 bool Policy::needs_mask_key() const {
   return std::ranges::any_of(grants_, [](const Grant* grant) {
-    return std::ranges::contains(grant->masks, Mask::Hash, [](const auto& one) { return one.second; });
+    return std::ranges::contains(grant->masks, Mask::Hash,
+                                 [](const auto& one) { return one.second; });
   });
 }
 
@@ -114,7 +119,8 @@ history::Presentation Policy::presentation(std::span<const ShownColumn> columns)
   for (size_t i = 0; i < columns.size(); ++i) {
     const std::string& name = columns[i].name;
     if (masks_of(name).empty()) continue;
-    presentation.own.push_back({name, shows_as_text(name) ? Type{} : columns[i].type, value_name(i)});
+    presentation.own.push_back(
+        {name, shows_as_text(name) ? Type{} : columns[i].type, value_name(i)});
   }
   return presentation;
 }
@@ -171,9 +177,12 @@ std::string Policy::shown_under(Mask mask, std::string_view column) const {
 std::string Policy::cell_sql(const ShownColumn& column, size_t position,
                              std::string_view mask_key) const {
   const std::string value = value_name(position) + (shows_as_text(column.name) ? "::VARCHAR" : "");
-  const auto is_plain = [&](const Grant* grant) { return reveals(*grant, column.name) == Mask::Plain; };
+  const auto is_plain = [&](const Grant* grant) {
+    return reveals(*grant, column.name) == Mask::Plain;
+  };
   if (std::ranges::all_of(grants_, is_plain)) return value;
-  std::string sql = fmt::format("CASE WHEN {} THEN {}", shown_under(Mask::Plain, column.name), value);
+  std::string sql =
+      fmt::format("CASE WHEN {} THEN {}", shown_under(Mask::Plain, column.name), value);
   for (const Mask mask : masks_of(column.name)) {
     if (mask == Mask::Plain) continue;
     sql += fmt::format(" WHEN {} THEN {}", shown_under(mask, column.name),

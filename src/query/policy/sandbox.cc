@@ -33,7 +33,8 @@ Result<std::shared_ptr<const Sandbox::Copy>> Sandbox::copy(const Subject& subjec
   std::unique_lock lock(mutex_);
   if (auto kept = find(subject)) return kept;
   const auto is_under_way = [&] {
-    return std::ranges::any_of(under_way_, [&](const Subject& one) { return one.includes(subject); });
+    return std::ranges::any_of(under_way_,
+                               [&](const Subject& one) { return one.includes(subject); });
   };
   if (needs_few_rows && (is_under_way() || !is_in_demand(subject))) {
     lock.unlock();
@@ -57,8 +58,8 @@ std::shared_ptr<const Sandbox::Copy> Sandbox::find(const Subject& subject) {
   std::erase_if(kept_, [&](const auto& copy) {
     return copy->subject.table == subject.table && copy->subject.commit != subject.commit;
   });
-  const auto found =
-      std::ranges::find_if(kept_, [&](const auto& copy) { return copy->subject.includes(subject); });
+  const auto found = std::ranges::find_if(
+      kept_, [&](const auto& copy) { return copy->subject.includes(subject); });
   if (found == kept_.end()) return nullptr;
   kept_.splice(kept_.begin(), kept_, found);
   return kept_.front();

@@ -1,0 +1,202 @@
+#include "cli/output.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+
+#include "base/text.h"
+#include "duck/database.h"
+#include "duck/sql.h"
+
+namespace varve::cli {
+namespace {
+
+using duck::Batch;
+using duck::Rows;
+
+// Calls add(text, batch, row) for each row, and writes the text of each batch.
+template <class Add>
+Status stream(Rows& rows, const Add& add) {
+  std::string text;
+  return rows.for_each([&](const Batch& batch, size_t row) -> Status {
+    add(text, batch, row);
+    return row + 1 < batch.size() ? Status() : write_out(std::exchange(text, ""));
+  });
+}
+
+std::vector<std::string> distinct_names(const Rows& rows) {
+  std::vector<std::string> names;
+  for (const auto& field : rows.fields()) names.push_back(field.name);
+  return duck::distinct_names(names);
+}
+
+// The cells that a terminal gives to UTF-8 text: two for East Asian characters and emoji, and none
+// for combining accents.
+size_t display_width(std::string_view text) {
+  constexpr std::pair<char32_t, char32_t> kWide[] = {
+      {0x1100, 0x115F}, {0x2E80, 0xA4CF}, {0xAC00, 0xD7A3},   {0xF900, 0xFAFF},
+      {0xFF00, 0xFF60}, {0xFFE0, 0xFFE6}, {0x1F300, 0x1FAFF}, {0x20000, 0x3FFFD}};
+  size_t width = 0;
+  for (size_t i = 0; i < text.size();) {
+    const auto lead = static_cast<uint8_t>(text[i++]);
+    char32_t code = lead & (0x7F >> std::countl_one(lead));
+    while (i < text.size() && (text[i] & 0xC0) == 0x80) code = code << 6 | (text[i++] & 0x3F);
+    const auto holds = [code](auto range) { return code >= range.first && code <= range.second; };
+    if (code < 0x300 || code > 0x36F) width += std::ranges::any_of(kWide, holds) ? 2 : 1;
+  }
+  return width;
+}
+
+// The first rows set the widths; a longer cell further on pushes its line out.
+class Grid {
+ public:
+  explicit Grid(const std::vector<duck::Field>& fields) : fields_(&fields), widths_(fields.size()) {
+    std::vector<std::string> names;
+    names.reserve(fields.size());
+    for (const auto& field : fields) names.push_back(printable(field.name));
+    hold(std::move(names));
+  }
+
+  void add(std::string& text, const Batch& batch, size_t row) {
+    constexpr size_t kMeasuredRows = 2000;
+    std::vector<std::string> cells;
+    for (size_t column = 0; column < widths_.size(); ++column) {
+      const duck::Value value = batch.at(row, column);
+      cells.push_back(value.is_null() ? "NULL" : printable(value.text()));
+    }
+    if (held_.empty()) return add_line(text, cells);
+    hold(std::move(cells));
+    if (held_.size() > kMeasuredRows) text += release();
+  }
+
+  // The lines that are still held back.
+  std::string release() {
+    std::string text;
+    if (held_.empty()) return text;
+    std::vector<std::string> rule;
+    rule.reserve(widths_.size());
+    for (const size_t width : widths_) rule.emplace_back(width, '-');
+    held_.insert(held_.begin() + 1, rule);
+    for (const auto& cells : std::exchange(held_, {})) add_line(text, cells);
+    return text;
+  }
+
+ private:
+  void hold(std::vector<std::string> cells) {
+    constexpr size_t kWidest = 120;
+    for (size_t i = 0; i < cells.size(); ++i) {
+      widths_[i] = std::max(widths_[i], std::min(display_width(cells[i]), kWidest));
+    }
+    held_.push_back(std::move(cells));
+  }
+
+  void add_line(std::string& text, const std::vector<std::string>& cells) const {
+    for (size_t i = 0; i < cells.size(); ++i) {
+      const std::string padding(widths_[i] - std::min(widths_[i], display_width(cells[i])), ' ');
+      const bool last = i + 1 == cells.size();
+      text += (*fields_)[i].is_number() ? padding + cells[i] : cells[i] + (last ? "" : padding);
+      text += last ? "\n" : "  ";
+    }
+  }
+
+  const std::vector<duck::Field>* fields_;
+  std::vector<size_t> widths_;
+  std::vector<std::vector<std::string>> held_;
+};
+
+Status print_table(Rows& rows) {
+  Grid grid(rows.fields());
+  TRY(stream(rows, [&](auto&... place) { grid.add(place...); }));
+  return write_out(grid.release());
+}
+
+// NULL is an empty field, and empty text a quoted one.
+Status print_csv(Rows& rows) {
+  const bool to_terminal = isatty(STDOUT_FILENO) != 0;
+  const auto add_field = [&](std::string& text, const std::string& given) {
+    const std::string& field = to_terminal ? printable(given) : given;
+    const bool is_plain = !field.empty() && field.find_first_of(",\"\r\n") == std::string::npos;
+    if (is_plain) return void(text += field);
+    text += '"';
+    for (const char c : field) text.append(c == '"' ? 2 : 1, c);
+    text += '"';
+  };
+  const size_t count = rows.fields().size();
+  std::string header;
+  for (size_t i = 0; i < count; ++i) {
+    add_field(header, rows.fields()[i].name);
+    header += i + 1 < count ? ',' : '\n';
+  }
+  TRY(write_out(header));
+  return stream(rows, [&](std::string& text, const Batch& batch, size_t row) {
+    for (size_t i = 0; i < count; ++i) {
+      if (const duck::Value value = batch.at(row, i); !value.is_null())
+        add_field(text, value.text());
+      text += i + 1 < count ? ',' : '\n';
+    }
+  });
+}
+
+Status print_json(Rows& rows, bool as_lines) {
+  std::vector<std::string> leads;
+  for (const auto& name : distinct_names(rows)) {
+    leads.push_back((leads.empty() ? "{" : ",") + duck::json_string(name) + ":");
+  }
+  bool first = true;
+  TRY(stream(rows, [&](std::string& text, const Batch& batch, size_t row) {
+    if (!as_lines) text += first ? "[\n" : ",\n";
+    first = false;
+    for (size_t i = 0; i < leads.size(); ++i) text.append(leads[i]).append(batch.at(row, i).json());
+    text += as_lines ? "}\n" : "}";
+  }));
+  if (as_lines) return {};
+  return write_out(first ? "[]\n" : "\n]\n");
+}
+
+// The rows may come from a database that can write no file, so they go through another.
+Status print_parquet(Rows& rows) {
+  if (isatty(STDOUT_FILENO) != 0) {
+    return fail(usage_error("binary-output", "Parquet is not for a terminal",
+                            "send it to a file: varve sql … --format parquet > out.parquet"));
+  }
+  std::vector<std::string> columns = distinct_names(rows);
+  for (size_t i = 0; i < columns.size(); ++i) {
+    // DuckDB would write a 128-bit integer, which any sum of bigints is, as a double.
+    const bool is_huge = rows.fields()[i].type_name().ends_with("HUGEINT");
+    columns[i] =
+        fmt::format("{0}{1} AS {0}", duck::identifier(columns[i]), is_huge ? "::DECIMAL(38)" : "");
+  }
+  const auto connection = TRY(TRY(duck::Database::open({.trusted = true})).connect());
+  const duck::TableName table{"memory", "main", "result"};
+  TRY(connection.create_table(table, rows));
+  return connection.execute(
+      fmt::format("COPY (SELECT {} FROM {}) TO '/dev/stdout' (FORMAT parquet, COMPRESSION zstd, "
+                  "USE_TMP_FILE false)",
+                  join(columns), table.sql()));
+}
+
+}  // namespace
+
+std::vector<std::string> output_formats() { return {"table", "csv", "json", "jsonl", "parquet"}; }
+
+Status print_rows(Rows& rows, std::string_view format) {
+  if (format == "csv") return print_csv(rows);
+  if (format == "json" || format == "jsonl") return print_json(rows, format == "jsonl");
+  return format == "parquet" ? print_parquet(rows) : print_table(rows);
+}
+
+Status write_out(std::string_view bytes) {
+  if (std::fwrite(bytes.data(), 1, bytes.size(), stdout) == bytes.size() &&
+      std::fflush(stdout) == 0) {
+    return {};
+  }
+  return fail(storage_error("cannot-write",
+                            "cannot write the result: " + std::generic_category().message(errno),
+                            "check where standard output goes"));
+}
+
+}  // namespace varve::cli
