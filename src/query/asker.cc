@@ -93,10 +93,12 @@ Error Asker::unknown_table(std::string_view schema, std::string_view name) const
 }
 
 Result<std::shared_ptr<const history::Table>> Asker::open(const config::Table& table) {
-  if (const auto known = (std::scoped_lock(mutex_), tables_[&table])) return known;
+  std::unique_lock lock(mutex_);
+  if (const auto known = tables_[&table]) return known;
+  lock.unlock();
   TRY(watchdog_.check());
   const auto opened = TRY(context_->open_table(table));
-  const std::scoped_lock lock(mutex_);
+  lock.lock();
   auto& first = tables_[&table];
   return first ? first : first = opened;
 }

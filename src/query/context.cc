@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/hash.h"
 #include "base/text.h"
 #include "query/policy/sandbox.h"
 
@@ -64,13 +65,15 @@ const Entry* Context::find(std::string_view schema, std::string_view name) const
 }
 
 Result<std::shared_ptr<const history::Table>> Context::open_table(const config::Table& table) {
-  const auto known = (std::scoped_lock(mutex_), tables_[&table]);
+  std::unique_lock lock(mutex_);
+  const auto known = tables_[&table];
+  lock.unlock();
   std::optional<history::Table> latest;
   if (known) latest = *known;
   if (!latest || !latest->refresh()) {
     latest = TRY(history::Table::open(workspace_.history, table.name));
   }
-  const std::scoped_lock lock(mutex_);
+  lock.lock();
   return tables_[&table] = std::make_shared<const history::Table>(std::move(*latest));
 }
 
