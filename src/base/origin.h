@@ -14,6 +14,7 @@ inline constexpr std::string_view kUri = "_origin_uri";  // An object, queue, sh
 inline constexpr std::string_view kOffset = "_origin_offset";  // A byte offset or sequence number.
 inline constexpr std::string_view kId = "_origin_id";          // Streams only.
 inline constexpr std::string_view kTime = "_origin_time";      // Streams only.
+inline constexpr std::string_view kKey = "_origin_key";        // A partition key or message group.
 
 // DynamoDB only. In `changes` mode, kTime stands in for `time` and kRemove for `deleted`.
 inline constexpr std::string_view kOp = "_origin_op";

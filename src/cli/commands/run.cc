@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/loading.h"
 #include "cli/openlineage/announcement.h"
+#include "cli/watch.h"
 #include "history/replay.h"
 #include "store/local_store.h"
 
@@ -53,6 +54,8 @@ Result<Outcome> run(const Arguments& arguments) {
   TRY(add_decisions(arguments, "--accept", workspace.config, &history::Decisions::accept, request));
   TRY(add_decisions(arguments, "--withdraw", workspace.config, &history::Decisions::withdraw,
                     request));
+  if (arguments.has("--watch") || arguments.has("--interval"))
+    return watch(arguments, workspace, request, bar);
 
   const history::RunReport report =
       TRY(announced(workspace, "run", request, [&](const history::RunRequest& told) {
@@ -73,10 +76,12 @@ Command run_command() {
                   {"--withdraw", Option::Many, "SOURCE/TABLE@DAY", "Take a day as never delivered"},
                   {"--replay", Option::One, "ARRIVALS.tsv",
                    "Build an empty history as if Varve had run when each file arrived"}});
+  options.append_range(watch_options());
   return {"run",
           "Bring history up to date with the lake",
           std::move(options),
           {"varve run", "varve run acme/bonds --plan  # see what would happen",
+           "varve run --watch  # load files as they arrive",
            "varve run --accept acme/bonds@2024-03-01 --reason 'the fund closed'",
            "varve run --withdraw acme/bonds@2024-03-02 --reason 'a test file'"},
           run};

@@ -13,14 +13,6 @@
 namespace varve::history {
 namespace {
 
-// SQL adds these to a table's own columns.
-bool is_reserved(const std::string& folded, const config::Table& table) {
-  constexpr std::string_view kNames[] = {"_valid_from", "_valid_to", "_system_from", "_system_to",
-                                         "_file",       "_record",   "_op",          "_changed"};
-  const bool has_owner = !table.owner.empty() || !table.owner_column.empty();
-  return std::ranges::contains(kNames, folded) || (folded == "_owner" && has_owner);
-}
-
 bool is_declared(const Target& target, const config::Table& table) {
   return std::ranges::contains(table.meaning.key, target.folded, fold_name) ||
          std::ranges::contains(table.columns, target.folded,
@@ -95,6 +87,13 @@ Status check_layout(const Shape& shape, const std::vector<ColumnId>& layout,
 }
 
 }  // namespace
+
+bool is_reserved(const std::string& folded, const config::Table& table) {
+  constexpr std::string_view kNames[] = {"_valid_from", "_valid_to", "_system_from", "_system_to",
+                                         "_file",       "_record",   "_op",          "_changed"};
+  const bool has_owner = !table.owner.empty() || !table.owner_column.empty();
+  return std::ranges::contains(kNames, folded) || (folded == "_owner" && has_owner);
+}
 
 ColumnRegistry::ColumnRegistry(const config::Table& table, std::span<const Shape> shapes)
     : table_(table) {

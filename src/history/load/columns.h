@@ -38,6 +38,9 @@ class ColumnRegistry {
   ColumnId next_id_ = 1;
 };
 
+// Whether SQL adds a column of this name to the table's own.
+bool is_reserved(const std::string& folded, const config::Table& table);
+
 // The table's present shape under today's settings, or an empty one to start from.
 Shape starting_shape(const config::Table& table, const Shape* stored);
 

@@ -1,0 +1,15 @@
+// A DynamoDB item as a row. docs/streams.md gives the mapping.
+#pragma once
+
+#include <string>
+
+#include "config/table.h"
+#include "ingest/streams/wire.h"
+
+namespace varve::ingest::streams {
+
+// A JSON object on one line, the same for equal items. An attribute whose name `table` cannot take
+// as it is gets another, so that no item is refused and no value dropped.
+std::string item_to_row(Value item, const config::Table& table);
+
+}  // namespace varve::ingest::streams

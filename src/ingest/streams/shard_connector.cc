@@ -1,0 +1,158 @@
+// Kinesis and DynamoDB Streams: a task for each shard, parents before children.
+#include <mutex>
+
+#include "base/hash.h"
+#include "base/parallel.h"
+#include "ingest/streams/client.h"
+#include "ingest/streams/connectors.h"
+#include "ingest/streams/shard_reader.h"
+
+namespace varve::ingest::streams {
+namespace {
+
+constexpr size_t kDefaultThreads = 16;
+constexpr Duration kListEvery = 5 * kSecond;
+
+struct Settings {
+  std::string arn;
+  bool from_latest;
+  bool continuous;
+  Duration poll;
+};
+
+class ShardConnector final : public Connector {
+ public:
+  ShardConnector(const ConnectorContext& context, const Settings& settings,
+                 std::unique_ptr<ShardSource> source)
+      : context_(context),
+        settings_(settings),
+        stream_(hash128(settings.arn).hex().substr(0, 8)),
+        source_(std::move(source)),
+        pace_(context, settings.continuous, settings.poll) {}
+
+  [[nodiscard]] Traits traits() const override {
+    const size_t wanted = context_.dataset.concurrency;
+    // An open shard's task never ends if the dataset is continuous, so none may wait for a thread.
+    return {.threads = settings_.continuous ? 0
+                       : wanted != 0        ? wanted
+                                            : kDefaultThreads,
+            .plan_on_completion = true,
+            .continuous = settings_.continuous};
+  }
+
+  Result<Plan> plan(const tasks::Tasks& known, bool first) override {
+    if (first) TRY(check_stream(known));
+    const Result<Shards> listed = source_->list();
+    if (!listed && (first || !pace_.outlasts(listed.error()))) return fail(listed.error());
+    Plan plan;
+    if (listed) {
+      const Position start{.stream = stream_, .checked = source_->now()};
+      plan = known.empty() && first && settings_.from_latest
+                 ? TRY(plan_latest(*listed, start))
+                 : plan_shards(*listed, known, start, first);
+      const std::lock_guard lock(mutex_);
+      listed_ = *listed;
+    }
+    if (settings_.continuous) plan.again_in = kListEvery;
+    return plan;
+  }
+
+  Result<Ending> run(TaskRun& run) override {
+    const std::string id = run.task().id;
+    const ShardReading reading{*source_, pace_, settings_.arn + "/" + id,
+                               [&] { return as_listed(id); }, context_.warn};
+    return read_shard(reading, run,
+                      Position::parse(run.task().checkpoint).value_or(Position{stream_}));
+  }
+
+ private:
+  [[nodiscard]] Status check_stream(const tasks::Tasks& known) const {
+    for (const tasks::Task& task : known) {
+      const auto position = Position::parse(task.checkpoint);
+      if (!position || position->stream != stream_)
+        return fail(changed_source(context_.dataset, "streamArn"));
+    }
+    return {};
+  }
+
+  // Every shard's start is stored at once. Shards that appear later are read whole.
+  Result<Plan> plan_latest(const Shards& listed, const Position& start) {
+    Plan plan;
+    for (const auto& [id, shard] : listed) plan.add.push_back({id});
+    const auto seek = [&](size_t i) -> Status {
+      Plan::NewTask& task = plan.add[i];
+      Position position = start;
+      position.ended = listed.at(task.id).closed();
+      if (!position.ended) TRY(source_->seek_latest(task.id, position));
+      task.checkpoint = position.text();
+      return {};
+    };
+    TRY(parallel_for(plan.add.size(), seek, kDefaultThreads));
+    return plan;
+  }
+
+  std::optional<Shard> as_listed(const std::string& id) {
+    const auto find = [&]() -> std::optional<Shard> {
+      const auto found = listed_.find(id);
+      return found != listed_.end() ? std::optional(found->second) : std::nullopt;
+    };
+    const std::lock_guard lock(mutex_);
+    if (auto shard = find()) return shard;
+    // Another process may have added a shard that is newer than this one's list.
+    Result<Shards> listed = source_->list();
+    if (!listed) return Shard();
+    listed_ = *std::move(listed);
+    return find();
+  }
+
+  ConnectorContext context_;
+  Settings settings_;
+  std::string stream_;
+  std::unique_ptr<ShardSource> source_;
+  Pace pace_;
+  std::mutex mutex_;
+  Shards listed_;
+};
+
+Result<Settings> read_settings(const Dataset& dataset, bool kinesis) {
+  const std::string arn = TRY(dataset.read.text("streamArn"));
+  if (arn_region(arn).empty() || !arn.contains(kinesis ? ":kinesis:" : "/stream/")) {
+    return fail(dataset.read.error(
+        "streamArn", "is not the ARN of a stream of this service",
+        kinesis ? "write it as arn:aws:kinesis:REGION:ACCOUNT:stream/NAME"
+                : "give the table's LatestStreamArn, which ends in table/NAME/stream/LABEL"));
+  }
+  const Section& manifest = dataset.manifest;
+  const std::string prefix = kinesis ? "kinesisReaderTask" : "dynamoDBReaderTask";
+  const std::string start =
+      TRY(manifest.choice(prefix + "StartFromCondition", {"Earliest", "Latest"}, "Earliest"));
+  const std::string stop = TRY(manifest.choice(
+      prefix + "StopCondition", {"StopWhenCaughtUp", "Continuous"}, "StopWhenCaughtUp"));
+  const Duration poll = TRY(manifest.duration(prefix + "ContinuousPollFrequency", kSecond));
+  TRY(source_region(dataset));  // Allowed, though the ARN has the last word.
+  return Settings{arn, start == "Latest", stop == "Continuous", poll};
+}
+
+}  // namespace
+
+void add_shards(Value list, Shards& shards) {
+  for (const Value json : list.items()) {
+    Shard shard{.last_sequence =
+                    std::string(json["SequenceNumberRange"]["EndingSequenceNumber"].text())};
+    for (const char* member : {"ParentShardId", "AdjacentParentShardId"}) {
+      if (!json[member].text().empty()) shard.parents.emplace_back(json[member].text());
+    }
+    shards[std::string(json["ShardId"].text())] = std::move(shard);
+  }
+}
+
+Result<std::unique_ptr<Connector>> open_shards(const ConnectorContext& context) {
+  const bool kinesis = context.dataset.source == "KINESIS";
+  const Settings settings = TRY(read_settings(context.dataset, kinesis));
+  const config::Table* table = TRY(streamed_table(context));
+  auto source = kinesis ? kinesis_source(settings.arn)
+                        : TRY(dynamodb_stream_source(settings.arn, context.dataset, *table));
+  return std::make_unique<ShardConnector>(context, settings, std::move(source));
+}
+
+}  // namespace varve::ingest::streams

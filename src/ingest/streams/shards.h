@@ -1,0 +1,51 @@
+// Shards, how far each has been read, and which may be read next. Pure: no I/O.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ingest/connector.h"
+
+namespace varve::ingest::streams {
+
+struct Shard {
+  std::vector<std::string> parents;
+  std::string last_sequence;  // No record has a higher one. Empty while the shard is open.
+
+  [[nodiscard]] bool closed() const { return !last_sequence.empty(); }
+};
+
+using Shards = std::map<std::string, Shard, std::less<>>;  // By id.
+
+// A shard's checkpoint. docs/streams.md gives the stored form. A time that is not set is 0.
+struct Position {
+  std::string stream;    // Tells one stream's shards from another's of the same ids.
+  std::string sequence;  // Of the last record read.
+  Instant time = 0;      // The latest of any record so far, here or in a parent.
+  Instant since = 0;     // Where to start while there is no sequence; else at the oldest record.
+  Instant read = 0;      // When the last record was read.
+  Instant checked = 0;   // All that had arrived by then has been read.
+  bool trimmed = false;  // The last record read is no longer in the shard.
+  bool orphan = false;   // Its parents expired unread, which is still to be reported.
+  bool ended = false;    // The shard is closed, and all of it has been read.
+
+  // Whether the last record read is there to go on from.
+  [[nodiscard]] bool resumes() const { return !sequence.empty() && !trimmed; }
+
+  // Nothing for a checkpoint that is not a shard's.
+  static std::optional<Position> parse(std::string_view checkpoint);
+  [[nodiscard]] std::string text() const;
+};
+
+// Whether one sequence number is lower than another. They are too long for any integer type.
+bool sequence_before(std::string_view a, std::string_view b);
+
+// Adds each shard whose parents have been read to their ends, starting from `start`. Reopens those
+// that had caught up: all of them if `reopen_open`, or else those that have closed since.
+Plan plan_shards(const Shards& listed, const tasks::Tasks& known, const Position& start,
+                 bool reopen_open);
+
+}  // namespace varve::ingest::streams
