@@ -17,6 +17,7 @@ dependencies:
   - flask
   - flask-cors
   - boto3
+  - psutil
   - postgresql
   - psycopg 3.3.3
   - selenium

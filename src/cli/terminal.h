@@ -40,7 +40,7 @@ class ProgressBar {
   bool enabled_;
   std::mutex mutex_;
   Duration started_ = steady_now();
-  Duration drawn_at_ = started_;
+  Duration drawn_at_ = 0;
   bool drawn_ = false;
 };
 

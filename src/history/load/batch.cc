@@ -165,7 +165,13 @@ Status Batch::commit() {
   } else if (reshaped) {
     change.metadata = table_metadata(metadata.id, metadata.created, shapes);
   }
-  TRY(table_.commit(change, started));
+  Status committed = table_.commit(change, started);
+  if (!committed && committed.error().kind == ErrorKind::Conflict) {
+    // The winner may have been an erasure, whose entity these files can hold.
+    for (const delta::DataFile& file : change.added)
+      TRY(table_.store().remove(table_.key(file.path)));
+  }
+  TRY(std::move(committed));
   done_.system_time = system_time;
   if (const Status saved = mode_->save_caches(); !saved) done_.warnings.push_back(saved.error());
   return {};
