@@ -34,7 +34,11 @@ endforeach()
 
 if(VARVE_FUZZ)
   add_subdirectory(tests/fuzz)
-elseif(VARVE_TESTS)
+  return()
+endif()
+
+add_subdirectory(src/launcher)
+if(VARVE_TESTS)
   add_subdirectory(tests/unit)
   add_subdirectory(bench)
 endif()

@@ -19,7 +19,7 @@ using history::KeyIndex;
 // With nothing parsed there are no keys, so a new record's fingerprint stands for its key too.
 Result<size_t> take_day(const std::string& path, KeyIndex& index) {
   const formats::ReadOptions options;
-  auto object = TRY(store::open_local_store("")->open(path));
+  auto object = TRY(store::open_local_store(path.starts_with('/') ? "" : ".")->open(path));
   const auto file =
       TRY(formats::open_records(std::move(object), *formats::file_type("csv"), options));
   Buffer<KeyIndex::Mark> marks = index.fresh_marks();

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/json.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "cli/replication.h"
 
@@ -12,6 +13,7 @@ namespace {
 using history::LoadReport;
 
 constexpr size_t kMaxListed = 20;
+constexpr uint64_t kLeastMemory = uint64_t{128} << 20;
 
 std::string summary_of(const LoadReport& table, bool plan) {
   std::vector<std::string> clauses;
@@ -81,6 +83,15 @@ Result<history::RunRequest> run_request(const Arguments& arguments, ProgressBar&
   history::RunRequest request{.tables = arguments.values("TABLE")};
   request.load.plan = arguments.has("--plan");
   request.load.reason = arguments.value("--reason");
+  if (arguments.has("--memory-limit")) {
+    const std::string size = arguments.value("--memory-limit");
+    const uint64_t bytes = parse_bytes(size).value_or(0);
+    if (bytes < kLeastMemory) {
+      return fail(usage_error("usage", "--memory-limit cannot be " + in_quotes(size),
+                              "give a size of 128MB or more, such as 512MB or 4GB"));
+    }
+    TRY(limit_memory(bytes));
+  }
   request.load.progress = [&bar](const config::TableName& table, uint64_t done, uint64_t total) {
     bar.show(table.text(), done, total);
   };

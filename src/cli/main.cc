@@ -69,6 +69,20 @@ Error misuse(const CLI::App& app, const std::vector<Command>& commands, std::str
                      suggest(extras.front(), names, otherwise));
 }
 
+// For the launcher, which shows them without starting this program: each command's name and its
+// help, all ended by NULs. The first name is empty.
+void print_help_pages(CLI::App& app) {
+  const auto page = [](const std::string& name, const std::string& text) {
+    std::fputs(name.c_str(), stdout);
+    std::fputc('\0', stdout);
+    std::fwrite(text.c_str(), 1, text.size() + 1, stdout);
+  };
+  page("", app.help());
+  for (const CLI::App* command : app.get_subcommands(nullptr)) {
+    page(command->get_name(), command->help("varve"));
+  }
+}
+
 Result<Outcome> dispatch(int count, char** words) {
   const std::vector<Command> commands = all_commands();
   CLI::App app(kAbout, "varve");
@@ -78,6 +92,11 @@ Result<Outcome> dispatch(int count, char** words) {
   std::string folder = ".";
   app.add_option("-C", folder, "Work as if started in DIR, where varve.toml is")->type_name("DIR");
   for (const Command& command : commands) declare(app, command);
+
+  if (count == 2 && std::string_view(words[1]) == "--help-pages") {
+    print_help_pages(app);
+    return Outcome::Done;
+  }
 
   try {
     app.parse(count, words);
@@ -96,6 +115,22 @@ Result<Outcome> dispatch(int count, char** words) {
       usage_error("usage", "no command was given", "start with `varve init` or `varve run`"));
 }
 
+// Errors are values, so this is for running out of memory or threads. Commits are atomic, and
+// stopping at any moment loses nothing.
+[[noreturn]] void die() {
+  Error error = storage_error("internal", "the program failed", "please report this");
+  try {
+    if (std::current_exception()) throw;
+  } catch (const std::bad_alloc&) {
+    error = storage_error("out-of-memory", "there is not enough memory, or room in $TMPDIR",
+                          "give --memory-limit, and set TMPDIR to a disk with room");
+  } catch (const std::exception& problem) {
+    error.message += std::string(": ") + problem.what();
+  }
+  report(error);
+  std::_Exit(error.exit_status());
+}
+
 int exit_status(Result<Outcome> outcome) {
   if (outcome && (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)) {
     outcome = fail(storage_error("output", "cannot write the output", "check where it goes"));
@@ -109,6 +144,7 @@ int exit_status(Result<Outcome> outcome) {
 }  // namespace varve::cli
 
 int main(int count, char** words) {
+  std::set_terminate(varve::cli::die);
   const int status = varve::cli::exit_status(varve::cli::dispatch(count, words));
   // Nothing is left to save, and the large libraries take longer to tear down than to use.
   std::fflush(nullptr);

@@ -73,6 +73,10 @@ parquet::schema::NodePtr schema_node(const ParquetColumn& column) {
   }
 }
 
+bool is_integer(Type type) {
+  return type.kind != Type::Double && (type.width() == 4 || type.width() == 8);
+}
+
 // Building a dictionary only to find that the values all differ is most of the cost of a write.
 bool repeats_often(const Vector& sample) {
   const size_t count = std::min<size_t>(sample.size(), 1024);
@@ -99,10 +103,11 @@ std::shared_ptr<parquet::WriterProperties> choose_encodings(std::span<const Parq
     if (column.pattern == ParquetColumn::Random) {
       builder.compression(column.name, parquet::Compression::UNCOMPRESSED);
       builder.disable_statistics(column.name);
-    } else if (column.pattern == ParquetColumn::Counting) {
-      builder.encoding(column.name, parquet::Encoding::DELTA_BINARY_PACKED);
-    } else if (repeats_often(sample[i])) {
+    } else if (column.pattern != ParquetColumn::Counting && repeats_often(sample[i])) {
       builder.enable_dictionary(column.name);
+    } else if (is_integer(column.type)) {
+      builder.encoding(column.name, parquet::Encoding::DELTA_BINARY_PACKED);
+      builder.compression(column.name, parquet::Compression::UNCOMPRESSED);
     }
     // Parquet's bounds leave NaN out, and readers then skip rows that SQL would match.
     if (column.type.kind == Type::Double) builder.disable_statistics(column.name);

@@ -172,37 +172,57 @@ Buffer<KeyIndex::Mark> KeyIndex::fresh_marks() const {
 
 void KeyIndex::probe(std::span<const Hash128> fingerprints, std::span<Mark> marks,
                      formats::Evidence& evidence, Buffer<uint32_t>& misses) const {
-  const size_t mask = table_.size() - 1, slots = size();
   const Hash128* const known = fingerprints_.data();
+  const formats::Evidence* const known_evidence = evidence_.data();
   formats::Evidence shown = 0;
-  size_t guess = 0, wrong_guesses = 0;
-  for (uint32_t i = 0; i < fingerprints.size(); ++i) {
-    size_t slot = guess;
-    if (guess < slots && known[guess] == fingerprints[i]) {
-      wrong_guesses = 0;
-    } else if (entries_ == 0) {
-      slot = kNoSlot;
-    } else {
-      // The file is in another order: overlap the waits for memory.
-      if (++wrong_guesses > 2 && i + 2 * kAhead < fingerprints.size()) {
-        __builtin_prefetch(&table_[fingerprints[i + 2 * kAhead].low & mask]);
-        const size_t place = fingerprints[i + kAhead].low & mask;
-        for (const Slot likely : {table_[place], table_[(place + 1) & mask]}) {
-          if (likely != kNoSlot) __builtin_prefetch(&known[likely]);
-        }
-      }
-      slot = find(fingerprints[i]);
-    }
-    guess = (slot == kNoSlot ? guess : slot) + 1;
+  const auto claim = [&, marks](size_t slot) {
+    const std::atomic_ref mark(marks[slot]);
+    if (mark.load(std::memory_order_relaxed) != kUnseen) return false;
+    mark.store(kSeen, std::memory_order_relaxed);
+    shown |= known_evidence[slot];
+    return true;
+  };
 
-    if (slot != kNoSlot &&
-        std::atomic_ref(marks[slot]).load(std::memory_order_relaxed) == kUnseen) {
-      std::atomic_ref(marks[slot]).store(kSeen, std::memory_order_relaxed);
-      shown |= evidence_[slot];
+  // First follow the order of the slots, stepping over a few that changed or went. The table is
+  // asked only to find the trail, and ever more rarely in a file that does not follow it.
+  constexpr size_t kWindow = 4;
+  const size_t slots = entries_ == 0 ? 0 : size();
+  size_t next = slots, lost = kWindow - 1;
+  for (uint32_t i = 0; i < fingerprints.size(); ++i) {
+    const Hash128 fingerprint = fingerprints[i];
+    const size_t end = std::min(slots, next + kWindow);
+    size_t slot = next;
+    while (slot < end && known[slot] != fingerprint) ++slot;
+    if (slot < end) [[likely]] {
+      __builtin_prefetch(known + slot + 4 * kAhead);
+      lost = 0;
     } else {
-      misses.push_back(i);
+      slot = ++lost >= kWindow && std::has_single_bit(lost) && slots != 0 ? find(fingerprint)
+                                                                          : kNoSlot;
+    }
+    if (slot != kNoSlot) next = slot + 1;
+    if (slot == kNoSlot || !claim(slot)) misses.push_back(i);
+  }
+
+  // Then look up the rest, with the waits for memory overlapping.
+  const size_t mask = table_.size() - 1, count = slots == 0 ? 0 : misses.size();
+  const auto place = [&](size_t i) { return fingerprints[misses[i]].low & mask; };
+  size_t kept = 0;
+  for (size_t step = 0; step < count + 2 * kAhead; ++step) {
+    if (step < count) __builtin_prefetch(&table_[place(step)]);
+    if (const size_t i = step - kAhead; i < count) {
+      for (size_t at = place(i); table_[at] != kNoSlot; at = (at + 1) & mask) {
+        __builtin_prefetch(known + table_[at]);
+        __builtin_prefetch(known_evidence + table_[at]);
+        __builtin_prefetch(&marks[table_[at]], 1);
+      }
+    }
+    if (const size_t i = step - 2 * kAhead; i < count) {
+      const Slot slot = find(fingerprints[misses[i]]);
+      if (slot == kNoSlot || !claim(slot)) misses[kept++] = misses[i];
     }
   }
+  if (count != 0) misses.resize(kept);
   evidence |= shown;
 }
 

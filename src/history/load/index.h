@@ -46,8 +46,9 @@ class KeyIndex {
   [[nodiscard]] Buffer<Mark> fresh_marks() const;
 
   // Marks as seen the unseen rows that have these fingerprints, adds their evidence, and lists the
-  // positions of all other fingerprints. May be called from several threads; two that meet the same
-  // row at once may both count it, which shows as fewer marks than hits.
+  // positions of all other fingerprints in `misses`, which starts empty. May be called from several
+  // threads; two that meet the same row at once may both count it, which shows as fewer marks than
+  // hits.
   void probe(std::span<const Hash128> fingerprints, std::span<Mark> marks,
              formats::Evidence& evidence, Buffer<uint32_t>& misses) const;
 

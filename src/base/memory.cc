@@ -1,0 +1,147 @@
+#include "base/memory.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
+#include <cstring>
+#include <map>
+#include <mutex>
+#include <new>
+#include <thread>
+
+#include "base/buffer.h"
+#include "base/descriptor.h"
+#include "base/text.h"
+#include "base/time.h"
+
+namespace varve {
+namespace {
+
+// Blocks of this size and more are mapped. Faulting in small pages costs more than filling them.
+constexpr size_t kHugePage = size_t{2} << 20;
+
+std::string spill_folder() {
+  const char* folder = std::getenv("TMPDIR");
+  return folder != nullptr && *folder != '\0' ? folder : "/var/tmp";
+}
+
+Descriptor spill_file() {
+  std::string name = spill_folder() + "/varve-spill-XXXXXX";
+  Descriptor file(mkostemp(name.data(), O_CLOEXEC));
+  if (file) unlink(name.c_str());
+  return file;
+}
+
+size_t resident_bytes(const Descriptor& statm) {
+  std::array<char, 128> text{};
+  if (statm.read_at(0, text) <= 0) return 0;
+  return parse_integer(split({text.data(), text.size()}, ' ')[1]).value_or(0) * getpagesize();
+}
+
+// Memory belongs to the process as a whole, so there is one of these.
+class Mappings {
+ public:
+  static Mappings& instance() {
+    static auto* const mappings = new Mappings;  // Outlives the thread that watches it.
+    return *mappings;
+  }
+
+  void limit(size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    limit_ = bytes;
+    std::thread([this] { watch(); }).detach();
+  }
+
+  // `block` is null or one of ours.
+  void* remap(void* block, size_t held, size_t used, size_t wanted) {
+    std::unique_lock lock(mutex_);
+    const bool in_memory = block != nullptr && !spilled_.contains(block);
+    const size_t growth = wanted - (in_memory ? held : 0);
+    const bool spills = limit_ != 0 && in_memory_ + growth > limit_ / 4;
+    void* grown = spills      ? map_file(wanted)
+                  : in_memory ? mremap(block, held, wanted, MREMAP_MAYMOVE)
+                              : mmap(nullptr, wanted, kAccess, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (grown == MAP_FAILED) throw std::bad_alloc();
+    madvise(grown, wanted, MADV_HUGEPAGE);
+    if (spills) spilled_[grown] = wanted;
+    if (!spills) in_memory_ += growth;
+    lock.unlock();
+
+    if (block != nullptr && (spills || !in_memory)) {
+      std::memcpy(grown, block, used);
+      unmap(block, held);
+    }
+    return grown;
+  }
+
+  void unmap(void* block, size_t held) {
+    {
+      const std::lock_guard lock(mutex_);
+      if (spilled_.erase(block) == 0) in_memory_ -= held;
+    }
+    munmap(block, held);
+  }
+
+ private:
+  static constexpr int kAccess = PROT_READ | PROT_WRITE;
+
+  // The space is taken now: a full disk found through a mapping would kill the process.
+  static void* map_file(size_t size) {
+    const Descriptor file = spill_file();
+    if (!file || posix_fallocate(file.get(), 0, static_cast<off_t>(size)) != 0) return MAP_FAILED;
+    return mmap(nullptr, size, kAccess, MAP_SHARED, file.get(), 0);
+  }
+
+  [[noreturn]] void watch() {
+    const Descriptor statm(open("/proc/self/statm", O_RDONLY | O_CLOEXEC));
+    while (true) {
+      sleep_for(2 * kMillisecond);
+      if (resident_bytes(statm) < limit_ - limit_ / 8) continue;
+      const std::lock_guard lock(mutex_);
+      for (const auto& [block, size] : spilled_) madvise(block, size, MADV_DONTNEED);
+    }
+  }
+
+  std::mutex mutex_;
+  size_t limit_ = 0;
+  size_t in_memory_ = 0;
+  std::map<void*, size_t> spilled_;
+};
+
+}  // namespace
+
+Status limit_memory(size_t bytes) {
+  if (!spill_file()) {
+    return fail(usage_error("no-spill-folder", "cannot write to " + in_quotes(spill_folder()),
+                            "set TMPDIR to a folder on a disk with room"));
+  }
+  Mappings::instance().limit(bytes);
+  return {};
+}
+
+void* grow_block(void* block, size_t held, size_t used, size_t& wanted) {
+  if (wanted < kHugePage) {
+    void* grown = std::realloc(block, wanted);
+    if (grown == nullptr) throw std::bad_alloc();
+    return grown;
+  }
+  wanted = (wanted + kHugePage - 1) / kHugePage * kHugePage;
+  if (held >= kHugePage) return Mappings::instance().remap(block, held, used, wanted);
+  void* grown = Mappings::instance().remap(nullptr, 0, 0, wanted);
+  if (block != nullptr) std::memcpy(grown, block, used);
+  std::free(block);
+  return grown;
+}
+
+void free_block(void* block, size_t held) {
+  if (held >= kHugePage) {
+    Mappings::instance().unmap(block, held);
+  } else {
+    std::free(block);
+  }
+}
+
+}  // namespace varve

@@ -1,0 +1,17 @@
+// The process's limit on the memory that its large Buffers take.
+//
+// Past a share of the limit, a new block is a mapping of a temporary file instead. Whenever the
+// process nears the limit it lets go of those blocks' pages, which the system then writes out or
+// keeps as it has room. Code that works through its arrays mostly in order needs no spill logic.
+#pragma once
+
+#include <cstddef>
+
+#include "base/error.h"
+
+namespace varve {
+
+// Call once, before the work starts. Fails if $TMPDIR cannot take files.
+Status limit_memory(size_t bytes);
+
+}  // namespace varve
