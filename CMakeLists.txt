@@ -16,6 +16,7 @@ option(VARVE_FUZZ "Build the fuzz targets, with everything under ASan and UBSan"
 # Designated initialisers leave members at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-designated-field-initializers
                     -Wno-missing-field-initializers)
+add_compile_options("SHELL:-Xclang -fno-pch-timestamp")  # Or ccache could keep nothing.
 add_link_options(LINKER:--as-needed)
 if(VARVE_FUZZ)
   add_compile_options(-O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)

@@ -16,4 +16,12 @@ function(varve_room name)
   add_library(varve::${name} ALIAS varve_${name})
   target_include_directories(varve_${name} PUBLIC ${root})
   target_link_libraries(varve_${name} PUBLIC ${room_USES} PRIVATE ${room_LIBRARIES})
+  target_precompile_headers(varve_${name} REUSE_FROM varve_precompiled)
 endfunction()
+
+# Parsing the standard library and the JSON library is over half of the cost of a typical file.
+file(CONFIGURE OUTPUT precompiled.cc CONTENT "")
+add_library(varve_precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cc)
+target_link_libraries(varve_precompiled PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+target_include_directories(varve_precompiled PRIVATE ${CMAKE_CURRENT_LIST_DIR})
+target_precompile_headers(varve_precompiled PRIVATE <precompiled.h>)

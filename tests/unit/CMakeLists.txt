@@ -5,4 +5,6 @@ target_include_directories(unit_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(unit_tests PRIVATE varve::cli GTest::gtest_main)
 # The code under test is optimised; optimising the tests only slows the build.
 target_compile_options(unit_tests PRIVATE -O0)
+target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/cmake)
+target_precompile_headers(unit_tests PRIVATE <precompiled.h> <gtest/gtest.h>)
 set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
