@@ -21,6 +21,13 @@ inline constexpr std::string_view kOp = "_origin_op";
 inline constexpr std::string_view kRemove = "REMOVE";
 inline constexpr std::string_view kScan = "SCAN";  // Comes before the changes of the same instant.
 
+// A record that SQL wrote has this, kTime and, for a DELETE, kOp.
+inline constexpr std::string_view kUser = "_origin_user";
+
+constexpr bool is_of_write(std::string_view folded_name) {
+  return folded_name == kUser || folded_name == kTime || folded_name == kOp;
+}
+
 constexpr bool is_column(std::string_view folded_name) {
   return folded_name.starts_with("_origin_");
 }

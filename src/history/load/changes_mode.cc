@@ -51,6 +51,7 @@ class EventOrder {
 
   bool operator()(const Event& a, const Event& b) const {
     if (const int order = compare(a, b); order != 0) return order < 0;
+    if (is_streamed(a) != is_streamed(b)) return is_streamed(b);
     return std::tie(file_names_[a.draft->file], a.draft->record) <
            std::tie(file_names_[b.draft->file], b.draft->record);
   }

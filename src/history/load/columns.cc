@@ -73,6 +73,7 @@ Status check_layout(const Shape& shape, const std::vector<ColumnId>& layout,
     }
   }
   for (const Column& column : shape.columns) {
+    if (origin::is_column(fold_name(column.name))) continue;
     if (std::ranges::binary_search(layout, column.id) && !present.contains(column.id)) {
       missing.push_back(in_quotes(column.name));
     }
