@@ -14,7 +14,6 @@ namespace varve::duck {
 struct Database::State {
   AdbcDatabase database{};
   std::string folder;
-  std::string spill_folder;
   std::atomic<uint64_t> catalogs = 0;
   std::mutex mutex;
   std::map<std::string, Bucket> buckets;

@@ -3,8 +3,8 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-#include <cstdlib>
 #include <filesystem>
 
 #include "base/hash.h"
@@ -28,15 +28,20 @@ std::filesystem::path library_folder() {
   return std::filesystem::path(info.dli_fname).parent_path();
 }
 
-// What spills is users' data, so the folder is the owner's alone. Empty if none can be made.
-std::string make_spill_folder() {
+// DuckDB makes the folder only if it spills. What spills is users' data, so it goes under one that
+// is this account's alone. Empty, for no spilling, if there can be none.
+std::string spill_folder() {
   std::error_code ignored;
-  std::string folder = std::filesystem::temp_directory_path(ignored) / ("varve-" + random_uuid());
-  return mkdir(folder.c_str(), S_IRWXU) == 0 ? folder : "";
+  const auto own =
+      std::filesystem::temp_directory_path(ignored) / fmt::format("varve-{}", geteuid());
+  mkdir(own.c_str(), S_IRWXU);
+  struct stat status{};
+  const bool is_private = lstat(own.c_str(), &status) == 0 && status.st_uid == geteuid() &&
+                          S_ISDIR(status.st_mode) && (status.st_mode & (S_IRWXG | S_IRWXO)) == 0;
+  return is_private ? own / random_uuid() : "";
 }
 
-std::vector<std::pair<const char*, std::string>> settings(const Database::Options& options,
-                                                          const std::string& spill_folder) {
+std::vector<std::pair<const char*, std::string>> settings(const Database::Options& options) {
   std::vector<std::pair<const char*, std::string>> settings = {
       {"driver", library_folder() / kLibrary},
       {"entrypoint", "duckdb_adbc_init"},
@@ -44,7 +49,7 @@ std::vector<std::pair<const char*, std::string>> settings(const Database::Option
       {"autoload_known_extensions", "false"},
       {"allow_persistent_secrets", "false"},
       {"arrow_lossless_conversion", "true"},
-      {"temp_directory", spill_folder},
+      {"temp_directory", spill_folder()},
       {"threads", fmt::to_string(options.threads != 0 ? options.threads : core_count())},
   };
   if (options.memory != 0)
@@ -81,16 +86,13 @@ std::string secret_sql(const Database::Bucket& bucket) {
 
 Database::State::~State() {
   if (database.private_data != nullptr) std::ignore = call(AdbcDatabaseRelease, &database);
-  std::error_code ignored;
-  if (!spill_folder.empty()) std::filesystem::remove_all(spill_folder, ignored);
 }
 
 Result<Database> Database::open(const Options& options) {
   const Database database(std::make_shared<State>());
   State& state = *database.state_;
-  state.spill_folder = make_spill_folder();
   TRY(call(AdbcDatabaseNew, &state.database));
-  for (const auto& [name, value] : settings(options, state.spill_folder)) {
+  for (const auto& [name, value] : settings(options)) {
     TRY(call(AdbcDatabaseSetOption, &state.database, name, value.c_str()));
   }
   if (const Status started = call(AdbcDatabaseInit, &state.database); !started) {

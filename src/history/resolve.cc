@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 
+#include "base/origin.h"
 #include "base/text.h"
 #include "duck/sql.h"
 
@@ -198,15 +200,31 @@ std::vector<ResultColumn> added_columns(const Presentation& presentation,
   return added;
 }
 
-void merge_by_name(std::vector<ShownColumn>& shown, const Shape& shape) {
-  for (const Column& column : shape.columns) {
-    const auto same = std::ranges::find(shown, fold_name(column.name),
-                                        [](const ShownColumn& one) { return fold_name(one.name); });
-    if (same == shown.end()) {
+// A write by SQL stores who and when beside the values, and must not change the table's columns.
+std::vector<Column> own_columns(const Shape& shape, const config::Table& settings) {
+  const bool is_ingested = shape.find(origin::kDataset) != nullptr;
+  auto columns = shape.columns;
+  std::erase_if(columns, [&](const Column& column) {
+    const std::string name = fold_name(column.name);
+    const auto is_declared = [&](const auto& one) { return fold_name(one.first) == name; };
+    return origin::is_of_write(name) && shape.find(origin::kUser) != nullptr &&
+           (name == origin::kUser || !is_ingested) &&
+           std::ranges::none_of(settings.columns, is_declared);
+  });
+  return columns;
+}
+
+void merge_by_name(std::vector<ShownColumn>& shown, std::span<const Column> columns) {
+  std::map<std::string, size_t> positions;
+  for (size_t i = 0; i < shown.size(); ++i) positions[fold_name(shown[i].name)] = i;
+  for (const Column& column : columns) {
+    const auto same = positions.find(fold_name(column.name));
+    if (same == positions.end()) {
       shown.push_back({column.name, column.type, {column}});
-    } else if (!std::ranges::contains(same->stored, column.id, &Column::id)) {
-      same->stored.push_back(column);
-      if (same->type != column.type) same->type = {Type::Text};
+    } else if (auto& known = shown[same->second];
+               !std::ranges::contains(known.stored, column.id, &Column::id)) {
+      known.stored.push_back(column);
+      if (known.type != column.type) known.type = {Type::Text};
     }
   }
 }
@@ -220,18 +238,15 @@ std::string_view view_suffix(View view) {
 
 std::vector<ShownColumn> columns_of(const Table& table, const config::Table& settings,
                                     const Selection& selection) {
-  const auto as_shown = [](const Shape& shape) {
-    std::vector<ShownColumn> shown;
-    shown.reserve(shape.columns.size());
-    for (const Column& column : shape.columns)
-      shown.push_back({column.name, column.type, {column}});
+  std::vector<ShownColumn> shown;
+  const auto add = [&](const Shape& shape) { merge_by_name(shown, own_columns(shape, settings)); };
+  if (table.shapes().empty()) {
+    add(declared_shape(settings));
     return shown;
-  };
-  if (table.shapes().empty()) return as_shown(declared_shape(settings));
+  }
   const bool is_past = selection.system.kind == Period::AsOf && !selection.shows_system_time();
-  auto shown = as_shown(*table.shape_at(is_past ? selection.system.from : kForever));
-  if (!selection.shows_system_time()) return shown;
-  for (const Shape& shape : table.shapes()) merge_by_name(shown, shape);
+  add(*table.shape_at(is_past ? selection.system.from : kForever));
+  if (selection.shows_system_time()) std::ranges::for_each(table.shapes(), add);
   return shown;
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "history/upkeep/failover.h"
 #include "query/policy/sandbox.h"
 
 namespace varve::query {
@@ -34,6 +35,7 @@ Result<std::string> read_or_make_key(store::ObjectStore& history) {
 Result<std::shared_ptr<Context>> Context::open(history::Workspace workspace,
                                                const Session::Settings& settings) {
   const std::shared_ptr<Context> context(new Context(std::move(workspace), settings));
+  if (!settings.warn) context->settings_.warn = [](const Error&) {};
   const config::Config& config = context->workspace_.config;
   for (const config::Table& table : config.tables) {
     for (const history::View view : history::kViews) {
@@ -69,12 +71,18 @@ Result<std::shared_ptr<const history::Table>> Context::open_table(const config::
   const auto known = tables_[&table];
   lock.unlock();
   std::optional<history::Table> latest;
-  if (known) latest = *known;
+  // With replicas, which copy to read is decided anew each time.
+  if (known && workspace_.config.replicas.empty()) latest = *known;
   if (!latest || !latest->refresh()) {
-    latest = TRY(history::Table::open(workspace_.history, table.name));
+    latest = TRY(history::open_for_reading(workspace_, table, settings_.warn));
   }
   lock.lock();
   return tables_[&table] = std::make_shared<const history::Table>(std::move(*latest));
+}
+
+std::timed_mutex& Context::write_mutex(const config::Table& table) {
+  const std::scoped_lock lock(mutex_);
+  return write_mutexes_[&table];
 }
 
 Result<duck::Database> Context::owner_database() {

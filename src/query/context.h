@@ -45,6 +45,9 @@ class Context {
   // The table's latest commit. The only way that a query opens a table's store.
   Result<std::shared_ptr<const history::Table>> open_table(const config::Table& table);
 
+  // Held while a write to the table reads its rows and lands.
+  std::timed_mutex& write_mutex(const config::Table& table);
+
   // Where the owner's queries run.
   Result<duck::Database> owner_database();
 
@@ -67,6 +70,7 @@ class Context {
 
   std::mutex mutex_;
   std::map<const config::Table*, std::shared_ptr<const history::Table>> tables_;
+  std::map<const config::Table*, std::timed_mutex> write_mutexes_;
   std::optional<duck::Database> owner_database_;
   std::list<std::pair<const config::User*, std::shared_ptr<Sandbox>>> sandboxes_;  // Latest first.
   std::string mask_key_;

@@ -24,10 +24,11 @@ bool reads_unnamed(const Json& node) {
          (type == "BASE_TABLE" && node.contains("column_name_alias"));
 }
 
-void add_comparisons(const Json& condition, std::vector<Comparison>& comparisons) {
+void add_comparisons(const Json& condition, const std::string& table,
+                     std::vector<Comparison>& comparisons) {
   const std::string type = text_of(condition, "type");
   if (type == "CONJUNCTION_AND") {
-    for (const Json& part : condition["children"]) add_comparisons(part, comparisons);
+    for (const Json& part : condition["children"]) add_comparisons(part, table, comparisons);
   }
   for (const auto& [name, sign] : kSigns) {
     if (type != name || text_of(condition, "class") != "COMPARISON") continue;
@@ -37,7 +38,11 @@ void add_comparisons(const Json& condition, std::vector<Comparison>& comparisons
       return;
     const std::string id = text_of(constant["value"]["type"], "id");
     const Json value = constant["value"].value("value", Json());
-    const std::string named = column["column_names"].back();
+    const auto parts = column["column_names"].get<std::vector<std::string>>();
+    const bool is_member =
+        parts.size() > 2 || (parts.size() == 2 && ascii_lower(parts[0]) != table);
+    if (is_member) return;  // Of a JSON column.
+    const std::string& named = parts.back();
     if (id == "VARCHAR" && value.is_string()) {
       comparisons.push_back(
           {named, std::string(sign), duck::literal(value.get<std::string>()), true});
@@ -84,7 +89,7 @@ void Mentions::add(const Json& tree) {
   // A table's name alone is its whole row.
   for (const auto& name : table_names) everything_ |= last_names.contains(name);
   if (++trees_ == 1 && tables == 1 && is_plain_scan(tree)) {
-    add_comparisons(tree["where_clause"], comparisons_);
+    add_comparisons(tree["where_clause"], *table_names.begin(), comparisons_);
   }
 }
 

@@ -3,6 +3,7 @@
 #include "query/policy/grants.h"
 #include "query/stage.h"
 #include "query/statement.h"
+#include "query/write/write.h"
 
 namespace varve::query {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 // DuckDB knows only that it was interrupted; the watchdog knows why.
 Error with_cause(Asker& asker, Error error) {
   const Status running = asker.watchdog().check();
-  return running ? std::move(error) : running.error();
+  return running || error.code == "write-not-loaded" ? std::move(error) : running.error();
 }
 
 class StagedRows final : public duck::Rows {
@@ -40,8 +41,27 @@ class StagedRows final : public duck::Rows {
   std::unique_ptr<duck::Rows> rows_;
 };
 
+// Null for a table that the owner made with SQL, which is DuckDB's to write.
+Result<const Entry*> target_of(const Asker& asker, const std::optional<WriteStatement>& statement) {
+  if (!statement) return nullptr;
+  const Entry* entry = asker.find(statement->schema, statement->name);
+  if (entry != nullptr || asker.user() == nullptr) return entry;
+  return fail(asker.unknown_table(statement->schema, statement->name));
+}
+
+Answer answer_of(Written written) {
+  auto count =
+      std::make_unique<duck::Sheet>(std::vector<duck::Sheet::Heading>{{"count", Type::Bigint}});
+  count->add({written.rows});
+  return {std::move(count), std::move(written)};
+}
+
 Result<Answer> answer(const std::shared_ptr<Asker>& asker, const std::string& sql,
                       const Times& times) {
+  const auto statement = read_write(sql);
+  if (const Entry* target = TRY(target_of(*asker, statement))) {
+    return write(asker, *target, *statement, times).transform(answer_of);
+  }
   auto rows = std::make_unique<StagedRows>(asker, times);
   const Status started = rows->start(sql);
   if (started) return Answer{std::move(rows)};
@@ -91,6 +111,7 @@ Result<Description> Session::describe(std::string_view sql, const Options& optio
   const auto asker = TRY(Asker::make(context(), options));
   const std::string statement = TRY(ready_statement(sql, options.parameters, true));
   Description description{.parameters = TRY(count_parameters(sql))};
+  if (TRY(target_of(*asker, read_write(statement))) != nullptr) return description;
   auto fields = Stage(asker, options.times, Stage::Purpose::Describe).describe(statement);
   if (!fields) return fail(with_cause(*asker, std::move(fields).error()));
   description.fields = std::move(*fields);

@@ -37,6 +37,8 @@ constexpr std::string_view kClosedFunctions[] = {"current_connection_id",
                                                  "vector_type",
                                                  "write_log"};
 
+bool is_recursive(const Json& node) { return text_of(node, "type") == "RECURSIVE_CTE_NODE"; }
+
 class Checker {
  public:
   explicit Checker(const std::function<Status(const duck::TableName&)>& check_table)
@@ -47,7 +49,8 @@ class Checker {
     const size_t outer_ctes = ctes_.size();
     if (node.is_object()) TRY(enter(node));
     for (const auto& [key, child] : node.items()) {
-      if (key != "cte_map") TRY(check(child));
+      const bool entered = key == "cte_map" || (key == "left" && is_recursive(node));
+      if (!entered) TRY(check(child));
     }
     ctes_.resize(outer_ctes);
     return {};
@@ -62,7 +65,7 @@ class Checker {
         ctes_.push_back(ascii_lower(text_of(cte, "key")));
       }
     }
-    if (text_of(node, "type") == "RECURSIVE_CTE_NODE") {
+    if (is_recursive(node)) {
       TRY(check(node["left"]));
       ctes_.push_back(ascii_lower(text_of(node, "cte_name")));
     }

@@ -1,0 +1,178 @@
+// Throughout: `a` is a row that was asked for, `o` a stored version, and `n` the new one.
+#include "query/write/records.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+#include "duck/sql.h"
+#include "query/policy/grants.h"
+
+namespace varve::query {
+namespace {
+
+using duck::identifier;
+using history::value_name;
+using enum WriteStatement::Verb;
+
+std::string typed(const WritePlan& plan, std::string_view value, size_t position) {
+  return fmt::format("TRY_CAST({} AS {})", value, duck::type_name(plan.columns[position].type));
+}
+
+// Unless it says when, a change is now, and in any case comes after the version that it changes.
+std::string new_value(const WritePlan& plan, size_t i) {
+  const Type::Kind kind = plan.columns[i].type.kind;
+  if (std::ranges::contains(plan.set, i)) {
+    std::string value = fmt::format("a.n{}", i);
+    for (const auto& null : plan.settings.null_values) {
+      if (kind == Type::Text) value = fmt::format("nullif({}, {})", value, duck::literal(null));
+    }
+    return value;
+  }
+  if (plan.is_named(i, plan.settings.meaning.time)) {
+    return typed(plan, fmt::format("greatest({}, o.valid_from)", duck::timestamp(plan.now)), i);
+  }
+  if (plan.is_named(i, plan.settings.meaning.sequence) && kind == Type::Bigint) {
+    return fmt::format("coalesce(o.{} + 1, 0)", value_name(i));
+  }
+  return plan.is(Insert) ? typed(plan, "NULL", i) : "o." + value_name(i);
+}
+
+// The new versions. `record` is NULL where no stored row has the key.
+std::string changed_sql(const WritePlan& plan, const duck::TableName& asked) {
+  std::vector<std::string> values;
+  for (size_t i = 0; i < plan.columns.size(); ++i) {
+    values.push_back(new_value(plan, i) + " AS " + value_name(i));
+  }
+  std::vector<std::string> same_key;
+  for (const size_t i : plan.key) {
+    const std::string key =
+        plan.is(Insert) ? new_value(plan, i) : typed(plan, fmt::format("a.k{}", i), i);
+    same_key.push_back(fmt::format("o.{} IS NOT DISTINCT FROM {}", value_name(i), key));
+  }
+  return fmt::format(
+      "SELECT {}, greatest({}, o.valid_from + INTERVAL 1 MICROSECOND) AS valid_from, o.valid_to, "
+      "o.key_high, o.key_low, o.system_from, o.system_to, o.file, o.record "
+      "FROM {} a LEFT JOIN ({}) o ON {}",
+      join(values), duck::timestamp(plan.now), asked.sql(),
+      history::versions_sql(*plan.table, plan.columns, {}), join(same_key, " AND "));
+}
+
+// One of the table's own rules, on the new version.
+std::string rule_sql(const WritePlan& plan, std::string_view rule) {
+  std::vector<std::string> named;
+  for (const size_t i : plan.all) {
+    named.push_back(fmt::format("n.{} AS {}", value_name(i), identifier(plan.columns[i].name)));
+  }
+  return fmt::format("(SELECT TRY(({}\n)) FROM (SELECT {}))", rule, join(named));
+}
+
+// Whether each of `columns` has a grant that covers the new version, and the stored one too.
+std::string covered_sql(const WritePlan& plan, std::span<const size_t> columns, bool stored_too) {
+  std::set<std::string> conditions;
+  for (const size_t i : columns) {
+    std::string any = "false";
+    for (const size_t g : plan.grants_writing(i)) {
+      const std::string verdict = Policy::verdict_name(g);
+      any += " OR n." + verdict + (stored_too ? " AND o." + verdict : "");
+    }
+    conditions.insert("(" + any + ")");
+  }
+  return join(std::vector(conditions.begin(), conditions.end()), " AND ");
+}
+
+// Grants must cover the new version, and every version of its key that holds then or later. An
+// UPDATE that makes the row a delete is one.
+std::string allowed_sql(const WritePlan& plan, std::string_view judged_history) {
+  const config::Meaning& meaning = plan.settings.meaning;
+  std::string start = "n.valid_from";
+  for (const size_t i : plan.all) {
+    if (plan.is_named(i, meaning.time)) start = "n." + value_name(i) + "::TIMESTAMPTZ";
+  }
+  std::string touched =
+      fmt::format("coalesce(o.valid_to, {}) > {}", duck::timestamp(kForever), start);
+  for (const size_t i : plan.key) {
+    touched += fmt::format(" AND o.{0} IS NOT DISTINCT FROM n.{0}", value_name(i));
+  }
+  std::string allowed = fmt::format("{} AND NOT EXISTS (FROM ({}) o WHERE {} AND NOT ({}))",
+                                    covered_sql(plan, plan.written(), false), judged_history,
+                                    touched, covered_sql(plan, plan.written(), true));
+  if (!plan.is(Update) || meaning.deleted.empty()) return allowed;
+  return fmt::format("{} AND ({} IS NOT TRUE OR {})", allowed, rule_sql(plan, meaning.deleted),
+                     covered_sql(plan, plan.all, false));
+}
+
+bool orders_events(const WritePlan& plan, size_t position) {
+  const config::Meaning& meaning = plan.settings.meaning;
+  return plan.is_named(position, meaning.time) || plan.is_named(position, meaning.sequence);
+}
+
+// Whether the loader would take the record. Under some settings it would drop a bad one and go on.
+std::string sound_sql(const WritePlan& plan) {
+  std::vector<std::string> has_key;
+  for (const size_t i : plan.key) has_key.push_back("n." + value_name(i) + " IS NOT NULL");
+  std::string sound = "(" + join(has_key, " OR ") + ")";
+  for (const size_t i : plan.all) {
+    if (orders_events(plan, i)) sound += " AND n." + value_name(i) + " IS NOT NULL";
+  }
+  for (const auto& check : plan.settings.checks) {
+    sound += " AND " + rule_sql(plan, fmt::format("({}\n) IS NOT FALSE", check));
+  }
+  const std::string& skip = plan.settings.skip_rows;
+  return skip.empty() ? sound : sound + " AND " + rule_sql(plan, skip) + " IS NOT TRUE";
+}
+
+}  // namespace
+
+std::string asked_sql(const WritePlan& plan) {
+  const WriteStatement& statement = plan.statement;
+  std::vector<std::string> selected;
+  std::vector<std::string> nulls;
+  for (size_t i = 0; i < plan.set.size(); ++i) {
+    const std::string value = plan.is(Insert) ? fmt::format("#{}", i + 1) : statement.values[i];
+    const std::string type = duck::type_name(plan.columns[plan.set[i]].type);
+    selected.push_back(fmt::format("({}\n)::{} AS n{}", value, type, plan.set[i]));
+    nulls.emplace_back("NULL");
+  }
+  if (plan.is(Insert)) {
+    // The union holds the source to the right number of columns.
+    return fmt::format("{} SELECT {} FROM (({}\n) UNION ALL (SELECT {} WHERE false))",
+                       statement.with, join(selected), statement.source, join(nulls));
+  }
+  for (const size_t i : plan.key) {
+    selected.push_back(
+        fmt::format("{}.{} AS k{}", statement.alias, identifier(plan.columns[i].name), i));
+  }
+  return fmt::format("{} SELECT DISTINCT {} FROM {}", statement.with, join(selected),
+                     statement.from);
+}
+
+std::string records_sql(const WritePlan& plan, const duck::TableName& asked,
+                        std::span<const RowFilter> filters) {
+  std::string changed = changed_sql(plan, asked);
+  std::string allowed = plan.is(Insert) ? "true" : "n.record IS NOT NULL";
+  if (plan.policy) {
+    const auto today = known_columns(*plan.table, plan.settings);
+    const std::string history =
+        history::versions_sql(*plan.table, plan.columns, {history::View::History});
+    changed = plan.policy->judged_sql(changed, plan.columns, today, filters);
+    allowed +=
+        " AND " + allowed_sql(plan, plan.policy->judged_sql(history, plan.columns, today, filters));
+  }
+  std::vector<std::string> values;
+  std::vector<std::string> identity;
+  for (const size_t i : plan.all) {
+    values.push_back("n." + value_name(i));
+    if (std::ranges::contains(plan.key, i) || (plan.is(Insert) && orders_events(plan, i))) {
+      identity.push_back(values.back());
+    }
+  }
+  return fmt::format(
+      "SELECT coalesce({0}, false), coalesce({1}, false), count(*) OVER (PARTITION BY {2}) = 1, "
+      "n.valid_from, {3} FROM ({4}) n ORDER BY 1, 2, 3, {2}",
+      allowed, sound_sql(plan), join(identity), join(values), changed);
+}
+
+}  // namespace varve::query
