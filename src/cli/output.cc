@@ -108,7 +108,17 @@ class Grid {
   std::vector<std::vector<std::string>> held_;
 };
 
+// EXPLAIN gives a drawing in one cell.
+Status print_plan(Rows& rows) {
+  return stream(rows, [](std::string& text, const Batch& batch, size_t row) {
+    const std::string plan = batch.at(row, 1).text();
+    for (const auto line : split(plan, '\n')) text += printable(line) + "\n";
+  });
+}
+
 Status print_table(Rows& rows) {
+  if (rows.fields().size() == 2 && rows.fields()[1].name == "explain_value")
+    return print_plan(rows);
   Grid grid(rows.fields());
   TRY(stream(rows, [&](auto&... place) { grid.add(place...); }));
   return write_out(grid.release());

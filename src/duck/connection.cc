@@ -111,6 +111,14 @@ struct Feed {
   }
 };
 
+std::string on_one_line(std::string_view text) {
+  std::vector<std::string> lines;
+  for (const auto line : split(text, '\n')) {
+    if (!trim(line).empty()) lines.emplace_back(trim(line));
+  }
+  return join(lines, " ");
+}
+
 std::string create_table_sql(const TableName& name, const std::vector<Field>& fields) {
   std::vector<std::string> columns;
   columns.reserve(fields.size());
@@ -126,7 +134,9 @@ std::string create_table_sql(const TableName& name, const std::vector<Field>& fi
 
 // ADBC passes on only the message, which starts with DuckDB's name for the kind of error.
 Error error_from_duckdb(std::string_view message) {
-  std::string text(trim(message));
+  constexpr std::string_view kExcerpt = "\n\nLINE ";
+  const size_t excerpt = std::min(message.find(kExcerpt), message.size());
+  std::string text = on_one_line(message.substr(0, excerpt));
   if (text.starts_with("INTERRUPT Error") || text.starts_with("Interrupted")) {
     return usage_error("cancelled", "the query was cancelled", "run it again");
   }
@@ -139,7 +149,12 @@ Error error_from_duckdb(std::string_view message) {
                          "run the query again; if a file of the history is at fault, run "
                          "`varve verify`");
   }
-  return usage_error("bad-query", std::move(text), "mend the query");
+  Error error = usage_error("bad-query", std::move(text), "mend the query");
+  if (excerpt < message.size()) {
+    error.line =
+        parse_integer(split(message.substr(excerpt + kExcerpt.size()), ':')[0]).value_or(0);
+  }
+  return error;
 }
 
 std::string TableName::sql() const {

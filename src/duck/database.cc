@@ -48,6 +48,7 @@ std::vector<std::pair<const char*, std::string>> settings(const Database::Option
       {"autoinstall_known_extensions", "false"},
       {"autoload_known_extensions", "false"},
       {"allow_persistent_secrets", "false"},
+      {"enable_external_file_cache", "false"},  // The system caches local files already.
       {"arrow_lossless_conversion", "true"},
       {"temp_directory", spill_folder()},
       {"threads", fmt::to_string(options.threads != 0 ? options.threads : core_count())},
@@ -64,7 +65,8 @@ Status load_httpfs(const Connection& connection) {
       TRY(connection.scalar("SELECT version() || '/' || platform FROM pragma_platform()"));
   const auto path =
       library_folder().parent_path() / "duckdb/extensions" / build / "httpfs.duckdb_extension";
-  return connection.execute("LOAD " + literal(path.string()));
+  return connection.execute("SET GLOBAL enable_external_file_cache = true; LOAD " +
+                            literal(path.string()));
 }
 
 std::string secret_sql(const Database::Bucket& bucket) {

@@ -32,7 +32,7 @@ Status check_boolean(const Connection& connection, const std::string& expression
   // WHERE has no place for an aggregate or an unnest, which would change the number of rows.
   const auto rows = connection.query(
       fmt::format("SELECT ({0}\n) FROM {1} WHERE ({0}\n) IS NULL", expression, table.sql()));
-  if (!rows) return refuse(split(rows.error().message, '\n')[0]);
+  if (!rows) return refuse(rows.error().message);
   const Field& field = (*rows)->fields()[0];
   if (field.kind == Kind::Boolean) return {};
   return refuse(fmt::format("gives {}, not true or false", field.type_name()));

@@ -25,12 +25,13 @@ std::string list_of(std::span<const std::string> columns) {
 // Only those that compare like with like: one that casts could fail, on a hidden row too.
 std::string safe_conditions(std::span<const ResultColumn> columns, const Mentions& mentions) {
   std::vector<std::string> conditions;
-  for (const auto& [name, sign, constant, is_text] : mentions.comparisons()) {
+  for (const auto& [name, sign, text, number] : mentions.comparisons()) {
     for (const auto& column : columns) {
-      const bool alike =
-          column.type.kind == (is_text ? Type::Text : Type::Bigint) && !column.is_list;
-      if (!alike || ascii_lower(column.name) != ascii_lower(name)) continue;
-      conditions.push_back(fmt::format("{} {} {}", identifier(column.name), sign, constant));
+      if (column.is_list || ascii_lower(column.name) != ascii_lower(name)) continue;
+      const std::string lead = fmt::format("{} {} ", identifier(column.name), sign);
+      const Type::Kind kind = column.type.kind;
+      if (text && kind == Type::Text) conditions.push_back(lead + duck::literal(*text));
+      if (number && kind == Type::Bigint) conditions.push_back(lead + fmt::to_string(*number));
     }
   }
   return join(conditions, " AND ");

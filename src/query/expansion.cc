@@ -183,7 +183,8 @@ Result<std::optional<Instant>> Stage::instant_of(const std::string& sql, const T
   Stage stage(asker_, times, purpose_, depth + 1);
   const auto rows = TRY(
       stage.run(fmt::format("SELECT ({}\n)::TIMESTAMPTZ", sql)).transform_error([](Error error) {
-        error.message.erase(std::min(error.message.find("\n\nLINE "), error.message.size()));
+        error.file.clear();
+        error.line = 0;
         if (error.code == "bad-query")
           error.hint = "a time is a date or a timestamp, such as '2020-01-31'";
         return error;

@@ -1,8 +1,9 @@
 #include "query/mentions.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "duck/parse.h"
-#include "duck/sql.h"
 
 namespace varve::query {
 namespace {
@@ -24,32 +25,40 @@ bool reads_unnamed(const Json& node) {
          (type == "BASE_TABLE" && node.contains("column_name_alias"));
 }
 
+// A parameter with a type is a string literal under a cast.
+void read_constant(const Json& node, Comparison& comparison) {
+  const bool is_cast = text_of(node, "class") == "CAST";
+  const Json& constant = is_cast ? node["child"] : node;
+  if (text_of(constant, "class") != "CONSTANT") return;
+  const std::string own = text_of(constant["value"]["type"], "id");
+  const std::string type = is_cast ? text_of(node["cast_type"], "id") : own;
+  const auto is_whole = [](std::string_view id) {
+    return id == "SMALLINT" || id == "INTEGER" || id == "BIGINT";
+  };
+  const Json value = constant["value"].value("value", Json());
+  if (own == "VARCHAR" && value.is_string()) {
+    if (type == "VARCHAR") comparison.text = value.get<std::string>();
+    if (!is_cast || is_whole(type)) comparison.number = parse_integer(value.get<std::string>());
+  } else if (is_whole(own) && is_whole(type) && value.is_number_integer()) {
+    comparison.number = value.get<int64_t>();
+  }
+}
+
 void add_comparisons(const Json& condition, const std::string& table,
                      std::vector<Comparison>& comparisons) {
   const std::string type = text_of(condition, "type");
   if (type == "CONJUNCTION_AND") {
     for (const Json& part : condition["children"]) add_comparisons(part, table, comparisons);
   }
-  for (const auto& [name, sign] : kSigns) {
-    if (type != name || text_of(condition, "class") != "COMPARISON") continue;
-    const Json& column = condition["left"];
-    const Json& constant = condition["right"];
-    if (text_of(column, "class") != "COLUMN_REF" || text_of(constant, "class") != "CONSTANT")
-      return;
-    const std::string id = text_of(constant["value"]["type"], "id");
-    const Json value = constant["value"].value("value", Json());
-    const auto parts = column["column_names"].get<std::vector<std::string>>();
-    const bool is_member =
-        parts.size() > 2 || (parts.size() == 2 && ascii_lower(parts[0]) != table);
-    if (is_member) return;  // Of a JSON column.
-    const std::string& named = parts.back();
-    if (id == "VARCHAR" && value.is_string()) {
-      comparisons.push_back(
-          {named, std::string(sign), duck::literal(value.get<std::string>()), true});
-    } else if ((id == "INTEGER" || id == "BIGINT") && value.is_number_integer()) {
-      comparisons.push_back({named, std::string(sign), value.dump()});
-    }
-  }
+  const auto* sign = std::ranges::find(kSigns, type, [](const auto& one) { return one.first; });
+  if (sign == std::end(kSigns) || text_of(condition, "class") != "COMPARISON") return;
+  const Json& column = condition["left"];
+  if (text_of(column, "class") != "COLUMN_REF") return;
+  const auto parts = column["column_names"].get<std::vector<std::string>>();
+  const bool is_member = parts.size() > 2 || (parts.size() == 2 && ascii_lower(parts[0]) != table);
+  if (is_member) return;  // Of a JSON column.
+  read_constant(condition["right"],
+                comparisons.emplace_back(parts.back(), std::string(sign->second)));
 }
 
 bool is_plain_scan(const Json& tree) {

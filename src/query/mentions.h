@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -14,8 +15,10 @@ namespace varve::query {
 struct Comparison {
   std::string column;
   std::string sign;
-  std::string constant;  // SQL.
-  bool is_text = false;  // Otherwise a whole number.
+
+  // The constant, as a text column and a bigint one would take it without a cast of their own.
+  std::optional<std::string> text;
+  std::optional<int64_t> number;
 };
 
 class Mentions {

@@ -148,9 +148,9 @@ Error Stage::explained(Error error, std::string_view sql, bool rewritten) const 
     }
     return asker_->unknown_table("", *missing);
   }
-  // DuckDB's excerpt would be of SQL that the user did not write.
-  if (rewritten)
-    error.message.erase(std::min(error.message.find("\n\nLINE "), error.message.size()));
+  // A line is of use only in a query of several, as the user wrote it.
+  if (rewritten || !trim(sql).contains('\n')) error.line = 0;
+  if (error.line != 0) error.file = "query";
   if (error.code != "bad-query") return error;
   if (error.message.starts_with("Parser Error")) {
     error.hint = "the dialect is DuckDB's; the table a-b/c-d is written a_b.c_d";

@@ -143,6 +143,8 @@ def test_diff_shows_a_user_only_what_changed_for_them(bank):
         "SELECT count(*) FROM s.t NATURAL JOIN s.other",
         "SELECT y FROM s.t b(x, y) WHERE x = 'A'",
         "SELECT city AS id FROM s.t WHERE id = 'A' AND pay >= 10001",
+        "FROM s.t b WHERE b.pay = CAST('10001' AS SMALLINT) AND pay < '20000' AND id = 'A'::TEXT",
+        "FROM s.t WHERE id = 'a' COLLATE NOCASE AND pay = 10000.6::INT",
         "SELECT count(*) FROM s.t a, s.t b WHERE a.id = 'A'",
         "PIVOT s.t ON city IN ('Lyon') USING sum(pay) ORDER BY id",
         "WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 3) FROM r",

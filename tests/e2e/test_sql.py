@@ -215,6 +215,10 @@ def test_the_table_lines_up_and_shows_escapes_as_text(story):
     assert story.varve("sql", "FROM range(5000)").stdout.count("\n") == 5002
 
 
+def test_explain_draws_its_plan(story):
+    assert "│" in story.varve("sql", "EXPLAIN FROM s.t").stdout.split("\n")[1]
+
+
 def test_a_query_comes_from_stdin_and_may_have_several_statements(story):
     script = "\ufeff-- a report\nCREATE TEMP TABLE x AS FROM s.t;\nSELECT count(*) AS n FROM x;\n"
     assert story.varve("sql", "--format", "csv", stdin=script).stdout == "n\n2\n"
@@ -245,6 +249,7 @@ def test_the_hosts_zone_does_not_matter(p):
         ('FROM "s/t"', "did you mean 's.t'"),
         ("FROM nowhere.nothing", "there is no table 'nowhere.nothing'"),
         ("SELECT vv FROM s.t", "DESCRIBE"),
+        ("SELECT\n  id,\n  vv\nFROM s.t", "query:3: Binder Error"),
         ("SELEC 1", "syntax error"),
         (" ; -- nothing", "empty"),
         ("SELECT if(i < 500000, i, error('late')) FROM range(600000) r(i) OFFSET 499999", "late"),

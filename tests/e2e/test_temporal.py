@@ -5,8 +5,8 @@ from project import Project, day, in_order
 
 D1, D2, D3, D4 = map(day, range(1, 5))
 
-TRADES = f"""WITH x(id, moment) AS (VALUES ('A', TIMESTAMP '{D1} 23:59'), ('A', '{D2}'), ('B', '{D2}'),
-    ('B', '{D4}'), ('A', NULL))"""
+TRADES = f"""WITH x(id, moment) AS (VALUES ('A', TIMESTAMP '{D1} 23:59'), ('A', '{D2}'),
+    ('B', '{D2}'), ('B', '{D4}'), ('A', NULL))"""
 MATCHED = [("A", f"{D1}T23:59:00", "1"), ("A", f"{D2}T00:00:00", "2"), ("B", f"{D4}T00:00:00", "9")]
 UNMATCHED = [("B", f"{D2}T00:00:00", None), ("A", None, None)]
 AT = "s.t FOR VALID_TIME AS OF x.moment"

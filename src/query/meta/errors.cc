@@ -1,5 +1,6 @@
 // varve.errors: the bad values and records in what is loaded, and the deliveries that are refused.
 #include <algorithm>
+#include <set>
 
 #include "base/json.h"
 #include "history/ledger.h"
@@ -22,10 +23,13 @@ Status add_errors(const history::Table& table, duck::Sheet& sheet) {
   };
   const auto ledger = TRY(history::read_ledger(table));
   const auto standings = standings_of(ledger);
+  std::set<std::tuple<std::string_view, uint64_t, std::string_view>>
+      seen;  // A part can be read again.
   for (const auto& entry : ledger) {
     if (entry.kind != LedgerEntry::Error) continue;
     const auto standing = standings.find(entry.file);
     if (standing != standings.end() && !standing->second.holds_since(entry.system_time)) continue;
+    if (!seen.emplace(entry.file, entry.record, entry.detail).second) continue;
     const Error error = error_from_json(TRY(parse_json(entry.detail)), ErrorKind::Data);
     add(error, entry.file, entry.record, entry.valid_time, entry.system_time);
   }

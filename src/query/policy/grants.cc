@@ -70,7 +70,7 @@ Status check_is_condition(const duck::Connection& connection, const Grant& grant
   const auto rows = connection.query(fmt::format(
       "SELECT ({0}\n) FROM (SELECT {1}) WHERE TRY(({0}\n)) IS NULL LIMIT 0", filter.sql, row));
   const char* hint = "write one SQL condition over the table's columns; one not declared is text";
-  if (!rows) return fail(grant_error(grant, split(rows.error().message, '\n')[0], hint));
+  if (!rows) return fail(grant_error(grant, rows.error().message, hint));
   if ((*rows)->fields()[0].kind == duck::Kind::Boolean) return {};
   return fail(grant_error(grant, "`rows` is not true or false", hint));
 }
