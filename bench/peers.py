@@ -28,9 +28,18 @@ def day_of(path: Path) -> dt.date:
     return dt.date(*map(int, path.parts[-4:-1]))
 
 
-def read_hashed(path: Path) -> pl.DataFrame:
+def read_hashed(path: Path, exclude: str) -> pl.DataFrame:
     schema = {name: POLARS_TYPES[kind] for name, kind in COLUMNS.items()}
-    frame = pl.read_csv(path, schema=schema)
+    if path.suffix == ".parquet":
+        frame = pl.read_parquet(path)
+    elif path.suffix == ".jsonl":
+        frame = pl.read_ndjson(path, schema=schema | {"price": pl.Float64})
+    else:
+        with open(path) as file:
+            names = file.readline().strip().split(",")
+        schema = {name: schema.get(name, pl.String) for name in names}
+        kept = [name for name in names if name != exclude] if exclude else None
+        frame = pl.read_csv(path, schema=schema, columns=kept)
     return frame.with_columns(_hash=frame.hash_rows().reinterpret(signed=True))
 
 
@@ -56,14 +65,14 @@ def load_duckdb(state: Path, files: list[Path]) -> int:
     return count
 
 
-def load_polars(state: Path, files: list[Path]) -> int:
+def load_polars(state: Path, files: list[Path], exclude: str) -> int:
     """A hand-tuned floor: append-only Parquet and a hash index, with no transactions."""
     index_path = state / "index.arrow"
     index = pl.DataFrame(schema={"id": pl.Int64, "_hash": pl.Int64})
     if index_path.exists():
         index = pl.read_ipc(index_path.read_bytes())
     for path in files:
-        today = read_hashed(path)
+        today = read_hashed(path, exclude)
         head = today.select("id", "_hash")
         opened = today.join(index, on="_hash", how="anti")
         opened.write_parquet(state / f"open-{day_of(path)}.parquet")
@@ -75,15 +84,17 @@ def load_polars(state: Path, files: list[Path]) -> int:
     return pl.scan_parquet(state / "open-*.parquet").select(pl.len()).collect().item()
 
 
-PEERS = {"duckdb": load_duckdb, "polars": load_polars}
-
 if __name__ == "__main__":
     cli = argparse.ArgumentParser(description=__doc__)
-    cli.add_argument("peer", choices=PEERS)
+    cli.add_argument("peer", choices=["duckdb", "polars"])
+    cli.add_argument("--exclude", default="", help="Polars: a column to leave out")
     cli.add_argument("state", type=Path)
     cli.add_argument("files", type=Path, nargs="+")
     a = cli.parse_args()
     a.state.mkdir(parents=True, exist_ok=True)
     start = time.perf_counter()
-    versions = PEERS[a.peer](a.state, a.files)
+    if a.peer == "polars":
+        versions = load_polars(a.state, a.files, a.exclude)
+    else:
+        versions = load_duckdb(a.state, a.files)
     print(f"{time.perf_counter() - start:.3f} {versions}")

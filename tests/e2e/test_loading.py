@@ -196,6 +196,16 @@ def test_daily_runs_of_a_large_table_follow_every_change(p):
     assert p.sql("SELECT id::int, v::int FROM s.t ORDER BY 1") == sorted(rows.items())
 
 
+def test_a_load_that_spills_gives_the_same_rows(p):
+    p.deliver(1, numbered(400_000, "x" * 100))
+    p.deliver(2, numbered(399_999, "x" * 100))
+    p.env["TMPDIR"] = str(p.folder / "missing")
+    assert "TMPDIR" in p.run("--memory-limit", "128MB", status=2)
+    p.env["TMPDIR"] = str(p.folder)
+    p.run("--memory-limit", "128MB")
+    assert p.sql("SELECT count(DISTINCT id), sum(length(v)) FROM s.t") == [(399_999, 39_999_900)]
+
+
 def test_runs_that_overlap_load_each_day_once(p):
     for n in range(1, 9):
         p.deliver(n, numbered(20, n))

@@ -210,6 +210,15 @@ def test_a_rebuild_that_would_lose_a_day_does_nothing(p):
     assert p.last_commit() == before
 
 
+def test_a_rebuild_with_every_day_withdrawn_leaves_an_empty_table(p):
+    p.deliver(1, "id,v\na,1\n")
+    p.run()
+    p.run("--withdraw", f"s/t@{D1}")
+    p.configure('key = ["v"]')
+    p.varve("rebuild")
+    assert p.rows("v") == []
+
+
 def test_a_replay_keeps_what_was_known_when(p):
     p.deliver(1, "id,v\na,1\n")
     p.deliver(1, "id,v\na,2\n", "t.1.csv")

@@ -142,6 +142,12 @@ CommitDetail Batch::describe(const Counts& counts) const {
 Status Batch::commit() {
   if (entries_.empty()) return {};
   const Instant started = system_now(), system_time = table_.next_system_time(workspace_.clock());
+  if (shape_.columns.empty() && !table_.shapes().empty()) {
+    // A rebuild that found no rows: the table keeps the columns that its settings name.
+    for (const Column& column : declared_shape(settings_).columns) {
+      shape_.columns.push_back(registry_.target(column.name).column);
+    }
+  }
   std::vector<Shape> shapes = table_.shapes();
   const bool reshaped = shapes.empty()
                             ? !shape_.columns.empty()

@@ -9,8 +9,9 @@ namespace varve::history {
 const Draft* DraftArena::add(const Draft& header, std::string_view row) {
   const size_t size = (sizeof(Draft) + row.size() + alignof(Draft) - 1) & ~(alignof(Draft) - 1);
   if (size > room_) {
-    constexpr size_t kLeast = size_t{64} << 10, kMost = size_t{4} << 20;
-    room_ = std::max(size, bytes_ < kMost / 4 ? std::max(kLeast, bytes_) : kMost);
+    // An ordinary day fits in small blocks, which the allocator hands out again the next day.
+    constexpr size_t kSmall = size_t{64} << 10, kLarge = size_t{8} << 20;
+    room_ = std::max(size, bytes_ < kLarge ? kSmall : kLarge);
     blocks_.emplace_back().reserve(room_);
   }
   room_ -= size;

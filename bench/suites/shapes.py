@@ -1,0 +1,88 @@
+"""Workloads that suit Varve less: other orders, more change, other formats, late days."""
+
+import gzip
+import shutil
+from pathlib import Path
+
+import duckdb
+import workload
+from compare import agree, peer_backfill, varve_backfill, varve_next
+from harness import ROOT, Bench, Timing, timed, varve
+
+
+def beside_polars(
+    bench: Bench, name: str, files: list[Path], least: float, exclude: str = ""
+) -> Timing:
+    project = bench.project("shape", files)
+    workload.write_config(project, exclude)
+    ours = varve_backfill(bench, project)
+    polars = peer_backfill(bench, "polars", files, *(["--exclude", exclude] if exclude else []))
+    agree(ours, polars)
+    bench.speedup(f"{name}, times as fast as Polars", ours, polars, least)
+    return ours
+
+
+def copies(bench: Bench, files: list[Path], suffix: str) -> list[Path]:
+    """Where the same days go under another suffix."""
+    folder = bench.scratch("converted")
+    paths = [folder.joinpath(*file.parts[-5:]).with_suffix(suffix) for file in files]
+    for path in paths:
+        path.parent.mkdir(parents=True)
+    return paths
+
+
+def converted(bench: Bench, files: list[Path], suffix: str, select: str = "*") -> list[Path]:
+    """The same days in another format, or with other columns. `day` counts the files."""
+    db = duckdb.connect(config={"autoinstall_known_extensions": False})
+    db.sql("SET enable_progress_bar = false")
+    paths = copies(bench, files, suffix)
+    for day, (file, path) in enumerate(zip(files, paths, strict=True)):
+        rows = f"SELECT {day} AS day, * FROM read_csv(?, columns = {workload.COLUMNS})"
+        query = f"SELECT * EXCLUDE (day) FROM (SELECT {select} FROM ({rows}))"
+        db.execute(f"COPY ({query}) TO '{path.as_posix().replace("'", "''")}'", [str(file)])
+    return paths
+
+
+def compressed(bench: Bench, files: list[Path]) -> None:
+    paths = copies(bench, files, ".csv.gz")
+    for file, path in zip(files, paths, strict=True):
+        path.write_bytes(gzip.compress(file.read_bytes(), compresslevel=1))
+    plain = varve_backfill(bench, bench.project("shape", files))
+    ours = varve_backfill(bench, bench.project("shape", paths))
+    agree(ours, plain)
+    inflate = bench.median(lambda: timed(ROOT / "build/bench_inflate", *paths))
+    allowed = Timing(plain.seconds + inflate.seconds)
+    bench.cost("gzip, times the plain run plus ISA-L on all cores", ours, allowed, most=1)
+
+
+def out_of_turn(bench: Bench, files: list[Path]) -> None:
+    *backfill, next_day = files
+    middle = backfill.pop(len(backfill) // 2)
+    project = bench.project("gap", backfill)
+    varve(project, "run")
+    ordinary, late = varve_next(bench, project, [next_day]), varve_next(bench, project, [middle])
+    bench.cost("a late day in the middle, times an ordinary day", late, ordinary, most=3)
+
+    # The day's second version has another rating in one row of a hundred.
+    select = "* REPLACE (if(id % 100 = 0, 'D', rating) AS rating)"
+    (mended,) = converted(bench, [backfill[len(backfill) // 3]], ".csv", select)
+    mended = Path(shutil.move(mended, mended.with_name("bonds.1.csv")))
+    corrected = varve_next(bench, project, [mended])
+    bench.cost("a corrected day in the middle, times an ordinary day", corrected, ordinary, most=3)
+
+
+def run(bench: Bench) -> None:
+    files = bench.lake()
+    few = files[: max(2, bench.days // 3)]
+    out_of_turn(bench, files)
+    beside_polars(bench, "the first load", files[:1], least=1)
+    beside_polars(bench, "rows shuffled daily", bench.lake(0, bench.days, shuffle=True), least=5)
+    beside_polars(bench, "20% daily churn", bench.lake(0, bench.days, churn=0.2), least=2)
+    stamped = converted(bench, few, ".csv", "*, 'run ' || day AS exported")
+    beside_polars(bench, "an excluded column changes in every row", stamped, 1, "exported")
+    compressed(bench, few)
+    beside_polars(bench, "JSON Lines", converted(bench, few, ".jsonl"), least=1)
+    beside_polars(bench, "Parquet", converted(bench, few, ".parquet"), least=1)
+    extra = ", ".join(f"hash(isin, {i}) % 10000 AS extra{i}" for i in range(188))
+    narrow = bench.lake(bench.rows // 10, len(few))
+    beside_polars(bench, "200 columns", converted(bench, narrow, ".csv", f"*, {extra}"), least=1)

@@ -1,0 +1,61 @@
+# rattler-build build --recipe packaging/recipe.yaml
+package:
+  name: varve
+  version: 0.1.0
+
+source:
+  path: ..
+
+build:
+  script:
+    - >-
+      cmake -S . -B build-package -G Ninja -DCMAKE_BUILD_TYPE=Release -DVARVE_TESTS=OFF
+      -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_LINKER_TYPE=MOLD
+      -DCMAKE_PREFIX_PATH="$PREFIX" -DCMAKE_INSTALL_PREFIX="$PREFIX"
+    - cmake --build build-package --parallel "$CPU_COUNT"
+    - cmake --install build-package
+
+requirements:
+  build:
+    - clangxx 22.1.0.*
+    - cmake 4.*
+    - mold 2.40.4.*
+    - ninja 1.13.*
+  host:
+    - libarrow 23.0.1.*
+    - libparquet 23.0.1.*
+    - libadbc-driver-manager 1.9.0.*
+    - aws-sdk-cpp
+    - aws-crt-cpp
+    - libhwy 1.4.0.*
+    - xxhash 0.8.3.*
+    - simdjson 4.6.*
+    - cli11 2.7.2.*
+    - tomlplusplus 3.3.0.*
+    - fmt 12.*
+    - nlohmann_json 3.12.0.*
+    - fast_float 8.1.0.*
+    - isa-l 2.32.*
+    - zstd 1.5.*
+    - bzip2 1.0.8.*
+    - libiconv
+    - openssl 3.*
+    - libcurl 8.*
+    - re2
+    - cpp-httplib 0.43.2.*
+  run:
+    - libstdcxx >=16
+    - libduckdb 1.5.1.*
+    - duckdb-extension-httpfs 1.5.1.*
+
+tests:
+  - files:
+      source:
+        - examples/demo/
+    script:
+      - examples/demo/run "$(command -v varve)" demo
+
+about:
+  summary: A bitemporal, governed history of the files and streams in a data lake
+  license: Apache-2.0
+  license_file: LICENSE
