@@ -72,7 +72,13 @@ class LocalWriter final : public ObjectWriter {
   }
 
   Status write(std::string_view bytes) override {
-    return file_.write_all(bytes) ? Status() : fail(os_error("write", path_));
+    if (!file_.write_all(bytes)) return fail(os_error("write", path_));
+    // The disk starts early, so that finish() has little left to wait for.
+    if (mode_ != WriteMode::Cache && (unsynced_ += bytes.size()) >= (size_t{4} << 20)) {
+      sync_file_range(file_.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
+      unsynced_ = 0;
+    }
+    return {};
   }
 
   Status finish() override {
@@ -119,6 +125,7 @@ class LocalWriter final : public ObjectWriter {
   std::string path_;
   WriteMode mode_;
   std::string hidden_;
+  size_t unsynced_ = 0;
   Descriptor file_;
 };
 

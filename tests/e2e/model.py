@@ -17,7 +17,7 @@ def versions_of(states):
 
 
 class Model:
-    """Rows are (id, v, at, n): `at` is a day's number, and `n` is a sequence. v = 'gone' deletes."""
+    """Rows are (id, v, at, n): `at` is a day's number, `n` a sequence. v = 'gone' deletes."""
 
     def __init__(self, mode, timed):
         self.mode, self.timed = mode, timed
