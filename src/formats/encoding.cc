@@ -106,10 +106,4 @@ Result<std::string_view> RecordDecoder::decode(std::string_view record, Evidence
   return std::string_view(converted_.data(), room.data());
 }
 
-bool is_ascii(std::string_view text) {
-  unsigned char bits = 0;
-  for (const char c : text) bits |= static_cast<unsigned char>(c);
-  return bits < 0x80;
-}
-
 }  // namespace varve::formats

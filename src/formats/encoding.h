@@ -7,6 +7,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/row.h"
 #include "formats/codec.h"
 #include "formats/evidence.h"
 
@@ -38,6 +39,16 @@ class RecordDecoder {
   Buffer<char> converted_;
 };
 
-bool is_ascii(std::string_view text);
+inline bool is_ascii(std::string_view text) {
+  uint64_t bits = 0;
+  if (text.size() < sizeof bits) {
+    for (const char c : text) bits |= static_cast<uint8_t>(c);
+  } else {
+    const size_t last = text.size() - sizeof bits;
+    for (size_t at = 0; at < last; at += sizeof bits) bits |= cell_as<uint64_t>(text.substr(at));
+    bits |= cell_as<uint64_t>(text.substr(last));
+  }
+  return (bits & 0x8080'8080'8080'8080) == 0;
+}
 
 }  // namespace varve::formats

@@ -34,7 +34,7 @@ class JsonSplitter final : public Splitter {
     out.fields.clear();
     out.evidence = 0;
     out.missing = 0;
-    nested_.clear();
+    if (!nested_.empty()) nested_.clear();
     ++record_number_;
     if (!is_ascii(record)) record = TRY(decoder_.decode(record, out.evidence));
     if (record.starts_with(kByteOrderMark)) record.remove_prefix(kByteOrderMark.size());

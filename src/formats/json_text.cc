@@ -96,8 +96,8 @@ error_code read_json_literal(od::value& value, std::string_view& text) {
   text = value.raw_json_token();
   while (!text.empty() && text.back() <= ' ' && text.back() > 0) text.remove_suffix(1);
   // The last three are not JSON, but Python writes them.
-  constexpr std::string_view kWords[] = {"true", "false", "null", "NaN", "Infinity", "-Infinity"};
-  const bool known = is_json_number(text) || std::ranges::contains(kWords, text);
+  const bool known = is_json_number(text) || text == "true" || text == "false" || text == "null" ||
+                     text == "NaN" || text == "Infinity" || text == "-Infinity";
   return known ? simdjson::SUCCESS : simdjson::TAPE_ERROR;
 }
 

@@ -267,9 +267,14 @@ void Proposer::note_shape() {
             ".",
         "aliases = { " + join(aliases) + " }");
   }
-  if (!passing.empty())
-    add("The header changes. Not in every file: " + listed(passing) + ".",
-        R"(on_schema_change = "evolve")");
+  const std::string evolve = R"(on_schema_change = "evolve")";
+  if (!passing.empty()) {
+    add("The header changes. Not in every file: " + listed(passing) + ".", evolve);
+  } else if (sample_.superseded_headers_differ) {
+    add("Superseded versions have other headers. To load them with `varve run --replay`, or to "
+        "take the next change:",
+        "# " + evolve);
+  }
   if (sample_.short_rows)
     add("Some records have fewer fields than the header; the rest will be NULL.",
         R"(short_rows = "pad")");

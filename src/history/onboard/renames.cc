@@ -31,13 +31,19 @@ bool ever_together(const Sample& sample, const std::string& a, const std::string
   });
 }
 
-void merge(Sample& sample, const std::string& old_name, const std::string& new_name) {
+// Under the name that was used last.
+void merge(Sample& sample, std::string old_name, std::string new_name) {
+  const auto has_either = [&](const Grid& grid) {
+    return grid.columns.contains(old_name) || grid.columns.contains(new_name);
+  };
+  if (std::ranges::find_last_if(sample.files, has_either).front().columns.contains(old_name))
+    std::swap(old_name, new_name);
   const SampledColumn old = column_of(sample, old_name);
   SampledColumn& kept = column_of(sample, new_name);
   kept.profile.merge(old.profile);
   kept.aliases.append_range(old.aliases);
   kept.aliases.push_back(old.name);
-  std::swap(kept, column_of(sample, old_name));  // It keeps the earlier place.
+  if (SampledColumn& place = column_of(sample, old_name); &place < &kept) std::swap(kept, place);
   std::erase_if(sample.columns,
                 [&](const SampledColumn& column) { return column.folded == old_name; });
 
@@ -67,16 +73,29 @@ std::map<std::string, Hashes> only_in(Sample& sample, const Grid& grid, const Gr
   return found;
 }
 
+// In each of the last few files that have the column, so that one odd day does not mislead.
+std::vector<Hashes> recent_values(std::span<const Grid> files, const std::string& name) {
+  constexpr size_t kFiles = 5;
+  std::vector<Hashes> values;
+  for (const Grid& file : files.last(std::min(kFiles, files.size()))) {
+    if (file.columns.contains(name)) values.push_back(distinct_values(file.columns.at(name)));
+  }
+  return values;
+}
+
 }  // namespace
 
 void merge_renamed_columns(Sample& sample) {
   for (size_t i = 1; i < sample.files.size(); ++i) {
     const auto gone = only_in(sample, sample.files[i - 1], sample.files[i]);
     auto come = only_in(sample, sample.files[i], sample.files[i - 1]);
-    for (const auto& [old_name, old_values] : gone) {
+    for (const auto& [old_name, last_values] : gone) {
+      const auto old_values = recent_values(std::span(sample.files).first(i), old_name);
       const auto likeness = [&](const auto& column) {
-        return ever_together(sample, old_name, column.first) ? 0
-                                                             : overlap(old_values, column.second);
+        if (ever_together(sample, old_name, column.first)) return 0.0;
+        double sum = 0;
+        for (const Hashes& values : old_values) sum += overlap(values, column.second);
+        return sum / static_cast<double>(old_values.size());
       };
       const auto best = std::ranges::max_element(come, {}, likeness);
       if (best == come.end() || likeness(*best) < 0.5) continue;

@@ -167,16 +167,40 @@ Result<std::string> find_records(store::ObjectStore& lake, std::span<const Readi
   return "";
 }
 
-void add_columns(const Reading& reading, std::map<std::string, size_t>& places, Sample& sample) {
+std::vector<std::string> header_of(const Reading& reading) {
   std::vector<std::string> header;
+  header.reserve(reading.columns.size());
+  for (const SampledColumn& column : reading.columns) header.push_back(column.folded);
+  std::ranges::sort(header);
+  return header;
+}
+
+// Looks at a few first versions that were later replaced.
+Result<bool> had_other_headers(store::ObjectStore& lake, std::span<const lake::File> files,
+                               const Sample& sample) {
+  constexpr size_t kMostFiles = 20;
+  const auto replaced = [&](const lake::File& file) {
+    return file.name.version == 0 && &file != &files.back() &&
+           (&file)[1].name.same_part(file.name) && formats::file_type(file.name.suffix);
+  };
+  for (const lake::File& file :
+       files | std::views::filter(replaced) | std::views::take(kMostFiles)) {
+    Reading reading{.file = &file};
+    TRY(read_file(lake, {}, reading));
+    if (!reading.columns.empty() && !std::ranges::contains(sample.headers, header_of(reading)))
+      return true;
+  }
+  return false;
+}
+
+void add_columns(const Reading& reading, std::map<std::string, size_t>& places, Sample& sample) {
   for (const SampledColumn& column : reading.columns) {
-    header.push_back(column.folded);
     const auto [place, is_new] = places.emplace(column.folded, sample.columns.size());
     if (is_new) sample.columns.push_back({.folded = column.folded});
     sample.columns[place->second].name = column.name;
     sample.columns[place->second].profile.merge(column.profile);
   }
-  std::ranges::sort(header);
+  std::vector<std::string> header = header_of(reading);
   if (!header.empty() && !std::ranges::contains(sample.headers, header))
     sample.headers.push_back(std::move(header));
 }
@@ -222,6 +246,7 @@ Result<Sample> sample_table(store::ObjectStore& lake, std::span<const lake::File
   sample.records = TRY(find_records(lake, readings));
   if (!sample.records.empty()) TRY(read_all({.records = sample.records}));
   gather(readings, sample);
+  sample.superseded_headers_differ = TRY(had_other_headers(lake, files, sample));
   return sample;
 }
 

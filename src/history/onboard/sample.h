@@ -35,6 +35,7 @@ struct Sample {
   std::vector<SampledColumn> columns;             // In the order met.
   std::vector<std::vector<std::string>> headers;  // Each set of folded names that was seen.
   size_t table_files = 0;                         // Authoritative, and in a format of tables.
+  bool superseded_headers_differ = false;
   bool short_rows = false;
   bool semicolons = false;
   std::string records;          // Where JSON files were found to hold their rows.
