@@ -4,7 +4,7 @@
 #   // fuzz-sources: base/text.cc lake/name.cc formats/json*.cc
 #
 # and any libraries beyond fmt in a line such as "// fuzz-libraries: simdjson::simdjson". A source is
-# compiled once for all targets.
+# compiled once for all targets. Keep the lines short, or clang-format will join them.
 find_package(Iconv REQUIRED)
 
 function(read_list file label result)

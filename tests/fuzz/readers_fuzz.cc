@@ -1,11 +1,12 @@
 // A text file of any bytes is read as UTF-8 rows, or refused with a code, a line and a hint.
 //
 // fuzz-sources: base/buffer.cc base/error.cc base/hash.cc base/parallel.cc base/text.cc
-// base/time.cc fuzz-sources: formats/byte_stream.cc formats/csv*.cc formats/dates.cc
-// formats/decompress.cc fuzz-sources: formats/encoding.cc formats/json*.cc formats/limits.cc
-// formats/line_reader.cc fuzz-sources: formats/records.cc formats/scanner*.cc
-// formats/text_source.cc fuzz-libraries: BZip2::BZip2 Iconv::Iconv hwy::hwy lib::isal
-// simdjson::simdjson zstd::libzstd_shared
+// fuzz-sources: base/time.cc formats/byte_stream.cc formats/csv*.cc formats/dates.cc
+// fuzz-sources: formats/decompress.cc formats/encoding.cc formats/json*.cc formats/limits.cc
+// fuzz-sources: formats/line_reader.cc formats/records.cc formats/scanner*.cc
+// fuzz-sources: formats/text_source.cc
+// fuzz-libraries: BZip2::BZip2 Iconv::Iconv hwy::hwy lib::isal simdjson::simdjson
+// fuzz-libraries: zstd::libzstd_shared
 #include <array>
 
 #include "formats/read_bytes.h"
