@@ -24,6 +24,12 @@ bool has_object_a_line(std::string_view head) {
          trim(head.substr(end)).starts_with('{');
 }
 
+// The other way about: an array of objects with the suffix .jsonl.
+bool is_array_of_objects(std::string_view head) {
+  head = trim(head);
+  return head.starts_with('[') && trim(head.substr(1)).starts_with('{');
+}
+
 class JsonLinesFile final : public JsonRecords {
  public:
   JsonLinesFile(std::unique_ptr<TextSource> source, char line_end)
@@ -104,7 +110,9 @@ class JsonFile final : public JsonRecords {
 }  // namespace
 
 OpenedFile open_json_lines(std::unique_ptr<TextSource> source) {
-  const char line_end = line_end_of(TRY(source->peek(kHeadBytes)));
+  const std::string_view head = TRY(source->peek(kHeadBytes));
+  const char line_end = line_end_of(head);
+  if (is_array_of_objects(head)) return std::make_unique<JsonFile>(std::move(source), "", line_end);
   return std::make_unique<JsonLinesFile>(std::move(source), line_end);
 }
 

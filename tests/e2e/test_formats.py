@@ -51,6 +51,7 @@ SAVED = [
     ("json", json.dumps(RECORDS, indent=2).encode("utf-16")),
     ("json", json.dumps({"count": 2, "records": RECORDS})),
     ("jsonl", LINES),
+    ("jsonl", json.dumps(RECORDS)),
     ("ndjson.gz", gzip.compress(LINES.encode())),
     ("parquet", parquet(pa.Table.from_pylist(RECORDS), row_group_size=1)),
     ("parquet.gz", gzip.compress(parquet(pa.Table.from_pylist(RECORDS)))),
@@ -75,9 +76,7 @@ def test_a_file_that_is_cut_off_or_damaged_is_refused(p):
     damaged[-6] ^= 1
     broken = [(suffix, content[:-3]) for suffix, content in whole]
     broken += [("csv.gz", bytes(damaged)), ("csv.gz", CLEAN), ("parquet", ""), ("json", "")]
-    broken += [
-        ("csv.zst", zstd(b"id\n" + b" " * 2**20 + b"\n") + zstd((b" " * 9999 + b"\n") * 100) * 300)
-    ]
+    broken += [("csv.zst", zstd(CLEAN.encode()) + zstd((b" " * 9999 + b"\n") * 100) * 300)]
     p.deliver(1, CLEAN)
     for n, (suffix, content) in enumerate(broken, 2):
         p.deliver(n, content, f"t.0.{suffix}")

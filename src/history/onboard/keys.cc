@@ -154,7 +154,7 @@ class Search {
     const auto size = static_cast<double>(key.size());
     const double score =
         continuity.likeness + appeal / size - kColumnCost * (size - (footer ? 0.5 : 1));
-    found_.push_back({{key, std::move(continuity), footer}, score});
+    found_.push_back({{key, std::move(continuity), appeal / size, footer}, score});
   }
 
   std::span<const Grid> grids_;

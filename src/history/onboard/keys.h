@@ -28,6 +28,7 @@ struct Continuity {
 struct Key {
   std::vector<std::string> columns;  // Folded.
   Continuity continuity;
+  double appeal = 0;        // The mean of its columns'.
   bool has_footer = false;  // Some file ends in a row with no key.
 };
 

@@ -172,7 +172,8 @@ std::optional<Key> Proposer::search_key(std::vector<Grid>& grids) {
   const bool files_repeat =
       of_files && (!of_days || of_days->columns != of_files->columns) &&
       2 * of_files->continuity.emptied_pairs < of_files->continuity.pairs &&
-      (!of_days || of_files->continuity.likeness > of_days->continuity.likeness);
+      (!of_days || (of_files->continuity.likeness > of_days->continuity.likeness &&
+                    of_files->appeal >= of_days->appeal));
   if (!files_repeat) {
     grids = std::move(days);
     return of_days;
