@@ -55,7 +55,8 @@ def run(bench: Bench) -> None:
     def valid_at(time: str) -> str:
         return f"_valid_from <= {time} AND coalesce(_valid_to, 'infinity') > {time}"
 
-    past = f"'{FIRST_DAY + dt.timedelta(bench.days // 2)}'"
+    middle = str(FIRST_DAY + dt.timedelta(bench.days // 2))
+    past = f"'{middle}'"
     today = TOTALS.format(f"'{flat}' WHERE _valid_to IS NULL")
     compare("totals today", TOTALS.format("desk.bonds"), today, 1.5)
     compare(
@@ -64,6 +65,10 @@ def run(bench: Bench) -> None:
         TOTALS.format(f"'{flat}' WHERE {valid_at(past)}"),
         1.5,
     )
+    diff = bench.median(
+        lambda: varve(project, "diff", "desk/bonds", "--from", middle, "--limit", 1)
+    )
+    bench.figure("varve diff of half the history", diff.seconds, "s")
     compare(
         "point-in-time join",
         JOINED.format(trades, "desk.bonds FOR VALID_TIME AS OF x.traded_at"),

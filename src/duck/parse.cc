@@ -94,6 +94,8 @@ std::string text_of(const Json& node, std::string_view member) {
   return found != node.end() && found->is_string() ? found->get<std::string>() : "";
 }
 
+bool is_try(const Json& node) { return text_of(node, "type") == "OPERATOR_TRY"; }
+
 Result<std::vector<std::string>> columns_of_rule(const Connection& connection,
                                                  std::string_view expression) {
   const auto refuse = [&](std::string_view cause) {
@@ -111,6 +113,7 @@ Result<std::vector<std::string>> columns_of_rule(const Connection& connection,
     if (kind == "SUBQUERY" || kind == "WINDOW" || kind == "PARAMETER" || kind == "STAR") {
       return refuse(fmt::format("a {} is not allowed here", ascii_lower(kind)));
     }
+    if (is_try(node)) return refuse("TRY() is not allowed here, but TRY_CAST is");
     if (kind == "FUNCTION" && is_volatile(node)) {
       return refuse(text_of(node, "function_name") + "() is volatile");
     }

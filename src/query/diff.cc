@@ -53,7 +53,8 @@ bool shows_key(const config::Config& config, const config::Table& table, const O
   });
 }
 
-// Numbering the rows of one identity keeps the match one to one, whatever they hold.
+// Numbering the rows of one identity keeps the match one to one, whatever they hold. The
+// counts have no FILTER, which would make their windows quadratic.
 std::string diff_sql(const std::string (&tables)[2], const std::vector<Compared>& columns,
                      std::optional<uint64_t> limit) {
   const bool has_key = std::ranges::any_of(columns, &Compared::is_key);
@@ -78,8 +79,9 @@ std::string diff_sql(const std::string (&tables)[2], const std::vector<Compared>
   return fmt::format(
       "SELECT CASE WHEN a.n IS NULL THEN 'insert' WHEN b.n IS NULL THEN 'delete' ELSE 'update' "
       "END, "
-      "count(*) FILTER (a.n IS NULL) OVER (), count(a.n + b.n) OVER (), "
-      "count(*) FILTER (b.n IS NULL) OVER (), {} FROM ({}) a FULL JOIN ({}) b ON {} AND a.n = b.n "
+      "count(if(a.n IS NULL, 1, NULL)) OVER (), count(a.n + b.n) OVER (), "
+      "count(if(b.n IS NULL, 1, NULL)) OVER (), {} FROM ({}) a FULL JOIN ({}) b ON {} AND a.n = "
+      "b.n "
       "WHERE a.n IS NULL OR b.n IS NULL OR {} ORDER BY {} LIMIT {}",
       join(cells), side_sql(0), side_sql(1), join(same, " AND "), join(differs, " OR "),
       join(order), limit ? fmt::to_string(std::max<uint64_t>(*limit, 1)) : "ALL");

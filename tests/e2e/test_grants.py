@@ -176,6 +176,7 @@ def test_a_user_with_every_grant_gets_the_owners_answers(bank, query):
         "SELECT stats(city) FROM s.t",
         "SELECT city.stats() FROM s.t",
         "SELECT current_setting('temp_directory')",
+        "FROM s.t WHERE id = 'A' AND TRY(city > 'A')",
         "SHOW DATABASES",
         "EXPLAIN FROM s.t",
         "EXPLAIN ANALYZE FROM s.t",
@@ -197,6 +198,18 @@ def test_a_user_reaches_nothing_but_their_tables(bank, query):
     said = refusal(bank, "narrow", query.format(file=file, folder=bank.folder))
     assert "not-allowed" in said or "unknown-table" in said
     assert not (bank.folder / "made").exists()
+
+
+def test_a_filter_holds_beside_the_querys_own_conditions(p):
+    grant = "table = 's/t'\nrows = \"desk <> 'rome'\""
+    p.configure('key = ["id"]\ncolumns = { id = "bigint" }\n' + access({"ana": [grant]}))
+    desks = ["paris", "rome", "oslo"]
+    p.deliver(1, csv_text(["id", "desk"], [(i, desks[i % 3]) for i in range(9000)]))
+    p.run()
+    for first in range(1000, 9000, 1001):
+        query = f"SELECT id FROM s.t WHERE id >= {first} AND id < {first + 30}"
+        seen = [(i,) for i in range(first, first + 30) if i % 3 != 1]
+        assert p.sql(query, "--as", "ana") == seen
 
 
 def test_no_error_quotes_a_hidden_value(p):
@@ -228,6 +241,7 @@ def test_no_error_quotes_a_hidden_value(p):
         ('table = "s/t"\nrows = "false) OR (true"', "one expression"),
         ('table = "s/t"\nrows = "colour = 1"', "no column 'colour'"),
         ('table = "s/t"\nrows = "_owner IS NULL"', "no column '_owner'"),
+        ('table = "s/t"\nrows = "id > v AND TRY(v::INT > 0)"', "TRY_CAST"),
         ('table = "s/t"\nrows = "v"', "true or false"),
         ('table = "s/t"\nrows = "v IN (FROM s.t SELECT v)"', "subquery"),
         ('table = "s/t"\nrows = "user_attribute(v) = v"', "single quotes"),

@@ -70,6 +70,7 @@ class Checker {
       ctes_.push_back(ascii_lower(text_of(node, "cte_name")));
     }
     if (node.contains("from_table")) TRY(check_source(node["from_table"]));
+    if (duck::is_try(node)) return fail(not_allowed("TRY() is not open to users", "use TRY_CAST"));
     const std::string function = ascii_lower(text_of(node, "function_name"));
     if (!std::ranges::contains(kClosedFunctions, function)) return {};
     return fail(not_allowed(function + "() is not open to users", "leave it out of the query"));

@@ -158,10 +158,12 @@ std::string Policy::judged_sql(std::string_view versions, std::span<const ShownC
       given.push_back(ascii_lower(name));
       inner.push_back(named_sql(name) + " AS " + identifier(name));
     }
-    // A filter that fails on a row does not cover it, and tells no one.
+    // A filter that fails on a row does not cover it, and tells no one. The volatile `false` keeps
+    // the optimiser from moving TRY in among other conditions: see duck::is_try.
     const std::string& sql = filters[g].sql;
-    outer.push_back((sql.empty() ? "true" : fmt::format("coalesce(TRY(({}\n)), false)", sql)) +
-                    " AS " + verdict_name(g));
+    outer.push_back(
+        (sql.empty() ? "true" : fmt::format("coalesce(TRY(({}\n)), random() < 0)", sql)) + " AS " +
+        verdict_name(g));
   }
   return fmt::format("SELECT {} FROM (SELECT {} FROM ({}))", join(outer), join(inner), versions);
 }
