@@ -1,1 +1,1 @@
-varve_room(history USES config lake formats delta duck)
+varve_room(history USES config lake formats delta duck tasks)

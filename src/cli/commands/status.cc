@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "cli/replicas_status.h"
 #include "cli/status_part.h"
 #include "cli/terminal.h"
 
@@ -9,6 +10,7 @@ namespace {
 
 constexpr StatusSource kSources[] = {
     tables_status,
+    replicas_status,
 };
 
 void print_json(std::span<const StatusPart> parts) {

@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "history/erasure.h"
 #include "history/upkeep/clean.h"
+#include "history/upkeep/ingest_errors.h"
 #include "history/upkeep/mirror.h"
 #include "history/upkeep/residency.h"
 #include "history/upkeep/rewrite.h"
@@ -113,6 +114,8 @@ Result<Erased> erase(const Workspace& workspace, const config::Table& settings,
   Erased erased;
   TRY(despite_other_writers(table,
                             [&] { return erase_rows(workspace, settings, job, table, erased); }));
+  const Entity entity = TRY(Entity::named(table, settings, job.key));
+  erased.error_records += TRY(erase_ingest_errors(table, entity, job.plan));
   if (job.plan) return erased;
 
   TRY(remove_caches(table));

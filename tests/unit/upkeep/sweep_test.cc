@@ -53,6 +53,26 @@ void deliver_more(World& world) {
   world.deliver(4, "id,v\n1,corrected\n4,a\n");
 }
 
+// What a faulty attempt left, but for the random names of new data files. Most calls only read, so
+// many attempts leave the same, and judging one of them judges all.
+std::multiset<std::string> outline(const World& start, const World& world, bool succeeded) {
+  std::multiset<std::string> lines = {succeeded ? "succeeded" : "failed"};
+  int number = 0;
+  for (const auto store :
+       {&World::lake, &World::history, &World::replica_lake, &World::replica_history}) {
+    ++number;
+    const auto& before = (start.*store)->objects();
+    for (const auto& [key, object] : (world.*store)->objects()) {
+      const auto old = before.find(key);
+      const bool random = old == before.end() && key.contains("kind=");
+      const bool same = old != before.end() && old->second.bytes == object.bytes;
+      lines.insert(
+          fmt::format("{} {} {}", number, random ? key.substr(0, key.rfind('/')) : key, same));
+    }
+  }
+  return lines;
+}
+
 class Sweep : public ::testing::TestWithParam<Fault> {
  protected:
   static void sweep(const World& start, const Action& action, const Check& when_done = nullptr) {
@@ -60,6 +80,7 @@ class Sweep : public ::testing::TestWithParam<Fault> {
     ASSERT_TRUE(succeeds(action(done)));
     const auto before = state(start), after = state(done);
 
+    std::set<std::multiset<std::string>> seen;
     for (size_t call = 0; !HasFailure(); ++call) {
       SCOPED_TRACE(fmt::format("call {}", call));
       World world = start.fork();
@@ -68,6 +89,7 @@ class Sweep : public ::testing::TestWithParam<Fault> {
       const bool struck = world.faults->struck();
       world.recover(GetParam());
 
+      if (struck && !seen.insert(outline(start, world, status.has_value())).second) continue;
       const auto now = state(world);
       for (size_t copy = 0; copy < now.size(); ++copy) {
         EXPECT_TRUE(now[copy] == after[copy] || (!status && now[copy] == before[copy]))
