@@ -1,1 +1,1 @@
-varve_room(history USES config lake formats delta duck tasks)
+varve_room(history USES config lake formats delta duck tasks LIBRARIES OpenSSL::Crypto)
