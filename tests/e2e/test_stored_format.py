@@ -1,7 +1,7 @@
 """Histories that earlier versions wrote must open, and docs/format.md must be enough to read them.
 
-tests/fixtures/format-1 was written once, by `python tests/e2e/test_stored_format.py`. Never write it again:
-a later format gets a folder of its own.
+tests/fixtures/format-1 was written once, by running this file. Never write it again: a later
+format gets a folder of its own.
 """
 
 import datetime as dt
@@ -102,9 +102,7 @@ def test_a_history_of_format_1_opens_and_goes_on(p):
     p.varve("verify")
     p.deliver(20, "id,v\n1,1.5\n9,9\n", "snapshot.0.csv")
     p.run()
-    now = p.sql(
-        "SELECT id, strftime(_valid_from, '%Y-%m-%d') FROM s.snapshot__history WHERE _valid_to IS NULL"
-    )
+    now = p.sql("SELECT id, _valid_from::date FROM s.snapshot__history WHERE _valid_to IS NULL")
     assert now == [(1, day(1))]
     for name in TABLES:
         for at, expected in answers(name):
