@@ -66,7 +66,7 @@ Result<RunReport> replay(Workspace workspace, RunRequest request, std::string_vi
   TRY(check_empty(workspace, request));
   const lake::Listing whole = TRY(list_for(workspace, {}));
   request.load.replayed = true;
-  request.load.run = random_uuid();
+  if (request.load.run.empty()) request.load.run = random_uuid();
 
   RunReport total;
   lake::Listing so_far{.strays = whole.strays};

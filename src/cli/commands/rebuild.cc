@@ -1,4 +1,5 @@
 #include "cli/loading.h"
+#include "cli/openlineage/announcement.h"
 
 namespace varve::cli {
 namespace {
@@ -8,7 +9,9 @@ Result<Outcome> rebuild(const Arguments& arguments) {
   ProgressBar bar(ProgressBar::Unit::Bytes);
   history::RunRequest request = TRY(run_request(arguments, bar));
   request.load.decisions.rebuild = true;
-  const history::RunReport report = TRY(history::run(workspace, request));
+  const history::RunReport report =
+      TRY(announced(workspace, "rebuild", request,
+                    [&](const auto& told) { return history::run(workspace, told); }));
   bar.clear();
   return conclude(workspace, arguments, report);
 }

@@ -103,6 +103,14 @@ Calendar loaded_calendar(std::span<const LedgerEntry> ledger, Instant system_tim
   return calendar;
 }
 
+Result<std::vector<std::string>> loaded_files(const Table& table, Instant system_time) {
+  std::vector<std::string> files;
+  for (const CalendarEntry& entry : loaded_calendar(TRY(read_ledger(table)), system_time)) {
+    if (entry.loaded_at) files.append_range(entry.files);
+  }
+  return files;
+}
+
 Result<Calendar> read_calendar(const Workspace& workspace, const config::Table& settings,
                                const Table& table, std::span<const LedgerEntry> ledger,
                                const lake::Listing* listing) {

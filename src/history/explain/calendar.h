@@ -38,6 +38,9 @@ std::string_view state_name(CalendarEntry::State state);
 // As the ledger has it, as of a system time: nothing is refused, waiting or pending.
 Calendar loaded_calendar(std::span<const LedgerEntry> ledger, Instant system_time = kForever);
 
+// The files that a table was loaded from, as of a system time, oldest delivery first.
+Result<std::vector<std::string>> loaded_files(const Table& table, Instant system_time);
+
 // As the last run left it. With a listing, as the lake stands now.
 Result<Calendar> read_calendar(const Workspace& workspace, const config::Table& settings,
                                const Table& table, std::span<const LedgerEntry> ledger,

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "history/explain/amendments.h"
 #include "history/explain/json.h"
+#include "history/upkeep/amendments.h"
 
 namespace varve::history {
 namespace {
@@ -115,19 +115,16 @@ Result<Freshness> read_freshness(const Workspace& workspace, const config::Table
 }
 
 Result<std::optional<Instant>> last_change_of(const Table& table) {
-  const AmendmentIndex amendments = TRY(AmendmentIndex::read(table));
   std::optional<Instant> last;
   Scan scan{.files = table.files({Content::Open, Content::Ended})};
   scan.take = [&](std::span<const StoredRow> rows) {
     for (const StoredRow& row : rows) {
-      const auto amended = amendments.of(row.id);
-      const Instant end = amended.empty() ? row.valid_to : amended.back().valid_to;
-      if (end == kForever && !amended.empty()) continue;
-      last = std::max(last.value_or(kBeginning), end == kForever ? row.valid_from : end);
+      const Instant latest = row.valid_to == kForever ? row.valid_from : row.valid_to;
+      if (row.system_to == kForever) last = std::max(last.value_or(latest), latest);
     }
     return Status();
   };
-  TRY(scan_rows(table, scan));
+  TRY(scan_folded(table, scan));
   return last;
 }
 
