@@ -9,6 +9,7 @@
 #include "cli/terminal.h"
 #include "history/explain/freshness.h"
 #include "history/run.h"
+#include "history/upkeep/failover.h"
 
 namespace varve::cli {
 namespace {
@@ -76,7 +77,7 @@ Result<StatusPart> tables_status(const history::Workspace& workspace, const Argu
 
   std::vector<Freshness> tables(settings.size());
   const auto read = [&](size_t i) -> Status {
-    const auto table = TRY(history::Table::open(workspace.history, settings[i]->name));
+    const auto table = TRY(history::open_for_reading(workspace, *settings[i], warn));
     tables[i] = TRY(read_freshness(workspace, *settings[i], table, listing ? &*listing : nullptr));
     tables[i].last_change = TRY(last_change_of(table));
     return {};

@@ -1,4 +1,5 @@
 #include "base/parallel.h"
+#include "query/derived/derived.h"
 #include "query/relation.h"
 
 namespace varve::query {
@@ -6,14 +7,14 @@ namespace varve::query {
 std::vector<Relation> commits_relation(const config::Config&);
 std::vector<Relation> errors_relation(const config::Config&);
 std::vector<Relation> files_relation(const config::Config&);
+std::vector<Relation> freshness_relation(const config::Config&);
+std::vector<Relation> lineage_relation(const config::Config&);
 std::vector<Relation> information_schema(const config::Config&);
 
 std::vector<Provider> standard_providers() {
   return {
-      commits_relation,
-      errors_relation,
-      files_relation,
-      information_schema,
+      commits_relation, errors_relation, files_relation,  freshness_relation, lineage_relation,
+      orphans_relation, view_relations,  vault_relations, information_schema,
   };
 }
 

@@ -1,16 +1,27 @@
+#include "base/json.h"
 #include "base/text.h"
 #include "cli/loading.h"
+#include "cli/orphans.h"
 
 namespace varve::cli {
 namespace {
 
-std::string verdict(const history::RunReport& run) {
+std::string verdict(const history::RunReport& run, const Orphans& orphans) {
   size_t refused = 0;
   for (const history::LoadReport& table : run.tables) refused += table.refusals.size();
   std::vector<std::string> findings;
   if (!run.strays.empty()) findings.push_back(counted(run.strays.size(), "stray file"));
   if (refused > 0) findings.push_back(counted(refused, "delivery") + " that would be refused");
+  if (orphans.count > 0) findings.push_back(counted(orphans.count, "orphan"));
   return findings.empty() ? "the lake keeps the rules" : "found " + join(findings);
+}
+
+Result<std::string> to_json(const history::RunReport& run, const Orphans& orphans) {
+  Json json = TRY(parse_json(run_to_json(run, true)));
+  json["orphans"] = {{"count", orphans.count}, {"first", Json::array()}};
+  for (const Error& orphan : orphans.first)
+    json["orphans"]["first"].push_back(error_to_json(orphan));
+  return json_text(json);
 }
 
 Result<Outcome> check(const Arguments& arguments) {
@@ -24,10 +35,12 @@ Result<Outcome> check(const Arguments& arguments) {
   // Here a stray file is an error, and none is left unlisted.
   for (const Error& stray : run.strays) report(stray);
   describe_run({.tables = run.tables, .unlisted = run.unlisted}, true);
-  if (arguments.has("--json")) print(run_to_json(run, true));
+  const Orphans orphans = TRY(find_orphans(workspace, request.tables));
+  for (const Error& orphan : orphans.first) report(orphan);
+  if (arguments.has("--json")) print(TRY(to_json(run, orphans)));
   const Outcome outcome = TRY(outcome_of(run));
-  say(verdict(run));
-  return run.strays.empty() ? outcome : Outcome::Partly;
+  say(verdict(run, orphans));
+  return run.strays.empty() && orphans.count == 0 ? outcome : Outcome::Partly;
 }
 
 }  // namespace

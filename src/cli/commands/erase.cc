@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "cli/entity_key.h"
 #include "cli/keeping.h"
 #include "cli/terminal.h"
 #include "history/ledger.h"
@@ -19,14 +20,7 @@ Result<history::Erasure> read_job(const Arguments& arguments) {
         usage_error("usage", "an erasure needs a reason",
                     "give --reason, such as a ticket's number; it is kept, so name no one in it"));
   }
-  for (const std::string& pair : arguments.values("--key")) {
-    const size_t equals = pair.find('=');
-    if (equals == std::string::npos) {
-      return fail(
-          usage_error("bad-key", in_quotes(pair) + " has no `=`", "give --key COLUMN=VALUE"));
-    }
-    job.key.emplace_back(pair.substr(0, equals), pair.substr(equals + 1));
-  }
+  job.key = TRY(entity_key(arguments));
   return job;
 }
 

@@ -4,7 +4,7 @@
 
 #include "base/origin.h"
 #include "base/text.h"
-#include "cli/command.h"
+#include "cli/entity_key.h"
 #include "cli/terminal.h"
 #include "history/explain/life.h"
 #include "history/upkeep/failover.h"
@@ -13,19 +13,6 @@ namespace varve::cli {
 namespace {
 
 using history::Life;
-
-Result<config::Named<std::string>> key_of(const Arguments& arguments) {
-  config::Named<std::string> key;
-  for (const std::string& pair : arguments.values("--key")) {
-    const size_t equals = pair.find('=');
-    if (equals == std::string::npos) {
-      return fail(
-          usage_error("bad-key", in_quotes(pair) + " has no `=`", "give --key COLUMN=VALUE"));
-    }
-    key.emplace_back(pair.substr(0, equals), pair.substr(equals + 1));
-  }
-  return key;
-}
 
 std::string pairs_text(const config::Named<std::string>& pairs) {
   std::vector<std::string> parts;
@@ -91,7 +78,7 @@ Result<Outcome> why(const Arguments& arguments) {
   const auto workspace = TRY(history::Workspace::open(arguments.folder));
   const config::Table& settings = *TRY(workspace.config.table(arguments.value("TABLE")));
   const history::Table table = TRY(history::open_for_reading(workspace, settings, warn));
-  const Life life = TRY(history::life_of(workspace, settings, table, TRY(key_of(arguments))));
+  const Life life = TRY(history::life_of(workspace, settings, table, TRY(entity_key(arguments))));
   for (const Error& warning : life.warnings) warn(warning);
   arguments.has("--json") ? print(life.to_json()) : print_life(life);
   return Outcome::Done;

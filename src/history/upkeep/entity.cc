@@ -69,7 +69,7 @@ Result<Entity> Entity::named(const Table& table, const config::Table& settings,
   std::map<std::string, std::string> by_name;
   for (const auto& [name, value] : given) {
     if (by_name.emplace(fold_name(settings.resolve_alias(name)), value).second) continue;
-    return fail(bad_key(in_quotes(name) + " is given twice", "erase one entity at a time"));
+    return fail(bad_key(in_quotes(name) + " is given twice", "name one entity at a time"));
   }
   Entity entity(settings);
   entity.columns_ = TRY(identifying(

@@ -1,0 +1,62 @@
+// What a derived column is made from.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace varve::query::lineage {
+
+// Stands for a table's rows as such, which is what count(*) reads.
+inline constexpr std::string_view kAllRows = "*";
+
+struct ColumnName {
+  std::string table;  // Of a table or view, as "source/table".
+  std::string column;
+
+  [[nodiscard]] std::string text() const { return column.empty() ? table : table + "." + column; }
+  auto operator<=>(const ColumnName&) const = default;
+};
+
+enum class Kind : uint8_t {
+  // The input's values reach the column. Each of these hides those before it.
+  Identity,
+  Transformation,
+  Aggregation,
+
+  // The input decides which rows do, or which go together.
+  Join,
+  Filter,
+  Grouping,
+  Window,
+  Sort,
+
+  Constant,  // There is no input.
+  Unknown,   // Any column of the input's table may be one; or, with no table, anything.
+};
+
+std::string_view kind_name(Kind kind);
+Kind kind_named(std::string_view name);
+constexpr bool carries_values(Kind kind) { return kind < Kind::Join || kind > Kind::Sort; }
+
+struct Input {
+  ColumnName source;
+  Kind kind = Kind::Identity;
+  std::vector<std::string> steps;  // The SQL on the way, from the column back to the source.
+
+  [[nodiscard]] std::string transformation() const;
+};
+
+// No two have the same source and kind.
+using Inputs = std::vector<Input>;
+
+// Adds `more`, as seen through further steps of this kind.
+void add(Inputs& inputs, std::span<const Input> more, Kind kind = Kind::Identity,
+         std::span<const std::string> steps = {});
+
+Input unknown(std::string cause);
+
+}  // namespace varve::query::lineage

@@ -1,0 +1,52 @@
+// varve.freshness: when each table was last delivered, how often it is, and whether it is late.
+#include "history/explain/freshness.h"
+
+#include "query/relation.h"
+
+namespace varve::query {
+namespace {
+
+std::optional<double> in_days(std::optional<Duration> span) {
+  return span.transform([](Duration known) { return static_cast<double>(known) / kDay; });
+}
+
+Status add_table(Scope& scope, const config::Table& settings, const history::Table& table,
+                 duck::Sheet& sheet) {
+  history::Freshness one = TRY(read_freshness(scope.workspace(), settings, table));
+  if (scope.may_read("last_change")) one.last_change = TRY(last_change_of(table));
+  sheet.add({one.table.source, one.table.text(), one.deliveries, one.first_delivery,
+             one.last_delivery, one.last_change, one.last_commit, in_days(one.mean_interval),
+             in_days(one.longest_interval), one.missing_days.size(),
+             one.count(history::CalendarEntry::Refused), in_days(one.expect_every), one.due,
+             in_days(one.lateness), one.overdue});
+  return {};
+}
+
+}  // namespace
+
+std::vector<Relation> freshness_relation(const config::Config&) {
+  return {{.schema = "varve",
+           .name = "freshness",
+           .headings = {{"source"},
+                        {"table_name"},
+                        {"deliveries", Type::Bigint},
+                        {"first_delivery", Type::Timestamp},
+                        {"last_delivery", Type::Timestamp},
+                        {"last_change", Type::Timestamp},
+                        {"last_commit", Type::Timestamp},
+                        {"mean_interval_days", Type::Double},
+                        {"longest_interval_days", Type::Double},
+                        {"missing_days", Type::Bigint},
+                        {"refused", Type::Bigint},
+                        {"expect_every_days", Type::Double},
+                        {"due", Type::Timestamp},
+                        {"lateness_days", Type::Double},
+                        {"overdue", Type::Boolean}},
+           .fill = [](Scope& scope, duck::Sheet& sheet) {
+             return for_each_table(scope, [&](const auto& settings, const auto& table) {
+               return add_table(scope, settings, table, sheet);
+             });
+           }}};
+}
+
+}  // namespace varve::query
