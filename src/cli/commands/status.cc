@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "cli/availability.h"
 #include "cli/replicas_status.h"
 #include "cli/status_part.h"
 #include "cli/terminal.h"
@@ -27,6 +28,7 @@ void print_lines(std::span<const StatusPart> parts) {
 }
 
 Result<Outcome> status(const Arguments& arguments) {
+  if (arguments.has("--availability")) return show_availability(arguments);
   const auto workspace = TRY(history::Workspace::open(arguments.folder));
   std::vector<StatusPart> parts;
   Status failure;
@@ -56,8 +58,8 @@ Command status_command() {
   };
   return {"status",
           "Show how fresh each table is; exit 1 if a delivery is overdue",
-          std::move(options),
-          {"varve status", "varve status acme/bonds --json"},
+          with_availability_options(std::move(options)),
+          {"varve status", "varve status acme/bonds --json", "varve status --availability"},
           status};
 }
 

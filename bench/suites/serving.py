@@ -1,0 +1,146 @@
+"""What governing costs at the PostgreSQL endpoint, and how the server bears many clients."""
+
+import contextlib
+import os
+import random
+import statistics
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import psutil
+import psycopg
+from harness import VARVE, Bench, Timing, clocked, varve
+
+PASSWORD = "benchmark"
+CLIENTS = 64
+SECONDS = float(os.environ.get("VARVE_BENCH_SECONDS", 60))
+
+LOOKUP = "SELECT * FROM desk.bonds WHERE id = %s"
+SUM = "SELECT sum(price) FROM desk.bonds"
+
+# `open` has every row and column as it is; `governed` has a row filter, a column list and a mask.
+ACCESS = """
+[users.open]
+roles = ["open"]
+password = "{verifier}"
+
+[users.governed]
+roles = ["governed"]
+password = "{verifier}"
+
+[[grants]]
+role = "open"
+table = "desk/bonds"
+
+[[grants]]
+role = "governed"
+table = "desk/bonds"
+rows = "country IN ('DE', 'FR', 'GB', 'US')"
+columns = ["id", "isin", "issuer", "country", "currency", "price", "quantity", "maturity"]
+mask = {{ isin = "hash" }}
+"""
+
+Connect = Callable[[str], psycopg.Connection]
+
+
+@contextlib.contextmanager
+def serving(project: Path) -> Iterator[tuple[Connect, psutil.Process]]:
+    verifier = subprocess.check_output([VARVE, "passwd"], input=PASSWORD, text=True).strip()
+    with (project / "varve.toml").open("a") as config:
+        config.write(ACCESS.format(verifier=verifier))
+    command = [str(VARVE), "-C", str(project), "serve", "--postgres", "127.0.0.1:0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stderr
+            if "listening on " not in (said := server.stderr.readline()):
+                sys.exit(said)
+            threading.Thread(target=sys.stderr.writelines, args=[server.stderr]).start()
+            url = said.split()[-1]
+            yield (
+                lambda user: psycopg.connect(url, user=user, password=PASSWORD, autocommit=True),
+                psutil.Process(server.pid),
+            )
+        finally:
+            server.terminate()
+
+
+def warm(ask: Callable[[], object]) -> Timing:
+    for _ in range(5):
+        ask()
+    return Timing(statistics.median(clocked(ask).seconds for _ in range(21)))
+
+
+def lookup(db: psycopg.Connection, rows: int) -> object:
+    return db.execute(LOOKUP, [random.randrange(rows)]).fetchall()
+
+
+def compare(bench: Bench, connect: Connect) -> None:
+    with connect("open") as plain, connect("governed") as governed:
+        lookups = [warm(partial(lookup, db, bench.rows)) for db in (governed, plain)]
+        bench.cost("governed lookup by key, against ungoverned", lookups[0], lookups[1], most=2)
+        sums = [warm(partial(db.execute, SUM)) for db in (governed, plain)]
+        bench.cost("governed sum of one column, against ungoverned", sums[0], sums[1], most=2)
+
+
+def client(connect: Connect, user: str, rows: int, until: float) -> tuple[int, int]:
+    """How many queries were answered, and how many failed."""
+    answered = failed = 0
+    with connect(user) as db:
+        while time.monotonic() < until:
+            try:
+                lookup(db, rows) if random.random() < 0.9 else db.execute(SUM)
+                answered += 1
+            except psycopg.Error as error:
+                print(error, file=sys.stderr)
+                failed += 1
+                if db.closed:
+                    break
+    return answered, failed
+
+
+def keep_loading(project: Path, files: list[Path], until: float) -> int:
+    """Corrects the last day back and forth, with a commit every few seconds."""
+    folder = project.joinpath("lake", *files[-2].parts[-5:-1])
+    loads = 0
+    while time.monotonic() < until:
+        loads += 1
+        (folder / f"bonds.{loads}.csv").symlink_to(files[-1] if loads % 2 else files[-2])
+        varve(project, "run")
+        time.sleep(2)
+    return loads
+
+
+def crowd(bench: Bench, project: Path, connect: Connect, server: psutil.Process) -> None:
+    until = time.monotonic() + SECONDS
+    memory = []
+    with ThreadPoolExecutor(CLIENTS + 1) as pool:
+        loading = pool.submit(keep_loading, project, bench.lake(), until)
+        users = ["open", "governed"] * (CLIENTS // 2)
+        clients = [pool.submit(client, connect, user, bench.rows, until) for user in users]
+        while time.monotonic() < until:
+            memory.append(server.memory_info().rss / 2**20)
+            time.sleep(0.25)
+    answered, failed = map(sum, zip(*(each.result() for each in clients), strict=True))
+
+    note = f"{answered} answered, beside {loading.result()} loads"
+    bench.figure(f"{CLIENTS} clients: queries a second", answered / SECONDS, "", note=note)
+    bench.figure(
+        f"{CLIENTS} clients: answered", 100 * answered / (answered + failed), "%", least=100
+    )
+    third = len(memory) // 3
+    middle, last = max(memory[third:-third]), max(memory[-third:])
+    note = f"{last:.0f} MB against {middle:.0f} MB"
+    bench.figure("peak memory, last third against middle", last / middle, "x", most=1.2, note=note)
+
+
+def run(bench: Bench) -> None:
+    project = bench.history("serving")
+    with serving(project) as (connect, server):
+        compare(bench, connect)
+        crowd(bench, project, connect, server)

@@ -1,0 +1,1 @@
+varve_room(server USES query LIBRARIES OpenSSL::SSL OpenSSL::Crypto)

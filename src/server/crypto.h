@@ -1,0 +1,23 @@
+// The few OpenSSL primitives that logging in needs. Strings hold raw bytes.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace varve::server {
+
+inline constexpr size_t kDigestSize = 32;
+
+std::string random_bytes(size_t count);
+std::string sha256(std::string_view bytes);
+std::string hmac_sha256(std::string_view key, std::string_view bytes);
+std::string pbkdf2_sha256(std::string_view password, std::string_view salt, int iterations);
+
+// Takes a time that does not depend on where they differ.
+bool same_secret(std::string_view a, std::string_view b);
+
+std::string to_base64(std::string_view bytes);
+std::optional<std::string> from_base64(std::string_view text);
+
+}  // namespace varve::server

@@ -1,0 +1,152 @@
+#include "server/postgres/settings.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace varve::server::postgres {
+namespace {
+
+using Value = std::optional<std::string>;  // As SHOW spells it; nothing if it cannot be taken.
+
+constexpr size_t kLongestValue = 256;
+
+bool is_among(std::string_view value, std::initializer_list<std::string_view> spellings) {
+  return std::ranges::contains(spellings, ascii_lower(value));
+}
+
+Value any_text(std::string_view value) { return std::string(value); }
+
+Value a_time(std::string_view value) {
+  if (is_among(value, {"", "now"})) return "";
+  return parse_instant(value).transform(format_instant);
+}
+
+std::optional<Duration> timeout_of(std::string_view value) {
+  if (value == "0") return 0;
+  if (value.ends_with("min")) value.remove_suffix(2);
+  return parse_duration(std::string(value) + (parse_integer(value) ? "ms" : ""));
+}
+
+Value a_timeout(std::string_view value) { return timeout_of(value) ? Value(value) : std::nullopt; }
+
+Value a_switch(std::string_view value) {
+  if (is_among(value, {"on", "true", "yes", "1"})) return "on";
+  return is_among(value, {"off", "false", "no", "0"}) ? Value("off") : std::nullopt;
+}
+
+Value an_encoding(std::string_view value) {
+  if (is_among(value, {"utf8", "utf-8", "'utf-8'", "unicode"})) return "UTF8";
+  return is_among(value, {"sql_ascii"}) ? Value("SQL_ASCII") : std::nullopt;
+}
+
+Value iso_dates(std::string_view value) {
+  return ascii_lower(value).starts_with("iso") ? Value("ISO, YMD") : std::nullopt;
+}
+
+Value utc(std::string_view value) {
+  return is_among(value, {"utc", "etc/utc", "gmt", "+00:00", "0"}) ? Value("UTC") : std::nullopt;
+}
+
+struct Setting {
+  std::string_view name;
+  std::string_view initial;
+  bool reported = false;
+  Value (*read)(std::string_view) = nullptr;  // Null if it can only be set to what it is.
+  std::string_view wanted;
+};
+
+constexpr std::string_view kTimeWanted = "an ISO 8601 date or timestamp, or DEFAULT for now";
+
+constexpr Setting kSettings[] = {
+    {"application_name", "", true, any_text},
+    {"client_encoding", "UTF8", true, an_encoding, "UTF8"},
+    {"client_min_messages", "notice", false, any_text},
+    {"DateStyle", "ISO, YMD", true, iso_dates, "ISO"},
+    {"default_transaction_isolation", "read committed"},
+    {"default_transaction_read_only", "off", true, a_switch, "on or off"},
+    {"extra_float_digits", "1", false, any_text},
+    {"integer_datetimes", "on", true},
+    {"IntervalStyle", "postgres", true},
+    {"is_superuser", "off", true},
+    {"max_identifier_length", "63"},
+    {"search_path", "public"},
+    {"server_encoding", "UTF8", true},
+    {"server_version", kServerVersion, true},
+    {"server_version_num", "140000"},
+    {"standard_conforming_strings", "on", true},
+    {"statement_timeout", "0", false, a_timeout, "milliseconds, or a length such as '30s'"},
+    {"TimeZone", "UTC", true, utc, "UTC, and use AT TIME ZONE in the query"},
+    {"transaction_isolation", "read committed"},
+    {"transaction_read_only", "off", false, a_switch, "on or off"},
+    {"varve.system_time", "", false, a_time, kTimeWanted},
+    {"varve.valid_time", "", false, a_time, kTimeWanted},
+};
+
+const Setting* find_setting(std::string_view name) {
+  const auto* found = std::ranges::find(kSettings, ascii_lower(name),
+                                        [](const Setting& one) { return ascii_lower(one.name); });
+  return found == std::end(kSettings) ? nullptr : found;
+}
+
+Error unknown_setting(std::string_view name) {
+  std::vector<std::string> names;
+  for (const Setting& setting : kSettings) names.emplace_back(setting.name);
+  return usage_error("not-allowed", in_quotes(name) + " cannot be set here",
+                     suggest(name, names, "SHOW ALL lists the settings"));
+}
+
+}  // namespace
+
+Settings::Settings() {
+  for (const Setting& setting : kSettings) values_.emplace_back(setting.initial);
+}
+
+Status Settings::set(std::string_view name, std::string_view value) {
+  const Setting* setting = find_setting(name);
+  if (setting == nullptr) return fail(unknown_setting(name));
+  Value taken;
+  if (setting->read != nullptr) {
+    taken = setting->read(trim(value));
+  } else if (is_among(value, {ascii_lower(setting->initial)})) {
+    taken = setting->initial;
+  }
+  if (!taken || taken->size() > kLongestValue) {
+    return fail(usage_error("bad-setting",
+                            fmt::format("{} cannot be {}", setting->name, in_quotes(value)),
+                            setting->read == nullptr ? "it is always " + in_quotes(setting->initial)
+                            : taken                  ? "give a shorter value"
+                                                     : fmt::format("give {}", setting->wanted)));
+  }
+  values_[setting - kSettings] = *std::move(taken);
+  return {};
+}
+
+Value Settings::get(std::string_view name) const {
+  const Setting* setting = find_setting(name);
+  return setting != nullptr ? Value(values_[setting - kSettings]) : std::nullopt;
+}
+
+Settings::Named Settings::all() const {
+  Named named;
+  for (size_t i = 0; i < values_.size(); ++i) named.emplace_back(kSettings[i].name, values_[i]);
+  return named;
+}
+
+Settings::Named Settings::reported() const {
+  Named named;
+  for (size_t i = 0; i < values_.size(); ++i) {
+    if (kSettings[i].reported) named.emplace_back(kSettings[i].name, values_[i]);
+  }
+  return named;
+}
+
+query::Times Settings::times() const {
+  return {parse_instant(*get("varve.valid_time")), parse_instant(*get("varve.system_time"))};
+}
+
+Duration Settings::statement_timeout() const { return *timeout_of(*get("statement_timeout")); }
+
+}  // namespace varve::server::postgres

@@ -1,0 +1,41 @@
+// One connection's settings: what SET changes and SHOW shows. None reaches DuckDB.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "query/relation.h"
+
+namespace varve::server::postgres {
+
+// The release whose catalogue and behaviour clients may count on.
+inline constexpr std::string_view kServerVersion = "14.0";
+
+// A value. Names are in any case.
+class Settings {
+ public:
+  Settings();
+
+  // Fails with not-allowed for a name that users cannot set, or with bad-setting.
+  Status set(std::string_view name, std::string_view value);
+
+  // Nothing for an unknown name.
+  [[nodiscard]] std::optional<std::string> get(std::string_view name) const;
+
+  using Named = std::vector<std::pair<std::string_view, std::string>>;
+  [[nodiscard]] Named all() const;
+
+  // Those that a client is told of whenever they change.
+  [[nodiscard]] Named reported() const;
+
+  [[nodiscard]] query::Times times() const;
+  [[nodiscard]] Duration statement_timeout() const;  // 0 is none.
+  [[nodiscard]] bool is_on(std::string_view name) const { return get(name) == "on"; }
+
+ private:
+  std::vector<std::string> values_;
+};
+
+}  // namespace varve::server::postgres
