@@ -10,6 +10,7 @@
 namespace varve::origin {
 
 inline constexpr std::string_view kDataset = "_origin_dataset";
+inline constexpr std::string_view kHandler = "_origin_handler";  // Its command, if there was one.
 inline constexpr std::string_view kUri = "_origin_uri";  // An object, queue, shard or segment.
 inline constexpr std::string_view kOffset = "_origin_offset";  // A byte offset or sequence number.
 inline constexpr std::string_view kId = "_origin_id";          // Streams only.

@@ -22,17 +22,6 @@ std::vector<std::string> lake_names(const config::Table& table) {
   return names;
 }
 
-std::vector<std::string> unlisted_tables(const config::Config& config,
-                                         const lake::Listing& listing) {
-  std::set<std::string> listed;
-  for (const config::Table& table : config.tables) listed.insert_range(lake_names(table));
-  std::vector<std::string> unlisted;
-  for (const auto& [name, files] : listing.tables) {
-    if (!listed.contains(name)) unlisted.push_back(name);
-  }
-  return unlisted;
-}
-
 LoadReport run_table(const Workspace& workspace, const config::Table& table,
                      const lake::Listing& listing, const LoadRequest& request,
                      std::mutex& large_tables) {
@@ -52,6 +41,17 @@ LoadReport run_table(const Workspace& workspace, const config::Table& table,
 }
 
 }  // namespace
+
+std::vector<std::string> unlisted_tables(const config::Config& config,
+                                         const lake::Listing& listing) {
+  std::set<std::string> listed;
+  for (const config::Table& table : config.tables) listed.insert_range(lake_names(table));
+  std::vector<std::string> unlisted;
+  for (const auto& [name, files] : listing.tables) {
+    if (!listed.contains(name)) unlisted.push_back(name);
+  }
+  return unlisted;
+}
 
 bool RunReport::has_refusals() const {
   return std::ranges::any_of(tables,

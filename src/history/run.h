@@ -38,6 +38,10 @@ Result<RunReport> run(const Workspace& workspace, const RunRequest& request,
 Result<std::vector<const config::Table*>> chosen_tables(const config::Config& config,
                                                         std::span<const std::string> names);
 
+// The lake's tables that varve.toml does not list.
+std::vector<std::string> unlisted_tables(const config::Config& config,
+                                         const lake::Listing& listing);
+
 // Lists what a run of these tables needs. A lake folder that is not there is an error.
 Result<lake::Listing> list_for(const Workspace& workspace, std::span<const std::string> tables);
 

@@ -72,6 +72,8 @@ enum class Ending {
   Stopped,    // The task is PENDING again. Records since the last checkpoint are dropped.
 };
 
+inline constexpr std::string_view kDropped = "not-in-manifest";
+
 struct Plan {
   struct NewTask {
     std::string id;
@@ -83,6 +85,9 @@ struct Plan {
 
   // COMPLETED tasks that go on from their checkpoints, such as shards that had caught up.
   std::vector<std::string> reopen;
+
+  // Tasks that are no longer wanted. They become COMPLETED, with the error code kDropped.
+  std::vector<std::string> drop;
 
   // Starts a new round: every task starts afresh, with no checkpoint. With Traits::whole, what the
   // round lands replaces what an earlier round landed on the same day. Passed over unless every
@@ -113,6 +118,8 @@ struct Traits {
 
   // Load the table after each flush, and not only at the end.
   bool continuous = false;
+
+  std::string url;  // What is read, for OpenLineage.
 };
 
 class Connector {
@@ -139,6 +146,7 @@ struct ConnectorContext {
   std::function<Status(const std::vector<std::string>& tables)> load;
 
   std::function<void(const Error&)> warn;  // Safe from any thread.
+  std::string master;                      // Spark's, if one was named.
 };
 
 // Reads and checks the connector's own fields of the dataset. What the context refers to outlives

@@ -12,6 +12,7 @@ namespace varve::ingest {
 
 struct HandlerSpec {
   std::vector<std::string> command;  // Empty: there is no handler.
+  std::string program;               // The path of its first word.
   Duration timeout = kMinute;        // For each answer.
 };
 
@@ -31,13 +32,17 @@ struct Dataset {
   std::optional<config::TableName> table;
   std::optional<Day> date;                // Nothing: the day of landing.
   std::optional<store::Location> errors;  // Nothing: under the history root.
-  uint64_t flush_bytes = uint64_t{64} << 20;
+  uint64_t flush_bytes = uint64_t{32} << 20;
   Duration flush_interval = 5 * kSecond;
 
   size_t concurrency = 0;  // 0 if it is not given.
   int max_attempts = 4;    // At a task that meets passing faults and gets no further.
   HandlerSpec handler;
+
+  [[nodiscard]] bool reads_files() const { return source == "S3" || source == "LOCAL"; }
 };
+
+Error missing_write_connector(const Dataset& dataset);
 
 // Checks the fields that all connectors share.
 Result<Dataset> read_dataset(const std::string& path, const config::Config& config);

@@ -9,13 +9,15 @@ std::vector<Relation> errors_relation(const config::Config&);
 std::vector<Relation> files_relation(const config::Config&);
 std::vector<Relation> freshness_relation(const config::Config&);
 std::vector<Relation> lineage_relation(const config::Config&);
+std::vector<Relation> tasks_relation(const config::Config&);
 std::vector<Relation> information_schema(const config::Config&);
 std::vector<Relation> queries_relation(const config::Config&);
 
 std::vector<Provider> standard_providers() {
   return {
-      commits_relation, errors_relation, files_relation,  freshness_relation, lineage_relation,
-      orphans_relation, view_relations,  vault_relations, queries_relation,   information_schema,
+      commits_relation, errors_relation,  files_relation,     freshness_relation,
+      lineage_relation, orphans_relation, view_relations,     vault_relations,
+      queries_relation, tasks_relation,   information_schema,
   };
 }
 

@@ -21,7 +21,7 @@
 
 namespace varve::tasks {
 
-// Folders of the history root. No source can be named `_ingest`.
+// Folders of the history root.
 inline constexpr std::string_view kLedgersFolder = "_ingest/ledgers/";  // <dataset>/
 inline constexpr std::string_view kErrorsFolder = "_ingest/errors/";    // <source>/<table>/
 inline constexpr std::string_view kStagedFolder = "_ingest/staged/";    // <source>/<table>/
@@ -74,6 +74,7 @@ class Ledger {
 
   [[nodiscard]] std::string key(std::string_view folder, uint64_t number) const;
   Result<uint64_t> newest_snapshot();
+  Status read_entries();
   Result<bool> load_snapshot(uint64_t number);
   Status read_entry(const std::string& key, std::string_view text);
   Result<bool> append(Change change);

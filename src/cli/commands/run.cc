@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "cli/ingesting.h"
 #include "cli/loading.h"
 #include "cli/openlineage/announcement.h"
+#include "cli/spark_run.h"
 #include "cli/watch.h"
 #include "history/replay.h"
 #include "store/local_store.h"
@@ -54,11 +56,16 @@ Result<Outcome> run(const Arguments& arguments) {
   TRY(add_decisions(arguments, "--accept", workspace.config, &history::Decisions::accept, request));
   TRY(add_decisions(arguments, "--withdraw", workspace.config, &history::Decisions::withdraw,
                     request));
+  const bool on_spark = TRY(wants_spark(arguments));
+  if (on_spark && arguments.has("--watch"))
+    return fail(usage_error("usage", "--watch does not go with --engine spark", "choose one"));
   if (arguments.has("--watch") || arguments.has("--interval"))
     return watch(arguments, workspace, request, bar);
+  if (arguments.has("--part-of")) return run_part(workspace, arguments, std::move(request));
 
   const history::RunReport report =
       TRY(announced(workspace, "run", request, [&](const history::RunRequest& told) {
+        if (on_spark) return run_on_spark(workspace, arguments, told);
         return arguments.has("--replay")
                    ? replay(workspace, told, arguments.path(arguments.value("--replay")))
                    : history::run(workspace, told);
@@ -77,6 +84,7 @@ Command run_command() {
                   {"--replay", Option::One, "ARRIVALS.tsv",
                    "Build an empty history as if Varve had run when each file arrived"}});
   options.append_range(watch_options());
+  options.append_range(spark_run_options());
   return {"run",
           "Bring history up to date with the lake",
           std::move(options),

@@ -1,0 +1,275 @@
+#include "ingest/board.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <unordered_set>
+
+#include "store/retry.h"
+#include "tasks/worker.h"
+
+namespace varve::ingest {
+namespace {
+
+using tasks::Change;
+using tasks::Progress;
+using tasks::State;
+
+void advance(Progress& task, const Parcel& parcel) {
+  const Progress& step = parcel.step;
+  task.state = step.state;
+  task.attempts += parcel.attempts;
+  task.records += step.records;
+  task.skipped += step.skipped;
+  task.errors += step.errors;
+  task.bytes += step.bytes;
+  task.checkpoint = step.checkpoint;
+  if (step.lag) task.lag = step.lag;
+  if (!step.error_code.empty() || step.state == State::Completed) {
+    task.error_code = step.error_code;
+    task.error = step.error;
+  }
+  if (step.state != State::Running) task.worker.clear();
+}
+
+}  // namespace
+
+Totals Totals::of(const tasks::Tasks& tasks) {
+  Totals totals;
+  uint64_t* const by_state[] = {&totals.pending, &totals.running, &totals.completed,
+                                &totals.errored};
+  for (const tasks::Task& task : tasks) {
+    ++*by_state[static_cast<size_t>(task.state)];
+    totals.records += task.records;
+    totals.skipped += task.skipped;
+    totals.errors += task.errors;
+    totals.bytes += task.bytes;
+  }
+  return totals;
+}
+
+Board::Board(const history::Workspace& workspace, const Dataset& dataset, const Traits& traits,
+             tasks::Ledger ledger)
+    : workspace_(workspace),
+      dataset_(dataset),
+      worker_(tasks::new_worker_name()),
+      ledger_(std::move(ledger)),
+      outbox_(workspace, dataset, ledger_, traits.whole && dataset.table),
+      recent_(traits.remembered_ids) {}
+
+// Each try first lets go of the tasks that others have taken since the last.
+Status Board::commit(const std::function<Result<Change>()>& make) {
+  return ledger_.commit([&] {
+    std::erase_if(held_, [&](const auto& held) {
+      return held.second->lost = ledger_.tasks()[held.first].worker != worker_;
+    });
+    return make();
+  });
+}
+
+Status Board::deliver() {
+  TRY(outbox_.deliver());
+  files_ = outbox_.files();
+  return {};
+}
+
+Status Board::recover() {
+  const std::lock_guard lock(mutex_);
+  TRY(deliver());
+  return outbox_.sweep();
+}
+
+Change Board::change_for(const Plan& plan) {
+  Change change;
+  const tasks::Tasks& known = ledger_.tasks();
+  const Instant now = workspace_.clock();
+  std::unordered_set<std::string_view> added;
+  for (const auto& [id, checkpoint] : plan.add) {
+    const auto number = ledger_.find(id);
+    if (!number && added.insert(id).second)
+      change.added.push_back({{.checkpoint = checkpoint, .updated = now}, id});
+  }
+  const auto update = [&](size_t number, State state) -> Progress& {
+    Progress& task = change.updated.emplace_back(number, known[number]).second;
+    task.state = state;
+    task.error_code = task.error = task.worker = "";
+    task.updated = now;
+    return task;
+  };
+  for (const std::string& id : plan.reopen) {
+    const auto number = ledger_.find(id);
+    if (number && known[*number].state == State::Completed) update(*number, State::Pending);
+  }
+  for (const std::string& id : plan.drop) {
+    const auto number = ledger_.find(id);
+    if (!number || known[*number].state == State::Completed) continue;
+    Progress& task = update(*number, State::Completed);
+    task.error_code = kDropped;
+    task.error = "its line left the manifest before it was done";
+  }
+  if (plan.restart && Totals::of(known).completed == known.size() && outbox_.start_round(change)) {
+    for (size_t i = 0; i < known.size(); ++i) update(i, State::Pending) = {.updated = now};
+  }
+
+  const std::string file =
+      std::filesystem::path(dataset_.file).lexically_relative(workspace_.config.folder);
+  if (ledger_.note(tasks::kFileNote) != file) change.notes.emplace(tasks::kFileNote, file);
+  if (dataset_.table && ledger_.note(tasks::kTableNote).empty())
+    change.notes.emplace(tasks::kTableNote, dataset_.table->text());
+  return change;
+}
+
+Result<std::optional<Duration>> Board::plan(Connector& connector, bool first) {
+  const std::lock_guard lock(mutex_);
+  TRY(ledger_.refresh());
+  const Plan plan =
+      TRY(store::with_retries([&] { return connector.plan(ledger_.tasks(), first); }));
+  TRY(commit([&] { return change_for(plan); }));
+  return plan.again_in;
+}
+
+Status Board::move_tasks(Share share, State from) {
+  const std::lock_guard lock(mutex_);
+  return commit([&] {
+    Change change;
+    for (size_t i = share.index; i < ledger_.tasks().size(); i += share.count) {
+      if (ledger_.tasks()[i].state != from) continue;
+      Progress& task = change.updated.emplace_back(i, ledger_.tasks()[i]).second;
+      task.state = State::Pending;
+      task.worker.clear();
+    }
+    return change;
+  });
+}
+
+Status Board::redrive() { return move_tasks({}, State::Errored); }
+Status Board::take_over(Share share) { return move_tasks(share, State::Running); }
+
+bool Board::is_free(const tasks::Task& task) {
+  if (task.state != State::Running) return task.state == State::Pending;
+  if (task.worker == worker_) return false;
+  const auto [gone, is_new] = gone_.try_emplace(task.worker);
+  if (is_new) gone->second = tasks::is_gone(task.worker, ledger_, workspace_.clock());
+  return gone->second;
+}
+
+void Board::find_free_tasks(Share share) {
+  gone_.clear();
+  for (size_t i = share.index; i < ledger_.tasks().size(); i += share.count) {
+    if (is_free(ledger_.tasks()[i])) free_.push_back(i);
+  }
+  std::ranges::reverse(free_);
+}
+
+Result<std::vector<std::shared_ptr<Claim>>> Board::claim(Share share, size_t most) {
+  const std::lock_guard lock(mutex_);
+  std::vector<size_t> chosen;
+  TRY(commit([&] {
+    free_.insert(free_.end(), chosen.rbegin(), chosen.rend());
+    chosen.clear();
+    while (!free_.empty() && !is_free(ledger_.tasks()[free_.back()])) free_.pop_back();
+    if (free_.empty()) find_free_tasks(share);
+
+    Change change;
+
+    for (; !free_.empty() && chosen.size() < most; free_.pop_back()) {
+      const tasks::Task& known = ledger_.tasks()[free_.back()];
+      if (!is_free(known)) continue;
+      if (!known.worker.empty()) change.notes[tasks::heartbeat_note(known.worker)] = "";
+      chosen.push_back(free_.back());
+      Progress& task = change.updated.emplace_back(chosen.back(), known).second;
+      task.state = State::Running;
+      task.worker = worker_;
+      task.updated = workspace_.clock();
+      ++task.attempts;
+    }
+    if (!chosen.empty())
+      change.notes[tasks::heartbeat_note(worker_)] = format_instant(workspace_.clock());
+    return change;
+  }));
+  std::vector<std::shared_ptr<Claim>> claims(chosen.size());
+  std::ranges::transform(chosen, claims.begin(), [&](size_t number) {
+    return held_[number] = std::make_shared<Claim>(number, ledger_.tasks()[number]);
+  });
+  return claims;
+}
+
+// What is left of some parcels, for the ledger as it stands.
+struct Board::Load {
+  std::vector<std::string_view> rows;
+  std::vector<std::string_view> errors;
+  std::vector<Hash128> ids;
+  std::map<size_t, Progress> tasks;
+};
+
+Board::Load Board::gather(std::span<const Parcel> parcels) {
+  Load load;
+  recent_.catch_up(ledger_);
+  std::unordered_set<Hash128, Hash128::Hasher> seen;
+  for (const Parcel& parcel : parcels) {
+    if (parcel.claim->lost) continue;
+    const size_t number = parcel.claim->number;
+    Progress& task = load.tasks.try_emplace(number, ledger_.tasks()[number]).first->second;
+    advance(task, parcel);
+
+    Parcel::Mark last{};
+    for (const Parcel::Mark& mark : parcel.marks) {
+      const std::string_view row(&parcel.rows[last.rows_end], mark.rows_end - last.rows_end);
+      const std::string_view error(&parcel.errors[last.errors_end],
+                                   mark.errors_end - last.errors_end);
+      last = mark;
+      if (mark.id == Hash128{} || (!recent_.contains(mark.id) && seen.insert(mark.id).second)) {
+        if (mark.id != Hash128{}) load.ids.push_back(mark.id);
+        load.rows.push_back(row);
+        load.errors.push_back(error);
+      } else {
+        --(row.empty() ? task.errors : task.records);
+      }
+    }
+    load.rows.push_back(std::string_view(parcel.rows).substr(last.rows_end));
+    load.errors.push_back(std::string_view(parcel.errors).substr(last.errors_end));
+  }
+  return load;
+}
+
+Status Board::land(std::span<const Parcel> parcels) {
+  const std::lock_guard lock(mutex_);
+  std::optional<Load> load;
+  std::string rows, errors;
+  TRY(commit([&]() -> Result<Change> {
+    const std::optional<Load> before = std::exchange(load, gather(parcels));
+    if (!before || before->rows != load->rows || before->errors != load->errors) {
+      TRY(outbox_.discard(std::exchange(rows, TRY(outbox_.stage(load->rows)))));
+      TRY(outbox_.discard(std::exchange(errors, TRY(outbox_.stage(load->errors)))));
+    }
+    Change change;
+    size_t still_held = held_.size();
+    const Instant now = workspace_.clock();
+    for (const auto& [number, task] : load->tasks) {
+      change.updated.emplace_back(number, task).second.updated = now;
+      still_held -= task.state == State::Running ? 0 : 1;
+    }
+    if (!held_.empty())
+      change.notes[tasks::heartbeat_note(worker_)] = still_held > 0 ? format_instant(now) : "";
+    recent_.remember(load->ids, ledger_, change);
+    TRY(outbox_.post(rows, errors, change));
+    return change;
+  }));
+  for (const auto& [number, task] : load->tasks) {
+    if (task.state != State::Running) held_.erase(number);
+  }
+  return deliver();
+}
+
+Result<bool> Board::settle(Share share) {
+  const std::lock_guard lock(mutex_);
+  TRY(ledger_.refresh());
+  TRY(deliver());
+  for (size_t i = share.index; i < ledger_.tasks().size(); i += share.count) {
+    const State state = ledger_.tasks()[i].state;
+    if (state == State::Pending || state == State::Running) return false;
+  }
+  return true;
+}
+
+}  // namespace varve::ingest

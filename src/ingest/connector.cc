@@ -1,0 +1,15 @@
+#include "ingest/connector.h"
+
+#include "ingest/files/spark_reader.h"
+#include "ingest/streams/streams.h"
+
+namespace varve::ingest {
+
+Result<std::unique_ptr<Connector>> open_connector(const ConnectorContext& context) {
+  if (!context.dataset.reads_files()) return open_stream_connector(context);
+  FileSource source = TRY(FileSource::open(context));
+  if (source.reader() == ReaderType::Spark) return spark_connector(std::move(source), context);
+  return file_connector(std::move(source), context.dataset);
+}
+
+}  // namespace varve::ingest

@@ -1,0 +1,164 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/hash.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "ingest/files/source.h"
+
+namespace varve::ingest {
+namespace {
+
+// A checkpoint is made after so many bytes of records, or so long.
+constexpr size_t kCheckpointBytes = size_t{1} << 20;
+constexpr Duration kCheckpointInterval = 250 * kMillisecond;
+constexpr uint64_t kRecordsPerLookAtClock = 16;
+
+// An S3 task spends most of its time waiting for replies.
+constexpr size_t kS3Threads = 16;
+
+// How far a task has come, as "<records>:<offset>:<digest>:<files>".
+struct Position {
+  uint64_t records = 0;
+  uint64_t offset = 0;
+  uint64_t digest = 0;  // Of those records.
+  uint64_t files = 0;   // The hash of the files' stamps.
+
+  static Position parse(std::string_view text) {
+    Position position;
+    const char* at = text.data();
+    const char* const end = at + text.size();
+    for (const auto& [field, base] : {std::pair{&position.records, 10},
+                                      {&position.offset, 10},
+                                      {&position.digest, 16},
+                                      {&position.files, 16}}) {
+      at = std::from_chars(at, end, *field, base).ptr;
+      if (at != end) ++at;
+    }
+    return position;
+  }
+
+  [[nodiscard]] std::string text() const {
+    return fmt::format("{}:{}:{:x}:{:x}", records, offset, digest, files);
+  }
+
+  void pass(const Record& record) {
+    ++records;
+    offset = record.end;
+    digest = hash64(record.text(), digest);
+  }
+};
+
+class LineTask {
+ public:
+  LineTask(TaskRun& run, OpenLine line, size_t checkpoint_bytes)
+      : run_(run), line_(std::move(line)), checkpoint_bytes_(checkpoint_bytes) {
+    position_.files = hash64(line_.stamps);
+  }
+
+  Result<Ending> read() {
+    TRY(resume(Position::parse(run_.task().checkpoint)));
+    Result<bool> more = true;
+    while (!run_.stop().requested() && (more = next()) == true) {
+      TRY(hand_over());
+      if (is_checkpoint_due()) TRY(checkpoint());
+    }
+    TRY(checkpoint());
+    return TRY(std::move(more)) ? Ending::Stopped : Ending::Completed;
+  }
+
+ private:
+  Result<bool> next() {
+    Result<bool> more = line_.parser->next(record_);
+    if (!more) return fail(place_in(std::move(more).error(), line_.urls.front()));
+    if (*more) position_.pass(record_);
+    return more;
+  }
+
+  // A file that cannot be entered in the middle, or that has been replaced, is read up to the
+  // checkpoint again. So a file that was cut off can be mended, and no other change goes unseen.
+  Status resume(const Position& saved) {
+    if (saved.records == 0) return {};
+    if (saved.files == position_.files && line_.parser->seek(saved.offset)) position_ = saved;
+    while (position_.records < saved.records && !run_.stop().requested() && TRY(next())) {
+    }
+    if (position_.records == saved.records && position_.digest == saved.digest) return {};
+    return fail(data_error("source-changed",
+                           "the file has changed within the " + counted(saved.records, "record") +
+                               " that were read from it already",
+                           "put the file back as it was and `varve redrive`, or list the new one "
+                           "under another name")
+                    .at(line_.urls.front()));
+  }
+
+  Status hand_over() {
+    const fmt::format_int offset(record_.offset), end(record_.end);
+    const Origin origin{.uri = line_.urls[record_.file],
+                        .offset = {offset.data(), offset.size()},
+                        .end = {end.data(), end.size()}};
+    unsaved_bytes_ += record_.text().size();
+    if (record_.status) return run_.add(record_.text(), origin);
+    return run_.reject(record_.text(), origin, record_.status.error());
+  }
+
+  [[nodiscard]] bool is_checkpoint_due() const {
+    return unsaved_bytes_ >= checkpoint_bytes_ ||
+           (position_.records % kRecordsPerLookAtClock == 0 &&
+            steady_now() - saved_at_ >= kCheckpointInterval);
+  }
+
+  Status checkpoint() {
+    const uint64_t stored = std::max(line_.parser->stored_bytes(), counted_bytes_);
+    run_.count_bytes(stored - std::exchange(counted_bytes_, stored));
+    TRY(run_.checkpoint(position_.text()));
+    unsaved_bytes_ = 0;
+    saved_at_ = steady_now();
+    return {};
+  }
+
+  TaskRun& run_;
+  OpenLine line_;
+  size_t checkpoint_bytes_;
+  Record record_;
+  Position position_;
+  uint64_t counted_bytes_ = run_.task().bytes;
+  size_t unsaved_bytes_ = 0;
+  Duration saved_at_ = steady_now();
+};
+
+class FileConnector final : public Connector {
+ public:
+  FileConnector(FileSource source, const Dataset& dataset)
+      : source_(std::move(source)), dataset_(dataset) {}
+
+  [[nodiscard]] Traits traits() const override {
+    const size_t usual = source_.is_local() ? core_count() : std::max(core_count(), kS3Threads);
+    return {.threads = dataset_.concurrency != 0 ? dataset_.concurrency : usual,
+            .short_tasks = true,
+            .url = source_.url("")};
+  }
+
+  Result<Plan> plan(const tasks::Tasks& known, bool /*first*/) override {
+    return source_.plan(known);
+  }
+
+  Result<Ending> run(TaskRun& run) override {
+    return LineTask(run, TRY(source_.open_line(run.task().id)),
+                    std::min<uint64_t>(kCheckpointBytes, dataset_.flush_bytes))
+        .read();
+  }
+
+ private:
+  FileSource source_;
+  const Dataset& dataset_;
+};
+
+}  // namespace
+
+std::unique_ptr<Connector> file_connector(FileSource source, const Dataset& dataset) {
+  return std::make_unique<FileConnector>(std::move(source), dataset);
+}
+
+}  // namespace varve::ingest

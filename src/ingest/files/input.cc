@@ -1,0 +1,77 @@
+#include "ingest/files/input.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "formats/limits.h"
+
+namespace varve::ingest {
+namespace {
+
+using formats::Compression;
+
+constexpr size_t kBlock = size_t{256} << 10;
+
+Compression compression_by_magic(std::string_view head) {
+  if (head.starts_with("\x1F\x8B")) return Compression::Gzip;
+  if (head.starts_with("\x28\xB5\x2F\xFD")) return Compression::Zstd;
+  const bool is_bzip2 = head.starts_with("BZh") && head.size() >= 10 &&
+                        (head.substr(4, 6) == "1AY&SY" || head.substr(4, 4) == "\x17rE8");
+  return is_bzip2 ? Compression::Bzip2 : Compression::None;
+}
+
+}  // namespace
+
+Result<Input> Input::open(std::unique_ptr<store::ObjectReader> object) {
+  Input input;
+  input.object_ = std::move(object);
+  TRY(input.grow());
+  const Compression named = formats::compression_of(input.object_->info().key);
+  const Compression found = compression_by_magic(input.window());
+  if (found == Compression::None && named == Compression::None) return input;
+  input.buffer_.clear();
+  input.stream_ = formats::open_stream(*input.object_, found != Compression::None ? found : named);
+  return input;
+}
+
+Result<bool> Input::grow() {
+  const std::string_view kept = window();
+  if (kept.size() > formats::kMaxRecordBytes) return fail(formats::record_too_large());
+  if (begin_ != 0) std::memmove(buffer_.data(), kept.data(), kept.size());
+  begin_ = 0;
+  buffer_.resize(kept.size());
+  if (stream_) {
+    const Result<size_t> got = stream_->read({buffer_.extend(kBlock), kBlock});
+    buffer_.resize(kept.size() + got.value_or(0));
+    return TRY(Result<size_t>(got)) > 0;
+  }
+  const uint64_t from = offset_ + kept.size();
+  const size_t size = std::min<uint64_t>(object_->read_size(), object_->info().size - from);
+  if (size > 0) TRY(object_->read(from, {buffer_.extend(size), size}));
+  return size > 0;
+}
+
+Result<bool> Input::need(size_t size) {
+  while (window().size() < size) {
+    if (!TRY(grow())) return false;
+  }
+  return true;
+}
+
+Result<size_t> Input::find(std::string_view text, size_t from) {
+  while (true) {
+    const size_t found = window().find(text, from), size = window().size();
+    if (found != text.npos || !TRY(grow())) return found;
+    from = std::max(from, size - std::min(size, text.size() - 1));
+  }
+}
+
+bool Input::seek(uint64_t offset) {
+  if (stream_ || offset > object_->info().size) return false;
+  buffer_.clear();
+  begin_ = 0;
+  offset_ = offset;
+  return true;
+}
+
+}  // namespace varve::ingest

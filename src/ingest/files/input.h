@@ -1,0 +1,55 @@
+// An object's bytes through a sliding window, with their offsets.
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "base/buffer.h"
+#include "formats/byte_stream.h"
+
+namespace varve::ingest {
+
+// Offsets count decompressed bytes.
+class Input {
+ public:
+  // Compression is told by the first bytes, whatever the name says.
+  static Result<Input> open(std::unique_ptr<store::ObjectReader> object);
+
+  // What has been read and not consumed. Valid until the window grows.
+  [[nodiscard]] std::string_view window() const { return buffer_.bytes().substr(begin_); }
+
+  // Of the window's first byte.
+  [[nodiscard]] uint64_t offset() const { return offset_; }
+
+  // Adds to the window; false at the end. Fails if the window is past the limit of a record.
+  Result<bool> grow();
+
+  // Grows the window to at least `size`; false if the input ends first.
+  Result<bool> need(size_t size);
+
+  // Where `text` next is in the window, which grows until it has it; npos if it never comes.
+  Result<size_t> find(std::string_view text, size_t from = 0);
+
+  void consume(size_t size) {
+    begin_ += size;
+    offset_ += size;
+  }
+
+  // Moves on to `offset` without reading what lies between. False for compressed bytes.
+  bool seek(uint64_t offset);
+
+  [[nodiscard]] uint64_t stored_bytes() const {
+    return stream_ ? stream_->stored_bytes() : offset_;
+  }
+
+  std::unique_ptr<store::ObjectReader> release() && { return std::move(object_); }
+
+ private:
+  std::unique_ptr<store::ObjectReader> object_;
+  std::unique_ptr<formats::ByteStream> stream_;  // Null for bytes that are not compressed.
+  Buffer<char> buffer_;
+  size_t begin_ = 0;
+  uint64_t offset_ = 0;
+};
+
+}  // namespace varve::ingest

@@ -1,0 +1,160 @@
+#include "ingest/files/layout.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+#include "formats/records.h"
+
+namespace varve::ingest {
+namespace {
+
+const std::vector<std::string>& reader_names() {
+  static const std::vector<std::string> names = {"SINGLEFILEREADER", "SINGLEFILESTATEMACHINEREADER",
+                                                 "MULTIPLEFILESTATEMACHINEREADER", "SPARKREADER"};
+  return names;
+}
+
+Result<ReaderType> read_reader_type(const Section& read, const Section& manifest) {
+  const auto& names = reader_names();
+  const std::string there = TRY(manifest.choice("readerType", names, ""));
+  const std::string name = TRY(read.choice("readerType", names, there.empty() ? names[0] : there));
+  if (there.empty() || there == name)
+    return static_cast<ReaderType>(std::ranges::find(names, name) - names.begin());
+  return fail(manifest.error("readerType", "differs from readConnector.readerType",
+                             "make them the same, or remove one"));
+}
+
+Result<Occurs> read_occurs(const Section& section) {
+  const std::string word =
+      TRY(section.choice("occurs", {"once", "optional", "many", "any"}, "once"));
+  return Occurs{.optional = word == "optional" || word == "any",
+                .repeats = word == "many" || word == "any"};
+}
+
+Result<std::string> filled_text(const Section& section, std::string_view field) {
+  std::string text = TRY(section.text(field));
+  if (text.empty()) return fail(section.error(field, "is empty", "give it a value"));
+  return text;
+}
+
+Result<FieldPattern> read_pattern(const Section& fields, const std::string& name) {
+  RE2::Options options;
+  options.set_log_errors(false);
+  options.set_dot_nl(true);
+  auto pattern = std::make_shared<const RE2>("(?m)" + TRY(fields.text(name)), options);
+  if (pattern->ok()) return FieldPattern{name, std::move(pattern)};
+  return fail(fields.error(name, "is not a pattern: " + printable(pattern->error()),
+                           "write it in RE2's syntax, with the value in a group: id=(\\\\d+)"));
+}
+
+Status read_markers(const Section& section, RecordType& type) {
+  type.start_marker = TRY(filled_text(section, "startMarker"));
+  type.end_marker = TRY(filled_text(section, "endMarker"));
+  const Section fields = TRY(section.section("fields"));
+  for (const std::string& name : fields.fields())
+    type.fields.push_back(TRY(read_pattern(fields, name)));
+  return {};
+}
+
+Status read_record_types(const Section& section, FileLayout& layout) {
+  layout.type_field = TRY(section.text("typeField", ""));
+  std::set<std::string> names, markers, columns;
+  for (const Section& item : TRY(section.sections("recordTypes"))) {
+    RecordType type{.name = TRY(filled_text(item, "name")), .occurs = TRY(read_occurs(item))};
+    if (layout.type_field.empty()) TRY(read_markers(item, type));
+    if (!names.insert(type.name).second)
+      return fail(item.error("name", "is that of an earlier type", "give each type its own"));
+    if (layout.type_field.empty() && !markers.insert(type.start_marker).second)
+      return fail(item.error("startMarker", "is that of an earlier type", "give each its own"));
+    for (const FieldPattern& field : type.fields) {
+      if (type.occurs.repeats || columns.insert(fold_name(field.name)).second) continue;
+      return fail(item.error("fields." + field.name, "is also a field of an earlier type",
+                             "they would be one column: rename one"));
+    }
+    layout.types.push_back(std::move(type));
+  }
+  layout.grouped = !layout.types.empty();
+  return {};
+}
+
+Result<std::string> read_format(const Section& section) {
+  const std::string format = ascii_lower(TRY(section.text("format", "")));
+  if (format.empty() || format == kLinesFormat || format == kWarcFormat ||
+      formats::file_type(format)) {
+    return format;
+  }
+  const std::vector<std::string> known = {"csv",     "tsv",   "json", "jsonl",
+                                          "parquet", "lines", "warc"};
+  return fail(section.error("format", "cannot be " + in_quotes(format),
+                            suggest(format, known, "choose one of " + join(known))));
+}
+
+Result<FileLayout> read_file_layout(const Section& section, FileLayout layout) {
+  formats::ReadOptions& options = layout.options;
+  const std::pair<std::string_view, std::string*> texts[] = {{"delimiter", &options.delimiter},
+                                                             {"encoding", &options.encoding},
+                                                             {"records", &options.records}};
+  for (const auto& [field, value] : texts) {
+    *value = TRY(section.text(field, *value));
+    if (const Status valid = formats::check_options(options); !valid)
+      return fail(section.error(field, "cannot be " + in_quotes(*value), valid.error().hint));
+  }
+  layout.format = TRY(read_format(section));
+  layout.payload = TRY(section.flag("includePayload", false));
+  TRY(read_record_types(section, layout));
+  if (!layout.grouped &&
+      (section.has("startMarker") || section.has("endMarker") || section.has("fields"))) {
+    TRY(read_markers(section, layout.types.emplace_back()));
+  }
+  return layout;
+}
+
+Result<std::vector<FileRole>> common_crawl(const Section& read) {
+  const FileLayout pages{.format = std::string(kWarcFormat),
+                         .payload = TRY(read.flag("includePayload", false))};
+  std::vector<FileRole> files;
+  for (const char* type : {"WARC", "WAT", "WET"})
+    files.push_back({type, pages, {.optional = true}, "url"});
+  return files;
+}
+
+Result<std::vector<FileRole>> read_roles(const Section& read) {
+  const std::vector<Section> items = TRY(read.sections("files"));
+  if (!TRY(read.choice("preset", {"CommonCrawl"}, "")).empty() && !items.empty())
+    return fail(read.error("preset", "does not go with \"files\"", "remove one of them"));
+  if (items.empty()) return common_crawl(read);
+
+  std::vector<FileRole> files;
+  const std::string shared_field = TRY(read.text("matchField", ""));
+  for (const Section& item : items) {
+    FileRole role{TRY(filled_text(item, "type")), TRY(read_file_layout(item, {})),
+                  files.empty() ? Occurs() : TRY(read_occurs(item)),
+                  TRY(item.text("matchField", shared_field))};
+    if (role.match_field.empty())
+      return fail(read.error("matchField", "is missing", "name the field that the files share"));
+    const auto type_of = [](const FileRole& other) { return ascii_lower(other.type); };
+    if (std::ranges::contains(files, type_of(role), type_of))
+      return fail(item.error("type", "is that of an earlier file", "give each file its own"));
+    files.push_back(std::move(role));
+  }
+  return files;
+}
+
+}  // namespace
+
+Result<Layout> read_layout(const Section& read, const Section& manifest,
+                           const FileLayout& defaults) {
+  const ReaderType reader = TRY(read_reader_type(read, manifest));
+  if (reader == ReaderType::MultipleFiles) return Layout{reader, TRY(read_roles(read))};
+  FileLayout layout = TRY(read_file_layout(read, defaults));
+  if (reader == ReaderType::StateMachine && !layout.grouped && layout.format != kWarcFormat) {
+    return fail(read.error("recordTypes", "is missing",
+                           "list the types of record that make up a document, in their order"));
+  }
+  return Layout{reader, {{.layout = std::move(layout)}}};
+}
+
+}  // namespace varve::ingest

@@ -1,0 +1,48 @@
+// The user's own command, which answers each record with a document, a skip or an error.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "ingest/dataset.h"
+#include "ingest/row.h"
+#include "tasks/process.h"
+#include "tasks/stop.h"
+
+namespace varve::ingest {
+
+struct Answer {
+  enum Kind : uint8_t { Document, Skip, Error };
+
+  Kind kind;
+  std::string text;  // The document as JSON, or the error's message.
+};
+
+// For one thread. The command is started when it is first needed, serves task after task, and is
+// started anew after a failure.
+class Handler {
+ public:
+  Handler(const Dataset& dataset, const tasks::Stop& stop) : dataset_(dataset), stop_(stop) {}
+  ~Handler();
+
+  // Sends `count` lines, and gives the answers in order. Fails if the command ends, falls silent
+  // or says something else.
+  Result<std::vector<Answer>> ask(std::string_view lines, size_t count);
+
+ private:
+  Status start();
+  Result<std::vector<Answer>> exchange(std::string_view lines, size_t count);
+  Status transfer(std::string_view& unsent, std::string& received);
+  Result<Answer> parse(std::string_view line);
+
+  const Dataset& dataset_;
+  const tasks::Stop& stop_;
+  std::optional<tasks::Process> process_;
+  tasks::Pipe input_;  // Both ends stay open, so that writing to a dead command raises no SIGPIPE.
+  Descriptor output_;
+  ObjectSplitter splitter_;
+};
+
+}  // namespace varve::ingest

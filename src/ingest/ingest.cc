@@ -1,0 +1,213 @@
+#include "ingest/ingest.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <thread>
+
+#include "base/text.h"
+#include "ingest/scheduler.h"
+#include "tasks/spark.h"
+
+namespace varve::ingest {
+namespace {
+
+// How often a continuous dataset looks for files to load, and a Spark job's progress is read.
+constexpr Duration kWatchInterval = 250 * kMillisecond;
+
+constexpr size_t kSparkShares = 16;
+
+// Calls `step` now and then, on its own thread, for as long as it lives.
+class Watch {
+ public:
+  explicit Watch(std::function<void()> step)
+      : thread_([this, step = std::move(step)] {
+          while (done_.sleep(kWatchInterval)) step();
+        }) {}
+  Watch(const Watch&) = delete;
+  ~Watch() { done_.request(); }
+
+ private:
+  tasks::Stop done_;
+  std::jthread thread_;
+};
+
+Status check_same_table(const Dataset& dataset, const tasks::Ledger& ledger) {
+  const std::string before = ledger.note(tasks::kTableNote);
+  if (before.empty() || (dataset.table && dataset.table->text() == before)) return {};
+  return fail(dataset.root.error(
+      "datasetName",
+      fmt::format("is {}, which has been feeding {}", in_quotes(dataset.name), before),
+      "give a dataset that feeds another table a name of its own"));
+}
+
+class Ingestion {
+ public:
+  Ingestion(const history::Workspace& workspace, const Dataset& dataset, const Request& request,
+            tasks::Stop& stop)
+      : workspace_(workspace),
+        dataset_(dataset),
+        request_(request),
+        stop_(stop),
+        context_{workspace, dataset, [this](const auto& tables) { return load(tables); },
+                 request.warn, request.master} {}
+
+  Result<Report> run() && {
+    connector_ = TRY(open_connector(context_));
+    for (const Error& warning : TRY(dataset_.root.check_unread())) request_.warn(warning);
+    if (dataset_.table) table_ = TRY(workspace_.config.table(dataset_.table->text()));
+    traits_ = connector_->traits();
+    traits_.whole |= table_ != nullptr && table_->meaning.mode == config::Mode::Snapshot;
+    if (request_.on_spark && !dataset_.reads_files()) {
+      return fail(
+          usage_error("usage", "--engine spark reads only S3 and LOCAL datasets",
+                      "run streams with the local engine, in as many processes as you like"));
+    }
+    tasks::Ledger ledger = TRY(tasks::Ledger::open(*workspace_.history, dataset_.name));
+    TRY(check_same_table(dataset_, ledger));
+    if (request_.plan) return preview(ledger);
+
+    board_.emplace(workspace_, dataset_, traits_, std::move(ledger));
+    TRY(prepare());
+    report_.before = totals();
+    // A mapper is a Spark job already.
+    const bool spread = request_.on_spark && !dataset_.read.has("mapper");
+    TRY(spread ? run_on_spark() : run_here());
+    return conclude();
+  }
+
+ private:
+  Totals totals() {
+    return board_->read([](const tasks::Ledger& ledger) { return Totals::of(ledger.tasks()); });
+  }
+
+  Result<Report> preview(const tasks::Ledger& ledger) {
+    report_.before = report_.after = Totals::of(ledger.tasks());
+    for (const Plan::NewTask& task : TRY(connector_->plan(ledger.tasks(), true)).add)
+      report_.after.pending += ledger.find(task.id) ? 0 : 1;
+    return std::move(report_);
+  }
+
+  Status prepare() {
+    TRY(board_->recover());
+    if (request_.share) return board_->take_over(*request_.share);
+    plan_in_ = TRY(board_->plan(*connector_, true));
+    return request_.redrive ? board_->redrive() : Status();
+  }
+
+  void show_progress(uint64_t ended) const {
+    const Totals& before = report_.before;
+    if (request_.progress) request_.progress(ended, before.pending + before.running);
+  }
+
+  Status run_here() {
+    Status loading;
+    std::optional<Watch> loader;
+    if (traits_.continuous && dataset_.table) {
+      loader.emplace([&, loaded = std::optional<uint64_t>()]() mutable {
+        const uint64_t files = board_->files();
+        if (std::exchange(loaded, files) == files || !loading) return;
+        loading = load({dataset_.table->text()});
+        if (!loading) stop_.request();
+      });
+    }
+    const Status ran =
+        run_tasks({dataset_, table_, *connector_, *board_, stop_, request_.share.value_or(Share()),
+                   plan_in_, [this](uint64_t ended) { show_progress(ended); }});
+    loader.reset();
+    return ran ? loading : ran;
+  }
+
+  Status run_on_spark() {
+    const Totals& before = report_.before;
+    const size_t shares = std::min<uint64_t>(
+        before.tasks(), dataset_.concurrency != 0 ? dataset_.concurrency : kSparkShares);
+    std::vector<std::vector<std::string>> commands;
+    for (size_t i = 0; i < shares; ++i) {
+      if (!TRY(board_->settle({i, shares})))
+        commands.push_back({"ingest", dataset_.file, fmt::format("--share={}/{}", i, shares)});
+    }
+    const Watch progress([&] {
+      if (!board_->settle({})) return;
+      const Totals now = totals();
+      show_progress(now.completed + now.errored - before.completed - before.errored);
+    });
+    const auto results = tasks::run_on_spark({"varve ingest " + dataset_.name,
+                                              request_.master,
+                                              workspace_.config.folder,
+                                              {dataset_.file}},
+                                             commands, stop_);
+    if (TRY(board_->settle({})) || stop_.requested()) return {};
+    for (const tasks::CommandResult& result : TRY(auto(results))) {
+      if (result.status == 0 || result.status == 1) continue;
+      return fail(storage_error(
+          "spark-failed",
+          fmt::format("an executor failed ({}): {}", result.status, trim(result.errors)),
+          "executors need the dataset's files, the lake and the history; run again to go on"));
+    }
+    return {};
+  }
+
+  Status load(const std::vector<std::string>& tables) {
+    const std::lock_guard lock(loading_);
+    Result<history::RunReport> run =
+        history::run(workspace_, {.tables = tables, .load = request_.load});
+    if (!run && run.error().code == "no-lake") return {};  // Nothing has landed yet.
+    report_.load = TRY(std::move(run));
+    request_.loaded(*report_.load);
+    return report_.load->status();
+  }
+
+  Result<Report> conclude() {
+    report_.after = totals();
+    report_.source_url = traits_.url;
+    report_.continuous = traits_.continuous;
+    report_.held_back = traits_.whole && report_.after.completed < report_.after.tasks();
+    const ErrorPlace errors = TRY(ErrorPlace::of(workspace_, dataset_));
+    report_.errors_url = errors.store->url(errors.folder);
+    board_->read([&](const tasks::Ledger& ledger) {
+      for (const tasks::Task& task : ledger.tasks()) {
+        if (task.state == tasks::State::Errored) report_.errored.push_back(task);
+      }
+    });
+    const bool due = traits_.continuous || !(stop_.requested() || report_.held_back);
+    if (due && dataset_.table && !request_.share) TRY(load({dataset_.table->text()}));
+    return std::move(report_);
+  }
+
+  const history::Workspace& workspace_;
+  const Dataset& dataset_;
+  const Request& request_;
+  tasks::Stop& stop_;
+  ConnectorContext context_;
+  std::unique_ptr<Connector> connector_;
+  Traits traits_;
+  const config::Table* table_ = nullptr;
+  std::optional<Board> board_;
+  std::optional<Duration> plan_in_;
+  std::mutex loading_;
+  Report report_;
+};
+
+}  // namespace
+
+Result<Report> ingest(const history::Workspace& workspace, const Dataset& dataset,
+                      const Request& request, tasks::Stop& stop) {
+  return Ingestion(workspace, dataset, request, stop).run();
+}
+
+Result<std::string> dataset_file(const history::Workspace& workspace, const std::string& name,
+                                 const std::string& as_path) {
+  if (std::error_code unreadable; std::filesystem::is_regular_file(as_path, unreadable))
+    return as_path;
+  const std::vector<std::string> names = TRY(tasks::Ledger::datasets(*workspace.history));
+  if (!std::ranges::contains(names, name)) {
+    return fail(usage_error("no-dataset", "no dataset or file is named " + in_quotes(name),
+                            suggest(name, names, "`varve tasks` lists the datasets")));
+  }
+  const tasks::Ledger ledger = TRY(tasks::Ledger::open(*workspace.history, name));
+  return (std::filesystem::path(workspace.config.folder) / ledger.note(tasks::kFileNote)).string();
+}
+
+}  // namespace varve::ingest

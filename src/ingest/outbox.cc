@@ -1,0 +1,255 @@
+#include "ingest/outbox.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/buffer.h"
+#include "base/hash.h"
+#include "base/text.h"
+
+namespace varve::ingest {
+namespace {
+
+using store::ObjectStore;
+using store::WriteMode;
+
+// Notes that end in the number of their entry. The value of each is lines: the file to write
+// (empty for held rows), and then the staged files that make it up.
+constexpr std::string_view kRows = "post/rows/";
+constexpr std::string_view kErrors = "post/errors/";
+constexpr std::string_view kHeld = "post/held/";
+
+constexpr std::string_view kLastTime = "last_time";    // The latest time specifier reserved.
+constexpr std::string_view kLastWhole = "last_whole";  // The file that held rows last went to.
+constexpr std::string_view kOpen = "open";             // Held rows are to come, if only none.
+constexpr std::string_view kReplacing = "replacing";   // They are a new round's.
+
+constexpr size_t kBlock = size_t{1} << 20;
+constexpr Duration kAbandonedAfter = kDay;
+
+// Reads the files one after another, and hands their bytes to `take`.
+Status read_all(ObjectStore& store, const std::string& folder,
+                std::span<const std::string_view> names,
+                const std::function<Status(std::string_view)>& take) {
+  Buffer<char> block;
+  for (const std::string_view name : names) {
+    const auto file = TRY(store.open(folder + std::string(name)));
+    const uint64_t size = file->info().size;
+    for (uint64_t at = 0; at < size; at += block.size()) {
+      block.resize(std::min<uint64_t>(std::max(kBlock, file->read_size()), size - at));
+      TRY(file->read(at, block));
+      TRY(take(block.bytes()));
+    }
+  }
+  return {};
+}
+
+std::string folder_of(const Dataset& dataset) {
+  return fmt::format("{}/{}/", dataset.table.value_or(config::TableName{"_", "_"}).text(),
+                     dataset.name);
+}
+
+}  // namespace
+
+Result<ErrorPlace> ErrorPlace::of(const history::Workspace& workspace, const Dataset& dataset) {
+  if (dataset.errors)
+    return ErrorPlace{TRY(store::open_store(*dataset.errors)), folder_of(dataset)};
+  return ErrorPlace{workspace.history, std::string(tasks::kErrorsFolder) + folder_of(dataset)};
+}
+
+Outbox::Outbox(const history::Workspace& workspace, const Dataset& dataset, tasks::Ledger& ledger,
+               bool whole)
+    : workspace_(workspace),
+      dataset_(dataset),
+      ledger_(ledger),
+      whole_(whole),
+      folder_(std::string(tasks::kStagedFolder) + folder_of(dataset)) {}
+
+Result<std::string> Outbox::stage(std::span<const std::string_view> texts) {
+  if (std::ranges::all_of(texts, &std::string_view::empty)) return "";
+  std::string name = random_uuid() + ".jsonl", block;
+  const auto file = TRY(workspace_.history->write(folder_ + name, WriteMode::Replace));
+  for (const std::string_view text : texts) {
+    if (text.size() < kBlock / 4 && block.size() < kBlock) {
+      block += text;
+      continue;
+    }
+    TRY(file->write(block));
+    TRY(file->write(text));
+    block.clear();
+  }
+  TRY(file->write(block));
+  TRY(file->finish());
+  return name;
+}
+
+Status Outbox::discard(const std::string& staged) {
+  return staged.empty() ? Status() : workspace_.history->remove(folder_ + staged);
+}
+
+std::string Outbox::note_name(std::string_view kind) const {
+  return fmt::format("{}{:020}", kind, ledger_.position() + 1);
+}
+
+std::optional<tasks::Notes::value_type> Outbox::first_note(std::string_view kind) const {
+  const auto first = ledger_.notes().lower_bound(kind);
+  if (first == ledger_.notes().end() || !first->first.starts_with(kind)) return {};
+  return *first;
+}
+
+Status Outbox::post(const std::string& rows, const std::string& errors, tasks::Change& change) {
+  if (whole_ && !change.updated.empty()) change.notes.emplace(kOpen, "true");
+  if (!errors.empty())
+    change.notes[note_name(kErrors)] = fmt::format("{}-{}\n{}", note_name(""), errors, errors);
+  if (rows.empty()) return {};
+  const std::string file = whole_ ? "" : TRY(new_part(change)).key();
+  change.notes[note_name(whole_ ? kHeld : kRows)] = file + "\n" + rows;
+  return {};
+}
+
+Result<std::vector<lake::FileName>> Outbox::files_on(Day day) {
+  std::vector<lake::FileName> names;
+  const auto& [source, table] = *dataset_.table;
+  for (const auto& object : TRY(workspace_.lake->list(lake::day_folder(source, day), ""))) {
+    auto name = lake::FileName::parse(object.key);
+    if (name && name->table == table) names.push_back(*std::move(name));
+  }
+  return names;
+}
+
+// Time specifiers rise, so the lake's order of files is the order of landing.
+Result<lake::FileName> Outbox::new_part(tasks::Change& change) {
+  const Instant now = workspace_.clock();
+  const Day day = dataset_.date.value_or(day_of(now));
+  if (listed_day_ != day) {
+    taken_.clear();
+    for (const lake::FileName& name : TRY(files_on(day))) taken_.insert(name.time.value_or(0));
+    listed_day_ = day;
+  }
+  const Instant last = lake::parse_time_specifier(ledger_.note(kLastTime)).value_or(0);
+  Instant time = std::max(now - now % kSecond, last + kSecond);
+  while (taken_.contains(time)) time += kSecond;
+  change.notes[std::string(kLastTime)] = lake::format_time_specifier(time);
+  return lake::FileName{dataset_.table->source, day, dataset_.table->table, 0, time, "jsonl"};
+}
+
+Result<lake::FileName> Outbox::next_version(lake::FileName name) {
+  for (const lake::FileName& other : TRY(files_on(name.day))) {
+    if (other.same_part(name)) name.version = std::max(name.version, other.version);
+  }
+  ++name.version;
+  return name;
+}
+
+bool Outbox::start_round(tasks::Change& change) const {
+  if (!ledger_.note(kOpen).empty()) return false;
+  if (whole_) change.notes.emplace(kReplacing, "true");
+  return true;
+}
+
+Result<tasks::Change> Outbox::post_held() {
+  tasks::Change change;
+  const auto completed = [](auto& task) { return task.state == tasks::State::Completed; };
+  if (ledger_.note(kOpen).empty() ||
+      !std::ranges::all_of(ledger_.tasks() | std::views::reverse, completed)) {
+    return change;
+  }
+  const config::Table* table = TRY(workspace_.config.table(dataset_.table->text()));
+  const auto last = lake::FileName::parse(ledger_.note(kLastWhole));
+  const bool replaces = last && !ledger_.note(kReplacing).empty() &&
+                        last->day == dataset_.date.value_or(day_of(workspace_.clock())) &&
+                        !table->meaning.timed_deliveries;
+  std::string value = TRY(replaces ? next_version(*last) : new_part(change)).key();
+  change.notes.emplace(kLastWhole, value);
+  for (const auto& [name, held] : ledger_.notes()) {
+    if (name.starts_with(kHeld)) value += held;
+    if (name.starts_with(kHeld) || name == kOpen || name == kReplacing) change.notes[name] = "";
+  }
+  change.notes[note_name(kRows)] = std::move(value);
+  return change;
+}
+
+Status Outbox::deliver() {
+  TRY(ledger_.commit([this] { return post_held(); }));
+  for (const std::string_view kind : {kErrors, kRows}) {
+    while (const auto note = first_note(kind)) {
+      Status delivered = deliver_note(note->first, note->second);
+      if (delivered || delivered.error().kind != ErrorKind::NotFound) {
+        TRY(std::move(delivered));
+        continue;
+      }
+      // The staged files go once another process has delivered them.
+      TRY(ledger_.refresh());
+      if (ledger_.note(note->first) == note->second) return delivered;
+    }
+  }
+  return {};
+}
+
+Status Outbox::deliver_note(const std::string& note, const std::string& value) {
+  const std::vector<std::string_view> lines = split(value, '\n');
+  const std::string key(lines.front());
+  const auto staged = std::span(lines).subspan(1);
+  if (note.starts_with(kErrors)) {
+    const ErrorPlace place = TRY(ErrorPlace::of(workspace_, dataset_));
+    const auto file = TRY(place.store->write(place.folder + key, WriteMode::Replace));
+    TRY(read_all(*workspace_.history, folder_, staged, [&](auto s) { return file->write(s); }));
+    TRY(file->finish());
+  } else if (!TRY(copy_rows(key, staged))) {
+    return ledger_.commit([&] { return rename(note, value); });
+  }
+  TRY(ledger_.commit([&] {
+    return ledger_.note(note).empty() ? tasks::Change() : tasks::Change{.notes = {{note, ""}}};
+  }));
+  for (const std::string_view name : staged) TRY(discard(std::string(name)));
+  return {};
+}
+
+// False if some other file has the name.
+Result<bool> Outbox::copy_rows(const std::string& key, std::span<const std::string_view> staged) {
+  Checksum checksum;
+  const auto file = TRY(workspace_.lake->write(key, WriteMode::Create));
+  TRY(read_all(*workspace_.history, folder_, staged, [&](std::string_view bytes) {
+    checksum.add(bytes);
+    return file->write(bytes);
+  }));
+  Status written = file->finish();
+  if (written) {
+    ++files_;
+    return true;
+  }
+  const ErrorKind kind = written.error().kind;
+  if (kind == ErrorKind::Conflict || kind == ErrorKind::Unknown) {
+    const auto there = workspace_.lake->open(key);
+    if (there) return TRY(store::checksum_of(**there)) == checksum.hex();
+  }
+  return fail(std::move(written).error());
+}
+
+Result<tasks::Change> Outbox::rename(const std::string& note, const std::string& value) {
+  tasks::Change change;
+  if (ledger_.note(note) != value) return change;
+  const std::string key = value.substr(0, value.find('\n'));
+  const auto name = TRY(lake::FileName::parse(key));
+  listed_day_.reset();
+  const std::string renamed = TRY(name.version > 0 ? next_version(name) : new_part(change)).key();
+  change.notes[note] = renamed + value.substr(key.size());
+  if (ledger_.note(kLastWhole) == key) change.notes.emplace(kLastWhole, renamed);
+  return change;
+}
+
+Status Outbox::sweep() {
+  for (const store::ObjectInfo& object : TRY(workspace_.history->list(folder_, ""))) {
+    const std::string name = object.key.substr(folder_.size());
+    const auto names_it = [&](const auto& note) { return note.second.contains(name); };
+    if (system_now() - object.modified > kAbandonedAfter &&
+        std::ranges::none_of(ledger_.notes(), names_it)) {
+      TRY(discard(name));
+    }
+  }
+  return {};
+}
+
+}  // namespace varve::ingest

@@ -1,0 +1,194 @@
+#include "ingest/row.h"
+
+#include <fmt/format.h>
+#include <openssl/evp.h>
+#include <simdjson.h>
+
+#include <algorithm>
+
+#include "base/origin.h"
+#include "base/text.h"
+#include "formats/json_splitter.h"
+#include "formats/json_text.h"
+#include "formats/limits.h"
+#include "formats/scanner.h"
+#include "history/load/columns.h"
+
+namespace varve::ingest {
+namespace {
+
+using formats::Field;
+
+// Left for the origin, within the limit of a lake file's records.
+constexpr size_t kOriginRoom = size_t{64} << 10;
+
+class LooseObjects final : public formats::JsonRecords {
+ public:
+  LooseObjects() : JsonRecords(true) {}
+  Result<bool> next(formats::Chunk& /*chunk*/) override { return false; }
+  [[nodiscard]] std::string checksum() const override { return {}; }
+};
+
+std::string mend_utf8(std::string_view text) {
+  std::string mended;
+  while (!text.empty()) {
+    size_t size = 1;
+    while (size <= 4 && !is_utf8(text.substr(0, size))) ++size;
+    mended += size <= 4 ? text.substr(0, size) : "\uFFFD";
+    text.remove_prefix(size <= 4 ? size : 1);
+  }
+  return mended;
+}
+
+bool same_name(std::string_view a, std::string_view b) {
+  return a.size() == b.size() && (a == b || fold_name(a) == fold_name(b));
+}
+
+bool is_json_scalar(std::string_view text) {
+  std::string unused;
+  return formats::append_compact_json(text, unused);
+}
+
+// A keyless row may be one for skip_rows to leave out, and an origin is added to it later.
+bool needs_key(const config::Table& table) {
+  const std::vector<std::string>& key = table.meaning.key;
+  return !key.empty() && table.skip_rows.empty() &&
+         std::ranges::none_of(key, origin::is_column, fold_name);
+}
+
+}  // namespace
+
+void Row::clear() {
+  text_ = "{}";
+  members_.clear();
+}
+
+void Row::open(std::string_view name) {
+  text_.pop_back();
+  if (!members_.empty()) text_ += ',';
+  formats::append_json_string(name, text_);
+  text_ += ':';
+  members_.push_back({std::string(name), text_.size(), 0});
+}
+
+void Row::close() {
+  members_.back().end = text_.size();
+  text_ += '}';
+}
+
+void Row::add(std::string_view name, std::string_view json) {
+  open(name);
+  text_ += json;
+  close();
+}
+
+void Row::add_text(std::string_view name, std::string_view text) {
+  open(name);
+  if (simdjson::validate_utf8(text)) {
+    formats::append_json_string(text, text_);
+  } else {
+    formats::append_json_string(mend_utf8(text), text_);
+  }
+  close();
+}
+
+void Row::add_field(std::string_view name, const Field& field) {
+  if (field.kind == Field::Null) {
+    add(name, "null");
+  } else if (field.kind == Field::Nested ||
+             (field.kind == Field::Plain && is_json_scalar(field.text))) {
+    add(name, field.text);
+  } else {
+    add_text(name, field.text);
+  }
+}
+
+const Row::Member* Row::find(std::string_view name) const {
+  const auto found =
+      std::ranges::find_if(members_, [&](const Member& own) { return same_name(own.name, name); });
+  return found == members_.end() ? nullptr : &*found;
+}
+
+void Row::merge(const Row& other) {
+  for (const auto& [name, begin, end] : other.members_) {
+    if (find(name) == nullptr) add(name, other.object().substr(begin, end - begin));
+  }
+}
+
+std::string_view Row::value(std::string_view name) const {
+  const Member* member = find(name);
+  if (member == nullptr) return {};
+  const std::string_view json = object().substr(member->begin, member->end - member->begin);
+  if (json == "null") return {};
+  return json.starts_with('"') ? json.substr(1, json.size() - 2) : json;
+}
+
+ObjectSplitter::ObjectSplitter()
+    : file_(std::make_unique<LooseObjects>()), splitter_(file_->splitter()) {}
+
+Result<std::span<const Field>> ObjectSplitter::split(std::string_view text) {
+  padded_.assign(text).append(formats::kPadding, '\0');
+  TRY(splitter_->split({padded_.data(), text.size()}, fields_));
+  for (const Field& field : fields_.fields) {
+    while (names_.size() <= field.column) names_.push_back(file_->column_name(names_.size()));
+  }
+  return fields_.fields;
+}
+
+RowCheck::Role RowCheck::role(uint32_t column) {
+  while (roles_.size() <= column) {
+    const std::string& name = splitter_.name(roles_.size());
+    const std::string folded = fold_name(table_ != nullptr ? table_->resolve_alias(name) : name);
+    Role role = origin::is_column(fold_name(name)) ? Role::Origin : Role::Value;
+    if (table_ != nullptr && !std::ranges::contains(table_->meaning.exclude, folded, fold_name)) {
+      if (history::is_reserved(folded, *table_)) role = Role::Reserved;
+      if (std::ranges::contains(table_->meaning.key, folded, fold_name)) role = Role::Key;
+    }
+    roles_.push_back(role);
+  }
+  return roles_[column];
+}
+
+Result<std::string_view> RowCheck::admit(std::string_view record) {
+  if (record.size() > formats::kMaxRecordBytes - kOriginRoom)
+    return fail(formats::record_too_large());
+  record = trim(record);
+  const std::span<const Field> fields = TRY(splitter_.split(record));
+  bool has_key = false;
+  bool as_it_is = record.starts_with('{') && !record.contains('\n') && !record.contains('\r');
+  for (const Field& field : fields) {
+    const Role kind = role(field.column);
+    has_key |= kind == Role::Key && field.kind != Field::Null;
+    as_it_is &= kind != Role::Origin;
+    if (kind != Role::Reserved) continue;
+    return fail(
+        data_error("reserved-column",
+                   "Varve has its own column named " + in_quotes(splitter_.name(field.column)),
+                   "rename it with the table's 'aliases', or leave it out with 'exclude'"));
+  }
+  if (!has_key && table_ != nullptr && needs_key(*table_)) {
+    return fail(data_error("null-key",
+                           fmt::format("the key ({}) is empty", join(table_->meaning.key)),
+                           "give the record a key"));
+  }
+  if (as_it_is) return record;
+  rebuilt_.clear();
+  for (const Field& field : fields) {
+    if (role(field.column) != Role::Origin) rebuilt_.add_field(splitter_.name(field.column), field);
+  }
+  return rebuilt_.object();
+}
+
+void add_bytes(Row& row, std::string_view name, std::string_view bytes) {
+  if (simdjson::validate_utf8(bytes)) {
+    row.add_text(name, bytes);
+    return;
+  }
+  std::string coded(bytes.size() / 3 * 4 + 5, '\0');
+  coded.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(coded.data()),
+                               reinterpret_cast<const unsigned char*>(bytes.data()),
+                               static_cast<int>(bytes.size())));
+  row.add_text(std::string(name) + "_base64", coded);
+}
+
+}  // namespace varve::ingest

@@ -1,0 +1,227 @@
+#include "ingest/runner.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/origin.h"
+#include "base/text.h"
+#include "formats/json_text.h"
+
+namespace varve::ingest {
+namespace {
+
+using tasks::State;
+
+constexpr Duration kFirstBackoff = 250 * kMillisecond;
+constexpr int kMostDoublings = 7;
+
+// The handler is sent so much at a time.
+constexpr size_t kMostQuestions = 256;
+constexpr size_t kMostQuestionBytes = size_t{1} << 20;
+
+// Error records keep so much of a record; their offsets lead to the rest.
+constexpr size_t kMostKeptBytes = size_t{16} << 20;
+
+void append_member(std::string_view name, std::string_view text, std::string& out) {
+  if (text.empty()) return;
+  out.append("\"").append(name).append("\":");
+  formats::append_json_string(text, out);
+  out += ',';
+}
+
+void describe(const Origin& origin, Row& row) {
+  const std::string time = origin.time ? format_instant(*origin.time) : "";
+  const std::pair<std::string_view, std::string_view> members[] = {{"uri", origin.uri},
+                                                                   {"offset", origin.offset},
+                                                                   {"end", origin.end},
+                                                                   {"id", origin.id},
+                                                                   {"time", time}};
+  for (const auto& [name, text] : members) {
+    if (!text.empty()) row.add_text(name, text);
+  }
+}
+
+}  // namespace
+
+Runner::Runner(const Dataset& dataset, const config::Table* table, Connector& connector,
+               Landing& landing, const tasks::Stop& stop)
+    : dataset_(dataset),
+      table_(table),
+      connector_(connector),
+      landing_(landing),
+      stop_(stop),
+      marks_ids_(connector.traits().remembered_ids > 0),
+      handler_(dataset, stop),
+      check_(table) {
+  append_member(origin::kHandler, join(dataset.handler.command, " "), signature_);
+  append_member(origin::kDataset, dataset.name, signature_);
+  signature_.back() = '}';
+  signature_ += '\n';
+}
+
+Result<State> Runner::run(std::shared_ptr<Claim> claim) {
+  claim_ = std::move(claim);
+  drop_since_checkpoint();
+  if (stop_.requested()) parcel_.attempts = -1;  // It was claimed, and never began.
+  State state = State::Pending;
+  for (int failures = 0; !stop_.requested() && !claim_->lost;) {
+    const Result<Ending> ending = attempt();
+    if (ending == Ending::Completed) {
+      state = State::Completed;
+      break;
+    }
+    drop_since_checkpoint();
+    TRY(landing_.status());
+    if (ending || stop_.requested() || claim_->lost) break;
+
+    const Error& error = ending.error();
+    parcel_.step.error_code = error.code;
+    parcel_.step.error = error.text() + (error.hint.empty() ? "" : "\nhint: " + error.hint);
+    failures = claim_->task.checkpoint == began_.checkpoint ? failures + 1 : 1;
+    const bool passing = error.kind == ErrorKind::Transient || error.kind == ErrorKind::Conflict;
+    if (!passing || failures >= dataset_.max_attempts) {
+      state = State::Errored;
+      break;
+    }
+    parcel_.attempts = 1;
+    TRY(hand_over(State::Running));
+    stop_.sleep(kFirstBackoff << std::min(failures - 1, kMostDoublings));
+  }
+  TRY(hand_over(state));
+  return state;
+}
+
+Result<Ending> Runner::attempt() {
+  began_ = claim_->task;
+  const Ending ending = TRY(connector_.run(*this));
+  if (ending == Ending::Completed) TRY(ask_now());
+  return ending;
+}
+
+void Runner::drop_since_checkpoint() {
+  parcel_ = {};
+  asked_.clear();
+  questions_.clear();
+}
+
+Status Runner::hand_over(State state) {
+  claim_->task.records += parcel_.step.records;
+  claim_->task.bytes += parcel_.step.bytes;
+  parcel_.claim = claim_;
+  parcel_.step.state = state;
+  parcel_.step.checkpoint = claim_->task.checkpoint;
+  return landing_.add(std::exchange(parcel_, {}));
+}
+
+Status Runner::check_held() const {
+  if (!claim_->lost) return {};
+  return fail({ErrorKind::Conflict, "task-taken", "another process has taken the task over"});
+}
+
+Status Runner::checkpoint(std::string position, std::function<void()> landed) {
+  TRY(check_held());
+  TRY(ask_now());
+  claim_->task.checkpoint = std::move(position);
+  parcel_.landed = std::move(landed);
+  return hand_over(State::Running);
+}
+
+Status Runner::flush() {
+  TRY(landing_.flush());
+  return check_held();
+}
+
+Status Runner::add(std::string_view record, const Origin& origin) {
+  if (!dataset_.handler.command.empty()) return ask_later(record, origin);
+  return take(record, record, origin);
+}
+
+Status Runner::add_object(std::string_view object, const Origin& origin) {
+  if (!dataset_.handler.command.empty()) return ask_later(object, origin);
+  return put_row(trim(object), origin);
+}
+
+Status Runner::take(std::string_view document, std::string_view record, const Origin& origin) {
+  const Result<std::string_view> object = check_.admit(document);
+  return object ? put_row(*object, origin) : reject(record, origin, object.error());
+}
+
+Status Runner::put_row(std::string_view object, const Origin& origin) {
+  if (table_ == nullptr) return fail(missing_write_connector(dataset_));
+  if (origin.uri != uri_) {
+    uri_ = origin.uri;
+    uri_member_.clear();
+    append_member(origin::kUri, is_utf8(uri_) ? uri_ : printable(uri_), uri_member_);
+  }
+  std::string& rows = parcel_.rows;
+  const std::string_view unclosed = trim(object.substr(0, object.size() - 1));
+  rows.append(unclosed).append(unclosed.size() > 1 ? "," : "").append(uri_member_);
+  append_member(origin::kOffset, origin.offset, rows);
+  append_member(origin::kId, origin.id, rows);
+  if (origin.time) append_member(origin::kTime, format_instant(*origin.time), rows);
+  if (!origin.members.empty()) rows.append(origin.members).push_back(',');
+  rows += signature_;
+  ++parcel_.step.records;
+  mark(origin);
+  return {};
+}
+
+Status Runner::reject(std::string_view record, const Origin& origin, const Error& why) {
+  Row row;
+  row.add_text("dataset", dataset_.name);
+  row.add_text("task", began_.id);
+  describe(origin, row);
+  if (why.line != 0) row.add("line", std::to_string(why.line));
+  row.add_text("code", why.code);
+  row.add_text("message", why.message);
+  add_bytes(row, "record", record.substr(0, kMostKeptBytes));
+  parcel_.errors.append(row.object()).push_back('\n');
+  ++parcel_.step.errors;
+  mark(origin);
+  return {};
+}
+
+void Runner::mark(const Origin& origin) {
+  if (!marks_ids_) return;
+  parcel_.marks.push_back({origin.id.empty() ? Hash128{} : hash128(origin.id), parcel_.rows.size(),
+                           parcel_.errors.size()});
+}
+
+Status Runner::ask_later(std::string_view record, const Origin& origin) {
+  Row question, place;
+  if (trim(record).starts_with('{') && splitter_.split(record)) {
+    // Outside strings, where alone JSON can have them, line ends are only white space.
+    std::string line(trim(record));
+    std::ranges::replace_if(line, [](char c) { return c == '\n' || c == '\r'; }, ' ');
+    question.add("record", line);
+  } else {
+    add_bytes(question, "record", record);
+  }
+  describe(origin, place);
+  question.add("origin", place.object());
+  questions_.append(question.object()).push_back('\n');
+  asked_.push_back({std::string(record), std::string(origin.uri), std::string(origin.offset),
+                    std::string(origin.id), origin.time, std::string(origin.end),
+                    std::string(origin.members)});
+  const bool full = asked_.size() >= kMostQuestions || questions_.size() >= kMostQuestionBytes;
+  return full ? ask_now() : Status();
+}
+
+Status Runner::ask_now() {
+  if (asked_.empty()) return {};
+  const std::vector<Answer> answers = TRY(handler_.ask(questions_, asked_.size()));
+  for (size_t i = 0; i < answers.size(); ++i) {
+    const auto& [kind, text] = answers[i];
+    const Asked& asked = asked_[i];
+    if (kind == Answer::Skip) skip(1);
+    if (kind == Answer::Document) TRY(take(text, asked.record, asked.origin()));
+    if (kind == Answer::Error)
+      TRY(reject(asked.record, asked.origin(), data_error("handler-error", text, "")));
+  }
+  asked_.clear();
+  questions_.clear();
+  return {};
+}
+
+}  // namespace varve::ingest

@@ -1,0 +1,188 @@
+// Removing old entries frees their numbers, so a process that has fallen behind could write or read
+// an entry that never counted. Entries are removed only after a snapshot that covers them is
+// there. So each read and write is followed by a look at the snapshots, which have the last word.
+#include "tasks/ledger.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "tasks/entry.h"
+
+namespace varve::tasks {
+namespace {
+
+constexpr std::string_view kLog = "log/";
+constexpr std::string_view kSnapshots = "snapshots/";
+constexpr size_t kDigits = 20;
+
+// A snapshot is due once the entries since the last outweigh it, within these bounds.
+constexpr uint64_t kFewestEntries = 32;
+constexpr uint64_t kMostEntries = 1024;
+
+constexpr size_t kWritersKept = 1024;
+
+// 0 for a file that is no entry or snapshot.
+uint64_t number_of(std::string_view key) {
+  const std::string_view name = key.substr(key.rfind('/') + 1);
+  if (name.size() < kDigits || name.substr(kDigits) != ".json") return 0;
+  return parse_integer(name.substr(0, kDigits)).value_or(0);
+}
+
+}  // namespace
+
+Ledger::Ledger(store::ObjectStore& history, std::string_view dataset)
+    : history_(&history),
+      folder_(fmt::format("{}{}/", kLedgersFolder, dataset)),
+      writer_(random_uuid()) {}
+
+Result<Ledger> Ledger::open(store::ObjectStore& history, std::string_view dataset) {
+  Ledger ledger(history, dataset);
+  TRY(ledger.refresh());
+  return ledger;
+}
+
+Result<std::vector<std::string>> Ledger::datasets(store::ObjectStore& history) {
+  std::vector<std::string> names;
+  for (const store::ObjectInfo& object : TRY(history.list(kLedgersFolder, ""))) {
+    const std::string_view name = split(object.key, '/')[2];
+    if (number_of(object.key) != 0 && (names.empty() || names.back() != name))
+      names.emplace_back(name);
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+std::optional<size_t> Ledger::find(std::string_view id) const {
+  const auto found = numbers_.find(id);
+  return found == numbers_.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::string Ledger::note(std::string_view name) const {
+  const auto found = notes_.find(name);
+  return found == notes_.end() ? "" : found->second;
+}
+
+std::string Ledger::key(std::string_view folder, uint64_t number) const {
+  return fmt::format("{}{}{:0{}}.json", folder_, folder, number, kDigits);
+}
+
+Result<uint64_t> Ledger::newest_snapshot() {
+  uint64_t newest = 0;
+  for (const auto& object : TRY(history_->list(folder_ + std::string(kSnapshots), "")))
+    newest = std::max(newest, number_of(object.key));
+  return newest;
+}
+
+Status Ledger::refresh() {
+  for (uint64_t trusted = position_;;) {
+    const Status read = read_entries();
+    const uint64_t newest = TRY(newest_snapshot());
+    if (newest <= trusted) return read;
+    if (TRY(load_snapshot(newest))) trusted = newest;
+  }
+}
+
+Status Ledger::read_entries() {
+  while (const auto text = TRY(history_->get_if_present(key(kLog, position_ + 1)))) {
+    TRY(read_entry(key(kLog, position_ + 1), *text));
+    logged_bytes_ += text->size();
+    ++position_;
+  }
+  return {};
+}
+
+// False if a newer snapshot has just replaced it.
+Result<bool> Ledger::load_snapshot(uint64_t number) {
+  const auto text = TRY(history_->get_if_present(key(kSnapshots, number)));
+  if (!text) return false;
+  numbers_.clear();
+  tasks_.clear();
+  notes_.clear();
+  writers_.clear();
+  position_ = 0;
+  TRY(read_entry(key(kSnapshots, number), *text));
+  position_ = snapshot_ = number;
+  snapshot_bytes_ = text->size();
+  logged_bytes_ = 0;
+  return true;
+}
+
+Status Ledger::read_entry(const std::string& key, std::string_view text) {
+  Result<Entry> entry = decode_entry(text);
+  if (!entry) return fail(std::move(entry).error().at(history_->url(key)));
+  for (const auto& [number, progress] : entry->change.updated) {
+    if (number >= tasks_.size())
+      return fail(damaged_ledger("it names a task that was never added").at(history_->url(key)));
+  }
+  for (const auto& [writer, last] : entry->writers) writers_[writer] = last;
+  apply(std::move(entry->change));
+  return {};
+}
+
+void Ledger::apply(Change change) {
+  for (Task& task : change.added) {
+    tasks_.push_back(std::move(task));
+    numbers_.emplace(tasks_.back().id, tasks_.size() - 1);
+  }
+  for (auto& [number, progress] : change.updated)
+    static_cast<Progress&>(tasks_[number]) = std::move(progress);
+  for (auto& [name, value] : change.notes) {
+    if (value.empty()) {
+      notes_.erase(name);
+    } else {
+      notes_[name] = std::move(value);
+    }
+  }
+}
+
+Status Ledger::commit(const std::function<Result<Change>()>& make) {
+  for (bool written = false; !written;) {
+    Change change = TRY(make());
+    if (change.empty()) return {};
+    written = TRY(append(std::move(change)));
+  }
+  const uint64_t entries = position_ - snapshot_;
+  const bool due =
+      entries >= kMostEntries || (entries >= kFewestEntries && logged_bytes_ >= snapshot_bytes_);
+  return due ? compact() : Status();
+}
+
+// False if another writer took the entry's number.
+Result<bool> Ledger::append(Change change) {
+  const uint64_t number = position_ + 1;
+  const std::string text = encode_entry(change, {{writer_, number}});
+  const Status put = history_->put(key(kLog, number), text, store::WriteMode::Create);
+  if (put && TRY(newest_snapshot()) < number) {
+    apply(std::move(change));
+    writers_[writer_] = position_ = number;
+    logged_bytes_ += text.size();
+    return true;
+  }
+  const bool may_be_taken =
+      put || put.error().kind == ErrorKind::Conflict || put.error().kind == ErrorKind::Unknown;
+  if (may_be_taken) TRY(refresh());
+  if (position_ < number) TRY(Status(put));
+  const auto mine = writers_.find(writer_);
+  return mine != writers_.end() && mine->second == number;
+}
+
+Status Ledger::compact() {
+  while (writers_.size() > kWritersKept)
+    writers_.erase(std::ranges::min_element(writers_, {}, &Writers::value_type::second));
+  const std::string text = encode_snapshot(tasks_, notes_, writers_);
+  TRY(history_->put(key(kSnapshots, position_), text, store::WriteMode::Replace));
+  snapshot_ = position_;
+  snapshot_bytes_ = text.size();
+  logged_bytes_ = 0;
+  for (const store::ObjectInfo& object : TRY(history_->list(folder_, ""))) {
+    const uint64_t number = number_of(object.key);
+    if (number != 0 && number <= snapshot_ && object.key != key(kSnapshots, snapshot_))
+      TRY(history_->remove(object.key));
+  }
+  return {};
+}
+
+}  // namespace varve::tasks

@@ -1,0 +1,115 @@
+#include "tasks/spark.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "store/local_store.h"
+
+namespace varve::tasks {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kDriver =
+#include "spark_driver.inc"
+    ;
+
+constexpr Duration kPause = 20 * kMillisecond;
+constexpr Duration kGrace = 10 * kSecond;
+constexpr size_t kLogLinesShown = 12;
+
+Result<std::string> find_spark_submit() {
+  const char* home = std::getenv("SPARK_HOME");
+  auto program = home != nullptr ? find_program("bin/spark-submit", home) : std::nullopt;
+  if (!program) program = find_program("spark-submit", "");
+  if (program) return *program;
+  return fail(usage_error("no-spark", "spark-submit is neither on PATH nor under SPARK_HOME",
+                          "install Apache Spark 4 and Java 17, as environment-test.yml does"));
+}
+
+Result<std::string> make_folder() {
+  std::error_code no_folder;
+  std::string path = fs::temp_directory_path(no_folder) / "varve-spark-XXXXXX";
+  if (!no_folder && mkdtemp(path.data()) != nullptr) return path;
+  return fail(storage_error("no-temp", "cannot make a temporary folder", "set TMPDIR"));
+}
+
+}  // namespace
+
+Result<std::unique_ptr<SparkJob>> SparkJob::start(const SparkOptions& options,
+                                                  std::string_view work) {
+  std::vector<std::string> command = {TRY(find_spark_submit()), "--name", options.name};
+  if (!options.master.empty()) command.insert(command.end(), {"--master", options.master});
+  command.insert(command.end(), {"spark_driver.py", "job.json"});
+
+  std::unique_ptr<SparkJob> job(new SparkJob(TRY(make_folder())));
+  std::error_code unreadable;
+  const Json description = {{"program", fs::read_symlink("/proc/self/exe", unreadable).string()},
+                            {"folder", options.folder},
+                            {"files", options.files},
+                            {"parent", getpid()},
+                            {"work", TRY(parse_json(work))}};
+  const auto folder = store::open_local_store(job->folder_);
+  TRY(folder->put("spark_driver.py", kDriver, store::WriteMode::Cache));
+  TRY(folder->put("job.json", json_text(description), store::WriteMode::Cache));
+  const Descriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
+  const Descriptor log(open(folder->url("log").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+  job->driver_.emplace(
+      TRY(Process::start({command, job->folder_, nothing.get(), log.get(), log.get()})));
+  return job;
+}
+
+SparkJob::~SparkJob() {
+  if (driver_) driver_->terminate(kGrace);
+  driver_.reset();
+  std::error_code ignored;
+  fs::remove_all(folder_, ignored);
+}
+
+Result<std::string> SparkJob::wait_for(std::string_view name, const Stop& stop) const {
+  const std::string path = folder_ + "/" + std::string(name);
+  do {
+    const auto ending = driver_->ending();
+    if (access(path.c_str(), F_OK) == 0) return path;
+    if (ending) return fail(failure(*ending));
+  } while (stop.sleep(kPause));
+  return fail(data_error("stopped", "the Spark job was stopped", "run the command again to go on"));
+}
+
+void SparkJob::finish() const { std::ignore = driver_->ending(kGrace); }
+
+Error SparkJob::failure(const std::string& ending) const {
+  const std::string log = store::open_local_store(folder_)->get("log").value_or("");
+  std::vector<std::string> lines;
+  for (const std::string_view line : split(trim(log), '\n')) {
+    const bool is_frame = line.starts_with("\t") || line.starts_with("  ");
+    if (!is_frame && !line.contains(" INFO ")) lines.emplace_back(line);
+  }
+  const auto last = std::span(lines).last(std::min(lines.size(), kLogLinesShown));
+  return storage_error(
+      "spark-failed",
+      "spark-submit " + (ending.empty() ? "ended" : ending) + ": " + join(last, " | "),
+      "check --master and the cluster, then run the command again to go on");
+}
+
+Result<std::vector<CommandResult>> run_on_spark(
+    const SparkOptions& options, const std::vector<std::vector<std::string>>& commands,
+    const Stop& stop) {
+  if (commands.empty()) return std::vector<CommandResult>();
+  const auto job = TRY(SparkJob::start(options, json_text({{"commands", commands}})));
+  const std::string path = TRY(job->wait_for("results.json", stop));
+  job->finish();
+  return read_json(TRY(store::open_local_store("")->get(path.substr(1))), [](const Json& list) {
+    std::vector<CommandResult> results;
+    for (const Json& item : list)
+      results.push_back({item.at("status"), item.at("output"), item.at("errors")});
+    return results;
+  });
+}
+
+}  // namespace varve::tasks
