@@ -9,6 +9,9 @@ Result<std::unique_ptr<Connector>> open_connector(const ConnectorContext& contex
   if (!context.dataset.reads_files()) return open_stream_connector(context);
   FileSource source = TRY(FileSource::open(context));
   if (source.reader() == ReaderType::Spark) return spark_connector(std::move(source), context);
+  const Section& read = context.dataset.read;
+  if (read.has("mapper"))
+    return fail(read.error("mapper", "is for another reader", "set readerType to SPARKREADER"));
   return file_connector(std::move(source), context.dataset);
 }
 

@@ -25,8 +25,9 @@ class Outbox {
   Outbox(const history::Workspace& workspace, const Dataset& dataset, tasks::Ledger& ledger,
          bool whole);
 
-  // Gives the staged file's name; an empty one if there is no text.
-  Result<std::string> stage(std::span<const std::string_view> texts);
+  // Each gives the staged file's name; an empty one if there is no text.
+  Result<std::string> stage_rows(std::span<const std::string_view> texts);
+  Result<std::string> stage_errors(std::span<const std::string_view> texts);
 
   // For a staged file that no entry names.
   Status discard(const std::string& staged);
@@ -47,6 +48,7 @@ class Outbox {
   [[nodiscard]] uint64_t files() const { return files_; }
 
  private:
+  Result<std::string> stage(std::string block, std::span<const std::string_view> texts);
   [[nodiscard]] std::string note_name(std::string_view kind) const;
   [[nodiscard]] std::optional<tasks::Notes::value_type> first_note(std::string_view kind) const;
   Result<std::vector<lake::FileName>> files_on(Day day);

@@ -44,7 +44,7 @@ bool same_name(std::string_view a, std::string_view b) {
   return a.size() == b.size() && (a == b || fold_name(a) == fold_name(b));
 }
 
-bool is_json_scalar(std::string_view text) {
+bool is_json(std::string_view text) {
   std::string unused;
   return formats::append_compact_json(text, unused);
 }
@@ -95,8 +95,7 @@ void Row::add_text(std::string_view name, std::string_view text) {
 void Row::add_field(std::string_view name, const Field& field) {
   if (field.kind == Field::Null) {
     add(name, "null");
-  } else if (field.kind == Field::Nested ||
-             (field.kind == Field::Plain && is_json_scalar(field.text))) {
+  } else if (field.kind == Field::Nested || (field.kind == Field::Plain && is_json(field.text))) {
     add(name, field.text);
   } else {
     add_text(name, field.text);

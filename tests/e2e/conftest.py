@@ -1,4 +1,5 @@
 import pytest
+from inbox import d, examples  # noqa: F401
 from project import Project
 
 

@@ -39,7 +39,8 @@ struct FileLayout {
   std::string format;  // A suffix. Empty: the file's own.
   formats::ReadOptions options;
   bool pad_short_rows = false;
-  std::vector<RecordType> types;  // In order. Empty for a file of plain rows.
+  std::vector<std::string> json_columns;  // Folded. Their text is JSON already.
+  std::vector<RecordType> types;          // In order. Empty for a file of plain rows.
   std::string type_field;
   bool grouped = false;  // Records of `types` make up one document.
   bool payload = false;  // A WARC page's row has its body.

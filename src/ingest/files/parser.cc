@@ -14,8 +14,8 @@ using formats::Format;
 // Any format of the lake, through the loader's own readers.
 class TableParser final : public Parser {
  public:
-  TableParser(std::unique_ptr<formats::RecordFile> file, bool is_text, bool pads)
-      : file_(std::move(file)), splitter_(file_->splitter()), is_text_(is_text), pads_(pads) {}
+  TableParser(std::unique_ptr<formats::RecordFile> file, bool is_text, const FileLayout& layout)
+      : file_(std::move(file)), splitter_(file_->splitter()), is_text_(is_text), layout_(layout) {}
 
   Result<bool> next(Record& record) override {
     while (place_ == chunk_.spans.size()) {
@@ -26,7 +26,7 @@ class TableParser final : public Parser {
     record.reset(chunk_.first_record + place_);
     record.end = record.offset + 1;
     record.status = splitter_->split(chunk_.record(place_), fields_);
-    if (record.status && fields_.missing > 0 && !pads_) {
+    if (record.status && fields_.missing > 0 && !layout_.pad_short_rows) {
       record.status = fail(data_error(
           "short-row", "the record is " + counted(fields_.missing, "field") + " short", ""));
     }
@@ -34,7 +34,7 @@ class TableParser final : public Parser {
       if (is_text_) record.raw = chunk_.record(place_);
       record.status.error().line = chunk_.line_of(place_);
     }
-    for (const formats::Field& field : fields_.fields) record.row.add_field(name(field), field);
+    for (const formats::Field& field : fields_.fields) add(field, record.row);
     record.has_row = true;
     ++place_;
     return true;
@@ -43,19 +43,25 @@ class TableParser final : public Parser {
   [[nodiscard]] uint64_t stored_bytes() const override { return stored_; }
 
  private:
-  const std::string& name(const formats::Field& field) {
-    while (names_.size() <= field.column) names_.push_back(file_->column_name(names_.size()));
-    return names_[field.column];
+  void add(formats::Field field, Row& row) {
+    while (names_.size() <= field.column) {
+      names_.push_back(file_->column_name(names_.size()));
+      is_json_.push_back(std::ranges::contains(layout_.json_columns, fold_name(names_.back())));
+    }
+    if (field.kind == formats::Field::Text && is_json_[field.column])
+      field.kind = formats::Field::Plain;
+    row.add_field(names_[field.column], field);
   }
 
   std::unique_ptr<formats::RecordFile> file_;
   std::unique_ptr<formats::Splitter> splitter_;
   bool is_text_;
-  bool pads_;
+  const FileLayout& layout_;
   formats::Chunk chunk_;
   size_t place_ = 0;
   formats::Fields fields_;
   std::vector<std::string> names_;
+  std::vector<bool> is_json_;
   uint64_t stored_ = 0;
 };
 
@@ -85,7 +91,7 @@ OpenedParser open_table(std::unique_ptr<store::ObjectReader> object, formats::Fi
     type.compression = formats::compression_of(object->info().key);
   return std::make_unique<TableParser>(
       TRY(formats::open_records(std::move(object), type, layout.options)),
-      type.format != Format::Parquet, layout.pad_short_rows);
+      type.format != Format::Parquet, layout);
 }
 
 OpenedParser open_records(std::unique_ptr<store::ObjectReader> object, const FileLayout& layout,

@@ -35,6 +35,9 @@ Result<FileLayout> table_defaults(const ConnectorContext& context) {
   const config::Table& table = *TRY(context.workspace.config.table(context.dataset.table->text()));
   FileLayout layout{.options = history::read_options(table, nullptr),
                     .pad_short_rows = table.pad_short_rows};
+  for (const auto& [column, type] : table.columns) {
+    if (type.kind == Type::Json) layout.json_columns.push_back(fold_name(column));
+  }
   // A handler or a mapper may make the table's columns out of others.
   if (!context.dataset.handler.command.empty() || context.dataset.read.has("mapper"))
     layout.options.header_names = {};

@@ -1,4 +1,4 @@
-"""A project with an inbox, and datasets that read it. Import the fixture: `from datasets import d`."""
+"""A project with an inbox, and datasets that read it. conftest.py offers its fixtures."""
 
 import json
 import shutil
