@@ -41,18 +41,6 @@ void add_side(std::vector<Compared>& columns, const std::vector<duck::Field>& fi
   }
 }
 
-// Whether each row that the user sees shows its whole key, in the clear or hashed.
-bool shows_key(const config::Config& config, const config::Table& table, const Options& options) {
-  if (!options.user) return true;
-  const Policy policy(config, *config.access.user(*options.user).value(), table);
-  return std::ranges::all_of(policy.grants(), [&](const config::Grant* grant) {
-    return std::ranges::all_of(table.meaning.key, [&](const std::string& column) {
-      const auto mask = policy.reveals(*grant, column);
-      return mask == config::Mask::Plain || mask == config::Mask::Hash;
-    });
-  });
-}
-
 // Numbering the rows of one identity keeps the match one to one, whatever they hold. The
 // counts have no FILTER, which would make their windows quadratic.
 std::string diff_sql(const std::string (&tables)[2], const std::vector<Compared>& columns,
@@ -102,6 +90,17 @@ RowChange change_at(const duck::Batch& batch, size_t row, const std::vector<Comp
 }
 
 }  // namespace
+
+bool shows_key(const config::Config& config, const config::Table& table, const Options& options) {
+  if (!options.user) return true;
+  const Policy policy(config, *config.access.user(*options.user).value(), table);
+  return std::ranges::all_of(policy.grants(), [&](const config::Grant* grant) {
+    return std::ranges::all_of(table.meaning.key, [&](const std::string& column) {
+      const auto mask = policy.reveals(*grant, column);
+      return mask == config::Mask::Plain || mask == config::Mask::Hash;
+    });
+  });
+}
 
 Status run_diff(const Session& session, const Diff& diff, const Options& options) {
   const auto workspace = session.workspace();

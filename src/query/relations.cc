@@ -5,6 +5,7 @@
 namespace varve::query {
 
 std::vector<Relation> commits_relation(const config::Config&);
+std::vector<Relation> deliveries_relation(const config::Config&);
 std::vector<Relation> errors_relation(const config::Config&);
 std::vector<Relation> files_relation(const config::Config&);
 std::vector<Relation> freshness_relation(const config::Config&);
@@ -15,9 +16,9 @@ std::vector<Relation> queries_relation(const config::Config&);
 
 std::vector<Provider> standard_providers() {
   return {
-      commits_relation, errors_relation,  files_relation,     freshness_relation,
-      lineage_relation, orphans_relation, view_relations,     vault_relations,
-      queries_relation, tasks_relation,   information_schema,
+      commits_relation, errors_relation,  files_relation,      freshness_relation,
+      lineage_relation, orphans_relation, view_relations,      vault_relations,
+      queries_relation, tasks_relation,   deliveries_relation, information_schema,
   };
 }
 

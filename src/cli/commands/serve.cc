@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/querying.h"
 #include "cli/terminal.h"
+#include "server/console/console.h"
 #include "server/endpoint.h"
 #include "server/heartbeat.h"
 #include "server/postgres/catalog.h"
@@ -42,10 +43,14 @@ Result<server::Endpoint> endpoint_at(std::string_view address, const Arguments& 
 
 Result<Listeners> listen(const Arguments& arguments, server::Service& service) {
   Listeners listeners;
-  if (arguments.has("--postgres") || listeners.empty()) {
+  if (arguments.has("--postgres") || !arguments.has("--http")) {
     const std::string address = arguments.value("--postgres", kDefaultAddress);
     listeners.push_back(TRY(
         server::postgres::listen(service, TRY(endpoint_at(address, arguments, service.limits())))));
+  }
+  if (arguments.has("--http")) {
+    listeners.push_back(TRY(server::console::listen(
+        service, TRY(endpoint_at(arguments.value("--http"), arguments, service.limits())))));
   }
   return listeners;
 }
@@ -88,9 +93,10 @@ Command serve_command() {
       "Share the history with the users of varve.toml, each under their grants",
       {{"--postgres", Option::One, "HOST:PORT",
         "Speak PostgreSQL's protocol here (default: 127.0.0.1:5432)"},
+       {"--http", Option::One, "HOST:PORT", "Serve the web console, /healthz and /metrics here"},
        {"--tls-cert", Option::One, "FILE", "The certificate chain, as PEM; needed off loopback"},
        {"--tls-key", Option::One, "FILE", "Its private key, as PEM"}},
-      {"varve serve  # then: psql -h 127.0.0.1 -U ana",
+      {"varve serve  # then: psql -h 127.0.0.1 -U ana", "varve serve --http 127.0.0.1:8080",
        "varve serve --postgres 0.0.0.0:5432 --tls-cert cert.pem --tls-key key.pem"},
       serve};
 }

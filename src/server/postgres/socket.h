@@ -23,6 +23,8 @@ class Tls {
   // What SCRAM binds a log-in to (RFC 5929). Empty if the certificate's signature has no hash.
   [[nodiscard]] std::string certificate_hash() const;
 
+  [[nodiscard]] std::shared_ptr<ssl_ctx_st> context() const { return context_; }
+
  private:
   friend class Socket;
   std::shared_ptr<ssl_ctx_st> context_;
