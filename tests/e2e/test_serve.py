@@ -32,7 +32,8 @@ def test_passwd_prints_a_salted_verifier(p):
     ("old", "new", "code"),
     [
         ("region = 'emea'", "regoin = 'emea'", "bad-grant"),
-        (verifier(PASSWORD), PASSWORD, "bad-password"),
+        (verifier(PASSWORD), PASSWORD, "bad-config"),
+        ("$4096:", "$0:", "bad-password"),
         ("[serve]", "[serve]\nrequire_tls = true", "tls-required"),
         ("[serve]", '[serve]\ntls_cert = "varve.toml"\ntls_key = "absent"', "bad-certificate"),
         ("[serve]", "[serve]\nmax_connections = 0", "bad-config"),
