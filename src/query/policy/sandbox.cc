@@ -36,7 +36,8 @@ Result<std::shared_ptr<const Sandbox::Copy>> Sandbox::copy(const Subject& subjec
     return std::ranges::any_of(under_way_,
                                [&](const Subject& one) { return one.includes(subject); });
   };
-  if (needs_few_rows && (is_under_way() || !is_in_demand(subject))) {
+  // After a commit all clients miss at once, and each read of their own would slow the one copy.
+  if (needs_few_rows && !is_under_way() && !is_in_demand(subject)) {
     lock.unlock();
     return make(subject, TRY(source(false)), watchdog);
   }
