@@ -157,5 +157,6 @@ def test_records_of_a_file_of_many_blocks_keep_their_numbers(p, suffix):
     }
     p.deliver(1, content[suffix](), f"t.0.{suffix}")
     p.run()
-    right = """_record = id::int AND coalesce(v, '') = repeat('line "' || id || '"' || chr(10), id::int % 9)"""
+    value = """repeat('line "' || id || '"' || chr(10), id::int % 9)"""
+    right = f"_record = id::int AND coalesce(v, '') = {value}"
     assert p.sql(f"FROM s.t__history SELECT count(*) WHERE {right}") == [(len(rows),)]
