@@ -120,6 +120,8 @@ Result<Duration> read_interval(const Arguments& arguments, const store::Location
     return fail(usage_error("usage", std::string("--watch does not go with ") + option,
                             "run that by itself; a watch may go on beside it"));
   }
+  if (arguments.value("--engine") == "spark")
+    return fail(usage_error("usage", "--watch runs on the local engine", "leave out --engine"));
   if (!arguments.has("--watch"))
     return fail(usage_error("usage", "--interval is for --watch", "add --watch"));
   const std::string text = arguments.value("--interval", lake.is_s3() ? "10s" : "1s");

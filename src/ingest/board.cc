@@ -49,12 +49,12 @@ Totals Totals::of(const tasks::Tasks& tasks) {
 }
 
 Board::Board(const history::Workspace& workspace, const Dataset& dataset, const Traits& traits,
-             tasks::Ledger ledger)
+             tasks::Ledger ledger, Outbox::Delivered delivered)
     : workspace_(workspace),
       dataset_(dataset),
       worker_(tasks::new_worker_name()),
       ledger_(std::move(ledger)),
-      outbox_(workspace, dataset, ledger_, traits.whole && dataset.table),
+      outbox_(workspace, dataset, ledger_, traits, std::move(delivered)),
       recent_(traits.remembered_ids) {}
 
 // Each try first lets go of the tasks that others have taken since the last.
@@ -67,15 +67,9 @@ Status Board::commit(const std::function<Result<Change>()>& make) {
   });
 }
 
-Status Board::deliver() {
-  TRY(outbox_.deliver());
-  files_ = outbox_.files();
-  return {};
-}
-
 Status Board::recover() {
   const std::lock_guard lock(mutex_);
-  TRY(deliver());
+  TRY(outbox_.deliver());
   return outbox_.sweep();
 }
 
@@ -258,13 +252,13 @@ Status Board::land(std::span<const Parcel> parcels) {
   for (const auto& [number, task] : load->tasks) {
     if (task.state != State::Running) held_.erase(number);
   }
-  return deliver();
+  return outbox_.deliver();
 }
 
 Result<bool> Board::settle(Share share) {
   const std::lock_guard lock(mutex_);
   TRY(ledger_.refresh());
-  TRY(deliver());
+  TRY(outbox_.deliver());
   for (size_t i = share.index; i < ledger_.tasks().size(); i += share.count) {
     const State state = ledger_.tasks()[i].state;
     if (state == State::Pending || state == State::Running) return false;

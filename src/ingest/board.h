@@ -63,7 +63,7 @@ struct Totals {
 class Board {
  public:
   Board(const history::Workspace& workspace, const Dataset& dataset, const Traits& traits,
-        tasks::Ledger ledger);
+        tasks::Ledger ledger, Outbox::Delivered delivered = {});
 
   // Finishes what processes that died have left half done.
   Status recover();
@@ -93,14 +93,10 @@ class Board {
     return look(std::as_const(ledger_));
   }
 
-  // Rises with each file that this process puts in the lake.
-  [[nodiscard]] uint64_t files() const { return files_; }
-
  private:
   struct Load;
 
   Status commit(const std::function<Result<tasks::Change>()>& make);
-  Status deliver();
   Status move_tasks(Share share, tasks::State from);
   tasks::Change change_for(const Plan& plan);
   void find_free_tasks(Share share);
@@ -117,7 +113,6 @@ class Board {
   std::unordered_map<size_t, std::shared_ptr<Claim>> held_;
   std::vector<size_t> free_;  // Tasks that were free when last seen, the next one last.
   std::unordered_map<std::string, bool> gone_;  // What was found of workers at that time.
-  std::atomic<uint64_t> files_ = 0;
 };
 
 }  // namespace varve::ingest

@@ -109,6 +109,10 @@ struct Traits {
   // file. Always so for a snapshot table.
   bool whole = false;
 
+  // With `whole`: a round is all that the table has on its day. It replaces an earlier round's
+  // file, even another dataset's, unless that has the same rows.
+  bool sole = false;
+
   // If not 0, a record is dropped if its Origin::id is among the last so many that landed, from
   // whichever task or process. Its checkpoint's `landed` is still called.
   size_t remembered_ids = 0;

@@ -7,13 +7,14 @@
 #include <thread>
 
 #include "base/text.h"
+#include "ingest/follower.h"
 #include "ingest/scheduler.h"
 #include "tasks/spark.h"
 
 namespace varve::ingest {
 namespace {
 
-// How often a continuous dataset looks for files to load, and a Spark job's progress is read.
+// How often a Spark job's progress is read.
 constexpr Duration kWatchInterval = 250 * kMillisecond;
 
 constexpr size_t kSparkShares = 16;
@@ -68,7 +69,10 @@ class Ingestion {
     TRY(check_same_table(dataset_, ledger));
     if (request_.plan) return preview(ledger);
 
-    board_.emplace(workspace_, dataset_, traits_, std::move(ledger));
+    board_.emplace(workspace_, dataset_, traits_, std::move(ledger),
+                   [this](const std::string& file) {
+                     if (follower_) follower_->landed(file);
+                   });
     TRY(prepare());
     report_.before = totals();
     // A mapper is a Spark job already.
@@ -102,20 +106,17 @@ class Ingestion {
   }
 
   Status run_here() {
-    Status loading;
-    std::optional<Watch> loader;
     if (traits_.continuous && dataset_.table) {
-      loader.emplace([&, loaded = std::optional<uint64_t>()]() mutable {
-        const uint64_t files = board_->files();
-        if (std::exchange(loaded, files) == files || !loading) return;
-        loading = load({dataset_.table->text()});
-        if (!loading) stop_.request();
+      follower_.emplace([this](const std::vector<std::string>& files) {
+        Result<bool> caught_up = load_landed(files);
+        if (!caught_up) stop_.request();
+        return caught_up;
       });
     }
     const Status ran =
         run_tasks({dataset_, table_, *connector_, *board_, stop_, request_.share.value_or(Share()),
                    plan_in_, [this](uint64_t ended) { show_progress(ended); }});
-    loader.reset();
+    const Status loading = follower_ ? follower_->finish() : Status();
     return ran ? loading : ran;
   }
 
@@ -149,10 +150,24 @@ class Ingestion {
     return {};
   }
 
-  Status load(const std::vector<std::string>& tables) {
+  // As Follower::Load.
+  Result<bool> load_landed(const std::vector<std::string>& files) {
+    // Where a day's parts count together, the loader must see all of them.
+    const bool alone = !files.empty() && !traits_.whole && table_->parts == 0;
+    std::vector<store::ObjectInfo> objects;
+    for (const std::string& file : files)
+      objects.push_back(TRY(workspace_.lake->open(file))->info());
+    const lake::Listing listing = lake::sort_listing(std::move(objects));
+    TRY(load({dataset_.table->text()}, alone ? &listing : nullptr));
+    return report_.load && !report_.load->has_refusals();
+  }
+
+  Status load(const std::vector<std::string>& tables, const lake::Listing* listing = nullptr) {
     const std::lock_guard lock(loading_);
-    Result<history::RunReport> run =
-        history::run(workspace_, {.tables = tables, .load = request_.load});
+    const history::RunRequest request{.tables = tables, .load = request_.load};
+    Result<history::RunReport> run = listing != nullptr
+                                         ? history::run(workspace_, request, *listing)
+                                         : history::run(workspace_, request);
     if (!run && run.error().code == "no-lake") return {};  // Nothing has landed yet.
     report_.load = TRY(std::move(run));
     request_.loaded(*report_.load);
@@ -188,6 +203,7 @@ class Ingestion {
   std::optional<Duration> plan_in_;
   std::mutex loading_;
   Report report_;
+  std::optional<Follower> follower_;
 };
 
 }  // namespace

@@ -47,6 +47,22 @@ Status read_all(ObjectStore& store, const std::string& folder,
   return {};
 }
 
+// The same for files that have the same lines in any order.
+Result<uint64_t> digest_lines(ObjectStore& store, const std::string& folder,
+                              std::span<const std::string_view> names) {
+  uint64_t sum = 0;
+  std::string line;
+  TRY(read_all(store, folder, names, [&](std::string_view bytes) {
+    for (size_t end = 0; (end = bytes.find('\n')) != bytes.npos; bytes.remove_prefix(end + 1)) {
+      sum += hash64(line.append(bytes.substr(0, end)));
+      line.clear();
+    }
+    line += bytes;
+    return Status();
+  }));
+  return sum + hash64(line);
+}
+
 std::string folder_of(const Dataset& dataset) {
   return fmt::format("{}/{}/", dataset.table.value_or(config::TableName{"_", "_"}).text(),
                      dataset.name);
@@ -61,11 +77,13 @@ Result<ErrorPlace> ErrorPlace::of(const history::Workspace& workspace, const Dat
 }
 
 Outbox::Outbox(const history::Workspace& workspace, const Dataset& dataset, tasks::Ledger& ledger,
-               bool whole)
+               const Traits& traits, Delivered delivered)
     : workspace_(workspace),
       dataset_(dataset),
       ledger_(ledger),
-      whole_(whole),
+      whole_(traits.whole && dataset.table),
+      sole_(traits.sole),
+      delivered_(std::move(delivered)),
       folder_(std::string(tasks::kStagedFolder) + folder_of(dataset)) {}
 
 // A table's `encoding` is that of its source files. A byte order mark overrules it.
@@ -149,9 +167,8 @@ Result<lake::FileName> Outbox::new_part(tasks::Change& change) {
 
 Result<lake::FileName> Outbox::next_version(lake::FileName name) {
   for (const lake::FileName& other : TRY(files_on(name.day))) {
-    if (other.same_part(name)) name.version = std::max(name.version, other.version);
+    if (other.same_part(name)) name.version = std::max(name.version, other.version + 1);
   }
-  ++name.version;
   return name;
 }
 
@@ -161,6 +178,28 @@ bool Outbox::start_round(tasks::Change& change) const {
   return true;
 }
 
+Result<lake::FileName> Outbox::whole_name(tasks::Change& change) {
+  if (TRY(workspace_.config.table(dataset_.table->text()))->meaning.timed_deliveries)
+    return new_part(change);
+  const Day day = dataset_.date.value_or(day_of(workspace_.clock()));
+  if (sole_)
+    return next_version({dataset_.table->source, day, dataset_.table->table, 0, {}, "jsonl"});
+  auto last = lake::FileName::parse(ledger_.note(kLastWhole));
+  if (!last || last->day != day || ledger_.note(kReplacing).empty()) return new_part(change);
+  ++last->version;
+  return next_version(*last);
+}
+
+Result<bool> Outbox::repeats_last_version(const std::string& key,
+                                          std::span<const std::string_view> staged) {
+  auto name = TRY(lake::FileName::parse(key));
+  if (!sole_ || name.version-- == 0) return false;
+  const std::string last = name.key();
+  const std::string_view names[] = {last};
+  const Result<uint64_t> before = digest_lines(*workspace_.lake, "", names);
+  return before && *before == TRY(digest_lines(*workspace_.history, folder_, staged));
+}
+
 Result<tasks::Change> Outbox::post_held() {
   tasks::Change change;
   const auto completed = [](auto& task) { return task.state == tasks::State::Completed; };
@@ -168,12 +207,7 @@ Result<tasks::Change> Outbox::post_held() {
       !std::ranges::all_of(ledger_.tasks() | std::views::reverse, completed)) {
     return change;
   }
-  const config::Table* table = TRY(workspace_.config.table(dataset_.table->text()));
-  const auto last = lake::FileName::parse(ledger_.note(kLastWhole));
-  const bool replaces = last && !ledger_.note(kReplacing).empty() &&
-                        last->day == dataset_.date.value_or(day_of(workspace_.clock())) &&
-                        !table->meaning.timed_deliveries;
-  std::string value = TRY(replaces ? next_version(*last) : new_part(change)).key();
+  std::string value = TRY(whole_name(change)).key();
   change.notes.emplace(kLastWhole, value);
   for (const auto& [name, held] : ledger_.notes()) {
     if (name.starts_with(kHeld)) value += held;
@@ -209,7 +243,7 @@ Status Outbox::deliver_note(const std::string& note, const std::string& value) {
     const auto file = TRY(place.store->write(place.folder + key, WriteMode::Replace));
     TRY(read_all(*workspace_.history, folder_, staged, [&](auto s) { return file->write(s); }));
     TRY(file->finish());
-  } else if (!TRY(copy_rows(key, staged))) {
+  } else if (!TRY(repeats_last_version(key, staged)) && !TRY(copy_rows(key, staged))) {
     return ledger_.commit([&] { return rename(note, value); });
   }
   TRY(ledger_.commit([&] {
@@ -229,7 +263,7 @@ Result<bool> Outbox::copy_rows(const std::string& key, std::span<const std::stri
   }));
   Status written = file->finish();
   if (written) {
-    ++files_;
+    if (delivered_) delivered_(key);
     return true;
   }
   const ErrorKind kind = written.error().kind;
@@ -246,7 +280,8 @@ Result<tasks::Change> Outbox::rename(const std::string& note, const std::string&
   const std::string key = value.substr(0, value.find('\n'));
   const auto name = TRY(lake::FileName::parse(key));
   listed_day_.reset();
-  const std::string renamed = TRY(name.version > 0 ? next_version(name) : new_part(change)).key();
+  const std::string renamed =
+      TRY(name.version > 0 || !name.time ? next_version(name) : new_part(change)).key();
   change.notes[note] = renamed + value.substr(key.size());
   if (ledger_.note(kLastWhole) == key) change.notes.emplace(kLastWhole, renamed);
   return change;

@@ -5,6 +5,7 @@
 // process *delivers* what is posted, by copying it to that name unless the same bytes are there.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <set>
@@ -12,7 +13,7 @@
 #include <string>
 
 #include "history/workspace.h"
-#include "ingest/dataset.h"
+#include "ingest/connector.h"
 #include "lake/name.h"
 #include "tasks/ledger.h"
 
@@ -21,9 +22,12 @@ namespace varve::ingest {
 // For one thread at a time, which also has the ledger to itself.
 class Outbox {
  public:
-  // With `whole`, rows are held back until every task has completed, and then go as one file.
+  // Told of each file that this puts in the lake.
+  using Delivered = std::function<void(const std::string& file)>;
+
+  // With Traits::whole, rows are held back until every task has completed, and go as one file.
   Outbox(const history::Workspace& workspace, const Dataset& dataset, tasks::Ledger& ledger,
-         bool whole);
+         const Traits& traits, Delivered delivered);
 
   // Each gives the staged file's name; an empty one if there is no text.
   Result<std::string> stage_rows(std::span<const std::string_view> texts);
@@ -44,9 +48,6 @@ class Outbox {
   // Removes staged files that processes left when they died before posting them.
   Status sweep();
 
-  // How many files this has put in the lake.
-  [[nodiscard]] uint64_t files() const { return files_; }
-
  private:
   Result<std::string> stage(std::string block, std::span<const std::string_view> texts);
   [[nodiscard]] std::string note_name(std::string_view kind) const;
@@ -54,7 +55,10 @@ class Outbox {
   Result<std::vector<lake::FileName>> files_on(Day day);
   Result<lake::FileName> new_part(tasks::Change& change);
   Result<lake::FileName> next_version(lake::FileName name);
+  Result<lake::FileName> whole_name(tasks::Change& change);
   Result<tasks::Change> post_held();
+  Result<bool> repeats_last_version(const std::string& key,
+                                    std::span<const std::string_view> staged);
   Status deliver_note(const std::string& note, const std::string& value);
   Result<bool> copy_rows(const std::string& key, std::span<const std::string_view> staged);
   Result<tasks::Change> rename(const std::string& note, const std::string& value);
@@ -63,10 +67,11 @@ class Outbox {
   const Dataset& dataset_;
   tasks::Ledger& ledger_;
   bool whole_;
+  bool sole_;
+  Delivered delivered_;
   std::string folder_;
   std::optional<Day> listed_day_;
   std::set<Instant> taken_;  // The time specifiers that the table had on that day.
-  uint64_t files_ = 0;
 };
 
 // Where a dataset's error records are: JSON Lines files, in order of key.

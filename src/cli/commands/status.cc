@@ -4,6 +4,7 @@
 #include "cli/availability.h"
 #include "cli/replicas_status.h"
 #include "cli/status_part.h"
+#include "cli/streams_status.h"
 #include "cli/terminal.h"
 
 namespace varve::cli {
@@ -12,6 +13,7 @@ namespace {
 constexpr StatusSource kSources[] = {
     tables_status,
     replicas_status,
+    streams_status,
 };
 
 void print_json(std::span<const StatusPart> parts) {

@@ -78,7 +78,7 @@ class DynamoDbStreamSource final : public ShardSource {
     const bool removes = operation == origin::kRemove;
     Value item = change[removes ? "OldImage" : "NewImage"];
     if (removes && item.members().empty()) item = change["Keys"];
-    if (item.exists()) return run.add_object(item_to_row(item, table_), origin);
+    if (item.exists()) return add_item(item_to_row(item, table_), item, table_, origin, run);
     return run.reject(record.json(), origin,
                       data_error("no-new-image", "the change does not hold its item",
                                  "scan the table again, to bring that item up to date"));

@@ -139,4 +139,14 @@ std::string item_to_row(Value item, const config::Table& table) {
   return row + '}';
 }
 
+Status add_item(std::string_view row, Value item, const config::Table& table, const Origin& origin,
+                TaskRun& run) {
+  const auto is_there = [&](const std::string& column) {
+    return item[column].exists() && !item[column]["NULL"].exists();
+  };
+  const auto& key = table.meaning.key;
+  const bool is_sound = key.empty() || std::ranges::any_of(key, is_there);
+  return is_sound ? run.add_object(row, origin) : run.add(row, origin);
+}
+
 }  // namespace varve::ingest::streams

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "config/table.h"
+#include "ingest/connector.h"
 #include "ingest/streams/wire.h"
 
 namespace varve::ingest::streams {
@@ -11,5 +12,9 @@ namespace varve::ingest::streams {
 // A JSON object on one line, the same for equal items. An attribute whose name `table` cannot take
 // as it is gets another, so that no item is refused and no value dropped.
 std::string item_to_row(Value item, const config::Table& table);
+
+// Adds the item's row. One that lacks the table's key becomes an error record.
+Status add_item(std::string_view row, Value item, const config::Table& table, const Origin& origin,
+                TaskRun& run);
 
 }  // namespace varve::ingest::streams

@@ -42,7 +42,9 @@ class ScanConnector final : public Connector {
   [[nodiscard]] Traits traits() const override {
     return {.threads = dataset_.concurrency != 0 ? dataset_.concurrency : kMostThreads,
             .whole = is_snapshot(),
-            .continuous = settings_.continuous};
+            .sole = is_snapshot(),
+            .continuous = settings_.continuous,
+            .url = url()};
   }
 
   Result<Plan> plan(const tasks::Tasks& known, bool first) override {
@@ -97,6 +99,8 @@ class ScanConnector final : public Connector {
  private:
   [[nodiscard]] bool is_snapshot() const { return table_.meaning.mode == config::Mode::Snapshot; }
 
+  [[nodiscard]] std::string url() const { return "dynamodb://" + settings_.table_name; }
+
   // A missing table or a bad filter is the dataset's fault, not that of each of its tasks. This
   // also shows the service's clock before any item is given a time.
   [[nodiscard]] Status try_request() const {
@@ -107,7 +111,7 @@ class ScanConnector final : public Connector {
   Status deliver(Value items, Instant asked, TaskRun& run) const {
     Object members;
     members.text(origin::kOp, origin::kScan);
-    const std::string uri = "dynamodb://" + settings_.table_name + "/" + run.task().id;
+    const std::string uri = is_snapshot() ? url() : url() + "/" + run.task().id;
     Origin origin{.uri = uri, .members = members.members()};
     // A stream's times are whole seconds, and no change after this read may seem to precede it.
     // A snapshot needs no time, and without one an unchanged item lands as the same bytes.
@@ -116,7 +120,7 @@ class ScanConnector final : public Connector {
     for (const Value item : items.items()) {
       const std::string row = item_to_row(item, table_);
       run.count_bytes(row.size());
-      TRY(run.add_object(row, origin));
+      TRY(add_item(row, item, table_, origin, run));
     }
     return {};
   }

@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "base/parallel.h"
+#include "base/text.h"
 #include "ingest/streams/client.h"
 #include "ingest/streams/connectors.h"
 #include "ingest/streams/shard_reader.h"
@@ -37,7 +38,9 @@ class ShardConnector final : public Connector {
                        : wanted != 0        ? wanted
                                             : kDefaultThreads,
             .plan_on_completion = true,
-            .continuous = settings_.continuous};
+            .continuous = settings_.continuous,
+            .url = ascii_lower(context_.dataset.source) + "://" +
+                   std::string(arn_region(settings_.arn)) + "/" + settings_.arn};
   }
 
   Result<Plan> plan(const tasks::Tasks& known, bool first) override {

@@ -15,7 +15,7 @@
 namespace varve::ingest::streams {
 namespace {
 
-constexpr size_t kRememberedIds = 1'000'000;
+constexpr size_t kRememberedIds = 250'000;
 constexpr size_t kMostHeld = 15'000;     // By all tasks: a queue limits the messages in flight.
 constexpr Duration kLongPoll = kSecond;  // Short, since a stop waits for it.
 constexpr Duration kLongestLinger = kMinute;
@@ -195,7 +195,9 @@ class QueueConnector final : public Connector {
       : shared_{context, std::move(settings)} {}
 
   [[nodiscard]] Traits traits() const override {
-    return {.remembered_ids = kRememberedIds, .continuous = shared_.settings.continuous};
+    return {.remembered_ids = kRememberedIds,
+            .continuous = shared_.settings.continuous,
+            .url = "sqs://" + shared_.settings.name};
   }
 
   Result<Plan> plan(const tasks::Tasks&, bool first) override {

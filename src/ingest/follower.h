@@ -1,0 +1,44 @@
+// Loading a continuous dataset's files as they land.
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "base/error.h"
+#include "base/time.h"
+
+namespace varve::ingest {
+
+// Has a thread of its own, so that landing never waits for a load.
+class Follower {
+ public:
+  // Loads just these files, which spares listing a lake that only grows; or, if there are none,
+  // all that the lake has. False if the table was left behind the lake. A failure ends the loads.
+  using Load = std::function<Result<bool>(const std::vector<std::string>& files)>;
+
+  explicit Follower(Load load) : load_(std::move(load)), thread_([this] { work(); }) {}
+  Follower(const Follower&) = delete;
+  ~Follower() { std::ignore = finish(); }
+
+  void landed(std::string file);
+
+  // Waits for the load under way, and starts no other.
+  Status finish();
+
+ private:
+  void work();
+
+  Load load_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::vector<std::string> waiting_;
+  bool closing_ = false;
+  Status status_;
+  std::thread thread_;
+};
+
+}  // namespace varve::ingest
