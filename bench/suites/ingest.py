@@ -13,13 +13,15 @@ FILES = 80_000
 RECORDS = 5
 PAGES = 2_000
 
-DUCKDB_COPY = """import duckdb, sys, time
+DUCKDB_COPY = '''import duckdb, sys, time
 folder, manifest, out = sys.argv[1:]
-files = [f"{folder}/{key}" for key in open(manifest).read().split()]
 start = time.perf_counter()
-duckdb.execute(f"COPY (FROM read_json(?, format = 'newline_delimited')) TO '{out}'", [files])
+duckdb.execute(f"""
+    SET VARIABLE files = (FROM read_csv('{manifest}', header = false) t(key)
+                          SELECT list('{folder}/' || key));
+    COPY (FROM read_json(getvariable('files'), format = 'newline_delimited')) TO '{out}'""")
 print(time.perf_counter() - start)
-"""
+'''
 
 
 def project(bench: Bench, inbox: Path, manifest: Path) -> Path:
