@@ -58,12 +58,12 @@ Result<std::vector<Uptime>> read_uptimes(store::ObjectStore& history) {
 
 Status Heartbeat::record(bool stopped) {
   const Instant now = clock_();
-  if (key_.empty() || !recorded_.lives_at(now)) {
-    key_ = fmt::format("{}{}-{}.json", kFolder, now, random_uuid());
-    recorded_ = {.from = now, .to = now, .interval = interval_};
-  }
-  const Uptime uptime{recorded_.from, std::max(now, recorded_.to), interval_, stopped};
-  TRY(history_->put(key_, text_of(uptime), store::WriteMode::Replace));
+  const bool goes_on = !key_.empty() && recorded_.lives_at(now);
+  std::string key = goes_on ? key_ : fmt::format("{}{}-{}.json", kFolder, now, random_uuid());
+  const Uptime uptime{goes_on ? recorded_.from : now, std::max(now, recorded_.to), interval_,
+                      stopped};
+  TRY(history_->put(key, text_of(uptime), store::WriteMode::Replace));
+  key_ = std::move(key);
   recorded_ = uptime;
   return {};
 }
