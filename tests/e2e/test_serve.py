@@ -88,20 +88,25 @@ def test_connections_are_limited_and_stalled_ones_keep_nobody_out(tmp_path):
         assert server.stop() == 0
 
 
-def test_size_time_and_memory_are_limited(tmp_path):
-    limits = (
-        'max_message = "1KB"\nquery_timeout = "3s"\nquery_memory = "64MB"\nlogin_timeout = "2s"'
-    )
-    with Server(crm(tmp_path, limits)) as server, server.socket() as silent:
+def test_size_and_memory_are_limited(tmp_path):
+    with Server(crm(tmp_path, 'max_message = "1KB"\nquery_memory = "64MB"')) as server:
         with server.wire() as wire:
             assert wire.exchange(b"Q" + struct.pack("!I", 2**31)) == "E54000"
         with server.connect() as db:
             with pytest.raises(psycopg.errors.OutOfMemory):
                 db.execute("SELECT len(list(range)) FROM range(100000000)")
-            db.execute("SET statement_timeout = '1h'")
-            with pytest.raises(psycopg.errors.QueryCanceled, match="time-limit"):
-                db.execute("SELECT sum(hash(range)) FROM range(1000000000000)")
             assert db.execute(IDS).fetchall() == [(1,), (2,), (3,)]
+
+
+def test_a_user_cannot_raise_the_time_limit(tmp_path):
+    with Server(crm(tmp_path, 'query_timeout = "200ms"')) as server, server.connect() as db:
+        db.execute("SET statement_timeout = '1h'")
+        with pytest.raises(psycopg.errors.QueryCanceled, match="time-limit"):
+            db.execute("SELECT sum(hash(range)) FROM range(1000000000000)")
+
+
+def test_a_client_that_never_logs_in_is_closed(tmp_path):
+    with Server(crm(tmp_path, 'login_timeout = "100ms"')) as server, server.socket() as silent:
         assert b"57P05" in silent.recv(1000)
 
 
