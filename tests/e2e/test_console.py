@@ -26,6 +26,9 @@ key = ["id"]
 [tables."acme/unloaded"]
 key = ["id"]
 
+[tables."web/logs"]
+mode = "append"
+
 [views."reports/desks"]
 sql = "SELECT desk, sum(price) AS total FROM acme.bonds GROUP BY desk"
 
@@ -201,7 +204,7 @@ def test_an_entity_is_rectangles_on_both_axes(owner):
 
 def test_lineage_follows_a_column_both_ways(owner):
     owner.follow("Lineage")
-    assert sorted(name for name in owner.texts(".box .name title")) == [
+    assert sorted(owner.texts(".box .name title")) == [
         "acme/bonds",
         "reports/desks",
         "reports/top",
