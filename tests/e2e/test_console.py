@@ -178,12 +178,14 @@ def test_the_chart_counts_changes_and_leads_to_their_diff(owner):
     ]
 
 
+def first_commit(server):
+    sql = "SELECT min(system_time) FROM varve.commits WHERE table_name = 'acme/bonds'"
+    return server.query(sql, "owner")["rows"][0][0].removesuffix("+00")
+
+
 def test_a_diff_of_two_days_as_once_believed(owner, server):
-    first = server.query(
-        "SELECT min(system_time) FROM varve.commits WHERE table_name = 'acme/bonds'", "owner"
-    )
     owner.open("diff?table=acme/bonds")
-    owner.submit(**{"from": "2020-01-01", "to": "2020-01-04", "system": first["rows"][0][0]})
+    owner.submit(**{"from": "2020-01-01", "to": "2020-01-04", "system": first_commit(server)})
     assert owner.rows() == [["update", "A", "10.00 1.10", "paris"]]
 
 
@@ -225,12 +227,12 @@ def test_tasks_and_refusals_show_their_errors(owner):
     assert "acme/2020/01/05/bonds.0.csv:2" in refused[-1]
 
 
-def test_the_query_box_moves_both_times(owner):
+def test_the_query_box_moves_both_times(owner, server):
     owner.follow("Query")
     owner.submit(sql="SELECT price FROM acme.bonds WHERE isin = 'A'", valid_time="2020-01-02")
     assert owner.rows() == [["11.00"]]
-    commits = owner.driver.find_elements("css selector", "#system_time-choices option")
-    owner.submit(system_time=commits[1].get_attribute("value"))
+    assert owner.find(f"#system_time-choices [value='{first_commit(server)}']")
+    owner.submit(system_time=first_commit(server))
     assert owner.rows() == [["1.10"]]
     owner.submit(sql="SELECT nothing FROM acme.bonds")
     assert "bad-query" in owner.find("#result .problem").text
