@@ -41,8 +41,7 @@ void add_side(std::vector<Compared>& columns, const std::vector<duck::Field>& fi
   }
 }
 
-// Numbering the rows of one identity keeps the match one to one, whatever they hold. The
-// counts have no FILTER, which would make their windows quadratic.
+// Numbering the rows of one identity keeps the match one to one, whatever they hold.
 std::string diff_sql(const std::string (&tables)[2], const std::vector<Compared>& columns,
                      std::optional<uint64_t> limit) {
   const bool has_key = std::ranges::any_of(columns, &Compared::is_key);
@@ -53,11 +52,11 @@ std::string diff_sql(const std::string (&tables)[2], const std::vector<Compared>
           fmt::format("{}::{} AS v{}", columns[i].sides[side], columns[i].type, i));
     }
     differs.push_back(fmt::format("a.v{0} IS DISTINCT FROM b.v{0}", i));
-    cells.push_back(fmt::format("a.v{0}, b.v{0}, {1}", i, differs.back()));
+    cells.push_back(fmt::format("a.v{0} AS a{0}, b.v{0} AS b{0}, {1} AS d{0}", i, differs.back()));
     if (has_key && !columns[i].is_key) continue;
     identity.push_back(fmt::format("v{}", i));
     same.push_back(fmt::format("a.v{0} IS NOT DISTINCT FROM b.v{0}", i));
-    order.push_back(fmt::format("coalesce(a.v{0}, b.v{0})", i));
+    order.push_back(fmt::format("coalesce(a{0}, b{0})", i));
   }
   const auto side_sql = [&](size_t side) {
     return fmt::format(
@@ -65,12 +64,11 @@ std::string diff_sql(const std::string (&tables)[2], const std::vector<Compared>
         join(identity), join(values[side]), tables[side]);
   };
   return fmt::format(
-      "SELECT CASE WHEN a.n IS NULL THEN 'insert' WHEN b.n IS NULL THEN 'delete' ELSE 'update' "
-      "END, "
-      "count(if(a.n IS NULL, 1, NULL)) OVER (), count(a.n + b.n) OVER (), "
-      "count(if(b.n IS NULL, 1, NULL)) OVER (), {} FROM ({}) a FULL JOIN ({}) b ON {} AND a.n = "
-      "b.n "
-      "WHERE a.n IS NULL OR b.n IS NULL OR {} ORDER BY {} LIMIT {}",
+      "WITH changes AS MATERIALIZED (SELECT CASE WHEN a.n IS NULL THEN 'insert' "
+      "WHEN b.n IS NULL THEN 'delete' ELSE 'update' END AS op, {} "
+      "FROM ({}) a FULL JOIN ({}) b ON {} AND a.n = b.n WHERE a.n IS NULL OR b.n IS NULL OR {}) "
+      "SELECT op, counts.*, changes.* EXCLUDE (op) FROM changes, (SELECT count_if(op = 'insert'), "
+      "count_if(op = 'update'), count_if(op = 'delete') FROM changes) counts ORDER BY {} LIMIT {}",
       join(cells), side_sql(0), side_sql(1), join(same, " AND "), join(differs, " OR "),
       join(order), limit ? fmt::to_string(std::max<uint64_t>(*limit, 1)) : "ALL");
 }
