@@ -58,7 +58,7 @@ std::vector<std::string> Section::texts(std::string_view key) {
 }
 
 std::string Section::choice(std::string_view key, const std::vector<std::string>& default_first) {
-  const std::string value = text(key);
+  std::string value = text(key);
   if (std::ranges::contains(default_first, value)) return value;
   if (has(key)) {
     reject(key, fmt::format("{} cannot be {}", key, in_quotes(value)),
@@ -89,7 +89,7 @@ double Section::share(std::string_view key, double otherwise) {
 }
 
 std::optional<Duration> Section::duration(std::string_view key) {
-  const std::string value = text(key);
+  std::string value = text(key);
   const auto span = parse_duration(value);
   if (has(key) && span.value_or(0) == 0) {
     reject(key, in_quotes(value) + " is not a length of time",

@@ -47,7 +47,7 @@ class Sink final : public arrow::io::OutputStream {
 
 parquet::schema::NodePtr schema_node(const ParquetColumn& column) {
   using Logical = parquet::LogicalType;
-  const auto node = [&](auto logical, parquet::Type::type physical, int width = -1) {
+  const auto node = [&](const auto& logical, parquet::Type::type physical, int width = -1) {
     return parquet::schema::PrimitiveNode::Make(column.name, parquet::Repetition::OPTIONAL, logical,
                                                 physical, width);
   };

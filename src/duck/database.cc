@@ -91,7 +91,7 @@ Database::State::~State() {
 }
 
 Result<Database> Database::open(const Options& options) {
-  const Database database(std::make_shared<State>());
+  Database database(std::make_shared<State>());
   State& state = *database.state_;
   TRY(call(AdbcDatabaseNew, &state.database));
   for (const auto& [name, value] : settings(options)) {
@@ -116,7 +116,7 @@ Result<Connection> Database::connect() const {
   state->database = state_;
   TRY(call(AdbcConnectionNew, &state->connection));
   TRY(call(AdbcConnectionInit, &state->connection, &state_->database));
-  const Connection connection(std::move(state));
+  Connection connection(std::move(state));
   if (!state_->folder.empty()) {
     TRY(connection.execute("SET file_search_path = " + literal(state_->folder)));
   }

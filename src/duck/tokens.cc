@@ -54,8 +54,9 @@ size_t quoted_end(std::string_view rest, size_t open, bool backslashes) {
   for (size_t i = open + 1; i < rest.size(); ++i) {
     if (backslashes && rest[i] == '\\') {
       ++i;
-    } else if (rest[i] == rest[open] && (++i == rest.size() || rest[i] != rest[open])) {
-      return i;
+    } else if (rest[i] == rest[open]) {
+      ++i;
+      if (i == rest.size() || rest[i] != rest[open]) return i;
     }
   }
   return rest.size();

@@ -19,7 +19,11 @@ using simdjson::error_code;
 bool is_json_number(std::string_view token) {
   const char* at = token.data();
   const char* const end = at + token.size();
-  const auto take = [&](char c) { return at != end && *at == c && ++at != nullptr; };
+  const auto take = [&](char c) {
+    const bool is_next = at != end && *at == c;
+    if (is_next) ++at;
+    return is_next;
+  };
   const auto digits = [&] {
     const char* const first = at;
     while (at != end && is_digit(*at)) ++at;

@@ -144,7 +144,7 @@ std::string audit_sql(const Table& table, std::span<const ShownColumn> columns) 
 
 std::string versions_asked(std::string_view versions, const Selection& selection) {
   const bool open_only = selection.view == View::Rows && selection.valid.kind == Period::Default;
-  const std::string believed =
+  std::string believed =
       where(versions, selection.shows_system_time() ? overlaps("system", selection.system) : "");
   if (selection.view == View::Events) return believed;
   return where(believed, open_only ? "valid_to IS NULL" : overlaps("valid", selection.valid));

@@ -95,7 +95,7 @@ Error Asker::unknown_table(std::string_view schema, std::string_view name) const
 
 Result<std::shared_ptr<const history::Table>> Asker::open(const config::Table& table) {
   std::unique_lock lock(mutex_);
-  if (const auto known = tables_[&table]) return known;
+  if (auto known = tables_[&table]) return known;
   lock.unlock();
   TRY(watchdog_.check());
   const auto opened = TRY(context_->open_table(table));
@@ -107,7 +107,7 @@ Result<std::shared_ptr<const history::Table>> Asker::open(const config::Table& t
 Result<Policy> Asker::policy(const config::Table& settings,
                              std::span<const history::ShownColumn> columns,
                              const Selection& selection) const {
-  const Policy all(context_->workspace().config, *user_, settings);
+  Policy all(context_->workspace().config, *user_, settings);
   if (!selection.shows_system_time()) return all;
   Policy unmasked = all.unmasked(columns);
   if (!unmasked.grants().empty()) return unmasked;

@@ -34,7 +34,7 @@ Result<std::string> read_or_make_key(store::ObjectStore& history) {
 
 Result<std::shared_ptr<Context>> Context::open(history::Workspace workspace,
                                                const Session::Settings& settings) {
-  const std::shared_ptr<Context> context(new Context(std::move(workspace), settings));
+  std::shared_ptr<Context> context(new Context(std::move(workspace), settings));
   if (!settings.warn) context->settings_.warn = [](const Error&) {};
   const config::Config& config = context->workspace_.config;
   for (const config::Table& table : config.tables) {

@@ -11,7 +11,8 @@ namespace {
 // DuckDB knows only that it was interrupted; the watchdog knows why.
 Error with_cause(Asker& asker, Error error) {
   const Status running = asker.watchdog().check();
-  return running || error.code == "write-not-loaded" ? std::move(error) : running.error();
+  if (running || error.code == "write-not-loaded") return error;
+  return running.error();
 }
 
 class StagedRows final : public duck::Rows {

@@ -71,7 +71,7 @@ Result<std::vector<duck::Field>> Stage::describe(std::string_view sql) {
 
 Result<std::string> Stage::prepare(std::string_view sql) {
   connection_ = TRY(asker_->watchdog().connect(TRY(asker_->database())));
-  const std::string expanded = TRY(expand(sql, times_, depth_));
+  std::string expanded = TRY(expand(sql, times_, depth_));
   if (asker_->user() != nullptr) {
     TRY(check(expanded));
   } else {

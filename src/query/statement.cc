@@ -53,7 +53,7 @@ std::optional<std::string> show_tables_sql(const Tokens& tokens, size_t size) {
   const size_t at = tokens[1].is("all") ? 2 : 1;
   const bool bare = size == 1 && tokens[0].is_any({"show", "describe"});
   if (!bare && !(tokens[0].is("show") && tokens[at].is("tables"))) return {};
-  const std::string all =
+  std::string all =
       "SELECT table_schema || '.' || table_name AS name FROM information_schema.tables";
   if (bare || size == at + 1) return all;
   if (size != at + 3 || !tokens[at + 1].is("from")) return {};

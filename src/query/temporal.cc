@@ -13,7 +13,6 @@ namespace varve::query {
 namespace {
 
 using duck::identifier;
-using duck::Token;
 using duck::Tokens;
 
 constexpr int kMaxReferences = 1000;

@@ -74,7 +74,8 @@ class LocalWriter final : public ObjectWriter {
   Status write(std::string_view bytes) override {
     if (!file_.write_all(bytes)) return fail(os_error("write", path_));
     // The disk starts early, so that finish() has little left to wait for.
-    if (mode_ != WriteMode::Cache && (unsynced_ += bytes.size()) >= (size_t{4} << 20)) {
+    unsynced_ += bytes.size();
+    if (mode_ != WriteMode::Cache && unsynced_ >= (size_t{4} << 20)) {
       sync_file_range(file_.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
       unsynced_ = 0;
     }

@@ -51,7 +51,7 @@ class Ledger {
   // The datasets that have a ledger, in order of name.
   static Result<std::vector<std::string>> datasets(store::ObjectStore& history);
 
-  Ledger(Ledger&&) = default;
+  Ledger(Ledger&&) noexcept = default;
 
   [[nodiscard]] const Tasks& tasks() const { return tasks_; }
   [[nodiscard]] std::optional<size_t> find(std::string_view id) const;

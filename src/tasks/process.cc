@@ -56,7 +56,7 @@ std::optional<std::string> find_program(const std::string& name, const std::stri
   }
   const char* search = std::getenv("PATH");
   for (const std::string_view place : split(search != nullptr ? search : "/usr/bin:/bin", ':')) {
-    const std::string path = fmt::format("{}/{}", place, name);
+    std::string path = fmt::format("{}/{}", place, name);
     if (place.starts_with('/') && is_program(path)) return path;
   }
   return {};

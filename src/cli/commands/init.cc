@@ -21,7 +21,7 @@ Result<std::string> choose_lake(const Arguments& arguments) {
     const auto config = config::read_config(arguments.folder);
     return config ? config->lake.url : "lake";
   }
-  const std::string lake = arguments.value("LAKE");
+  std::string lake = arguments.value("LAKE");
   std::error_code ignored;
   if (lake.contains("://") || std::filesystem::is_directory(arguments.path(lake), ignored))
     return lake;

@@ -197,8 +197,9 @@ void KeyIndex::probe(std::span<const Hash128> fingerprints, std::span<Mark> mark
       __builtin_prefetch(known + slot + 4 * kAhead);
       lost = 0;
     } else {
-      slot = ++lost >= kWindow && std::has_single_bit(lost) && slots != 0 ? find(fingerprint)
-                                                                          : kNoSlot;
+      ++lost;
+      slot =
+          lost >= kWindow && std::has_single_bit(lost) && slots != 0 ? find(fingerprint) : kNoSlot;
     }
     if (slot != kNoSlot) next = slot + 1;
     if (slot == kNoSlot || !claim(slot)) misses.push_back(i);

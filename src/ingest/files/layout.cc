@@ -81,7 +81,7 @@ Status read_record_types(const Section& section, FileLayout& layout) {
 }
 
 Result<std::string> read_format(const Section& section) {
-  const std::string format = ascii_lower(TRY(section.text("format", "")));
+  std::string format = ascii_lower(TRY(section.text("format", "")));
   if (format.empty() || format == kLinesFormat || format == kWarcFormat ||
       formats::file_type(format)) {
     return format;

@@ -224,7 +224,7 @@ Result<std::vector<Plan::NewTask>> Manifest::tasks(const LineRules& rules) const
 }
 
 Result<store::Location> locate_input(std::string_view path, const ConnectorContext& context) {
-  const store::Location own = TRY(store::locate(path, context.dataset.folder));
+  store::Location own = TRY(store::locate(path, context.dataset.folder));
   if (own.is_s3() || access(own.url.c_str(), F_OK) == 0) return own;
   const store::Location other = TRY(store::locate(path, context.workspace.config.folder));
   return access(other.url.c_str(), F_OK) == 0 ? other : own;

@@ -71,7 +71,7 @@ Result<std::optional<ForeignKey>> ForeignKey::of(Scope& scope, const Versions& c
 std::string ForeignKey::key_sql() const {
   const Type type = parent->declared_type(parent->meaning.key.front()).value_or(Type());
   const std::string value = identifier(column.name);
-  const std::string cast = fmt::format("TRY_CAST({} AS {})", value, duck::type_name(type));
+  std::string cast = fmt::format("TRY_CAST({} AS {})", value, duck::type_name(type));
   // A cast rounds, and 1.5 does not refer to 2.
   if (type.kind != Type::Bigint && type.kind != Type::Decimal) return cast;
   return fmt::format("CASE WHEN {0}::DOUBLE = TRY_CAST({1} AS DOUBLE) THEN {0} END", cast, value);

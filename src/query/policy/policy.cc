@@ -143,7 +143,7 @@ std::string Policy::judged_sql(std::string_view versions, std::span<const ShownC
 
   const auto named_sql = [&](const std::string& name) {
     const auto same = [&](const ShownColumn& column) { return same_column(column.name, name); };
-    const std::string owner = history::owner_sql(*table_, columns);
+    std::string owner = history::owner_sql(*table_, columns);
     if (ascii_lower(name) == "_owner" && !owner.empty()) return owner;
     const auto then = std::ranges::find_if(columns, same);
     const auto now = std::ranges::find_if(today, same);
@@ -178,7 +178,7 @@ std::string Policy::shown_under(Mask mask, std::string_view column) const {
 
 std::string Policy::cell_sql(const ShownColumn& column, size_t position,
                              std::string_view mask_key) const {
-  const std::string value = value_name(position) + (shows_as_text(column.name) ? "::VARCHAR" : "");
+  std::string value = value_name(position) + (shows_as_text(column.name) ? "::VARCHAR" : "");
   const auto is_plain = [&](const Grant* grant) {
     return reveals(*grant, column.name) == Mask::Plain;
   };
