@@ -1,6 +1,6 @@
 // A text file of any bytes is read as UTF-8 rows, or refused with a code, a line and a hint.
 //
-// fuzz-sources: base/buffer.cc base/error.cc base/hash.cc base/parallel.cc base/text.cc
+// fuzz-sources: base/memory.cc base/error.cc base/hash.cc base/parallel.cc base/text.cc
 // fuzz-sources: base/time.cc formats/byte_stream.cc formats/csv*.cc formats/dates.cc
 // fuzz-sources: formats/decompress.cc formats/encoding.cc formats/json*.cc formats/limits.cc
 // fuzz-sources: formats/line_reader.cc formats/records.cc formats/scanner*.cc

@@ -1,6 +1,7 @@
 // The vector scanner agrees with the scalar one on any bytes, cut anywhere.
 //
-// fuzz-sources: base/buffer.cc formats/scanner*.cc
+// fuzz-sources: base/memory.cc formats/scanner*.cc
+// fuzz-sources: base/descriptor.cc
 // fuzz-libraries: hwy::hwy
 #include <algorithm>
 #include <string>

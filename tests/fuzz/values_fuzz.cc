@@ -1,7 +1,7 @@
 // A value that is read is written in a spelling that reads back the same, and only an unsure
 // spelling depends on the conventions.
 //
-// fuzz-sources: base/buffer.cc base/error.cc base/row.cc base/text.cc base/time.cc base/type.cc
+// fuzz-sources: base/memory.cc base/error.cc base/row.cc base/text.cc base/time.cc base/type.cc
 // fuzz-sources: formats/dates.cc formats/json_text.cc formats/numbers.cc formats/values.cc
 // fuzz-libraries: FastFloat::fast_float simdjson::simdjson
 #include <array>
