@@ -153,7 +153,11 @@ Result<Clause> read_clause(const Tokens& tokens, size_t& at) {
     at = expression.end();
     return true;
   };
-  const auto skip = [&](std::string_view word) { return tokens[at].is(word) && ++at != 0; };
+  const auto skip = [&](std::string_view word) {
+    const bool is_next = tokens[at].is(word);
+    if (is_next) ++at;
+    return is_next;
+  };
 
   at += 2;
   if (skip("all")) {

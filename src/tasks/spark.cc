@@ -72,7 +72,7 @@ SparkJob::~SparkJob() {
 }
 
 Result<std::string> SparkJob::wait_for(std::string_view name, const Stop& stop) const {
-  const std::string path = folder_ + "/" + std::string(name);
+  std::string path = folder_ + "/" + std::string(name);
   do {
     const auto ending = driver_->ending();
     if (access(path.c_str(), F_OK) == 0) return path;

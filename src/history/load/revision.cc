@@ -10,9 +10,10 @@ Result<Revision> Revision::open(const Table& table, CurrentRows& current, Instan
   // After a rebuild the same bytes may mean another row.
   if (from != kBeginning && table.snapshot().version >= 0)
     cached = TRY(revision.cache_.read(table));
+  const bool is_cold = !cached;
   if (cached) revision.index_ = *std::move(cached);
-  if (!cached || from <= revision.index_.watermark) {
-    TRY(revision.read_beliefs(table, current, from, !cached));
+  if (is_cold || from <= revision.index_.watermark) {
+    TRY(revision.read_beliefs(table, current, from, is_cold));
   }
   return revision;
 }

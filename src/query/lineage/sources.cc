@@ -73,7 +73,7 @@ void Tracer::apply_clause(const Clause& clause, const std::string& axis, const s
       condition((*tree)["statements"][0]["node"]["select_list"][0], frame, Kind::Join, lead,
                 result.rows);
     } else {
-      add(result.rows, Inputs{unknown(lead + " " + time)});
+      add(result.rows, Inputs{unknown(fmt::format("{} {}", lead, time))});
     }
   }
 }

@@ -63,7 +63,8 @@ Traced Tracer::trace(const std::string& sql, std::span<const std::string> column
     return Binding{fmt::format("\"{}{}\".{}.{}", kMark, references_.size() - 1,
                                identifier(reference.schema), identifier(reference.name))};
   };
-  const auto tree = rewrite_temporal(sql, mark).and_then([&](auto plain) { return parse(plain); });
+  const auto tree =
+      rewrite_temporal(sql, mark).and_then([&](const auto& plain) { return parse(plain); });
   Traced traced =
       tree ? query((*tree)["statements"][0]["node"], {}) : Traced().obscured(tree.error().message);
 

@@ -38,7 +38,8 @@ Status read_insert(const Tokens& tokens, size_t at, WriteStatement& write) {
 Status read_assignments(const Tokens& tokens, size_t& at, WriteStatement& write) {
   if (!tokens[at].is("set")) return unreadable(tokens, at);
   do {
-    if (!tokens[++at].is_name() || !tokens[at + 1].text.starts_with('=')) {
+    ++at;
+    if (!tokens[at].is_name() || !tokens[at + 1].text.starts_with('=')) {
       return unreadable(tokens, at);
     }
     write.columns.push_back(tokens[at].unquoted());
