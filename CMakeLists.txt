@@ -28,9 +28,7 @@ include(cmake/rooms.cmake)
 
 # Bottom up: a room may use only the ones before it.
 foreach(room base store config lake formats delta duck tasks history query ingest server cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${room}/CMakeLists.txt)
-    add_subdirectory(src/${room})
-  endif()
+  add_subdirectory(src/${room})
 endforeach()
 
 if(VARVE_FUZZ)
