@@ -160,9 +160,8 @@ TEST_P(NothingHiddenMatters, ToResultsOrErrors) {
              "FROM s.t FOR VALID_TIME AS OF '2020-01-03' LIMIT 2",
              "FROM s.t FOR VALID_TIME BETWEEN '2020-01-02' AND '2020-01-03'",
              "FROM s.t__history FOR SYSTEM_TIME AS OF $1",
-             "FROM range(6) r JOIN s.t FOR VALID_TIME AS OF DATE '2020-01-01' + r.range::INT ON "
-             "true "
-             "ORDER BY ALL",
+             ("FROM range(6) r JOIN s.t FOR VALID_TIME AS OF DATE '2020-01-01' + r.range::INT "
+              "ON true ORDER BY ALL"),
              "SELECT max(json_type(v)), max(list_transform([v], x -> x::INT)) FROM s.t__history",
              "SELECT error(t::TEXT) FROM s.t t",
              "SELECT card::INT FROM s.t",

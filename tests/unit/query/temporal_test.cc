@@ -1,5 +1,6 @@
 #include "query/temporal.h"
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "base/text.h"
@@ -46,7 +47,7 @@ TEST(Temporal, FindsWhereATimeEndsAndTheAliasStarts) {
         "CAST(a AS DATE)", "date"}) {
     for (const std::string rest :
          {" b", " AS b", "/**/b(c, d) JOIN y ON true", " WHERE b", ", b"}) {
-      const std::string sql = "FROM s.t FOR VALID_TIME AS OF " + time + rest;
+      const std::string sql = fmt::format("FROM s.t FOR VALID_TIME AS OF {}{}", time, rest);
       const Reference reference = last_reference(duck::Tokens(sql)).value().value();
       EXPECT_EQ(reference.valid.first, time) << sql;
       EXPECT_EQ(reference.alias.has_value(), !rest.ends_with("E b") && rest[0] != ',') << sql;
