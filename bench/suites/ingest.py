@@ -15,6 +15,7 @@ PAGES = 2_000
 
 DUCKDB_COPY = '''import duckdb, sys, time
 folder, manifest, out = sys.argv[1:]
+duckdb.execute("SET enable_progress_bar = false; SET autoinstall_known_extensions = false")
 start = time.perf_counter()
 duckdb.execute(f"""
     SET VARIABLE files = (FROM read_csv('{manifest}', header = false) t(key)
