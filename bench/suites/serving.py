@@ -10,12 +10,11 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
 
 import psutil
 import psycopg
-from harness import VARVE, Bench, Timing, clocked, varve
+from harness import ROOT, VARVE, Bench, Timing, timed, varve
 
 PASSWORD = "benchmark"
 CLIENTS = 64
@@ -70,22 +69,22 @@ def serving(project: Path) -> Iterator[tuple[Connect, psutil.Process]]:
             server.terminate()
 
 
-def warm(ask: Callable[[], object]) -> Timing:
-    for _ in range(5):
-        ask()
-    return Timing(statistics.median(clocked(ask).seconds for _ in range(21)))
+def warm(project: Path, user: str, queries: list[str]) -> Timing:
+    """The median of all but the first few, in one session."""
+    seconds = timed(ROOT / "build/bench_ask", project, user, *queries).out.split()
+    return Timing(statistics.median(map(float, seconds[5:])))
+
+
+def compare(bench: Bench, project: Path) -> None:
+    """The owner's queries read the files directly: no grant applies, and nothing is copied."""
+    lookups = [LOOKUP % random.randrange(bench.rows) for _ in range(100)]
+    for name, queries in {"lookup by key": lookups, "sum of one column": [SUM] * 50}.items():
+        governed, owner = warm(project, "governed", queries), warm(project, "", queries)
+        bench.cost(f"governed {name}, times the owner's", governed, owner, most=2)
 
 
 def lookup(db: psycopg.Connection, rows: int) -> object:
     return db.execute(LOOKUP, [random.randrange(rows)]).fetchall()
-
-
-def compare(bench: Bench, connect: Connect) -> None:
-    with connect("open") as plain, connect("governed") as governed:
-        lookups = [warm(partial(lookup, db, bench.rows)) for db in (governed, plain)]
-        bench.cost("governed lookup by key, against ungoverned", lookups[0], lookups[1], most=2)
-        sums = [warm(partial(db.execute, SUM)) for db in (governed, plain)]
-        bench.cost("governed sum of one column, against ungoverned", sums[0], sums[1], most=2)
 
 
 def client(connect: Connect, user: str, rows: int, until: float) -> tuple[int, int]:
@@ -134,13 +133,16 @@ def crowd(bench: Bench, project: Path, connect: Connect, server: psutil.Process)
         f"{CLIENTS} clients: answered", 100 * answered / (answered + failed), "%", least=100
     )
     third = len(memory) // 3
-    middle, last = max(memory[third:-third]), max(memory[-third:])
-    note = f"{last:.0f} MB against {middle:.0f} MB"
-    bench.figure("peak memory, last third against middle", last / middle, "x", most=1.2, note=note)
+    first, last = max(memory[:third]), max(memory[-third:])
+    note = f"{last:.0f} MB against {first:.0f} MB"
+    bench.figure("peak memory, last third against first", last / first, "x", most=1.2, note=note)
+    least, most = min(memory[third:]), max(memory[third:])
+    note = f"{most:.0f} MB against {least:.0f} MB"
+    bench.figure("memory after the first third, most against least", most / least, "x", note=note)
 
 
 def run(bench: Bench) -> None:
     project = bench.history("serving")
     with serving(project) as (connect, server):
-        compare(bench, connect)
+        compare(bench, project)
         crowd(bench, project, connect, server)

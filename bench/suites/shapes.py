@@ -1,7 +1,7 @@
 """Workloads that suit Varve less: other orders, more change, other formats, late days."""
 
 import gzip
-import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 import duckdb
@@ -22,31 +22,40 @@ def beside_polars(
     return ours
 
 
-def copies(bench: Bench, files: list[Path], suffix: str) -> list[Path]:
-    """Where the same days go under another suffix."""
-    folder = bench.scratch("converted")
-    paths = [folder.joinpath(*file.parts[-5:]).with_suffix(suffix) for file in files]
-    for path in paths:
-        path.parent.mkdir(parents=True)
+def derived(
+    bench: Bench, files: list[Path], name: str, write: Callable[[int, Path, Path], object]
+) -> list[Path]:
+    """The same days under another file name, each made once by write(day, file, new file)."""
+    paths = []
+    for day, file in enumerate(files):
+        folder = bench.folder / f"{file.parents[5].name}-{name}"
+        path = folder.joinpath(*file.parts[-5:-1], "bonds." + name.partition(".")[2])
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write(day, file, partial := path.with_name(f"partial{path.suffix}"))
+            partial.rename(path)
+        paths.append(path)
     return paths
 
 
-def converted(bench: Bench, files: list[Path], suffix: str, select: str = "*") -> list[Path]:
-    """The same days in another format, or with other columns. `day` counts the files."""
+def converted(bench: Bench, files: list[Path], name: str, select: str = "*") -> list[Path]:
+    """In the format that `name` ends in, with other columns. `day` counts the files."""
     db = duckdb.connect(config={"autoinstall_known_extensions": False})
     db.sql("SET enable_progress_bar = false")
-    paths = copies(bench, files, suffix)
-    for day, (file, path) in enumerate(zip(files, paths, strict=True)):
+
+    def write(day: int, file: Path, path: Path) -> None:
         rows = f"SELECT {day} AS day, * FROM read_csv(?, columns = {workload.COLUMNS})"
         query = f"SELECT * EXCLUDE (day) FROM (SELECT {select} FROM ({rows}))"
         db.execute(f"COPY ({query}) TO '{path.as_posix().replace("'", "''")}'", [str(file)])
-    return paths
+
+    return derived(bench, files, name, write)
 
 
 def compressed(bench: Bench, files: list[Path]) -> None:
-    paths = copies(bench, files, ".csv.gz")
-    for file, path in zip(files, paths, strict=True):
+    def write(_day: int, file: Path, path: Path) -> None:
         path.write_bytes(gzip.compress(file.read_bytes(), compresslevel=1))
+
+    paths = derived(bench, files, "gzip.0.csv.gz", write)
     plain = varve_backfill(bench, bench.project("shape", files))
     ours = varve_backfill(bench, bench.project("shape", paths))
     agree(ours, plain)
@@ -65,9 +74,8 @@ def out_of_turn(bench: Bench, files: list[Path]) -> None:
 
     # The day's second version has another rating in one row of a hundred.
     select = "* REPLACE (if(id % 100 = 0, 'D', rating) AS rating)"
-    (mended,) = converted(bench, [backfill[len(backfill) // 3]], ".csv", select)
-    mended = Path(shutil.move(mended, mended.with_name("bonds.1.csv")))
-    corrected = varve_next(bench, project, [mended])
+    mended = converted(bench, [backfill[len(backfill) // 3]], "mended.1.csv", select)
+    corrected = varve_next(bench, project, mended)
     bench.cost("a corrected day in the middle, times an ordinary day", corrected, ordinary, most=3)
 
 
@@ -78,11 +86,12 @@ def run(bench: Bench) -> None:
     beside_polars(bench, "the first load", files[:1], least=1)
     beside_polars(bench, "rows shuffled daily", bench.lake(0, bench.days, shuffle=True), least=5)
     beside_polars(bench, "20% daily churn", bench.lake(0, bench.days, churn=0.2), least=2)
-    stamped = converted(bench, few, ".csv", "*, 'run ' || day AS exported")
+    stamped = converted(bench, few, "stamped.0.csv", "*, 'run ' || day AS exported")
     beside_polars(bench, "an excluded column changes in every row", stamped, 1, "exported")
     compressed(bench, few)
-    beside_polars(bench, "JSON Lines", converted(bench, few, ".jsonl"), least=1)
-    beside_polars(bench, "Parquet", converted(bench, few, ".parquet"), least=1)
+    beside_polars(bench, "JSON Lines", converted(bench, few, "json.0.jsonl"), least=1)
+    beside_polars(bench, "Parquet", converted(bench, few, "columnar.0.parquet"), least=1)
     extra = ", ".join(f"hash(isin, {i}) % 10000 AS extra{i}" for i in range(188))
     narrow = bench.lake(bench.rows // 10, len(few))
-    beside_polars(bench, "200 columns", converted(bench, narrow, ".csv", f"*, {extra}"), least=1)
+    wide = converted(bench, narrow, "wide.0.csv", f"*, {extra}")
+    beside_polars(bench, "200 columns", wide, least=1)

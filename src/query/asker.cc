@@ -134,14 +134,13 @@ Result<std::vector<RowFilter>> Asker::filters(const Policy& policy, const histor
                           "its owner can see why with `varve grants`"));
 }
 
-Result<std::string> Asker::governed_sql(const config::Table& settings, const history::Table& table,
+Result<std::string> Asker::governed_sql(const Policy& rules, const history::Table& table,
+                                        std::span<const history::ShownColumn> shown,
                                         const Selection& selection) {
-  const auto shown = history::columns_of(table, settings, selection);
-  const Policy rules = TRY(policy(settings, shown, selection));
   const std::string key = rules.needs_mask_key() ? TRY(context_->mask_key()) : "";
   const std::string judged =
       rules.judged_sql(history::versions_sql(table, shown, selection), shown,
-                       known_columns(table, settings), TRY(filters(rules, table)));
+                       known_columns(table, rules.table()), TRY(filters(rules, table)));
   return history::present_sql(rules.visible_sql(judged, shown, selection, key),
                               rules.presentation(shown), selection);
 }
@@ -160,17 +159,27 @@ Result<std::string> Asker::rows_sql(const config::Table& settings, const Selecti
     const bool orders = is_events && (column.name == "_op" || column.name == "_valid_from");
     if (orders || mentions.may_read(column.name)) subject.columns.push_back(column.name);
   }
-  const std::string conditions = safe_conditions(visible, mentions);
   const std::string list = list_of(subject.columns);
 
+  // A condition on a column that is shown as stored lets the reader skip row groups. For any other
+  // it reads every row anyway, so the next query may as well find them all.
+  const auto shown = history::columns_of(*table, settings, selection);
+  const Policy rules = TRY(policy(settings, shown, selection));
+  auto as_stored = visible;
+  std::erase_if(as_stored, [&](const ResultColumn& one) { return !rules.is_plain(one.name); });
+  Sandbox::Subject wider = subject;
+  wider.conditions = safe_conditions(as_stored, mentions);
+  subject.conditions = safe_conditions(visible, mentions);
+
   // The order that rows are stored in tells of hidden changes, so a copy has an order of its own.
-  const auto source = [&](bool all_rows) -> Result<std::string> {
+  const auto source = [&](const Sandbox::Subject& copied) -> Result<std::string> {
     TRY(reach(sandbox_->reader(), *table));
     return fmt::format("SELECT {} FROM ({}) WHERE {} ORDER BY {}", list,
-                       TRY(governed_sql(settings, *table, selection)),
-                       all_rows ? "true" : conditions, is_events ? "_valid_from, " + list : "ALL");
+                       TRY(governed_sql(rules, *table, shown, selection)),
+                       copied.conditions.empty() ? "true" : copied.conditions,
+                       is_events ? "_valid_from, " + list : "ALL");
   };
-  copies_.push_back(TRY(sandbox_->copy(subject, !conditions.empty(), source, watchdog_)));
+  copies_.push_back(TRY(sandbox_->copy(subject, wider, source, watchdog_)));
   return fmt::format("SELECT {} FROM {}", list, copies_.back()->name().sql());
 }
 

@@ -57,7 +57,8 @@ class Asker {
   [[nodiscard]] Result<Policy> policy(const config::Table& settings,
                                       std::span<const history::ShownColumn> columns,
                                       const history::Selection& selection) const;
-  Result<std::string> governed_sql(const config::Table& settings, const history::Table& table,
+  Result<std::string> governed_sql(const Policy& rules, const history::Table& table,
+                                   std::span<const history::ShownColumn> shown,
                                    const history::Selection& selection);
 
   std::shared_ptr<Context> context_;

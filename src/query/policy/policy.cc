@@ -79,6 +79,11 @@ bool Policy::writes(const Grant& grant, std::string_view column) const {
                              [&](const std::string& name) { return same_column(name, column); });
 }
 
+bool Policy::is_plain(std::string_view column) const {
+  return std::ranges::all_of(
+      grants_, [&](const Grant* grant) { return reveals(*grant, column) == Mask::Plain; });
+}
+
 Policy Policy::unmasked(std::span<const ShownColumn> columns) const {
   Policy policy = *this;
   std::erase_if(policy.grants_, [&](const Grant* grant) {
@@ -179,10 +184,7 @@ std::string Policy::shown_under(Mask mask, std::string_view column) const {
 std::string Policy::cell_sql(const ShownColumn& column, size_t position,
                              std::string_view mask_key) const {
   std::string value = value_name(position) + (shows_as_text(column.name) ? "::VARCHAR" : "");
-  const auto is_plain = [&](const Grant* grant) {
-    return reveals(*grant, column.name) == Mask::Plain;
-  };
-  if (std::ranges::all_of(grants_, is_plain)) return value;
+  if (is_plain(column.name)) return value;
   std::string sql =
       fmt::format("CASE WHEN {} THEN {}", shown_under(Mask::Plain, column.name), value);
   for (const Mask mask : masks_of(column.name)) {

@@ -33,6 +33,9 @@ class Policy {
                                                     std::string_view column) const;
   [[nodiscard]] bool writes(const config::Grant& grant, std::string_view column) const;
 
+  // Whether every row that the user sees shows the column as it is.
+  [[nodiscard]] bool is_plain(std::string_view column) const;
+
   // With only the grants that show all of `columns` unmasked, as system time needs.
   [[nodiscard]] Policy unmasked(std::span<const history::ShownColumn> columns) const;
 

@@ -2,19 +2,24 @@
 
 #include <algorithm>
 
+#include "base/parallel.h"
+
 namespace varve::query {
 namespace {
 
 constexpr size_t kMaxKept = 12;
 constexpr size_t kMaxAsked = 64;
 
-// Copying all rows costs about as much as this many reads of a few.
 constexpr ptrdiff_t kAsksBeforeKeeping = 3;
+
+// More would be no quicker, and each holds a row group of every column that it reads.
+size_t copies_at_once() { return core_count() + 1; }
 
 }  // namespace
 
 bool Sandbox::Subject::includes(const Subject& other) const {
   return table == other.table && selection == other.selection && commit == other.commit &&
+         (conditions.empty() || conditions == other.conditions) &&
          std::ranges::all_of(other.columns, [this](const std::string& column) {
            return std::ranges::contains(columns, column);
          });
@@ -26,31 +31,28 @@ Result<std::shared_ptr<Sandbox>> Sandbox::open(uint64_t memory_limit) {
       TRY(duck::Database::open({.memory = memory_limit})));
 }
 
-Result<std::shared_ptr<const Sandbox::Copy>> Sandbox::copy(const Subject& subject,
-                                                           bool needs_few_rows,
+Result<std::shared_ptr<const Sandbox::Copy>> Sandbox::copy(const Subject& needed,
+                                                           const Subject& wider,
                                                            const Source& source,
                                                            Watchdog& watchdog) {
   std::unique_lock lock(mutex_);
-  if (auto kept = find(subject)) return kept;
-  const auto is_under_way = [&] {
-    return std::ranges::any_of(under_way_,
-                               [&](const Subject& one) { return one.includes(subject); });
-  };
-  // After a commit all clients miss at once, and each read of their own would slow the one copy.
-  if (needs_few_rows && !is_under_way() && !is_in_demand(subject)) {
-    lock.unlock();
-    return make(subject, TRY(source(false)), watchdog);
-  }
-  copied_.wait(lock, watchdog.token(), [&] { return !is_under_way(); });
+  std::shared_ptr<const Copy> kept;
+  // After a commit all clients miss at once: one makes the copy, and the others wait for it.
+  copied_.wait(lock, watchdog.token(), [&] {
+    const auto will_serve = [&](const Subject& one) { return one.includes(needed); };
+    return (kept = find(needed)) ||
+           (under_way_.size() < copies_at_once() && std::ranges::none_of(under_way_, will_serve));
+  });
   TRY(watchdog.check());
-  if (auto kept = find(subject)) return kept;
+  if (kept) return kept;
 
-  const auto mine = under_way_.insert(under_way_.end(), subject);
+  const bool will_keep = needed.conditions.empty() || is_in_demand(wider);
+  const auto mine = under_way_.insert(under_way_.end(), will_keep ? wider : needed);
   lock.unlock();
-  auto made = source(true).and_then([&](const auto& sql) { return make(subject, sql, watchdog); });
+  auto made = make(*mine, source, watchdog);
   lock.lock();
   under_way_.erase(mine);
-  if (made) keep(*made);
+  if (made && will_keep) keep(*made);
   copied_.notify_all();
   return made;
 }
@@ -80,8 +82,9 @@ void Sandbox::keep(const std::shared_ptr<const Copy>& copy) {
 }
 
 Result<std::shared_ptr<const Sandbox::Copy>> Sandbox::make(const Subject& subject,
-                                                           const std::string& sql,
+                                                           const Source& source,
                                                            Watchdog& watchdog) const {
+  const std::string sql = TRY(source(subject));
   auto copy = std::make_shared<Copy>(subject, TRY(duck::Catalog::attach(database_)));
   const auto rows = TRY(TRY(watchdog.connect(reader_)).query(sql).transform_error(without_values));
   TRY(TRY(watchdog.connect(database_))

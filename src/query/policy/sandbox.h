@@ -25,6 +25,7 @@ class Sandbox {
     history::Selection selection;
     std::string commit;
     std::vector<std::string> columns;
+    std::string conditions;  // SQL that its rows meet. Empty: all rows.
 
     [[nodiscard]] bool includes(const Subject& other) const;
   };
@@ -37,8 +38,8 @@ class Sandbox {
     [[nodiscard]] duck::TableName name() const { return {catalog->name(), "main", "copy"}; }
   };
 
-  // The reader's SQL for a subject: all of its rows, or only those that this one query needs.
-  using Source = std::function<Result<std::string>(bool all_rows)>;
+  // The reader's SQL for a subject.
+  using Source = std::function<Result<std::string>(const Subject&)>;
 
   static Result<std::shared_ptr<Sandbox>> open(uint64_t memory_limit);
   Sandbox(duck::Database reader, duck::Database database)
@@ -47,16 +48,16 @@ class Sandbox {
   [[nodiscard]] const duck::Database& reader() const { return reader_; }
   [[nodiscard]] const duck::Database& database() const { return database_; }
 
-  // A copy that includes `subject`; one that was kept, if it can. A query that `needs_few_rows`
-  // gets only those, until the subject has been asked for so often that keeping all of it pays.
-  Result<std::shared_ptr<const Copy>> copy(const Subject& subject, bool needs_few_rows,
+  // A copy that includes `needed`; one that was kept, if it can. `wider` includes it too, and costs
+  // the reader about as much: that is the one to keep, once it has been asked for often enough.
+  Result<std::shared_ptr<const Copy>> copy(const Subject& needed, const Subject& wider,
                                            const Source& source, Watchdog& watchdog);
 
  private:
   std::shared_ptr<const Copy> find(const Subject& subject);
   bool is_in_demand(const Subject& subject);
   void keep(const std::shared_ptr<const Copy>& copy);
-  Result<std::shared_ptr<const Copy>> make(const Subject& subject, const std::string& sql,
+  Result<std::shared_ptr<const Copy>> make(const Subject& subject, const Source& source,
                                            Watchdog& watchdog) const;
 
   duck::Database reader_;
@@ -66,7 +67,7 @@ class Sandbox {
   std::condition_variable_any copied_;
   std::list<std::shared_ptr<const Copy>> kept_;  // Latest first.
   std::list<Subject> under_way_;
-  std::list<Subject> asked_;  // For a few rows; latest first.
+  std::list<Subject> asked_;  // Latest first.
 };
 
 // The reader's messages can quote any value that it read, so only its kind of failure is passed on.
