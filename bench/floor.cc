@@ -22,19 +22,18 @@ Result<size_t> take_day(const std::string& path, KeyIndex& index) {
   auto object = TRY(store::open_local_store(path.starts_with('/') ? "" : ".")->open(path));
   const auto file =
       TRY(formats::open_records(std::move(object), *formats::file_type("csv"), options));
-  Buffer<KeyIndex::Mark> marks = index.fresh_marks();
   Buffer<Hash128> fresh;
   std::mutex mutex;
   TRY(parallel_for(core_count(), [&](size_t) -> Status {
     formats::Chunk chunk;
-    formats::Evidence evidence = 0;
+    Bits unseen = index.rows();
     Buffer<Hash128> fingerprints;
     Buffer<uint32_t> misses;
     while (TRY(file->next(chunk))) {
       fingerprints.resize(chunk.spans.size());
-      for (size_t i = 0; i < chunk.spans.size(); ++i) fingerprints[i] = hash128(chunk.record(i), 1);
+      hash_each(chunk.bytes.data(), chunk.spans, {}, fingerprints.data());
       misses.clear();
-      index.probe(fingerprints, marks, evidence, misses);
+      index.probe(fingerprints, unseen, misses);
       const std::lock_guard lock(mutex);
       for (const uint32_t i : misses) fresh.push_back(fingerprints[i]);
     }

@@ -40,6 +40,7 @@ class Buffer {
   }
 
   void clear() { size_ = 0; }
+  void truncate(size_t count) { size_ = count; }
   void reserve(size_t count) {
     if (count * sizeof(T) <= held_) [[likely]]
       return;

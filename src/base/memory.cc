@@ -23,6 +23,9 @@ namespace {
 // Blocks of this size and more are mapped. Faulting in small pages costs more than filling them.
 constexpr size_t kHugePage = size_t{2} << 20;
 
+// Freed blocks are kept for reuse up to this, as the system must zero each page that it hands out.
+constexpr size_t kMostSpare = size_t{48} << 20;
+
 std::string spill_folder() {
   const char* folder = std::getenv("TMPDIR");
   return folder != nullptr && *folder != '\0' ? folder : "/var/tmp";
@@ -56,8 +59,13 @@ class Mappings {
   }
 
   // `block` is null or one of ours.
-  void* remap(void* block, size_t held, size_t used, size_t wanted) {
+  void* remap(void* block, size_t held, size_t used, size_t& wanted) {
     std::unique_lock lock(mutex_);
+    const auto spare = block == nullptr ? spare_.lower_bound(wanted) : spare_.end();
+    if (spare != spare_.end() && spare->first <= 2 * wanted) {
+      spare_bytes_ -= wanted = spare->first;
+      return spare_.extract(spare).mapped();
+    }
     const bool in_memory = block != nullptr && !spilled_.contains(block);
     const size_t growth = wanted - (in_memory ? held : 0);
     const bool spills = limit_ != 0 && in_memory_ + growth > limit_ / 4;
@@ -80,6 +88,10 @@ class Mappings {
   void unmap(void* block, size_t held) {
     {
       const std::lock_guard lock(mutex_);
+      if (limit_ == 0 && spare_bytes_ + held <= kMostSpare) {
+        spare_bytes_ += held;
+        return void(spare_.emplace(held, block));
+      }
       if (spilled_.erase(block) == 0) in_memory_ -= held;
     }
     munmap(block, held);
@@ -109,6 +121,8 @@ class Mappings {
   size_t limit_ = 0;
   size_t in_memory_ = 0;
   std::map<void*, size_t> spilled_;
+  std::multimap<size_t, void*> spare_;  // By size.
+  size_t spare_bytes_ = 0;
 };
 
 }  // namespace

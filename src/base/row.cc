@@ -9,19 +9,6 @@
 namespace varve {
 namespace {
 
-Int128 integer_of(std::string_view cell) {
-  switch (cell.size()) {
-    case 1:
-      return cell_as<uint8_t>(cell);
-    case 4:
-      return cell_as<int32_t>(cell);
-    case 8:
-      return cell_as<int64_t>(cell);
-    default:
-      return cell_as<Int128>(cell);
-  }
-}
-
 std::string decimal_text(Int128 unscaled, int scale) {
   std::string digits = fmt::format("{:0{}}", unscaled < 0 ? -unscaled : unscaled, scale + 1);
   if (scale > 0) digits.insert(digits.size() - scale, ".");
@@ -34,6 +21,21 @@ int compare(T a, T b) {
 }
 
 }  // namespace
+
+Int128 integer_of(std::string_view cell) {
+  switch (cell.size()) {
+    case 1:
+      return cell_as<int8_t>(cell);
+    case 2:
+      return cell_as<int16_t>(cell);
+    case 4:
+      return cell_as<int32_t>(cell);
+    case 8:
+      return cell_as<int64_t>(cell);
+    default:
+      return cell_as<Int128>(cell);
+  }
+}
 
 std::optional<std::string_view> find_cell(std::string_view row, ColumnId id) {
   for (Cells cell(row); cell.next() && cell.id <= id;) {

@@ -48,16 +48,32 @@ std::string_view bytes_of(const T& value) {
   return {reinterpret_cast<const char*>(&value), sizeof value};
 }
 
+// As memcpy. Most cells are so short that calling it would cost more than the copy.
+[[gnu::always_inline]] inline void copy_cell(std::string_view cell, char* out) {
+  const auto both_ends = [&]<size_t kSize>(std::integral_constant<size_t, kSize>) {
+    std::memcpy(out, cell.data(), kSize);
+    std::memcpy(out + cell.size() - kSize, cell.data() + cell.size() - kSize, kSize);
+  };
+  if (cell.size() > 32) return void(std::memcpy(out, cell.data(), cell.size()));
+  if (cell.size() > 16) return both_ends(std::integral_constant<size_t, 16>());
+  if (cell.size() >= 8) return both_ends(std::integral_constant<size_t, 8>());
+  if (cell.size() >= 4) return both_ends(std::integral_constant<size_t, 4>());
+  if (cell.empty()) return;
+  for (const size_t i : {size_t{0}, cell.size() / 2, cell.size() - 1}) out[i] = cell[i];
+}
+
 // Adds a cell to the row that ends `row`. Ids must ascend.
-inline void append_cell(Buffer<char>& row, ColumnId id, std::string_view cell) {
+[[gnu::always_inline]] inline void append_cell(Buffer<char>& row, ColumnId id, std::string_view cell) {
   constexpr size_t kMaxPrefix = 10;
-  char* out = row.extend(kMaxPrefix + cell.size());
+  const size_t before = row.size();
+  char* const start = row.extend(kMaxPrefix + cell.size());
+  char* out = start;
   for (size_t number : {size_t{id}, cell.size()}) {
-    for (; number >= 0x80; number >>= 7) *out++ = static_cast<char>(number | 0x80);
+    for (; number >= 0x80; number >>= 7) [[unlikely]] *out++ = static_cast<char>(number | 0x80);
     *out++ = static_cast<char>(number);
   }
-  if (!cell.empty()) std::memcpy(out, cell.data(), cell.size());
-  row.resize(out + cell.size() - row.data());
+  copy_cell(cell, out);
+  row.truncate(before + (out - start) + cell.size());
 }
 
 // Walks a row: `for (Cells cell(row); cell.next();) use(cell.id, cell.bytes);`
@@ -91,6 +107,9 @@ class Cells {
   const char* at_;
   const char* end_;
 };
+
+// A little-endian signed integer of 1, 2, 4, 8 or 16 bytes.
+Int128 integer_of(std::string_view cell);
 
 // Nothing if the column is NULL in this row.
 std::optional<std::string_view> find_cell(std::string_view row, ColumnId id);

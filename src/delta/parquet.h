@@ -53,10 +53,8 @@ inline void Vector::set(size_t row, std::string_view cell) {
   present[row] = 1;
   if (width_ == 0) {
     texts[row] = cell;
-  } else if (width_ == 8) {
-    std::memcpy(&fixed[row * 8], cell.data(), 8);
   } else {
-    std::memcpy(&fixed[row * width_], cell.data(), width_);
+    copy_cell(cell, &fixed[row * width_]);
   }
 }
 
@@ -136,7 +134,9 @@ class ParquetReader {
   [[nodiscard]] bool may_reach(size_t group, const std::string& column, int64_t least) const;
 
   // Replaces the content of `out`. A column that the file lacks is all NULL.
-  Status read(size_t group, const ParquetColumn& column, Vector& out) const;
+  // If any rows are `picked`, in ascending order, it gets only those.
+  Status read(size_t group, const ParquetColumn& column, Vector& out,
+              std::span<const uint32_t> picked = {}) const;
 
  private:
   struct State;

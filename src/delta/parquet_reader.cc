@@ -66,17 +66,36 @@ class Source final : public arrow::io::RandomAccessFile {
   Status failure_;
 };
 
+// A column of one row group, and which of its rows are wanted: all, if none is picked.
+struct Wanted {
+  parquet::ColumnReader& column;
+  size_t rows;
+  std::span<const uint32_t> picked;
+};
+
 // Fills `present`, and gives `take` the values that are not NULL, a piece at a time.
 template <class Physical, class Take>
-void read_values(parquet::ColumnReader& column, Buffer<int16_t>& present, const Take& take) {
-  constexpr int64_t kPiece = 2048;
+void read_values(Wanted wanted, Buffer<int16_t>& present, const Take& take) {
+  constexpr size_t kPiece = 2048;
   typename Physical::c_type values[kPiece];
-  auto& typed = static_cast<parquet::TypedColumnReader<Physical>&>(column);
-  const auto rows = static_cast<int64_t>(present.size());
-  for (int64_t row = 0, count = 0; row < rows;) {
-    const int64_t read =
-        typed.ReadBatch(std::min(kPiece, rows - row), &present[row], nullptr, values, &count);
+  int16_t levels[kPiece];
+  auto& typed = static_cast<parquet::TypedColumnReader<Physical>&>(wanted.column);
+  const auto picked = wanted.picked;
+  for (size_t row = 0, done = 0; done < present.size();) {
+    int64_t count = 0;
+    const size_t read = typed.ReadBatch(static_cast<int64_t>(std::min(kPiece, wanted.rows - row)),
+                                        picked.empty() ? &present[row] : levels, nullptr, values, &count);
     if (read == 0) throw parquet::ParquetException("a column ends early");
+    if (picked.empty()) {
+      done += read;
+    } else {
+      count = 0;
+      for (size_t at = 0, value = 0; done < picked.size() && picked[done] < row + read; ++done) {
+        for (; at < picked[done] - row; ++at) value += levels[at];
+        present[done] = levels[at];
+        if (levels[at] != 0) values[count++] = values[value];
+      }
+    }
     take(std::span(values, count));
     row += read;
   }
@@ -91,7 +110,7 @@ void spread(T* values, size_t count, const Buffer<int16_t>& present) {
 }
 
 template <class Physical, class Cell = typename Physical::c_type>
-void read_fixed(parquet::ColumnReader& column, Vector& out) {
+void read_fixed(Wanted column, Vector& out) {
   out.fixed.resize(out.size() * sizeof(Cell));
   auto* const cells = reinterpret_cast<Cell*>(out.fixed.data());
   size_t count = 0;
@@ -107,7 +126,7 @@ void read_fixed(parquet::ColumnReader& column, Vector& out) {
   spread(cells, count, out.present);
 }
 
-void read_texts(parquet::ColumnReader& column, Vector& out) {
+void read_texts(Wanted column, Vector& out) {
   Buffer<uint32_t> sizes;
   read_values<parquet::ByteArrayType>(column, out.present, [&](auto values) {
     for (const parquet::ByteArray value : values) {
@@ -121,18 +140,19 @@ void read_texts(parquet::ColumnReader& column, Vector& out) {
   spread(out.texts.data(), sizes.size(), out.present);
 }
 
-void read_column(parquet::ColumnReader& column, Type type, Vector& out) {
+void read_column(Wanted wanted, Type type, Vector& out) {
+  const parquet::ColumnReader& column = wanted.column;
   const auto is = [&](parquet::Type::type physical, size_t width) {
     return column.type() == physical && type.width() == width &&
            column.descr()->max_definition_level() == 1;
   };
-  if (is(parquet::Type::BYTE_ARRAY, 0)) return read_texts(column, out);
-  if (is(parquet::Type::BOOLEAN, 1)) return read_fixed<parquet::BooleanType>(column, out);
-  if (is(parquet::Type::INT32, 4)) return read_fixed<parquet::Int32Type>(column, out);
-  if (is(parquet::Type::INT64, 8)) return read_fixed<parquet::Int64Type>(column, out);
-  if (is(parquet::Type::DOUBLE, 8)) return read_fixed<parquet::DoubleType>(column, out);
+  if (is(parquet::Type::BYTE_ARRAY, 0)) return read_texts(wanted, out);
+  if (is(parquet::Type::BOOLEAN, 1)) return read_fixed<parquet::BooleanType>(wanted, out);
+  if (is(parquet::Type::INT32, 4)) return read_fixed<parquet::Int32Type>(wanted, out);
+  if (is(parquet::Type::INT64, 8)) return read_fixed<parquet::Int64Type>(wanted, out);
+  if (is(parquet::Type::DOUBLE, 8)) return read_fixed<parquet::DoubleType>(wanted, out);
   if (is(parquet::Type::FIXED_LEN_BYTE_ARRAY, 16) && column.descr()->type_length() == 16) {
-    return read_fixed<parquet::FLBAType, Int128>(column, out);
+    return read_fixed<parquet::FLBAType, Int128>(wanted, out);
   }
   throw parquet::ParquetException("column ", column.descr()->name(), " has another type");
 }
@@ -175,17 +195,18 @@ bool ParquetReader::may_reach(size_t group, const std::string& column, int64_t l
          static_cast<const parquet::Int64Statistics&>(*statistics).max() >= least;
 }
 
-Status ParquetReader::read(size_t group, const ParquetColumn& column, Vector& out) const {
+Status ParquetReader::read(size_t group, const ParquetColumn& column, Vector& out, std::span<const uint32_t> picked) const {
+  const size_t rows = picked.empty() ? group_rows(group) : picked.size();
   out.clear();
   const int index = state_->metadata->schema()->ColumnIndex(column.name);
   if (index < 0) {
-    out.assign_nulls(group_rows(group));
+    out.assign_nulls(rows);
     return {};
   }
-  out.present.resize(group_rows(group));
+  out.present.resize(rows);
   return state_->source->guard([&] {
     const auto row_group = state_->file->RowGroup(static_cast<int>(group));
-    read_column(*row_group->Column(index), column.type, out);
+    read_column({*row_group->Column(index), group_rows(group), picked}, column.type, out);
   });
 }
 

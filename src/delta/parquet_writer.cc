@@ -90,6 +90,17 @@ bool repeats_often(const Vector& sample) {
   return distinct.size() * 2 <= values;
 }
 
+// Bounds are of use only if the values keep to some order, and those of text cost much to find.
+bool has_order(const Vector& sample) {
+  size_t rises = 0, falls = 0;
+  for (size_t row = 1; row < sample.size(); ++row) {
+    const auto order = sample.cell(row) <=> sample.cell(row - 1);
+    rises += order > 0 ? 1 : 0;
+    falls += order < 0 ? 1 : 0;
+  }
+  return std::min(rises, falls) * 64 <= sample.size();
+}
+
 std::shared_ptr<parquet::WriterProperties> choose_encodings(std::span<const ParquetColumn> columns,
                                                             std::span<const Vector> sample) {
   parquet::WriterProperties::Builder builder;
@@ -111,6 +122,7 @@ std::shared_ptr<parquet::WriterProperties> choose_encodings(std::span<const Parq
     }
     // Parquet's bounds leave NaN out, and readers then skip rows that SQL would match.
     if (column.type.kind == Type::Double) builder.disable_statistics(column.name);
+    if (column.type.width() == 0 && !has_order(sample[i])) builder.disable_statistics(column.name);
   }
   return builder.build();
 }

@@ -39,4 +39,7 @@ class ByteStream {
 // stream.
 std::unique_ptr<ByteStream> open_stream(store::ObjectReader& object, Compression compression);
 
+// The same bytes, read from now on by a thread that stays up to `most` ahead.
+std::unique_ptr<ByteStream> read_ahead(std::unique_ptr<ByteStream> source, size_t most);
+
 }  // namespace varve::formats

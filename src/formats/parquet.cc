@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "formats/limits.h"
 #include "formats/parquet_batch.h"
+#include "formats/parquet_group.h"
 #include "formats/parquet_input.h"
 #include "formats/readers.h"
 #include "formats/spaces.h"
@@ -82,7 +83,7 @@ class ParquetFile final : public RecordFile {
     int number;
     uint64_t next_record;
     int64_t rows_left;
-    std::unique_ptr<arrow::RecordBatchReader> batches;
+    std::optional<GroupBatches> batches;
   };
 
   arrow::Result<std::shared_ptr<arrow::Schema>> read_schema() {
@@ -148,11 +149,9 @@ class ParquetFile final : public RecordFile {
 
   arrow::Result<std::shared_ptr<arrow::RecordBatch>> next_batch(Group& group) {
     if (!group.batches) {
-      ARROW_ASSIGN_OR_RAISE(group.batches, reader_->GetRecordBatchReader({group.number}));
+      ARROW_ASSIGN_OR_RAISE(group.batches, GroupBatches::open(*reader_, group.number));
     }
-    ARROW_ASSIGN_OR_RAISE(auto batch, group.batches->Next());
-    if (batch) ARROW_RETURN_NOT_OK(batch->Validate());
-    return batch;
+    return group.batches->next();
   }
 
   // One that is open if any is free, so that no more are open than there are threads.

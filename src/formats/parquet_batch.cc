@@ -147,8 +147,8 @@ class ColumnCells {
  public:
   explicit ColumnCells(const arrow::Array& array) : array_(array) {
     const Id::type id = array.type_id();
-    if (id == Id::STRING || id == Id::BINARY) return;
-    const bool direct = id != Id::BOOL && id != Id::DICTIONARY && id != Id::EXTENSION;
+    if (id == Id::STRING || id == Id::BINARY || id == Id::BOOL) return;
+    const bool direct = id != Id::DICTIONARY && id != Id::EXTENSION;
     if (direct && cell_type(*array.type()).kind < CellType::Text) {
       width_ = array.type()->byte_width();
       return;
@@ -164,6 +164,10 @@ class ColumnCells {
   template <class Visit>
   void for_each(const Visit& visit) const {
     if (!cells_.empty()) return each(visit, [this](int64_t i) { return cells_[i]; });
+    if (array_.type_id() == Id::BOOL) {
+      const auto& flags = as<arrow::BooleanArray>(array_);
+      return each(visit, [&](int64_t i) { return Cell(&"\0\1"[flags.Value(i) ? 1 : 0], 1); });
+    }
     // With the width a constant, copying a cell is one instruction.
     if (width_ == 4) return each_fixed(visit, std::integral_constant<size_t, 4>());
     if (width_ == 8) return each_fixed(visit, std::integral_constant<size_t, 8>());
@@ -210,7 +214,7 @@ bool is_long(Cell cell) { return cell.size() + 1 >= kLongCell; }
   }
   *out++ = static_cast<char>(is_long(cell) ? kLongCell : cell.size() + 1);
   if (is_long(cell)) out = std::ranges::copy(bytes_of(static_cast<uint32_t>(cell.size())), out).out;
-  std::memcpy(out, cell.data(), cell.size());
+  copy_cell(cell, out);
   return out + cell.size();
 }
 

@@ -16,21 +16,6 @@ namespace {
 
 constexpr size_t kLongestScalar = 96;
 
-Int128 signed_value(std::string_view cell) {
-  switch (cell.size()) {
-    case 1:
-      return cell_as<int8_t>(cell);
-    case 2:
-      return cell_as<int16_t>(cell);
-    case 4:
-      return cell_as<int32_t>(cell);
-    case 8:
-      return cell_as<int64_t>(cell);
-    default:
-      return cell_as<Int128>(cell);
-  }
-}
-
 char* write_unsigned(std::string_view cell, char* out) {
   uint64_t value = 0;
   cell.copy(reinterpret_cast<char*>(&value), sizeof value);
@@ -127,14 +112,14 @@ char* write_scalar(CellType type, std::string_view cell, char* out) {
     case CellType::Real:
       return write_real(cell, out);
     case CellType::Date:
-      return write_date(static_cast<int64_t>(signed_value(cell)), out);
+      return write_date(static_cast<int64_t>(integer_of(cell)), out);
     case CellType::Time:
     case CellType::Timestamp:
-      return write_time(type, static_cast<int64_t>(signed_value(cell)), out);
+      return write_time(type, static_cast<int64_t>(integer_of(cell)), out);
     case CellType::Uuid:
       return write_uuid(cell, out);
     default:
-      return write_decimal(signed_value(cell), type.scale, out);
+      return write_decimal(integer_of(cell), type.scale, out);
   }
 }
 

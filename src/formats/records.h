@@ -13,6 +13,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/hash.h"
 #include "formats/byte_stream.h"
 #include "formats/evidence.h"
 #include "formats/options.h"
@@ -32,10 +33,7 @@ std::optional<FileType> file_type(std::string_view suffix);
 
 // Consecutive whole records of a file. Headers, titles and blank rows are not among them.
 struct Chunk {
-  struct Span {
-    uint32_t begin;
-    uint32_t size;  // Without the line end.
-  };
+  using Span = Extent;  // Without the line end.
 
   Buffer<char> bytes;
   Buffer<Span> spans;
@@ -115,8 +113,10 @@ class RecordFile {
 };
 
 // Reads as far as the header. Errors of kind Data carry a line; the caller adds the file's name.
+// For text, `stream` may be open_stream() of the object, started early but not read from.
 Result<std::unique_ptr<RecordFile>> open_records(std::unique_ptr<store::ObjectReader> object,
-                                                 FileType type, const ReadOptions& options);
+                                                 FileType type, const ReadOptions& options,
+                                                 std::unique_ptr<ByteStream> stream = nullptr);
 
 // What `records` could be set to for a JSON file: the paths of its arrays of objects.
 Result<std::vector<std::string>> find_json_rows(std::unique_ptr<store::ObjectReader> object,

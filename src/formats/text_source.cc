@@ -37,16 +37,17 @@ Status refuse_other_formats(std::string_view head) {
 
 Result<std::unique_ptr<TextSource>> TextSource::open(std::unique_ptr<store::ObjectReader> object,
                                                      Compression compression,
-                                                     std::string_view declared_encoding) {
+                                                     std::string_view declared_encoding, std::unique_ptr<ByteStream> stream) {
   auto source = std::make_unique<TextSource>();
   source->object_ = std::move(object);
+  source->stream_ = std::move(stream);
   TRY(source->start(compression, declared_encoding));
   return source;
 }
 
 Status TextSource::start(Compression compression, std::string_view declared_encoding) {
   hashes_.resize(checksum_blocks(object_->info().size));
-  if (compression != Compression::None && object_->info().size != 0) {
+  if (!stream_ && compression != Compression::None && object_->info().size != 0) {
     stream_ = open_stream(*object_, compression);
   }
   const std::string_view head = TRY(peek(kLongestMark));
@@ -58,6 +59,7 @@ Status TextSource::start(Compression compression, std::string_view declared_enco
     auto decoder = make_decoder(encoding);
     if (!decoder)
       return fail(usage_error("bad-option", "unknown encoding " + encoding, "check `encoding`"));
+    stream_.reset();
     stream_ = decode_stream(open_stream(*object_, compression), std::move(decoder));
     head_.clear();
     offset_ = 0;

@@ -14,7 +14,7 @@ using delta::Vector;
 struct Member {
   ParquetColumn column;
   void (*write)(std::span<const StoredRow>, Vector&);
-  void (*read)(const Vector&, std::span<const uint32_t> picked, std::span<StoredRow>);
+  void (*read)(const Vector&, size_t first, std::span<StoredRow>);
 };
 
 // `Access` maps a row to a reference into it.
@@ -35,14 +35,13 @@ Member member(ParquetColumn column, Access) {
       }
     }
   };
-  const auto read = [](const Vector& in, std::span<const uint32_t> picked,
-                       std::span<StoredRow> rows) {
+  const auto read = [](const Vector& in, size_t first, std::span<StoredRow> rows) {
     for (size_t i = 0; i < rows.size(); ++i) {
-      if (in.is_null(picked[i])) continue;
+      if (in.is_null(first + i)) continue;
       if constexpr (kIsText) {
-        Access{}(rows[i]) = in.texts[picked[i]];
+        Access{}(rows[i]) = in.texts[first + i];
       } else {
-        Access{}(rows[i]) = reinterpret_cast<const Value*>(in.fixed.data())[picked[i]];
+        Access{}(rows[i]) = reinterpret_cast<const Value*>(in.fixed.data())[first + i];
       }
     }
   };
@@ -89,46 +88,48 @@ std::vector<ParquetColumn> value_columns(std::span<const Column> columns) {
 // Reads one row group. The rows point into this object.
 class GroupReader {
  public:
-  GroupReader(const delta::ParquetReader& file, size_t group) : file_(file), group_(group) {
-    rows.resize(file.group_rows(group));
-    picked_.resize(rows.size());
-    for (uint32_t row = 0; row < rows.size(); ++row) {
-      rows[row] = {};
-      picked_[row] = row;
+  GroupReader(const delta::ParquetReader& file, size_t group) : file_(file), group_(group) {}
+
+  // Reads these members of every row, and keeps the rows that are wanted.
+  Status pick(std::span<const Member> members, const std::function<bool(StoredRow&)>& wanted) {
+    constexpr size_t kPiece = 128;
+    std::vector<Vector> vectors;
+    for (const Member& member : members)
+      TRY(file_.read(group_, member.column, vectors.emplace_back(member.column.type)));
+    std::vector<StoredRow> piece;
+    for (size_t first = 0, count = file_.group_rows(group_); first < count; first += kPiece) {
+      piece.assign(std::min(kPiece, count - first), {});
+      for (size_t i = 0; i < members.size(); ++i) members[i].read(vectors[i], first, piece);
+      for (size_t i = 0; i < piece.size(); ++i) {
+        if (wanted && !wanted(piece[i])) continue;
+        rows.push_back(piece[i]);
+        picked_.push_back(first + i);
+      }
     }
+    for (Vector& vector : vectors) texts_.push_back(std::move(vector.storage));
+    return {};
   }
 
   Status read(std::span<const Member> members) {
     for (const Member& member : members) {
       Vector vector(member.column.type);
-      TRY(file_.read(group_, member.column, vector));
-      member.read(vector, picked_, rows);
-      if (!vector.storage.empty()) texts_.push_back(std::move(vector.storage));
+      TRY(file_.read(group_, member.column, vector, picked_));
+      member.read(vector, 0, rows);
+      texts_.push_back(std::move(vector.storage));
     }
     return {};
-  }
-
-  void keep(const std::function<bool(StoredRow&)>& wanted) {
-    size_t count = 0;
-    for (size_t i = 0; i < rows.size(); ++i) {
-      if (!wanted(rows[i])) continue;
-      rows[count] = rows[i];
-      picked_[count++] = picked_[i];
-    }
-    rows.resize(count);
   }
 
   Status read_values(std::span<const Column> columns) {
     const std::vector<ParquetColumn> stored = value_columns(columns);
     std::vector<Vector> batch = delta::vectors_for(stored);
-    for (size_t i = 0; i < stored.size(); ++i) TRY(file_.read(group_, stored[i], batch[i]));
+    for (size_t i = 0; i < stored.size(); ++i) TRY(file_.read(group_, stored[i], batch[i], picked_));
 
     Buffer<char>& bytes = texts_.emplace_back();
     std::vector<size_t> ends(rows.size());
     for (size_t row = 0; row < rows.size(); ++row) {
       for (size_t i = 0; i < batch.size(); ++i) {
-        if (batch[i].is_null(picked_[row])) continue;
-        append_cell(bytes, columns[i].id, batch[i].cell(picked_[row]));
+        if (!batch[i].is_null(row)) append_cell(bytes, columns[i].id, batch[i].cell(row));
       }
       ends[row] = bytes.size();
     }
@@ -151,9 +152,9 @@ Status read_group(GroupReader& group, Content content, const Scan& scan,
                   std::span<const Column> columns) {
   const std::vector<Member> lineage = lineage_members(content);
   const size_t early = scan.keep_needs_file && !lineage.empty() ? 1 : 0;
-  TRY(group.read(narrow_members(content)));
-  TRY(group.read(std::span(lineage).first(early)));
-  if (scan.keep) group.keep(scan.keep);
+  std::vector<Member> judged_by = narrow_members(content);
+  judged_by.append_range(std::span(lineage).first(early));
+  TRY(group.pick(judged_by, scan.keep));
   if (!scan.whole_rows || lineage.empty() || group.rows.empty()) return {};
   TRY(group.read(std::span(lineage).subspan(early)));
   return group.read_values(columns);

@@ -23,7 +23,8 @@ Batch::Batch(const Workspace& workspace, const config::Table& settings, Table& t
       request_(request),
       registry_(settings, table.shapes()),
       grammar_{settings, read_options(settings, last_shape(table)), registry_},
-      reader_(grammar_, *workspace.lake, std::move(progress)),
+      files_(*workspace.lake),
+      reader_(grammar_, files_, std::move(progress)),
       current_(table),
       shape_(starting_shape(settings, request.decisions.rebuild ? nullptr : last_shape(table))) {}
 
@@ -43,6 +44,7 @@ Result<std::unique_ptr<Batch>> Batch::start(const Workspace& workspace,
   const bool rebuild = request.decisions.rebuild;
   if (rebuild) batch->entries_.push_back({LedgerEntry::Reset});
 
+  batch->files_.expect(plan.pending, rebuild || settings.meaning.mode == config::Mode::Snapshot);
   const ModeContext context{settings, table, plan, batch->reader_, batch->current_, rebuild};
   switch (settings.meaning.mode) {
     case config::Mode::Snapshot:

@@ -44,6 +44,7 @@ class Batch {
   const LoadRequest& request_;
   ColumnRegistry registry_;
   Grammar grammar_;
+  Unpacker files_;
   DeliveryReader reader_;
   CurrentRows current_;
   std::unique_ptr<Mode> mode_;

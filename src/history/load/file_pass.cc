@@ -25,6 +25,7 @@ class Worker {
         decoder_(pass.grammar, file, pass.conventions) {}
 
   Status run() {
+    if (pass_.unseen != nullptr) unseen_ = pass_.unseen->copy();
     formats::Chunk chunk;
     while (!stopped_) {
       const Result<bool> more = file_.next(chunk);
@@ -35,11 +36,17 @@ class Worker {
       if (waiting_.size() >= kRuleBatch) TRY(apply_rules());
       if (pass_.progress) pass_.progress(chunk.file_bytes);
     }
+    if (pass_.unseen != nullptr) {
+      seen = pass_.unseen->copy();
+      seen.erase_all(unseen_);
+      rows.evidence |= pass_.index->evidence_of(seen);
+    }
     rows.first_records = decoder_.first_records();
     return apply_rules();
   }
 
   FileRows rows;
+  Bits seen;  // Two workers may both see a row, which then shows as fewer rows than hits.
   std::vector<size_t> run_starts;  // In rows.drafts: where each run of close records begins.
 
  private:
@@ -56,13 +63,14 @@ class Worker {
     const size_t count = chunk.spans.size();
     rows.records += count;
     fingerprints_.resize(count);
-    for (size_t i = 0; i < count; ++i) {
-      fingerprints_[i] = pass_.salt ? hash128(chunk.record(i), *pass_.salt) : Hash128{};
+    if (pass_.salt) {
+      hash_each(chunk.bytes.data(), chunk.spans, *pass_.salt, fingerprints_.data());
+    } else {
+      std::ranges::fill(fingerprints_, Hash128{});
     }
-    misses_.resize(pass_.marks.empty() ? count : 0);
+    misses_.resize(pass_.unseen == nullptr ? count : 0);
     std::ranges::iota(misses_, 0);
-    if (!pass_.marks.empty())
-      pass_.index->probe(fingerprints_, pass_.marks, rows.evidence, misses_);
+    if (pass_.unseen != nullptr) pass_.index->probe(fingerprints_, unseen_, misses_);
     rows.hits += count - misses_.size();
 
     start_run();
@@ -162,6 +170,7 @@ class Worker {
   const FilePass& pass_;
   std::atomic<bool>& stopped_;
   Decoder decoder_;
+  Bits unseen_;
   Buffer<Hash128> fingerprints_;
   Buffer<uint32_t> misses_;
   std::vector<Waiting> waiting_;
@@ -227,7 +236,10 @@ Result<FileRows> pass_over(formats::RecordFile& file, const FilePass& pass) {
   TRY(parallel_for(pass.threads, work, pass.threads));
 
   FileRows all{.drafts = drafts_in_order(workers), .stopped = stopped, .evidence = file.evidence()};
-  for (Worker& worker : workers) merge_into(all, worker.rows);
+  for (Worker& worker : workers) {
+    merge_into(all, worker.rows);
+    if (pass.unseen != nullptr) pass.unseen->erase_all(worker.seen);
+  }
   std::ranges::sort(all.bad_records, {}, &RecordFault::record);
   std::ranges::stable_sort(all.nulled_values, {}, &RecordFault::record);
   if (all.nulled_values.size() > kMaxNulledValues) all.nulled_values.resize(kMaxNulledValues);

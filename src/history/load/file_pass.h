@@ -50,10 +50,11 @@ struct FilePass {
   uint32_t file_number = 0;
   size_t threads = 1;
 
-  // With a salt, drafts get fingerprints; with marks too, known records are passed over.
-  std::optional<uint64_t> salt;
+  // With a salt, drafts get fingerprints; with the index's rows that are yet `unseen`, their records
+  // are passed over, and they are taken out of it.
+  std::optional<Hash128> salt;
   const KeyIndex* index = nullptr;
-  std::span<KeyIndex::Mark> marks;
+  Bits* unseen = nullptr;
 
   std::function<void(uint64_t bytes)> progress;
 };

@@ -1,7 +1,6 @@
 #include "history/load/index.h"
 
 #include <algorithm>
-#include <atomic>
 #include <bit>
 #include <numeric>
 
@@ -13,9 +12,11 @@ namespace {
 constexpr Slot kNoSlot = ~Slot{0};
 
 // How many steps ahead a loop asks for memory that it will reach at random.
-constexpr size_t kAhead = 16;
+constexpr size_t kAhead = 16, kFarAhead = 32;
 
 size_t table_size(size_t entries) { return std::bit_ceil(std::max<size_t>(entries * 2, 16)); }
+
+uint32_t tag_of(Hash128 fingerprint, size_t mask) { return fingerprint.high & ~mask; }
 
 // The distinct keys of a list, for one pass of the index against them. Most days touch few keys,
 // so this costs less than keeping a table of them all.
@@ -74,7 +75,7 @@ void KeyIndex::resize(size_t slots) {
   grow(values_, {});
   grow(beliefs_, kNoBelief);
   grow(evidence_, {});
-  grow(rows_, kAbsent);
+  grow(rows_, uint8_t{0});
   grow(changed_, uint8_t{1});
 }
 
@@ -112,12 +113,12 @@ void KeyIndex::set_belief(Slot slot, int64_t belief) {
 void KeyIndex::set_value(Slot slot, uint64_t value) {
   if (values_[slot] != value) fingerprints_[slot] = {};
   values_[slot] = value;
-  rows_[slot] = kUnseen;
+  rows_[slot] = 1;
   changed_[slot] = 1;
 }
 
 void KeyIndex::clear_row(Slot slot) {
-  rows_[slot] = kAbsent;
+  rows_[slot] = 0;
   changed_[slot] = 1;
 }
 
@@ -133,17 +134,20 @@ void KeyIndex::learn(std::span<const Slot> slots, std::span<const Draft* const> 
 }
 
 void KeyIndex::enter(std::span<const Slot> slots) {
-  if ((entries_ + slots.size()) * 4 > table_.size() * 3) return rebuild_table();
+  if (std::max<size_t>(entries_ + slots.size(), size()) * 4 >= table_.size() * 3)
+    return rebuild_table();
   const size_t mask = table_.size() - 1;
   for (size_t i = 0; i < slots.size(); ++i) {
     if (i + kAhead < slots.size()) {
       __builtin_prefetch(&table_[fingerprints_[slots[i + kAhead]].low & mask]);
     }
-    if (fingerprints_[slots[i]] == Hash128{}) continue;
-    size_t place = fingerprints_[slots[i]].low & mask;
-    while (table_[place] != kNoSlot && table_[place] != slots[i]) place = (place + 1) & mask;
+    const Hash128 fingerprint = fingerprints_[slots[i]];
+    if (fingerprint == Hash128{}) continue;
+    const uint32_t entry = tag_of(fingerprint, mask) | slots[i];
+    size_t place = fingerprint.low & mask;
+    while (table_[place] != kNoSlot && table_[place] != entry) place = (place + 1) & mask;
     entries_ += table_[place] == kNoSlot ? 1 : 0;
-    table_[place] = slots[i];
+    table_[place] = entry;
   }
 }
 
@@ -155,38 +159,41 @@ void KeyIndex::rebuild_table() {
   enter(all);
 }
 
-Slot KeyIndex::find(Hash128 fingerprint) const {
+// The next slot from `place` on that may have the fingerprint.
+inline Slot KeyIndex::candidate(Hash128 fingerprint, size_t& place) const {
   const size_t mask = table_.size() - 1;
-  size_t place = fingerprint.low & mask;
-  while (table_[place] != kNoSlot && fingerprints_[table_[place]] != fingerprint) {
-    place = (place + 1) & mask;
+  for (;; ++place) {
+    const uint32_t entry = table_[place & mask];
+    if (entry == kNoSlot) return kNoSlot;
+    if ((entry & ~mask) == tag_of(fingerprint, mask)) return entry & mask;
   }
-  return table_[place];
 }
 
-Buffer<KeyIndex::Mark> KeyIndex::fresh_marks() const {
-  Buffer<Mark> marks;
-  marks.append(rows_);
-  return marks;
+Slot KeyIndex::find(Hash128 fingerprint) const {
+  for (size_t place = fingerprint.low;; ++place) {
+    const Slot slot = candidate(fingerprint, place);
+    if (slot == kNoSlot || fingerprints_[slot] == fingerprint) return slot;
+  }
 }
 
-void KeyIndex::probe(std::span<const Hash128> fingerprints, std::span<Mark> marks,
-                     formats::Evidence& evidence, Buffer<uint32_t>& misses) const {
-  const Hash128* const known = fingerprints_.data();
-  const formats::Evidence* const known_evidence = evidence_.data();
-  formats::Evidence shown = 0;
-  const auto claim = [&, marks](size_t slot) {
-    const std::atomic_ref mark(marks[slot]);
-    if (mark.load(std::memory_order_relaxed) != kUnseen) return false;
-    mark.store(kSeen, std::memory_order_relaxed);
-    shown |= known_evidence[slot];
-    return true;
-  };
+void KeyIndex::probe(std::span<const Hash128> fingerprints, Bits& unseen,
+                     Buffer<uint32_t>& misses) const {
+  if (entries_ == 0) {
+    misses.resize(fingerprints.size());
+    std::ranges::iota(misses, 0);
+    return;
+  }
+  follow_order(fingerprints, unseen, misses);
+  look_up(fingerprints, unseen, misses);
+}
 
-  // First follow the order of the slots, stepping over a few that changed or went. The table is
-  // asked only to find the trail, and ever more rarely in a file that does not follow it.
+// Steps over a few slots that changed or went. The table is asked only to find the trail, and ever
+// more rarely in a file that does not follow it.
+void KeyIndex::follow_order(std::span<const Hash128> fingerprints, Bits& unseen,
+                            Buffer<uint32_t>& misses) const {
   constexpr size_t kWindow = 4;
-  const size_t slots = entries_ == 0 ? 0 : size();
+  const Hash128* const known = fingerprints_.data();
+  const size_t slots = size();
   size_t next = slots, lost = kWindow - 1;
   for (uint32_t i = 0; i < fingerprints.size(); ++i) {
     const Hash128 fingerprint = fingerprints[i];
@@ -197,34 +204,40 @@ void KeyIndex::probe(std::span<const Hash128> fingerprints, std::span<Mark> mark
       __builtin_prefetch(known + slot + 4 * kAhead);
       lost = 0;
     } else {
-      ++lost;
-      slot =
-          lost >= kWindow && std::has_single_bit(lost) && slots != 0 ? find(fingerprint) : kNoSlot;
+      slot = ++lost >= kWindow && (lost & (lost - 1)) == 0 ? find(fingerprint) : kNoSlot;
     }
     if (slot != kNoSlot) next = slot + 1;
-    if (slot == kNoSlot || !claim(slot)) misses.push_back(i);
+    if (slot == kNoSlot || !unseen.erase(slot)) misses.push_back(i);
   }
+}
 
-  // Then look up the rest, with the waits for memory overlapping.
-  const size_t mask = table_.size() - 1, count = slots == 0 ? 0 : misses.size();
-  const auto place = [&](size_t i) { return fingerprints[misses[i]].low & mask; };
-  size_t kept = 0;
-  for (size_t step = 0; step < count + 2 * kAhead; ++step) {
-    if (step < count) __builtin_prefetch(&table_[place(step)]);
-    if (const size_t i = step - kAhead; i < count) {
-      for (size_t at = place(i); table_[at] != kNoSlot; at = (at + 1) & mask) {
-        __builtin_prefetch(known + table_[at]);
-        __builtin_prefetch(known_evidence + table_[at]);
-        __builtin_prefetch(&marks[table_[at]], 1);
-      }
-    }
-    if (const size_t i = step - 2 * kAhead; i < count) {
-      const Slot slot = find(fingerprints[misses[i]]);
-      if (slot == kNoSlot || !claim(slot)) misses[kept++] = misses[i];
-    }
+// Keeps in `misses` those that the table lacks too. In steps, so that the waits for memory overlap.
+void KeyIndex::look_up(std::span<const Hash128> fingerprints, Bits& unseen,
+                       Buffer<uint32_t>& misses) const {
+  const size_t mask = table_.size() - 1, count = misses.size();
+  Buffer<Slot> slots(count);
+  for (size_t i = 0; i < count; ++i) {
+    if (i + kFarAhead < count)
+      __builtin_prefetch(&table_[fingerprints[misses[i + kFarAhead]].low & mask]);
+    size_t place = fingerprints[misses[i]].low;
+    slots[i] = candidate(fingerprints[misses[i]], place);
   }
-  if (count != 0) misses.resize(kept);
-  evidence |= shown;
+  size_t kept = 0;
+  for (size_t i = 0; i < count; ++i) {
+    if (i + kFarAhead < count && slots[i + kFarAhead] != kNoSlot)
+      __builtin_prefetch(&fingerprints_[slots[i + kFarAhead]]);
+    const Hash128 fingerprint = fingerprints[misses[i]];
+    Slot slot = slots[i];
+    if (slot != kNoSlot && fingerprints_[slot] != fingerprint) slot = find(fingerprint);
+    if (slot == kNoSlot || !unseen.erase(slot)) misses[kept++] = misses[i];
+  }
+  misses.resize(kept);
+}
+
+formats::Evidence KeyIndex::evidence_of(const Bits& slots) const {
+  formats::Evidence evidence = 0;
+  slots.for_each([&](size_t slot) { evidence |= evidence_[slot]; });
+  return evidence;
 }
 
 }  // namespace varve::history

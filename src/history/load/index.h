@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 
+#include "base/bits.h"
 #include "base/buffer.h"
 #include "base/hash.h"
 #include "base/time.h"
@@ -20,12 +21,9 @@ inline constexpr int64_t kNoBelief = -1;
 
 class KeyIndex {
  public:
-  // What a delivery has shown of a slot so far.
-  enum Mark : uint8_t { kAbsent, kUnseen, kSeen };
-
   [[nodiscard]] size_t size() const { return keys_.size(); }
   [[nodiscard]] Hash128 key(Slot slot) const { return keys_[slot]; }
-  [[nodiscard]] bool has_row(Slot slot) const { return rows_[slot] == kUnseen; }
+  [[nodiscard]] bool has_row(Slot slot) const { return rows_[slot] != 0; }
   [[nodiscard]] uint64_t value(Slot slot) const { return values_[slot]; }
 
   // The open belief of a key that this load has not touched.
@@ -42,15 +40,15 @@ class KeyIndex {
   // Gives each slot the row, and the fingerprint, of its draft.
   void learn(std::span<const Slot> slots, std::span<const Draft* const> drafts);
 
-  // For a delivery to start from.
-  [[nodiscard]] Buffer<Mark> fresh_marks() const;
+  // The slots that have a row.
+  [[nodiscard]] Bits rows() const { return Bits(rows_); }
 
-  // Marks as seen the unseen rows that have these fingerprints, adds their evidence, and lists the
-  // positions of all other fingerprints in `misses`, which starts empty. May be called from several
-  // threads; two that meet the same row at once may both count it, which shows as fewer marks than
-  // hits.
-  void probe(std::span<const Hash128> fingerprints, std::span<Mark> marks,
-             formats::Evidence& evidence, Buffer<uint32_t>& misses) const;
+  // Takes the slots that have these fingerprints out of `unseen`, and lists the positions of all
+  // other fingerprints in `misses`, which starts empty. May be called from several threads.
+  void probe(std::span<const Hash128> fingerprints, Bits& unseen, Buffer<uint32_t>& misses) const;
+
+  // What the records of these slots showed.
+  [[nodiscard]] formats::Evidence evidence_of(const Bits& slots) const;
 
   Instant watermark = kBeginning;    // No belief starts or ends later.
   formats::Conventions conventions;  // Of the last file read.
@@ -61,7 +59,11 @@ class KeyIndex {
   void resize(size_t slots);
   void enter(std::span<const Slot> slots);
   void rebuild_table();
+  [[nodiscard]] Slot candidate(Hash128 fingerprint, size_t& place) const;
   [[nodiscard]] Slot find(Hash128 fingerprint) const;
+  void follow_order(std::span<const Hash128> fingerprints, Bits& unseen,
+                    Buffer<uint32_t>& misses) const;
+  void look_up(std::span<const Hash128> fingerprints, Bits& unseen, Buffer<uint32_t>& misses) const;
 
   // One of each for every slot.
   Buffer<Hash128> keys_;
@@ -69,10 +71,11 @@ class KeyIndex {
   Buffer<uint64_t> values_;
   Buffer<int64_t> beliefs_;
   Buffer<formats::Evidence> evidence_;
-  Buffer<Mark> rows_;
+  Buffer<uint8_t> rows_;     // 1 if it has one.
   Buffer<uint8_t> changed_;  // Since the cache's base was written.
 
-  // Fingerprint to slot, by open addressing. An entry whose slot has moved on stays, and misses.
+  // Fingerprint to slot, by open addressing. The table is larger than any slot's number, and an
+  // entry's bits above that are some of the fingerprint's. One whose slot has moved on stays.
   Buffer<Slot> table_;
   uint64_t entries_ = 0;
 };

@@ -20,7 +20,7 @@ struct IndexCache::Change {
 
 namespace {
 
-constexpr int kLayoutVersion = 1;
+constexpr int kLayoutVersion = 2;
 
 std::string base_key(const Table& table) { return table.key(kCacheFolder) + "index.base"; }
 std::string changes_key(const Table& table) { return table.key(kCacheFolder) + "index.changes"; }
@@ -109,12 +109,10 @@ std::vector<std::span<char>> IndexCache::base_arrays(KeyIndex& index) {
 }
 
 void IndexCache::drop_empty_slots(KeyIndex& index) {
-  const Buffer<KeyIndex::Mark> rows = index.fresh_marks();
+  const Bits rows = index.rows();
   const auto squeeze = [&](auto& array) {
     size_t kept = 0;
-    for (size_t slot = 0; slot < rows.size(); ++slot) {
-      if (rows[slot] != KeyIndex::kAbsent) array[kept++] = array[slot];
-    }
+    rows.for_each([&](size_t slot) { array[kept++] = array[slot]; });
     array.resize(kept);
   };
   for_each_of(squeeze, SLOT_ARRAYS(index));
@@ -151,7 +149,7 @@ Result<std::optional<KeyIndex>> IndexCache::read(const Table& table) {
     index.fingerprints_[change.slot] = change.fingerprint;
     index.values_[change.slot] = change.value;
     index.evidence_[change.slot] = change.evidence;
-    index.rows_[change.slot] = static_cast<KeyIndex::Mark>(change.row);
+    index.rows_[change.slot] = static_cast<uint8_t>(change.row);
     index.set_belief(change.slot, change.belief);
     changed.push_back(change.slot);
   }
@@ -165,7 +163,7 @@ Status IndexCache::write(const Table& table, KeyIndex index) const {
   Buffer<char> file(sizeof(uint64_t) + sizeof(Header));
   const size_t changed = std::ranges::count(index.changed_, 1);
   if (header.base == 0 || changed > index.size() / 10) {
-    const size_t empty = std::ranges::count(index.rows_, KeyIndex::kAbsent);
+    const size_t empty = std::ranges::count(index.rows_, 0);
     if (empty > index.size() / 8) drop_empty_slots(index);
     header = {.base = TRY(write_base(table, base_arrays(index))),
               .base_slots = index.size(),

@@ -8,18 +8,9 @@
 #include "base/json.h"
 #include "base/parallel.h"
 #include "base/text.h"
-#include "store/location.h"
 
 namespace varve::history {
 namespace {
-
-Result<std::unique_ptr<store::ObjectReader>> open_archived(const Part& part) {
-  const store::Location location = TRY(read_json(part.archive, [](const Json& detail) {
-    return store::Location{detail.at("url"), detail.value("region", ""),
-                           detail.value("endpoint", "")};
-  }));
-  return TRY(store::open_store(location))->open(part.file);
-}
 
 // A file that goes or changes under the reader is its delivery's trouble, not the run's.
 Error as_refusal(Error error, const Part& part) {
@@ -53,9 +44,9 @@ std::vector<Target> targets_of(const formats::RecordFile& file, ColumnRegistry& 
 }
 
 // Salted with all that gives a record's bytes their meaning.
-uint64_t salt_of(const Grammar& grammar, const Part& part, const formats::RecordFile& file,
+Hash128 salt_of(const Grammar& grammar, const Part& part, const formats::RecordFile& file,
                  formats::Conventions conventions) {
-  return hash64(fmt::format("{} {} {} {} {} {}", VARVE_VERSION, conventions.decimal_comma,
+  return hash128(fmt::format("{} {} {} {} {} {}", VARVE_VERSION, conventions.decimal_comma,
                             conventions.day_first, part.name.table, grammar.table.load_options(),
                             file.signature()));
 }
@@ -75,13 +66,12 @@ Result<DeliveryReader::OpenFile> DeliveryReader::open(const Part& part) {
                            "Varve reads no rows from a ." + part.name.suffix + " file",
                            "deliver CSV, TSV, JSON, JSON Lines or Parquet as the next version"));
   }
-  const bool archived = !part.in_lake && !part.archive.empty();
-  auto object = TRY(archived ? open_archived(part) : lake_.open(part.file));
+  auto [object, stream] = TRY(files_.open(part));
   OpenFile file{object->info()};
   const bool is_dense =
       type->compression != formats::Compression::None || type->format == formats::Format::Parquet;
   file.threads = std::min(core_count(), 1 + file.info.size * (is_dense ? 8 : 1) / Checksum::kBlock);
-  file.records = TRY(formats::open_records(std::move(object), *type, grammar_.options));
+  file.records = TRY(formats::open_records(std::move(object), *type, grammar_.options, std::move(stream)));
   return file;
 }
 
@@ -90,7 +80,7 @@ Result<Reading> DeliveryReader::read(const Delivery& delivery, const Shape& shap
   TRY(Status(delivery.naming));
   Reading reading{.shape = shape};
   if (index != nullptr) reading.conventions = index->conventions;
-  if (parts == Parts::Changed) reading.marks = index->fresh_marks();
+  if (parts == Parts::Changed) reading.unseen = index->rows();
   for (const Part& part : delivery.parts) {
     if (parts == Parts::New && part.loaded) continue;
     Result<bool> is_final = read_part(part, delivery, index, reading);
@@ -112,7 +102,7 @@ Result<bool> DeliveryReader::read_part(const Part& part, const Delivery& deliver
   FilePass pass{grammar_, reading.conventions, file_number(part.file), file.threads};
   if (index != nullptr) pass.salt = salt_of(grammar_, part, *file.records, reading.conventions);
   pass.index = index;
-  pass.marks = reading.marks;
+  if (reading.unseen) pass.unseen = &*reading.unseen;
   pass.progress = progress_;
   FileRows rows = TRY(pass_over(*file.records, pass));
 

@@ -8,6 +8,7 @@
 
 #include "history/load/file_pass.h"
 #include "history/load/plan.h"
+#include "history/load/unpacker.h"
 
 namespace varve::history {
 
@@ -15,9 +16,9 @@ namespace varve::history {
 struct Reading {
   Shape shape;  // With the columns that it adds.
   DraftArena arena;
-  Buffer<const Draft*> drafts;   // The records that were parsed.
-  Buffer<KeyIndex::Mark> marks;  // If it was read against an index,
-  uint64_t hits = 0;             // the records that were not.
+  Buffer<const Draft*> drafts;  // The records that were parsed,
+  uint64_t hits = 0;            // and how many were not, as the index knew them.
+  std::optional<Bits> unseen;   // The index's other rows, if it was asked.
   uint64_t skipped = 0;
   uint64_t erased = 0;
   uint64_t faults = 0;  // Bad values and records that were let by.
@@ -33,9 +34,9 @@ class DeliveryReader {
     Changed,  // Every part, but only the records that the index does not know.
   };
 
-  DeliveryReader(const Grammar& grammar, store::ObjectStore& lake,
+  DeliveryReader(const Grammar& grammar, Unpacker& files,
                  std::function<void(uint64_t bytes)> progress)
-      : grammar_(grammar), lake_(lake), progress_(std::move(progress)) {}
+      : grammar_(grammar), files_(files), progress_(std::move(progress)) {}
 
   // An error of kind Data refuses the delivery. Drafts get fingerprints if there is an index.
   Result<Reading> read(const Delivery& delivery, const Shape& shape, Parts parts,
@@ -60,7 +61,7 @@ class DeliveryReader {
   uint64_t line_of(const Part& part, uint64_t record);
 
   const Grammar& grammar_;
-  store::ObjectStore& lake_;
+  Unpacker& files_;
   std::function<void(uint64_t)> progress_;
   std::deque<std::string> file_names_;
   std::map<std::string_view, uint32_t> file_numbers_;

@@ -12,30 +12,68 @@ namespace {
 using Belief = Revision::Belief;
 using Step = Revision::Step;
 
+constexpr Slot kEnd = ~Slot{0};
+constexpr size_t kAhead = 8;
+
 // A new belief with the values of a stored one: its period grew, moved or was split.
 struct Copy {
   Slot slot;
   Version version;
 };
 
-// Stable. Counting is quicker than comparing once a fair share of the slots have items.
+// The items of the slots in [from, to), by slot and otherwise in the order that they came.
 template <class Item>
-void sort_by_slot(Buffer<Item>& items, size_t slots) {
-  if (std::ranges::is_sorted(items, {}, &Item::slot)) return;
-  if (items.size() < slots / 32) return void(std::ranges::stable_sort(items, {}, &Item::slot));
+Buffer<uint32_t> order_by_slot(const Buffer<Item>& items, Slot from, Slot to) {
+  const auto for_each_position = [&](const auto& visit) {
+    for (uint32_t i = 0; i < items.size(); ++i) {
+      if (items[i].slot >= from && items[i].slot < to) visit(i);
+    }
+  };
+  Buffer<uint32_t> order;
+  // Counting is quicker than comparing once a fair share of the slots have items.
+  if (items.size() < (to - from) / 32) {
+    for_each_position([&](uint32_t i) { order.push_back(i); });
+    std::ranges::stable_sort(order, {}, [&](uint32_t i) { return items[i].slot; });
+    return order;
+  }
   Buffer<uint32_t> starts;
-  starts.assign(slots, 0);
-  for (const Item& item : items) ++starts[item.slot];
+  starts.assign(to - from + 1, 0);
+  for_each_position([&](uint32_t i) { ++starts[items[i].slot - from]; });
   std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0U);
-  Buffer<Item> sorted(items.size());
-  for (const Item& item : items) sorted[starts[item.slot]++] = item;
-  items = std::move(sorted);
+  order.resize(starts[to - from]);
+  for_each_position([&](uint32_t i) { order[starts[items[i].slot - from]++] = i; });
+  return order;
 }
 
+// Gives out the items of a range of slots, in order of slot.
 template <class Item>
-std::span<const Item> between(const Buffer<Item>& items, Slot from, Slot to) {
-  return {std::ranges::lower_bound(items, from, {}, &Item::slot),
-          std::ranges::lower_bound(items, to, {}, &Item::slot)};
+class Queue {
+ public:
+  Queue(const Buffer<Item>& items, Slot from, Slot to)
+      : items_(items), order_(order_by_slot(items, from, to)) {}
+
+  [[nodiscard]] Slot next_slot() const { return has(0) ? peek(0).slot : kEnd; }
+  [[nodiscard]] bool has(size_t ahead) const { return next_ + ahead < order_.size(); }
+  [[nodiscard]] const Item& peek(size_t ahead) const { return items_[order_[next_ + ahead]]; }
+  const Item& take() {
+    if (has(2 * kAhead)) __builtin_prefetch(&peek(2 * kAhead));
+    return items_[order_[next_++]];
+  }
+
+ private:
+  const Buffer<Item>& items_;
+  Buffer<uint32_t> order_;
+  size_t next_ = 0;
+};
+
+// The first slots of `count` ranges with about as many steps each, and then the end of the last.
+std::vector<Slot> even_ranges(std::span<const Step> steps, size_t count, size_t slots) {
+  std::vector<Slot> sample, starts = {0};
+  for (size_t i = 0; i < steps.size(); i += 64) sample.push_back(steps[i].slot);
+  std::ranges::sort(sample);
+  for (size_t i = 1; i < count; ++i) starts.push_back(sample[sample.size() * i / count]);
+  starts.push_back(static_cast<Slot>(slots));
+  return starts;
 }
 
 // Writes new beliefs, the open apart from the ended, and tells the index of the open.
@@ -68,22 +106,17 @@ class Reviser {
   Reviser(Output& output, KeyIndex& index, std::span<const Span> spans)
       : output_(output), index_(index), spans_(spans), writer_(output, index) {}
 
-  Status run(std::span<const Belief> beliefs, std::span<const Step> steps, Revision::Keys keys) {
-    constexpr size_t kAhead = 8;
-    while (!beliefs.empty() || !steps.empty()) {
-      const Slot slot = std::min(beliefs.empty() ? ~Slot{0} : beliefs[0].slot,
-                                 steps.empty() ? ~Slot{0} : steps[0].slot);
-      const bool is_recorded = !steps.empty() && steps[0].slot == slot;
+  Status run(Queue<Belief> beliefs, Queue<Step> steps, Revision::Keys keys) {
+    for (Slot slot = 0; (slot = std::min(beliefs.next_slot(), steps.next_slot())) != kEnd;) {
+      const bool is_recorded = steps.next_slot() == slot;
       believed_.clear();
       transitions_.clear();
-      for (; !beliefs.empty() && beliefs[0].slot == slot; beliefs = beliefs.subspan(1)) {
-        believed_.push_back(beliefs[0].version);
-      }
-      for (; !steps.empty() && steps[0].slot == slot; steps = steps.subspan(1)) {
-        if (steps.size() > kAhead) __builtin_prefetch(steps[kAhead].draft);
-        const Draft* draft = steps[0].draft;
-        if (steps[0].at == kForever) continue;
-        transitions_.push_back({steps[0].at, draft != nullptr ? draft->value_hash : 0, draft});
+      while (beliefs.next_slot() == slot) believed_.push_back(beliefs.take().version);
+      while (steps.next_slot() == slot) {
+        if (steps.has(kAhead)) prefetch(steps.peek(kAhead).draft);
+        const auto& [_, at, draft] = steps.take();
+        if (at != kForever)
+          transitions_.push_back({at, draft != nullptr ? draft->value_hash : 0, draft});
       }
       if (believed_.size() > 1) std::ranges::sort(believed_, {}, &Version::from);
       revise(slot, is_recorded || keys == Revision::Keys::All ? spans_ : std::span<const Span>());
@@ -122,6 +155,13 @@ class Reviser {
       }
     }
     for (; old != believed_.end(); ++old) withdraw(*old);
+  }
+
+  // With the start of its row.
+  static void prefetch(const Draft* draft) {
+    if (draft == nullptr) return;
+    for (const size_t offset : {0, 64, 128})
+      __builtin_prefetch(reinterpret_cast<const char*>(draft) + offset);
   }
 
   void withdraw(const Version& belief) { amendments_.push_back({belief.belief}); }
@@ -168,23 +208,19 @@ Status write_copies(std::vector<Copy> copies, Output& output, CurrentRows& curre
 }  // namespace
 
 Status Revision::write(Output& output, CurrentRows& current, Keys keys) {
-  sort_by_slot(believed_, index_.size());
-  sort_by_slot(steps_, index_.size());
-
   const size_t count = writer_count(steps_.size());
-  const auto start = [&](size_t i) {
-    return i == 0 ? 0 : i == count ? ~Slot{0} : steps_[steps_.size() * i / count].slot;
-  };
+  const std::vector<Slot> starts = even_ranges(steps_, count, index_.size());
   std::mutex mutex;
   std::vector<Copy> copies;
   TRY(parallel_for(count, [&](size_t i) -> Status {
     Reviser reviser(output, index_, spans_);
-    TRY(reviser.run(between(believed_, start(i), start(i + 1)),
-                    between(steps_, start(i), start(i + 1)), keys));
+    TRY(reviser.run({believed_, starts[i], starts[i + 1]}, {steps_, starts[i], starts[i + 1]}, keys));
     const std::lock_guard lock(mutex);
     copies.append_range(reviser.copies);
     return {};
   }));
+  believed_ = {};
+  steps_ = {};
   return write_copies(std::move(copies), output, current, index_);
 }
 

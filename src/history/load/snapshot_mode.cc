@@ -43,7 +43,9 @@ class SnapshotMode final : public Mode {
   [[nodiscard]] size_t bytes() const override { return arena_.bytes(); }
 
   Status write(Output& output, const Shape&) override {
-    return revision_.write(output, context_.current, Revision::Keys::All);
+    TRY(revision_.write(output, context_.current, Revision::Keys::All));
+    arena_ = {};
+    return {};
   }
 
   Status save_caches() override { return std::move(revision_).save_index(context_.table); }
@@ -62,30 +64,27 @@ class SnapshotMode final : public Mode {
     KeyIndex& index = revision_.index();
     Comparison result{TRY(context_.reader.read(delivery, shape, parts, &index))};
     Reading& reading = result.reading;
-    Buffer<KeyIndex::Mark>& marks = reading.marks;
-    if (marks.empty()) marks = index.fresh_marks();
-    if (std::ranges::count(marks, KeyIndex::kSeen) != static_cast<ptrdiff_t>(reading.hits)) {
-      return std::nullopt;
-    }
-    result.rows_before = marks.size() - std::ranges::count(marks, KeyIndex::kAbsent);
+    Bits unseen = reading.unseen ? *std::move(reading.unseen) : index.rows(), seen = index.rows();
+    result.rows_before = seen.count();
+    seen.erase_all(unseen);
+    if (seen.count() != reading.hits) return std::nullopt;
 
     Buffer<Hash128> keys(reading.drafts.size());
     parallel_ranges(keys.size(), [&](size_t begin, size_t end) {
       for (size_t i = begin; i < end; ++i) keys[i] = reading.drafts[i]->key;
     });
     result.slots = index.slots_of(keys);
-    while (marks.size() < index.size()) marks.push_back(KeyIndex::kAbsent);
+    seen.grow(index.size());
+    unseen.grow(index.size());
     for (size_t i = 0; i < keys.size(); ++i) {
-      if (std::exchange(marks[result.slots[i]], KeyIndex::kSeen) != KeyIndex::kSeen) continue;
+      if (seen.insert(result.slots[i])) continue;
       const size_t first = std::ranges::find(keys, keys[i]) - keys.begin();
       if (first == i) return std::nullopt;
       return fail(context_.reader.clash(delivery, reading.shape, *reading.drafts[first],
                                         *reading.drafts[i], repeated_key()));
     }
-    const std::string_view bytes = marks.bytes();
-    for (size_t slot = 0; (slot = bytes.find(KeyIndex::kUnseen, slot)) != bytes.npos; ++slot) {
-      result.gone.push_back(static_cast<Slot>(slot));
-    }
+    unseen.erase_all(seen);
+    unseen.for_each([&](size_t slot) { result.gone.push_back(static_cast<Slot>(slot)); });
     return result;
   }
 
