@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "cli/ingesting.h"
 #include "cli/loading.h"
+#include "history/load/split.h"
 #include "tasks/spark.h"
 
 namespace varve::cli {
@@ -62,24 +63,62 @@ LoadReport table_from_json(const Json& json, int exit_status) {
   return table;
 }
 
+Error executor_failed(const config::TableName& name, const tasks::CommandResult& result) {
+  return {kind_of(result.status), "spark-failed",
+          fmt::format("the executor for {} failed ({}): {}", name.text(), result.status,
+                      trim(result.errors)),
+          "executors need this program's libraries, the lake and the history"};
+}
+
 LoadReport report_of(const config::TableName& name, const tasks::CommandResult& result) {
-  const Error silence{kind_of(result.status), "spark-failed",
-                      fmt::format("the executor for {} failed ({}): {}", name.text(), result.status,
-                                  trim(result.errors)),
-                      "executors need this program's libraries, the lake and the history"};
   LoadReport table = read_json(result.output, [&](const Json& json) {
                        return table_from_json(json.at("tables").at(0), result.status);
-                     }).value_or(LoadReport{.status = fail(silence)});
+                     }).value_or(LoadReport{.status = fail(executor_failed(name, result))});
   table.table = name;
   return table;
+}
+
+// 0 if the option is not given.
+Result<uint32_t> ranges_asked(const Arguments& arguments) {
+  constexpr int64_t kMost = 4096;
+  if (!arguments.has("--split")) return 0;
+  const int64_t ranges = parse_integer(arguments.value("--split")).value_or(0);
+  if (ranges >= 1 && ranges <= kMost) return ranges;
+  return fail(usage_error("usage", "--split cannot be " + in_quotes(arguments.value("--split")),
+                          fmt::format("give a number of tasks, from 1 to {}", kMost)));
+}
+
+using Commands = std::vector<std::vector<std::string>>;
+using RunCommands = std::function<Result<std::vector<tasks::CommandResult>>(const Commands&)>;
+
+Result<std::vector<std::string>> run_ranges(const RunCommands& run, const config::TableName& table,
+                                            const std::vector<std::string>& command,
+                                            std::span<const std::string> all_terms) {
+  Commands commands;
+  for (const std::string& terms : all_terms)
+    commands.emplace_back(command).push_back("--terms=" + terms);
+  std::vector<std::string> findings;
+  for (const tasks::CommandResult& result : TRY(run(commands))) {
+    if (result.status == 0) {
+      findings.push_back(result.output);
+      continue;
+    }
+    Error error = report_of(table, result).status.error_or(executor_failed(table, result));
+    if (error.code == "commit-conflict") error.kind = ErrorKind::Conflict;
+    return fail(std::move(error));
+  }
+  return findings;
 }
 
 }  // namespace
 
 std::vector<Option> spark_run_options() {
   std::vector<Option> options = engine_options();
-  options.push_back(
-      {"--part-of", Option::One, "RUN", "Load for this run, as a Spark executor does"});
+  options.insert(
+      options.end(),
+      {{"--split", Option::One, "N", "On Spark, share a snapshot table's keys among N tasks"},
+       {"--part-of", Option::One, "RUN", "For Spark's executors: load for this run"},
+       {"--terms", Option::One, "JSON", "For Spark's executors: prepare one range of keys"}});
   return options;
 }
 
@@ -95,25 +134,46 @@ Result<history::RunReport> run_on_spark(const history::Workspace& workspace,
   history::RunReport report{.run = request.load.run.empty() ? random_uuid() : request.load.run,
                             .strays = listing.strays,
                             .unlisted = history::unlisted_tables(workspace.config, listing)};
-  std::vector<std::vector<std::string>> commands(tables.size());
-  std::ranges::transform(tables, commands.begin(), [&](const config::Table* table) {
-    return command_for(table->name, arguments, report.run);
-  });
-
   tasks::Stop stop;
   const tasks::StopOnSignal signals(stop);
-  const auto results = TRY(tasks::run_on_spark(
-      {"varve run", arguments.value("--master"), workspace.config.folder}, commands, stop));
-  for (size_t i = 0; i < tables.size(); ++i)
-    report.tables.push_back(report_of(tables[i]->name, results[i]));
+  const RunCommands run = [&](const Commands& commands) {
+    return tasks::run_on_spark({"varve run", arguments.value("--master"), workspace.config.folder},
+                               commands, stop);
+  };
+
+  const uint32_t asked = TRY(ranges_asked(arguments));
+  report.tables.resize(tables.size());
+  Commands commands;
+  std::vector<size_t> whole;  // The tables of those commands.
+  for (size_t i = 0; i < tables.size(); ++i) {
+    const config::Table& table = *tables[i];
+    const auto files = history::files_of(table, listing);
+    const auto command = command_for(table.name, arguments, report.run);
+    history::LoadRequest load = request.load_of(table.name, report.run);
+    if (table.meaning.mode == config::Mode::Snapshot) {
+      load.split = {asked != 0 ? asked : history::ranges_for(table, files),
+                    std::bind_front(run_ranges, run, table.name, command)};
+    }
+    if (load.split.ranges > 1) {
+      report.tables[i] = history::load_table(workspace, table, files, load);
+    } else {
+      commands.push_back(command);
+      whole.push_back(i);
+    }
+  }
+  const auto results = TRY(run(commands));
+  for (size_t i = 0; i < whole.size(); ++i)
+    report.tables[whole[i]] = report_of(tables[whole[i]]->name, results[i]);
   return report;
 }
 
 Result<Outcome> run_part(const history::Workspace& workspace, const Arguments& arguments,
                          history::RunRequest request) {
   request.load.run = arguments.value("--part-of");
+  request.load.terms = arguments.value("--terms");
   const history::RunReport report = TRY(history::run(workspace, request));
-  print(run_to_json(report, request.load.plan));
+  const bool has_findings = report.tables.size() == 1 && !report.tables[0].findings.empty();
+  print(has_findings ? report.tables[0].findings : run_to_json(report, request.load.plan));
   return outcome_of(report);
 }
 

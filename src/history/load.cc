@@ -7,6 +7,8 @@
 #include <random>
 
 #include "history/load/batch.h"
+#include "history/load/index_cache.h"
+#include "history/load/split.h"
 #include "history/upkeep/residency.h"
 #include "history/upkeep/schedule.h"
 
@@ -30,6 +32,7 @@ class Loader {
   Status run() {
     const Notes before = TRY(read_notes(table_));
     known_checksums_ = before.unchanged;
+    if (!request_.terms.empty()) return prepare_share();
     for (int races = 0;;) {
       const int64_t version = table_.snapshot().version;
       const Result<bool> finished = load_batch();
@@ -52,31 +55,83 @@ class Loader {
   }
 
  private:
+  Result<Plan> plan(std::span<const LedgerEntry> ledger) {
+    if (!request_.decisions.rebuild) TRY(check_meaning());
+    return plan_load(settings_, files_, ledger, request_.decisions,
+                     [this](const store::ObjectInfo& file) { return checksum_of(file); });
+  }
+
   // False if deliveries are left for another batch.
   Result<bool> load_batch() {
-    if (!request_.decisions.rebuild) TRY(check_meaning());
     const std::vector<LedgerEntry> ledger = TRY(read_ledger(table_));
-    Plan plan = TRY(plan_load(settings_, files_, ledger, request_.decisions,
-                              [this](const store::ObjectInfo& file) { return checksum_of(file); }));
-    std::erase_if(plan.pending,
+    Plan todo = TRY(plan(ledger));
+    std::erase_if(todo.pending,
                   [&](const Delivery& delivery) { return delivery.time <= done_until_; });
     if (done_until_ == kBeginning) {
-      report_.warnings = plan.warnings;
-      report_.notices = plan.notices;
+      report_.warnings = todo.warnings;
+      report_.notices = todo.notices;
     }
-    if (plan.pending.empty() && !(request_.decisions.rebuild && !table_.shapes().empty()))
+    if (todo.pending.empty() && !(request_.decisions.rebuild && !table_.shapes().empty()))
       return true;
 
-    const auto batch =
-        TRY(Batch::start(workspace_, settings_, table_, request_, plan, ledger, meter(plan)));
-    size_t offered = 0;
-    while (offered < plan.pending.size() && !batch->is_full())
-      TRY(batch->offer(plan.pending[offered++]));
-    TRY(batch->commit());
-    batch->report_to(report_);
-    if (offered == plan.pending.size()) return true;
-    done_until_ = plan.pending[offered - 1].time;
+    const size_t offered = TRY(request_.split.ranges > 1 ? load_in_ranges(todo) : load_here(todo, ledger));
+    if (offered == todo.pending.size()) return true;
+    done_until_ = todo.pending[offered - 1].time;
     return false;
+  }
+
+  // Each of these two gives how many of the pending deliveries it dealt with.
+  Result<size_t> load_here(const Plan& todo, std::span<const LedgerEntry> ledger) {
+    const auto batch =
+        TRY(Batch::start({workspace_, settings_, table_, request_, todo}, ledger, meter(todo)));
+    size_t offered = 0;
+    while (offered < todo.pending.size() && !batch->is_full())
+      TRY(batch->offer(todo.pending[offered++]));
+    PreparedLoad load = TRY(batch->prepare(table_.next_system_time(workspace_.clock())));
+    TRY(commit_load(table_, settings_, request_, load));
+    if (load.report.system_time) batch->save_caches(IndexCache::owner_of(table_), load.report);
+    add_to_report(std::move(load.report));
+    return offered;
+  }
+
+  Result<size_t> load_in_ranges(const Plan& todo) {
+    const size_t count = split_batch_size(todo.pending, request_.split.ranges);
+    add_to_report(TRY(
+        load_split(workspace_, settings_, table_, request_, std::span(todo.pending).first(count))));
+    return count;
+  }
+
+  Status prepare_share() {
+    Share share{TRY(Terms::from_json(request_.terms))};
+    const std::vector<LedgerEntry> ledger = TRY(read_ledger(table_));
+    Plan todo = TRY(plan(ledger));
+    std::erase_if(todo.pending, [&](const Delivery& delivery) {
+      return !std::ranges::contains(share.terms.deliveries, delivery.time);
+    });
+    if (table_.last_load() != share.terms.last_load ||
+        todo.pending.size() != share.terms.deliveries.size()) {
+      return fail({ErrorKind::Conflict, "commit-conflict",
+                   "the table or its files changed after the load was planned", "run again"});
+    }
+    const auto batch =
+        TRY(Batch::start({workspace_, settings_, table_, request_, todo, &share}, ledger, nullptr));
+    for (const Delivery& delivery : todo.pending) TRY(batch->offer(delivery));
+    Findings& found = share.findings;
+    found.load = TRY(batch->prepare(share.terms.system_time));
+    found.index = hash64(random_uuid());
+    if (!request_.plan && !found.load.entries.empty())
+      batch->save_caches(found.index, found.load.report);
+    report_.findings = found.to_json();
+    return {};
+  }
+
+  void add_to_report(LoadReport batch) {
+    LoadReport earlier = std::exchange(report_, std::move(batch));
+    report_.follow(earlier);
+    report_.table = std::move(earlier.table);
+    report_.notices = std::move(earlier.notices);
+    report_.refusals.insert_range(report_.refusals.begin(), earlier.refusals);
+    report_.warnings.insert_range(report_.warnings.begin(), earlier.warnings);
   }
 
   [[nodiscard]] Status check_meaning() const {

@@ -15,6 +15,14 @@
 
 namespace varve::history {
 
+// How to run a load as tasks that each have a range of the keys: see load/split.h.
+struct Split {
+  uint32_t ranges = 1;
+
+  // Runs load_table once with each of the terms, and gives the findings in the same order.
+  std::function<Result<std::vector<std::string>>(std::span<const std::string> terms)> run;
+};
+
 struct LoadRequest {
   Decisions decisions;
   bool plan = false;  // Do all the work, and write nothing.
@@ -25,6 +33,9 @@ struct LoadRequest {
 
   // Deliveries that hold more than this in memory are committed, and the rest follow.
   uint64_t batch_bytes = uint64_t{512} << 20;
+
+  Split split;
+  std::string terms;  // Makes this one task of a split load, which commits nothing.
 
   // Told of the bytes read and the bytes to read, from several threads.
   std::function<void(const config::TableName&, uint64_t done, uint64_t total)> progress;
@@ -43,6 +54,7 @@ struct LoadReport {
   std::vector<Refusal> refusals;
   std::vector<Error> warnings;
   std::vector<std::string> notices;
+  std::string findings;  // Of a task that was given terms.
 
   // Why the table is not up to date, other than for its refusals. Earlier commits stand.
   Status status;

@@ -51,7 +51,7 @@ Member member(ParquetColumn column, Access) {
 #define MEMBER(name, kind, pattern, place) \
   member({name, {Type::kind}, ParquetColumn::pattern}, [](auto& row) -> auto& { return row.place; })
 
-// Ids, times and hashes.
+// Ids, times and hashes. The id comes first.
 std::vector<Member> narrow_members(Content content) {
   std::vector<Member> members = {MEMBER("id", Bigint, Counting, id),
                                  MEMBER("system_from", Timestamp, Unknown, system_from)};
@@ -150,14 +150,17 @@ class GroupReader {
 
 Status read_group(GroupReader& group, Content content, const Scan& scan,
                   std::span<const Column> columns) {
-  const std::vector<Member> lineage = lineage_members(content);
-  const size_t early = scan.keep_needs_file && !lineage.empty() ? 1 : 0;
-  std::vector<Member> judged_by = narrow_members(content);
-  judged_by.append_range(std::span(lineage).first(early));
-  TRY(group.pick(judged_by, scan.keep));
-  if (!scan.whole_rows || lineage.empty() || group.rows.empty()) return {};
-  TRY(group.read(std::span(lineage).subspan(early)));
-  return group.read_values(columns);
+  std::vector<Member> members = narrow_members(content);
+  const size_t narrow = members.size();
+  members.append_range(lineage_members(content));
+  const size_t early = scan.keep_needs == Scan::Id       ? 1
+                       : scan.keep_needs == Scan::Narrow ? narrow
+                                                         : std::min(narrow + 1, members.size());
+  const size_t wanted = scan.whole_rows ? members.size() : std::max(narrow, early);
+  TRY(group.pick(std::span(members).first(early), scan.keep));
+  if (group.rows.empty()) return {};
+  TRY(group.read(std::span(members).first(wanted).subspan(early)));
+  return scan.whole_rows && content != Content::Amendments ? group.read_values(columns) : Status();
 }
 
 }  // namespace

@@ -53,8 +53,9 @@ struct Scan {
   // Row groups with no valid_from this late may be passed over.
   Instant from = kBeginning;
 
-  // What `keep` needs besides ids, times and hashes.
-  bool keep_needs_file = false;
+  // What `keep` looks at: the id alone; ids, times and hashes; or those and the file.
+  enum Members : uint8_t { Id, Narrow, NarrowAndFile };
+  Members keep_needs = Narrow;
 
   // Picks rows before their lineage and values are read. Called from several threads. Null: all.
   std::function<bool(StoredRow&)> keep;

@@ -25,14 +25,11 @@ std::vector<std::string> lake_names(const config::Table& table) {
 LoadReport run_table(const Workspace& workspace, const config::Table& table,
                      const lake::Listing& listing, const LoadRequest& request,
                      std::mutex& large_tables) {
-  std::span<const lake::File> files;
-  std::vector<lake::File> joined;
-  for (const std::string& name : lake_names(table)) {
-    const auto found = listing.tables.find(name);
-    if (found == listing.tables.end()) continue;
-    if (!table.continues.empty()) joined.append_range(found->second);
-    files = table.continues.empty() ? found->second : joined;
-  }
+  // Most tables have one name, and then their files need no copying.
+  const auto own = listing.tables.find(table.name.text());
+  const bool is_plain = table.continues.empty() && own != listing.tables.end();
+  const auto joined = is_plain ? std::vector<lake::File>() : files_of(table, listing);
+  const std::span<const lake::File> files = is_plain ? own->second : joined;
   uint64_t bytes = 0;
   for (const lake::File& file : files) bytes += file.object.size;
   std::unique_lock alone(large_tables, std::defer_lock);
@@ -41,6 +38,15 @@ LoadReport run_table(const Workspace& workspace, const config::Table& table,
 }
 
 }  // namespace
+
+std::vector<lake::File> files_of(const config::Table& table, const lake::Listing& listing) {
+  std::vector<lake::File> files;
+  for (const std::string& name : lake_names(table)) {
+    const auto found = listing.tables.find(name);
+    if (found != listing.tables.end()) files.append_range(found->second);
+  }
+  return files;
+}
 
 std::vector<std::string> unlisted_tables(const config::Config& config,
                                          const lake::Listing& listing) {
@@ -51,6 +57,13 @@ std::vector<std::string> unlisted_tables(const config::Config& config,
     if (!listed.contains(name)) unlisted.push_back(name);
   }
   return unlisted;
+}
+
+LoadRequest RunRequest::load_of(const config::TableName& table, const std::string& run) const {
+  LoadRequest own = load;
+  own.run = run;
+  if (decisions.contains(table)) own.decisions = decisions.at(table);
+  return own;
 }
 
 bool RunReport::has_refusals() const {
@@ -103,10 +116,7 @@ Result<RunReport> run(const Workspace& workspace, const RunRequest& request,
                    .unlisted = unlisted_tables(workspace.config, listing)};
   std::mutex large_tables;
   const auto work = [&](size_t i) {
-    LoadRequest load = request.load;
-    load.run = report.run;
-    const auto decided = request.decisions.find(tables[i]->name);
-    if (decided != request.decisions.end()) load.decisions = decided->second;
+    const LoadRequest load = request.load_of(tables[i]->name, report.run);
     report.tables[i] = run_table(workspace, *tables[i], listing, load, large_tables);
     return Status();
   };

@@ -13,6 +13,8 @@ struct RunRequest {
   std::vector<std::string> tables;  // As "source/table". Empty: all.
   std::map<config::TableName, Decisions> decisions;
   LoadRequest load;  // For each table that has no decisions of its own.
+
+  [[nodiscard]] LoadRequest load_of(const config::TableName& table, const std::string& run) const;
 };
 
 struct RunReport {
@@ -37,6 +39,9 @@ Result<RunReport> run(const Workspace& workspace, const RunRequest& request,
 // The settings of the tables named, or of all.
 Result<std::vector<const config::Table*>> chosen_tables(const config::Config& config,
                                                         std::span<const std::string> names);
+
+// The table's files, under all of its names.
+std::vector<lake::File> files_of(const config::Table& table, const lake::Listing& listing);
 
 // The lake's tables that varve.toml does not list.
 std::vector<std::string> unlisted_tables(const config::Config& config,

@@ -59,6 +59,8 @@ Result<Outcome> run(const Arguments& arguments) {
   const bool on_spark = TRY(wants_spark(arguments));
   if (on_spark && arguments.has("--watch"))
     return fail(usage_error("usage", "--watch does not go with --engine spark", "choose one"));
+  if (!on_spark && arguments.has("--split"))
+    return fail(usage_error("usage", "--split is for Spark", "add --engine spark"));
   if (arguments.has("--watch") || arguments.has("--interval"))
     return watch(arguments, workspace, request, bar);
   if (arguments.has("--part-of")) return run_part(workspace, arguments, std::move(request));

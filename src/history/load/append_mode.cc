@@ -12,8 +12,7 @@ class AppendMode final : public Mode {
   explicit AppendMode(const ModeContext& context) : context_(context) {}
 
   Result<Reading> take(const Delivery& delivery, const Shape& shape) override {
-    const auto parts = context_.rebuild ? DeliveryReader::Parts::All : DeliveryReader::Parts::New;
-    Reading reading = TRY(context_.reader.read(delivery, shape, parts, nullptr));
+    Reading reading = TRY(context_.read_new_parts(delivery, shape));
     const RecordTime time_of(reading.shape);
     for (const Draft* draft : reading.drafts)
       rows_.push_back({time_of(*draft, delivery.time), draft});

@@ -1,7 +1,5 @@
 #include "history/load/batch.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "config/config.h"
@@ -13,27 +11,35 @@ bool is_refusal(const Status& status) { return !status && status.error().kind ==
 
 const Shape* last_shape(const Table& table) { return table.shape_at(kForever); }
 
+KeyRange range_of(const Batch::Job& job) {
+  return job.share != nullptr ? job.share->terms.range : KeyRange();
+}
+
+// Those that fix the columns' ids.
+std::vector<Shape> known_shapes(const Batch::Job& job) {
+  std::vector<Shape> shapes = job.table.shapes();
+  if (job.share != nullptr) shapes.append_range(job.share->terms.shapes);
+  return shapes;
+}
+
 }  // namespace
 
-Batch::Batch(const Workspace& workspace, const config::Table& settings, Table& table,
-             const LoadRequest& request, std::function<void(uint64_t)> progress)
-    : workspace_(workspace),
-      settings_(settings),
-      table_(table),
-      request_(request),
-      registry_(settings, table.shapes()),
-      grammar_{settings, read_options(settings, last_shape(table)), registry_},
-      files_(*workspace.lake),
-      reader_(grammar_, files_, std::move(progress)),
-      current_(table),
-      shape_(starting_shape(settings, request.decisions.rebuild ? nullptr : last_shape(table))) {}
+Batch::Batch(const Job& job, std::function<void(uint64_t)> progress)
+    : workspace_(job.workspace),
+      settings_(job.settings),
+      table_(job.table),
+      request_(job.request),
+      registry_(settings_, known_shapes(job)),
+      grammar_{settings_, read_options(settings_, last_shape(table_)), registry_, range_of(job)},
+      files_(*workspace_.lake),
+      reader_(grammar_, files_, job.share, std::move(progress)),
+      current_(table_, grammar_.range),
+      shape_(starting_shape(settings_, request_.decisions.rebuild ? nullptr : last_shape(table_))) {}
 
-Result<std::unique_ptr<Batch>> Batch::start(const Workspace& workspace,
-                                            const config::Table& settings, Table& table,
-                                            const LoadRequest& request, const Plan& plan,
-                                            std::span<const LedgerEntry> ledger,
+Result<std::unique_ptr<Batch>> Batch::start(const Job& job, std::span<const LedgerEntry> ledger,
                                             std::function<void(uint64_t)> progress) {
-  std::unique_ptr<Batch> batch(new Batch(workspace, settings, table, request, std::move(progress)));
+  const auto& [workspace, settings, table, request, plan, share] = job;
+  std::unique_ptr<Batch> batch(new Batch(job, std::move(progress)));
   batch->grammar_.rules = TRY(Rules::compile(settings));
   batch->grammar_.table_id = table.snapshot().metadata.id;
   batch->grammar_.erasures = TRY(erasures_in(ledger));
@@ -45,7 +51,7 @@ Result<std::unique_ptr<Batch>> Batch::start(const Workspace& workspace,
   if (rebuild) batch->entries_.push_back({LedgerEntry::Reset});
 
   batch->files_.expect(plan.pending, rebuild || settings.meaning.mode == config::Mode::Snapshot);
-  const ModeContext context{settings, table, plan, batch->reader_, batch->current_, rebuild};
+  const ModeContext context{settings, table, plan, batch->reader_, batch->current_, rebuild, share};
   switch (settings.meaning.mode) {
     case config::Mode::Snapshot:
       batch->mode_ = TRY(snapshot_mode(context));
@@ -72,9 +78,7 @@ Status Batch::offer(const Delivery& delivery) {
   if (outcome && delivery.accepted) return note_decision(delivery, LedgerEntry::Accept);
   if (!is_refusal(outcome)) return outcome;
 
-  Refusal refusal{.delivery = delivery.time, .error = outcome.error()};
-  for (const Part& part : delivery.parts) refusal.files.push_back(part.file);
-  done_.refusals.push_back(std::move(refusal));
+  done_.refusals.push_back(refusal_of(delivery, outcome.error()));
   return request_.decisions.rebuild && !delivery.before.empty() ? retake(delivery) : Status();
 }
 
@@ -123,75 +127,28 @@ bool Batch::is_full() const {
   return !request_.decisions.rebuild && !request_.plan && mode_->bytes() > request_.batch_bytes;
 }
 
-CommitDetail Batch::describe(const Counts& counts) const {
-  const auto has = [&](LedgerEntry::Kind kind) {
-    return std::ranges::contains(entries_, kind, &LedgerEntry::kind);
-  };
-  return {.operation = has(LedgerEntry::Reset)      ? "rebuild"
-                       : has(LedgerEntry::Withdraw) ? "withdraw"
-                       : has(LedgerEntry::Accept)   ? "accept"
-                                                    : "load",
-          .run = request_.run,
-          .user = request_.user.empty() ? current_user() : request_.user,
-          .reason = request_.reason,
-          .replayed = request_.replayed,
-          .inserted = counts.inserted,
-          .updated = counts.updated,
-          .deleted = counts.deleted,
-          .options = settings_.load_options()};
-}
-
-Status Batch::commit() {
-  if (entries_.empty()) return {};
-  const Instant started = system_now(), system_time = table_.next_system_time(workspace_.clock());
+Result<PreparedLoad> Batch::prepare(Instant system_time) {
+  if (entries_.empty()) return PreparedLoad{.report = std::move(done_)};
   if (shape_.columns.empty() && !table_.shapes().empty()) {
     // A rebuild that found no rows: the table keeps the columns that its settings name.
     for (const Column& column : declared_shape(settings_).columns) {
       shape_.columns.push_back(registry_.target(column.name).column);
     }
   }
-  std::vector<Shape> shapes = table_.shapes();
-  const bool reshaped = shapes.empty()
-                            ? !shape_.columns.empty()
-                            : shapes_to_json({&shape_, 1}) != shapes_to_json({&shapes.back(), 1});
-  if (reshaped) shapes.emplace_back(shape_).since = system_time;
-
+  PreparedLoad load{system_time, system_now(), shape_, std::move(entries_)};
   Output output(table_, reader_.file_names(),
-                {system_time, horizon_, stored_columns({&shape_, 1}), request_.plan});
+                {system_time, horizon_, stored_columns({&shape_, 1}), request_.plan, grammar_.range});
   if (request_.decisions.rebuild) output.amend(TRY(current_.withdraw({Content::Events}, nullptr)));
   TRY(mode_->write(output, shape_));
-  done_.counts = output.counts();
-  const CommitDetail detail = describe(done_.counts);
-  entries_.insert(entries_.begin(), {.kind = LedgerEntry::Commit, .detail = detail.to_json()});
-  delta::Change change = TRY(output.finish(std::move(entries_)));
-  if (request_.plan) return {};
-
-  change.operation = detail.operation;
-  const delta::Metadata& metadata = table_.snapshot().metadata;
-  if (table_.snapshot().version < 0) {
-    change.metadata = table_metadata(random_uuid(), system_time, shapes);
-  } else if (reshaped) {
-    change.metadata = table_metadata(metadata.id, metadata.created, shapes);
-  }
-  Status committed = table_.commit(change, started);
-  if (!committed && committed.error().kind == ErrorKind::Conflict) {
-    // The winner may have been an erasure, whose entity these files can hold.
-    for (const delta::DataFile& file : change.added)
-      TRY(table_.store().remove(table_.key(file.path)));
-  }
-  TRY(std::move(committed));
-  done_.system_time = system_time;
-  if (const Status saved = mode_->save_caches(); !saved) done_.warnings.push_back(saved.error());
-  return {};
+  load.files = TRY(output.finish());
+  load.next_id = output.next_id();
+  load.report = std::move(done_);
+  load.report.counts = output.counts();
+  return load;
 }
 
-void Batch::report_to(LoadReport& report) const {
-  LoadReport earlier = std::exchange(report, done_);
-  report.follow(earlier);
-  report.table = std::move(earlier.table);
-  report.notices = std::move(earlier.notices);
-  report.refusals.insert_range(report.refusals.begin(), earlier.refusals);
-  report.warnings.insert_range(report.warnings.begin(), earlier.warnings);
+void Batch::save_caches(uint64_t owner, LoadReport& report) {
+  if (const Status saved = mode_->save_caches(owner); !saved) report.warnings.push_back(saved.error());
 }
 
 }  // namespace varve::history

@@ -1,21 +1,27 @@
-// One load: as many pending deliveries as fit in memory, taken in order and committed together.
+// One load: as many pending deliveries as fit in memory, taken in order and written together.
 #pragma once
 
 #include <memory>
 #include <vector>
 
-#include "history/load.h"
+#include "history/load/commit.h"
 #include "history/load/mode.h"
 
 namespace varve::history {
 
 class Batch {
  public:
-  // Everything passed must outlive the batch.
-  static Result<std::unique_ptr<Batch>> start(const Workspace& workspace,
-                                              const config::Table& settings, Table& table,
-                                              const LoadRequest& request, const Plan& plan,
-                                              std::span<const LedgerEntry> ledger,
+  // All of it must outlive the batch.
+  struct Job {
+    const Workspace& workspace;
+    const config::Table& settings;
+    const Table& table;
+    const LoadRequest& request;
+    const Plan& plan;
+    Share* share = nullptr;  // If this is one task of a split load.
+  };
+
+  static Result<std::unique_ptr<Batch>> start(const Job& job, std::span<const LedgerEntry> ledger,
                                               std::function<void(uint64_t bytes)> progress);
 
   // Takes the delivery, or notes its refusal. Fails for anything that must stop the load.
@@ -23,24 +29,22 @@ class Batch {
 
   [[nodiscard]] bool is_full() const;
 
-  // Conflict if another load came first. Commits nothing if nothing was taken, or for a plan.
-  Status commit();
+  // Call once. Writes the rows, unless this is only a plan.
+  Result<PreparedLoad> prepare(Instant system_time);
 
-  // Adds what the batch did.
-  void report_to(LoadReport& report) const;
+  // Leaves what will speed up the next load, under IndexCache's `owner`. A failure is a warning.
+  void save_caches(uint64_t owner, LoadReport& report);
 
  private:
-  Batch(const Workspace& workspace, const config::Table& settings, Table& table,
-        const LoadRequest& request, std::function<void(uint64_t)> progress);
+  Batch(const Job& job, std::function<void(uint64_t)> progress);
 
   Status take(const Delivery& delivery);
   Status retake(const Delivery& delivery);
   Status note_decision(const Delivery& delivery, LedgerEntry::Kind kind);
-  [[nodiscard]] CommitDetail describe(const Counts& counts) const;
 
   const Workspace& workspace_;
   const config::Table& settings_;
-  Table& table_;
+  const Table& table_;
   const LoadRequest& request_;
   ColumnRegistry registry_;
   Grammar grammar_;

@@ -69,11 +69,10 @@ class EventOrder {
 
 class ChangesMode final : public Mode {
  public:
-  explicit ChangesMode(const ModeContext& context) : context_(context) {}
+  explicit ChangesMode(const ModeContext& context) : context_(context), cache_(context.index_cache()) {}
 
   Result<Reading> take(const Delivery& delivery, const Shape& shape) override {
-    const auto parts = context_.rebuild ? DeliveryReader::Parts::All : DeliveryReader::Parts::New;
-    Reading reading = TRY(context_.reader.read(delivery, shape, parts, nullptr));
+    Reading reading = TRY(context_.read_new_parts(delivery, shape));
     const RecordTime time_of(reading.shape);
     Buffer<Event> events;
     for (const Draft* draft : reading.drafts) {
@@ -105,15 +104,15 @@ class ChangesMode final : public Mode {
                      [&](std::string_view file) { return !replaced.contains(file); }));
     }
 
-    revision_ = TRY(Revision::open(context_.table, context_.current, from));
+    revision_ = TRY(Revision::open(context_.table, context_.current, cache_, from));
     revision_.speak_for({from, kForever});
     for (const Slot slot : revision_.index().slots_of(unsaid)) revision_.reconsider(slot);
     record(events, shape);
-    return revision_.write(output, context_.current,
+    return revision_.write(output,
                            context_.rebuild ? Revision::Keys::All : Revision::Keys::Recorded);
   }
 
-  Status save_caches() override { return std::move(revision_).save_index(context_.table); }
+  Status save_caches(uint64_t owner) override { return cache_.write(std::move(revision_.index()), owner); }
 
  private:
   static Instant earliest(std::span<const Event> events) {
@@ -229,6 +228,7 @@ class ChangesMode final : public Mode {
   }
 
   ModeContext context_;
+  IndexCache cache_;
   DraftArena arena_;
   Buffer<Event> fresh_;
   std::vector<std::string> replaced_;

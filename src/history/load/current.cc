@@ -44,6 +44,7 @@ Status CurrentRows::scan(Scan scan) {
   if (scan.files.empty()) return {};
   TRY(read_amendments());
   scan.keep = [this, keep = std::move(scan.keep)](StoredRow& row) {
+    if (!range_.contains(row.key)) return false;
     row.valid_to = end_of(row);
     return row.valid_to != kBeginning && (!keep || keep(row));
   };

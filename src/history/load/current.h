@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/buffer.h"
+#include "history/load/key_range.h"
 #include "history/load/timeline.h"
 #include "history/rows.h"
 
@@ -11,9 +12,9 @@ namespace varve::history {
 
 class CurrentRows {
  public:
-  explicit CurrentRows(const Table& table) : table_(table) {}
+  explicit CurrentRows(const Table& table, KeyRange range = {}) : table_(table), range_(range) {}
 
-  // As scan_rows, but rows that were withdrawn are left out, and `valid_to` is as amended.
+  // As scan_rows, but rows that were withdrawn or are of another range are left out, and `valid_to` is as amended.
   Status scan(Scan scan);
 
   // Amendments that withdraw the rows of this content that `wanted` picks. It may look at `file`.
@@ -30,6 +31,7 @@ class CurrentRows {
   [[nodiscard]] Instant end_of(const StoredRow& row) const;
 
   const Table& table_;
+  KeyRange range_;
   std::optional<Buffer<End>> ends_;  // By id, by open addressing.
 };
 

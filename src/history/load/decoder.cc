@@ -69,12 +69,35 @@ void Decoder::meet_column(uint32_t column, uint64_t number) {
   record_.names_a_column = true;
 }
 
-Decoder::Record& Decoder::decode(std::string_view bytes, uint64_t number) {
+inline const Target& Decoder::target_of(const formats::Field& field, uint64_t number) {
+  if (field.column >= targets_.size() || first_records_[field.column] == 0) [[unlikely]] {
+    meet_column(field.column, number);
+  }
+  return targets_[field.column];
+}
+
+bool Decoder::is_in_range(uint64_t number) {
+  key_.clear();
+  size_t cells = 0;
+  for (const formats::Field& field : fields_.fields) {
+    const Target& target = target_of(field, number);
+    if (!target.is_key) continue;
+    formats::Evidence unused = 0;
+    const Value value = parser_.parse(target.column.type, field, unused);
+    if (value.state == Value::Good) append_cell(key_, target.column.id, value.cell);
+    ++cells;
+  }
+  if (cells > 1) sort_cells(key_);
+  return grammar_.range.contains(key_.empty() ? Hash128{} : hash128(key_.bytes()));
+}
+
+Decoder::Record* Decoder::decode(std::string_view bytes, uint64_t number) {
   record_.status = splitter_->split(bytes, fields_);
   record_.evidence = fields_.evidence;
   record_.nulled.clear();
   record_.names_a_column = false;
   record_.removed = false;
+  if (!grammar_.range.is_whole() && !is_in_range(number)) return nullptr;
   row_.clear();
   key_.clear();
   if (fields_.missing > 0 && !grammar_.table.pad_short_rows && record_.status) {
@@ -87,10 +110,7 @@ Decoder::Record& Decoder::decode(std::string_view bytes, uint64_t number) {
   bool in_order = true;
   size_t vital_values = 0;
   for (const formats::Field& field : fields_.fields) {
-    if (field.column >= targets_.size() || first_records_[field.column] == 0) [[unlikely]] {
-      meet_column(field.column, number);
-    }
-    const Target& target = targets_[field.column];
+    const Target& target = target_of(field, number);
     const ColumnId id = target.column.id;
     if (target.is_origin && field.text == origin::kRemove)
       record_.removed |= target.folded == origin::kOp;
@@ -113,7 +133,7 @@ Decoder::Record& Decoder::decode(std::string_view bytes, uint64_t number) {
   if (!origin_columns_.empty()) part_values();
   record_.key = key_.bytes();
   if (record_.status && (key_.empty() || vital_values < vital_columns_)) check_record(vital_values);
-  return record_;
+  return &record_;
 }
 
 void Decoder::part_values() {

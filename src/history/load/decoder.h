@@ -9,6 +9,7 @@
 #include "formats/values.h"
 #include "history/erasure.h"
 #include "history/load/columns.h"
+#include "history/load/key_range.h"
 #include "history/load/rules.h"
 
 namespace varve::history {
@@ -18,6 +19,7 @@ struct Grammar {
   const config::Table& table;
   formats::ReadOptions options;
   ColumnRegistry& registry;
+  KeyRange range;  // The records of other keys are not this load's to read.
   Rules rules;
   std::string table_id;
   std::vector<Erasures> erasures;
@@ -42,7 +44,8 @@ class Decoder {
 
   Decoder(const Grammar& grammar, formats::RecordFile& file, formats::Conventions conventions);
 
-  Record& decode(std::string_view bytes, uint64_t number);
+  // Null for a record of another range. One without a key is of the first.
+  Record* decode(std::string_view bytes, uint64_t number);
 
   // These look at the record last decoded. A value that is bad is NULL to them.
   [[nodiscard]] bool is_erased();
@@ -53,6 +56,8 @@ class Decoder {
   [[nodiscard]] const std::vector<uint64_t>& first_records() const { return first_records_; }
 
  private:
+  const Target& target_of(const formats::Field& field, uint64_t number);
+  bool is_in_range(uint64_t number);
   void meet_column(uint32_t column, uint64_t number);
   void take_bad_value(const Target& target, const formats::Field& field);
   void check_record(size_t vital_values);

@@ -80,7 +80,9 @@ class Worker {
 
   void parse(std::string_view bytes, uint64_t number, Hash128 fingerprint) {
     const Grammar& grammar = pass_.grammar;
-    Decoder::Record& record = decoder_.decode(bytes, number);
+    Decoder::Record* const decoded = decoder_.decode(bytes, number);
+    if (decoded == nullptr) return;
+    Decoder::Record& record = *decoded;
     if (!grammar.erasures.empty() && decoder_.is_erased()) {
       ++rows.erased;
       return;

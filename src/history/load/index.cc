@@ -122,6 +122,18 @@ void KeyIndex::clear_row(Slot slot) {
   changed_[slot] = 1;
 }
 
+KeyIndex::Known KeyIndex::known(Slot slot) const {
+  return {fingerprints_[slot], values_[slot], beliefs_[slot], slot, evidence_[slot], changed_[slot] != 0};
+}
+
+void KeyIndex::recall(const Known& known) {
+  const Slot slot = known.slot;
+  if (!has_row(slot) || values_[slot] != known.value) return;
+  fingerprints_[slot] = known.fingerprint;
+  evidence_[slot] = known.evidence;
+  changed_[slot] = known.changed || beliefs_[slot] != known.belief ? 1 : 0;
+}
+
 void KeyIndex::learn(std::span<const Slot> slots, std::span<const Draft* const> drafts) {
   parallel_ranges(slots.size(), [&](size_t begin, size_t end) {
     for (size_t i = begin; i < end; ++i) {

@@ -40,6 +40,18 @@ class KeyIndex {
   // Gives each slot the row, and the fingerprint, of its draft.
   void learn(std::span<const Slot> slots, std::span<const Draft* const> drafts);
 
+  // What a load of a past day overwrites, though it is still true of today.
+  struct Known {
+    Hash128 fingerprint;
+    uint64_t value;
+    int64_t belief;
+    Slot slot;
+    formats::Evidence evidence;
+    bool changed;
+  };
+  [[nodiscard]] Known known(Slot slot) const;
+  void recall(const Known& known);  // Unless the slot now has other values.
+
   // The slots that have a row.
   [[nodiscard]] Bits rows() const { return Bits(rows_); }
 

@@ -22,12 +22,9 @@ namespace {
 
 constexpr int kLayoutVersion = 2;
 
-std::string base_key(const Table& table) { return table.key(kCacheFolder) + "index.base"; }
-std::string changes_key(const Table& table) { return table.key(kCacheFolder) + "index.changes"; }
-
-uint64_t owner_of(const Table& table) {
-  return hash64(fmt::format("{} {} {} {}", kLayoutVersion, table.snapshot().metadata.id,
-                            table.last_load(), table.snapshot().counter(kNextId, 0)));
+std::string key_of(const Table& table, KeyRange range, std::string_view suffix) {
+  return fmt::format("{}index{}.{}", table.key(kCacheFolder),
+                     range.is_whole() ? "" : fmt::format("-{}", range.number), suffix);
 }
 
 struct Piece {
@@ -58,8 +55,8 @@ uint64_t checksum_of(const Piece& piece) {
 }
 
 // The checksum of what was read; 0 if the file is not there or is of another size.
-Result<uint64_t> read_base(const Table& table, const std::vector<std::span<char>>& arrays) {
-  const auto object = table.store().open(base_key(table));
+Result<uint64_t> read_base(store::ObjectStore& store, const std::string& key, const std::vector<std::span<char>>& arrays) {
+  const auto object = store.open(key);
   if (!object)
     return object.error().kind == ErrorKind::NotFound ? Result<uint64_t>(0) : fail(object.error());
   const std::vector<Piece> pieces = cut(arrays, std::max((*object)->read_size(), size_t{2} << 20));
@@ -77,8 +74,8 @@ Result<uint64_t> read_base(const Table& table, const std::vector<std::span<char>
   return sum.load();
 }
 
-Result<uint64_t> write_base(const Table& table, const std::vector<std::span<char>>& arrays) {
-  const auto object = TRY(table.store().write(base_key(table), store::WriteMode::Cache));
+Result<uint64_t> write_base(store::ObjectStore& store, const std::string& key, const std::vector<std::span<char>>& arrays) {
+  const auto object = TRY(store.write(key, store::WriteMode::Cache));
   uint64_t sum = 0;
   for (const Piece& piece : cut(arrays, size_t{2} << 20)) {
     sum += checksum_of(piece);
@@ -119,12 +116,23 @@ void IndexCache::drop_empty_slots(KeyIndex& index) {
   index.rebuild_table();
 }
 
-Result<std::optional<KeyIndex>> IndexCache::read(const Table& table) {
-  const std::string file = TRY(table.store().get_if_present(changes_key(table))).value_or("");
+uint64_t IndexCache::owner_of(const Table& table) {
+  return hash64(fmt::format("{} {} {} {}", kLayoutVersion, table.snapshot().metadata.id,
+                            table.last_load(), table.snapshot().counter(kNextId, 0)));
+}
+
+IndexCache::IndexCache(const Table& table, KeyRange range, uint64_t owner)
+    : store_(table.store()),
+      base_key_(key_of(table, range, "base")),
+      changes_key_(key_of(table, range, "changes")),
+      owner_(owner) {}
+
+Result<std::optional<KeyIndex>> IndexCache::read() {
+  const std::string file = TRY(store_.get_if_present(changes_key_)).value_or("");
   if (file.size() < sizeof(uint64_t) + sizeof(Header)) return std::nullopt;
   std::string_view rest = std::string_view(file).substr(sizeof(uint64_t));
   const auto header = cell_as<Header>(rest);
-  if (cell_as<uint64_t>(file) != hash64(rest) || header.owner != owner_of(table)) {
+  if (cell_as<uint64_t>(file) != hash64(rest) || header.owner != owner_) {
     return std::nullopt;
   }
 
@@ -135,7 +143,7 @@ Result<std::optional<KeyIndex>> IndexCache::read(const Table& table) {
   };
   for_each_of(allocate, SLOT_ARRAYS(index));
   index.table_.resize(header.table_size);
-  if (TRY(read_base(table, base_arrays(index))) != header.base) return std::nullopt;
+  if (TRY(read_base(store_, base_key_, base_arrays(index))) != header.base) return std::nullopt;
   index.entries_ = header.entries;
   index.watermark = header.watermark;
   index.conventions = {(header.conventions & 1) != 0, (header.conventions & 2) != 0};
@@ -158,14 +166,14 @@ Result<std::optional<KeyIndex>> IndexCache::read(const Table& table) {
   return index;
 }
 
-Status IndexCache::write(const Table& table, KeyIndex index) const {
+Status IndexCache::write(KeyIndex index, uint64_t new_owner) const {
   Header header = base_;
   Buffer<char> file(sizeof(uint64_t) + sizeof(Header));
   const size_t changed = std::ranges::count(index.changed_, 1);
   if (header.base == 0 || changed > index.size() / 10) {
     const size_t empty = std::ranges::count(index.rows_, 0);
     if (empty > index.size() / 8) drop_empty_slots(index);
-    header = {.base = TRY(write_base(table, base_arrays(index))),
+    header = {.base = TRY(write_base(store_, base_key_, base_arrays(index))),
               .base_slots = index.size(),
               .table_size = index.table_.size(),
               .entries = index.entries_};
@@ -177,14 +185,14 @@ Status IndexCache::write(const Table& table, KeyIndex index) const {
                           index.beliefs_[slot], slot, index.evidence_[slot], index.rows_[slot]}));
     }
   }
-  header.owner = owner_of(table);
+  header.owner = new_owner;
   header.slots = index.size();
   header.watermark = index.watermark;
   header.conventions =
       (index.conventions.decimal_comma ? 1 : 0) | (index.conventions.day_first ? 2 : 0);
   std::ranges::copy(bytes_of(header), &file[sizeof(uint64_t)]);
   std::ranges::copy(bytes_of(hash64(file.bytes().substr(sizeof(uint64_t)))), file.data());
-  return table.store().put(changes_key(table), file.bytes(), store::WriteMode::Cache);
+  return store_.put(changes_key_, file.bytes(), store::WriteMode::Cache);
 }
 
 #undef SLOT_ARRAYS

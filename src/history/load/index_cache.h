@@ -6,17 +6,22 @@
 #include <optional>
 
 #include "history/load/index.h"
+#include "history/load/key_range.h"
 #include "history/table.h"
 
 namespace varve::history {
 
 class IndexCache {
  public:
-  // The index of the table's open beliefs, if a sound one was kept.
-  Result<std::optional<KeyIndex>> read(const Table& table);
+  // A cache is used only by its owner: a number that stands for the table as of one load.
+  static uint64_t owner_of(const Table& table);
 
-  // `index` must be of the open beliefs as of the table's last load.
-  Status write(const Table& table, KeyIndex index) const;
+  IndexCache(const Table& table, KeyRange range, uint64_t owner);
+
+  // The index of the range's open beliefs, if a sound one was kept.
+  Result<std::optional<KeyIndex>> read();
+
+  [[nodiscard]] Status write(KeyIndex index, uint64_t new_owner) const;
 
  private:
   // The changes file is its checksum, a Header, then Changes. The base file is bare arrays.
@@ -36,6 +41,9 @@ class IndexCache {
   static std::vector<std::span<char>> base_arrays(KeyIndex& index);
   static void drop_empty_slots(KeyIndex& index);
 
+  store::ObjectStore& store_;
+  std::string base_key_, changes_key_;
+  uint64_t owner_;
   Header base_{};  // Describes the base that was read; all zero if none was.
 };
 

@@ -5,6 +5,7 @@
 
 #include "base/origin.h"
 #include "history/load/current.h"
+#include "history/load/index_cache.h"
 #include "history/load/output.h"
 #include "history/load/plan.h"
 #include "history/load/reader.h"
@@ -18,6 +19,17 @@ struct ModeContext {
   DeliveryReader& reader;
   CurrentRows& current;
   bool rebuild;  // All that the table holds is replaced.
+  Share* share;  // Null unless this is one task of a split load.
+
+  [[nodiscard]] Result<Reading> read_new_parts(const Delivery& delivery, const Shape& shape) const {
+    using enum DeliveryReader::Parts;
+    return reader.read(delivery, shape, rebuild ? All : New, nullptr);
+  }
+
+  [[nodiscard]] IndexCache index_cache() const {
+    if (share == nullptr) return {table, {}, IndexCache::owner_of(table)};
+    return {table, share->terms.range, share->terms.index};
+  }
 };
 
 // One load's worth of deliveries, offered oldest first.
@@ -34,8 +46,8 @@ class Mode {
 
   virtual Status write(Output& output, const Shape& shape) = 0;
 
-  // Called once the load is committed, to leave what will speed up the next.
-  virtual Status save_caches() { return {}; }
+  // After write(), to leave what will speed up the next load.
+  virtual Status save_caches(uint64_t /*owner*/) { return {}; }
 };
 
 Result<std::unique_ptr<Mode>> snapshot_mode(const ModeContext& context);

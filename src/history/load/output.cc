@@ -11,8 +11,8 @@ Output::Writer::Writer(Output& output, Content content)
 
 int64_t Output::Writer::add(StoredRow row) {
   if (ids_left_ == 0) {
-    ids_left_ = 4096;  // Ids need not be dense, and runs of them take no room in Parquet.
-    next_id_ = output_.next_id_.fetch_add(ids_left_);
+    ids_left_ = kIdRun;
+    next_id_ = output_.next_id_.fetch_add(kIdRun * output_.settings_.range.count);
   }
   --ids_left_;
   row.id = next_id_++;
@@ -58,7 +58,8 @@ void Output::count(const Counts& counts) {
   counts_ += counts;
 }
 
-Status Output::write_amendments(std::vector<delta::DataFile>& written) {
+Result<std::vector<delta::DataFile>> Output::finish() {
+  if (settings_.discard) return files_;
   constexpr size_t kBatch = 2048;
   RowWriter file(table_, Content::Amendments, {});
   std::vector<StoredRow> rows;
@@ -71,23 +72,8 @@ Status Output::write_amendments(std::vector<delta::DataFile>& written) {
     rows.clear();
   }
   TRY(file.write(rows));
-  return file.finish(written);
-}
-
-Result<delta::Change> Output::finish(std::vector<LedgerEntry> entries) {
-  delta::Change change{.time = settings_.system_time,
-                       .added = std::move(files_),
-                       .counters = {{kLastLoad, settings_.system_time}, {kNextId, next_id_}}};
-  if (settings_.discard) return change;
-  for (LedgerEntry& entry : entries) entry.system_time = settings_.system_time;
-  delta::DataFile ledger;
-  TRY(parallel_for(2, [&](size_t job) -> Status {
-    if (job == 0) return write_amendments(change.added);
-    ledger = TRY(write_ledger(table_, entries));
-    return {};
-  }));
-  change.added.push_back(std::move(ledger));
-  return change;
+  TRY(file.finish(files_));
+  return files_;
 }
 
 size_t writer_count(size_t rows) { return std::clamp<size_t>(rows / 100'000, 1, core_count()); }

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "history/ledger.h"
 #include "history/load/draft.h"
+#include "history/load/key_range.h"
 #include "history/load/timeline.h"
 #include "history/rows.h"
 
@@ -22,14 +22,15 @@ class Output {
     Instant system_time;
     Instant horizon;  // Versions that end by then are not kept.
     std::vector<Column> columns;
-    bool discard;  // For a plan.
+    bool discard;    // For a plan.
+    KeyRange range;  // The ranges of a split load take runs of ids in turn.
   };
 
   Output(const Table& table, const std::deque<std::string>& file_names, Settings settings)
       : table_(table),
         file_names_(file_names),
         settings_(std::move(settings)),
-        next_id_(table.snapshot().counter(kNextId, 0)) {}
+        next_id_(table.snapshot().counter(kNextId, 0) + settings_.range.number * kIdRun) {}
 
   // Writes rows of one kind, from one thread.
   class Writer {
@@ -56,12 +57,14 @@ class Output {
   void amend(std::span<const Amendment> amendments);
   void count(const Counts& counts);
 
-  // Writes the amendments and the ledger, and gives what to commit.
-  Result<delta::Change> finish(std::vector<LedgerEntry> entries);
+  // Writes the amendments, and gives all the files.
+  Result<std::vector<delta::DataFile>> finish();
+  [[nodiscard]] int64_t next_id() const { return next_id_; }
   [[nodiscard]] Counts counts() const { return counts_; }
 
  private:
-  Status write_amendments(std::vector<delta::DataFile>& written);
+  // Ids need not be dense, and runs of them take no room in Parquet.
+  static constexpr int64_t kIdRun = 4096;
 
   const Table& table_;
   const std::deque<std::string>& file_names_;

@@ -105,6 +105,10 @@ Result<bool> DeliveryReader::read_part(const Part& part, const Delivery& deliver
   if (reading.unseen) pass.unseen = &*reading.unseen;
   pass.progress = progress_;
   FileRows rows = TRY(pass_over(*file.records, pass));
+  if (share_ != nullptr) {
+    rows.evidence |= share_->terms.evidence[part.file];
+    share_->findings.evidence[part.file] = rows.evidence;
+  }
 
   if (rows.damage && !rows.stopped) {
     const auto witness = [&](formats::Evidence bit) {

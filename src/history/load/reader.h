@@ -8,6 +8,7 @@
 
 #include "history/load/file_pass.h"
 #include "history/load/plan.h"
+#include "history/load/share.h"
 #include "history/load/unpacker.h"
 
 namespace varve::history {
@@ -34,9 +35,9 @@ class DeliveryReader {
     Changed,  // Every part, but only the records that the index does not know.
   };
 
-  DeliveryReader(const Grammar& grammar, Unpacker& files,
+  DeliveryReader(const Grammar& grammar, Unpacker& files, Share* share,
                  std::function<void(uint64_t bytes)> progress)
-      : grammar_(grammar), files_(files), progress_(std::move(progress)) {}
+      : grammar_(grammar), files_(files), share_(share), progress_(std::move(progress)) {}
 
   // An error of kind Data refuses the delivery. Drafts get fingerprints if there is an index.
   Result<Reading> read(const Delivery& delivery, const Shape& shape, Parts parts,
@@ -62,6 +63,7 @@ class DeliveryReader {
 
   const Grammar& grammar_;
   Unpacker& files_;
+  Share* share_;  // Null unless this is one task of a split load.
   std::function<void(uint64_t)> progress_;
   std::deque<std::string> file_names_;
   std::map<std::string_view, uint32_t> file_numbers_;

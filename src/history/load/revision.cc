@@ -4,12 +4,12 @@
 
 namespace varve::history {
 
-Result<Revision> Revision::open(const Table& table, CurrentRows& current, Instant from) {
+Result<Revision> Revision::open(const Table& table, CurrentRows& current, IndexCache& cache, Instant from) {
   Revision revision;
   std::optional<KeyIndex> cached;
   // After a rebuild the same bytes may mean another row.
   if (from != kBeginning && table.snapshot().version >= 0)
-    cached = TRY(revision.cache_.read(table));
+    cached = TRY(cache.read());
   const bool is_cold = !cached;
   if (cached) revision.index_ = *std::move(cached);
   if (is_cold || from <= revision.index_.watermark) {
@@ -45,6 +45,9 @@ Status Revision::read_beliefs(const Table& table, CurrentRows& current, Instant 
   index_.watermark = watermark;
 
   const Buffer<Slot> slots = index_.slots_of(keys);
+  for (size_t i = 0; i < slots.size() && !with_open; ++i) {
+    if (believed_[i].version.to == kForever) today_.push_back(index_.known(slots[i]));
+  }
   size_t kept = 0;
   for (size_t i = 0; i < slots.size(); ++i) {
     const Version version = believed_[i].version;

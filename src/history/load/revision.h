@@ -18,7 +18,7 @@ namespace varve::history {
 class Revision {
  public:
   // For a load that speaks of nothing before `from`. The index starts at the end of valid time.
-  static Result<Revision> open(const Table& table, CurrentRows& current, Instant from);
+  static Result<Revision> open(const Table& table, CurrentRows& current, IndexCache& cache, Instant from);
 
   [[nodiscard]] KeyIndex& index() { return index_; }
 
@@ -40,10 +40,7 @@ class Revision {
 
   // Writes the difference between the new timelines and the old, and brings the index back to the
   // end of valid time.
-  Status write(Output& output, CurrentRows& current, Keys keys);
-
-  // After the commit.
-  Status save_index(const Table& table) && { return cache_.write(table, std::move(index_)); }
+  Status write(Output& output, Keys keys);
 
   struct Belief {
     Slot slot;
@@ -58,9 +55,9 @@ class Revision {
  private:
   Status read_beliefs(const Table& table, CurrentRows& current, Instant from, bool with_open);
 
-  IndexCache cache_;
   KeyIndex index_;
   Buffer<Belief> believed_;
+  Buffer<KeyIndex::Known> today_;  // Of the open beliefs among those.
   Buffer<Step> steps_;
   std::vector<Span> spans_;
 };

@@ -66,9 +66,11 @@ class Queue {
   size_t next_ = 0;
 };
 
-// The first slots of `count` ranges with about as many steps each, and then the end of the last.
-std::vector<Slot> even_ranges(std::span<const Step> steps, size_t count, size_t slots) {
+// The first slots of `count` ranges with about as much work each, and then the end of the last.
+std::vector<Slot> even_ranges(std::span<const Belief> beliefs, std::span<const Step> steps,
+                              size_t count, size_t slots) {
   std::vector<Slot> sample, starts = {0};
+  for (size_t i = 0; i < beliefs.size(); i += 256) sample.push_back(beliefs[i].slot);
   for (size_t i = 0; i < steps.size(); i += 64) sample.push_back(steps[i].slot);
   std::ranges::sort(sample);
   for (size_t i = 1; i < count; ++i) starts.push_back(sample[sample.size() * i / count]);
@@ -176,14 +178,13 @@ class Reviser {
   Counts counts_;
 };
 
-Status write_copies(std::vector<Copy> copies, Output& output, CurrentRows& current,
-                    KeyIndex& index) {
+Status write_copies(std::vector<Copy> copies, Output& output, KeyIndex& index) {
   if (copies.empty()) return {};
   const auto source = [](const Copy& copy) { return copy.version.belief; };
   std::ranges::sort(copies, {}, source);
   BeliefWriter writer(output, index);
   size_t written = 0;
-  Scan scan{.files = output.table().files({Content::Open, Content::Ended}), .whole_rows = true};
+  Scan scan{.files = output.table().files({Content::Open, Content::Ended}), .keep_needs = Scan::Id, .whole_rows = true};
   scan.keep = [&](const StoredRow& row) {
     return std::ranges::binary_search(copies, row.id, {}, source);
   };
@@ -198,7 +199,7 @@ Status write_copies(std::vector<Copy> copies, Output& output, CurrentRows& curre
     }
     return writer.for_both(&Output::Writer::flush);
   };
-  TRY(current.scan(std::move(scan)));
+  TRY(scan_rows(output.table(), scan));
   if (written == copies.size()) return writer.for_both(&Output::Writer::finish);
   return fail(storage_error("damaged-history",
                             "a belief that the index names is not in the history",
@@ -207,9 +208,9 @@ Status write_copies(std::vector<Copy> copies, Output& output, CurrentRows& curre
 
 }  // namespace
 
-Status Revision::write(Output& output, CurrentRows& current, Keys keys) {
-  const size_t count = writer_count(steps_.size());
-  const std::vector<Slot> starts = even_ranges(steps_, count, index_.size());
+Status Revision::write(Output& output, Keys keys) {
+  const size_t count = writer_count(steps_.size() + believed_.size() / 2);
+  const std::vector<Slot> starts = even_ranges(believed_, steps_, count, index_.size());
   std::mutex mutex;
   std::vector<Copy> copies;
   TRY(parallel_for(count, [&](size_t i) -> Status {
@@ -221,7 +222,9 @@ Status Revision::write(Output& output, CurrentRows& current, Keys keys) {
   }));
   believed_ = {};
   steps_ = {};
-  return write_copies(std::move(copies), output, current, index_);
+  TRY(write_copies(std::move(copies), output, index_));
+  for (const KeyIndex::Known& known : today_) index_.recall(known);
+  return {};
 }
 
 }  // namespace varve::history

@@ -1,10 +1,8 @@
 // `snapshot`: a delivery is the whole table, so it is compared with the one before.
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "base/parallel.h"
-#include "base/text.h"
+#include "history/load/guard.h"
 #include "history/load/mode.h"
 #include "history/load/revision.h"
 
@@ -13,12 +11,10 @@ namespace {
 
 using Parts = DeliveryReader::Parts;
 
-constexpr size_t kDeletionsAlwaysAllowed = 10;
-
 class SnapshotMode final : public Mode {
  public:
-  SnapshotMode(const ModeContext& context, Revision revision)
-      : context_(context), revision_(std::move(revision)) {
+  SnapshotMode(const ModeContext& context, IndexCache cache, Revision revision)
+      : context_(context), cache_(std::move(cache)), revision_(std::move(revision)) {
     if (!context.rebuild) return;
     revision_.rewind(kBeginning);
     revision_.speak_for(span_ = {kBeginning, kForever});
@@ -28,7 +24,14 @@ class SnapshotMode final : public Mode {
     if (delivery.time > span_.to) revision_.rewind(delivery.time);
     std::optional<Comparison> compared = TRY(compare(delivery, shape, Parts::Changed));
     if (!compared) compared = TRY(compare(delivery, shape, Parts::All));
-    if (!delivery.accepted) TRY(guard(delivery, *compared));
+    const Reading& reading = compared->reading;
+    const Tally tally{compared->rows_before, reading.hits + reading.drafts.size() + reading.erased,
+                      compared->gone.size()};
+    if (context_.share != nullptr) {
+      context_.share->findings.tallies[delivery.time] = tally;
+    } else {
+      TRY(guard(context_.settings, delivery, tally));
+    }
     extend_span(delivery.time);
     apply(delivery.time, *compared);
     return std::move(compared->reading);
@@ -43,12 +46,12 @@ class SnapshotMode final : public Mode {
   [[nodiscard]] size_t bytes() const override { return arena_.bytes(); }
 
   Status write(Output& output, const Shape&) override {
-    TRY(revision_.write(output, context_.current, Revision::Keys::All));
+    TRY(revision_.write(output, Revision::Keys::All));
     arena_ = {};
     return {};
   }
 
-  Status save_caches() override { return std::move(revision_).save_index(context_.table); }
+  Status save_caches(uint64_t owner) override { return cache_.write(std::move(revision_.index()), owner); }
 
  private:
   struct Comparison {
@@ -88,30 +91,6 @@ class SnapshotMode final : public Mode {
     return result;
   }
 
-  [[nodiscard]] Status guard(const Delivery& delivery, const Comparison& compared) const {
-    const double most = context_.settings.max_deleted;
-    const Reading& reading = compared.reading;
-    const size_t gone = compared.gone.size();
-    Error error;
-    if (most < 1 && reading.hits + reading.drafts.size() + reading.erased == 0) {
-      error = data_error("empty-snapshot", "the delivery holds no rows", "");
-    } else if (gone > kDeletionsAlwaysAllowed &&
-               static_cast<double>(gone) > most * static_cast<double>(compared.rows_before)) {
-      error =
-          data_error("too-many-deleted",
-                     fmt::format("the delivery would delete {} of {}, and max_deleted is {}",
-                                 format_count(gone), counted(compared.rows_before, "row"), most),
-                     "");
-    } else {
-      return {};
-    }
-    const Part& part = delivery.parts.front();
-    error.hint =
-        fmt::format("if that is right, `varve run --accept {}@{}`; if not, deliver a new version",
-                    context_.settings.name.text(), format_day(part.name.day));
-    return fail(std::move(error).at(part.file));
-  }
-
   // A delivery speaks for the time up to the next that the history holds.
   void extend_span(Instant time) {
     if (context_.rebuild) return;
@@ -148,6 +127,7 @@ class SnapshotMode final : public Mode {
   }
 
   ModeContext context_;
+  IndexCache cache_;
   Revision revision_;
   DraftArena arena_;
   Span span_{kBeginning, kBeginning};  // The index is at its end.
@@ -157,8 +137,9 @@ class SnapshotMode final : public Mode {
 
 Result<std::unique_ptr<Mode>> snapshot_mode(const ModeContext& context) {
   const Instant from = context.rebuild ? kBeginning : context.plan.pending.front().time;
-  return std::make_unique<SnapshotMode>(context,
-                                        TRY(Revision::open(context.table, context.current, from)));
+  IndexCache cache = context.index_cache();
+  Revision revision = TRY(Revision::open(context.table, context.current, cache, from));
+  return std::make_unique<SnapshotMode>(context, std::move(cache), std::move(revision));
 }
 
 }  // namespace varve::history

@@ -1,0 +1,76 @@
+#include "history/load/commit.h"
+
+#include <algorithm>
+
+namespace varve::history {
+namespace {
+
+CommitDetail describe(const PreparedLoad& load, const config::Table& settings,
+                      const LoadRequest& request) {
+  const auto has = [&](LedgerEntry::Kind kind) {
+    return std::ranges::contains(load.entries, kind, &LedgerEntry::kind);
+  };
+  const Counts& counts = load.report.counts;
+  return {.operation = has(LedgerEntry::Reset)      ? "rebuild"
+                       : has(LedgerEntry::Withdraw) ? "withdraw"
+                       : has(LedgerEntry::Accept)   ? "accept"
+                                                    : "load",
+          .run = request.run,
+          .user = request.user.empty() ? current_user() : request.user,
+          .reason = request.reason,
+          .replayed = request.replayed,
+          .inserted = counts.inserted,
+          .updated = counts.updated,
+          .deleted = counts.deleted,
+          .options = settings.load_options()};
+}
+
+// Nothing if the table's stays as it is.
+std::optional<delta::Metadata> new_metadata(const Table& table, const PreparedLoad& load) {
+  std::vector<Shape> shapes = table.shapes();
+  const bool reshaped =
+      shapes.empty() ? !load.shape.columns.empty()
+                     : shapes_to_json({&load.shape, 1}) != shapes_to_json({&shapes.back(), 1});
+  if (reshaped) shapes.emplace_back(load.shape).since = load.system_time;
+  if (table.snapshot().version < 0) return table_metadata(random_uuid(), load.system_time, shapes);
+  if (!reshaped) return {};
+  const delta::Metadata& metadata = table.snapshot().metadata;
+  return table_metadata(metadata.id, metadata.created, shapes);
+}
+
+}  // namespace
+
+Refusal refusal_of(const Delivery& delivery, Error error) {
+  Refusal refusal{.delivery = delivery.time, .error = std::move(error)};
+  for (const Part& part : delivery.parts) refusal.files.push_back(part.file);
+  return refusal;
+}
+
+Status commit_load(Table& table, const config::Table& settings, const LoadRequest& request,
+                   PreparedLoad& load) {
+  if (load.entries.empty() || request.plan) return {};
+  const CommitDetail detail = describe(load, settings, request);
+  load.entries.insert(load.entries.begin(),
+                      {.kind = LedgerEntry::Commit, .detail = detail.to_json()});
+  for (LedgerEntry& entry : load.entries) entry.system_time = load.system_time;
+  load.files.push_back(TRY(write_ledger(table, load.entries)));
+
+  Status committed =
+      table.commit({.operation = detail.operation,
+                    .time = load.system_time,
+                    .metadata = new_metadata(table, load),
+                    .added = load.files,
+                    .counters = {{kLastLoad, load.system_time}, {kNextId, load.next_id}}},
+                   load.started);
+  if (committed) load.report.system_time = load.system_time;
+  // The winner may have been an erasure, whose entity these files can hold.
+  if (!committed && committed.error().kind == ErrorKind::Conflict) TRY(discard_load(table, load));
+  return committed;
+}
+
+Status discard_load(const Table& table, const PreparedLoad& load) {
+  for (const delta::DataFile& file : load.files) TRY(table.store().remove(table.key(file.path)));
+  return {};
+}
+
+}  // namespace varve::history

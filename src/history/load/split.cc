@@ -1,0 +1,212 @@
+#include "history/load/split.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/json.h"
+#include "history/load/index_cache.h"
+#include "history/load/share.h"
+
+namespace varve::history {
+namespace {
+
+// Stored bytes for each range: of one delivery, and of all those in one load.
+constexpr uint64_t kDeliveryBytes = uint64_t{4} << 30;
+constexpr uint64_t kBatchBytes = uint64_t{8} << 30;
+
+Error changed_meanwhile(const Table& table) {
+  return {ErrorKind::Conflict, "file-changed", "the executors did not all read the same files",
+          "run again once the files are complete", table.name().text()};
+}
+
+// The tasks save their indexes before the commit, so a note written after it says which to trust.
+std::string indexes_key(const Table& table) { return table.key(kCacheFolder) + "ranges.json"; }
+
+Result<std::vector<uint64_t>> read_index_owners(const Table& table, uint32_t ranges) {
+  const std::string text = TRY(table.store().get_if_present(indexes_key(table))).value_or("");
+  auto owners = read_json(text, [&](const Json& note) {
+                  return note.at("owner") == IndexCache::owner_of(table)
+                             ? note.at("ranges").get<std::vector<uint64_t>>()
+                             : std::vector<uint64_t>();
+                }).value_or({});
+  if (owners.size() != ranges) owners.assign(ranges, 0);
+  return owners;
+}
+
+Status write_index_owners(const Table& table, std::span<const Findings> found) {
+  Json note = {{"owner", IndexCache::owner_of(table)}};
+  for (const Findings& one : found) note["ranges"].push_back(one.index);
+  return table.store().put(indexes_key(table), json_text(note), store::WriteMode::Cache);
+}
+
+// Whether a task that saw only `own` of a file's evidence read its values as the whole file says.
+bool reads_alike(formats::Evidence own, formats::Evidence all) {
+  const auto no_witness = [](formats::Evidence) { return formats::Witness(); };
+  const auto whole = formats::settle(all, {}, no_witness);
+  return whole ? formats::settle(own, *whole, no_witness) == *whole : own == all;
+}
+
+// All that the tasks must agree on.
+std::string outline_of(const PreparedLoad& load) {
+  std::string outline = shapes_to_json({&load.shape, 1});
+  for (const LedgerEntry& entry : load.entries) {
+    if (entry.kind != LedgerEntry::Error) outline += entry.file + entry.checksum;
+  }
+  return outline;
+}
+
+class SplitLoad {
+ public:
+  SplitLoad(const config::Table& settings, Table& table, const LoadRequest& request,
+            std::span<const Delivery> deliveries)
+      : settings_(settings), table_(table), request_(request), deliveries_(deliveries) {
+    terms_.last_load = table.last_load();
+    for (const Delivery& delivery : deliveries) terms_.deliveries.push_back(delivery.time);
+  }
+
+  Result<LoadReport> run(const Clock& clock) {
+    PreparedLoad load;
+    while (!terms_.deliveries.empty()) {
+      const Instant started = system_now();
+      terms_.system_time = table_.next_system_time(clock());
+      TRY(run_round());
+      const Result<bool> stands = judge();
+      load = merged(started);
+      if (stands && *stands) break;
+      TRY(discard_load(table_, std::exchange(load, {})));
+      TRY(Result<bool>(stands));
+    }
+    TRY(commit_load(table_, settings_, request_, load));
+    const Status noted = load.report.system_time ? write_index_owners(table_, found_) : Status();
+    if (!noted) load.report.warnings.push_back(noted.error());
+    load.report.refusals.append_range(refused_);
+    std::ranges::sort(load.report.refusals, {}, &Refusal::delivery);
+    return std::move(load.report);
+  }
+
+ private:
+  Status run_round() {
+    const uint32_t count = request_.split.ranges;
+    std::vector<std::string> all_terms;
+    for (const uint64_t index : TRY(read_index_owners(table_, count))) {
+      terms_.range = {static_cast<uint32_t>(all_terms.size()), count};
+      terms_.index = index;
+      all_terms.push_back(terms_.to_json());
+    }
+    found_.clear();
+    for (const std::string& text : TRY(request_.split.run(all_terms)))
+      found_.push_back(TRY(Findings::from_json(text)));
+    return {};
+  }
+
+  // False if the terms have changed. Each change adds to what they settle, so the rounds end.
+  Result<bool> judge() {
+    if (!agree_on_evidence()) return false;
+    for (const Delivery& delivery : deliveries_) {
+      if (!delivery.withdrawn && std::ranges::contains(terms_.deliveries, delivery.time) &&
+          !agree_on(delivery)) {
+        return false;
+      }
+    }
+    const auto differs = [&](const Findings& one) {
+      return outline_of(one.load) != outline_of(found_[0].load);
+    };
+    if (std::ranges::none_of(found_, differs)) return true;
+    if (!terms_.shapes.empty()) return fail(changed_meanwhile(table_));
+    terms_.shapes = {found_[0].load.shape};
+    return false;
+  }
+
+  bool agree_on_evidence() {
+    EvidenceByFile all;
+    for (const Findings& one : found_) {
+      for (const auto& [file, own] : one.evidence) all[file] |= own;
+    }
+    bool agree = true;
+    for (const Findings& one : found_) {
+      for (const auto& [file, own] : one.evidence) {
+        if (reads_alike(own, all[file])) continue;
+        terms_.evidence[file] = all[file];
+        agree = false;
+      }
+    }
+    return agree;
+  }
+
+  // False if the delivery is refused, and some task took it.
+  bool agree_on(const Delivery& delivery) {
+    std::vector<Refusal> refusals;
+    std::optional<Tally> tally;
+    for (const Findings& one : found_) {
+      const auto& own = one.load.report.refusals;
+      const auto refusal = std::ranges::find(own, delivery.time, &Refusal::delivery);
+      if (refusal != own.end()) refusals.push_back(*refusal);
+      if (one.tallies.contains(delivery.time))
+        tally = tally.value_or(Tally()) += one.tallies.at(delivery.time);
+    }
+    if (refusals.empty()) {
+      const Status guarded = tally ? guard(settings_, delivery, *tally) : Status();
+      if (guarded) return true;
+      refusals.push_back(refusal_of(delivery, guarded.error()));
+    }
+    // The first fault in the files, as one reader would have named. Line 0 is unknown.
+    refused_.push_back(std::ranges::min(refusals, {}, [](const Refusal& one) {
+      return std::pair(one.error.file, one.error.line - 1);
+    }));
+    std::erase(terms_.deliveries, delivery.time);
+    return !tally;
+  }
+
+  [[nodiscard]] PreparedLoad merged(Instant started) const {
+    PreparedLoad load = found_[0].load;
+    load.started = started;
+    load.report.refusals.clear();
+    for (const Findings& one : std::span(found_).subspan(1)) {
+      const auto is_error = [](const auto& entry) { return entry.kind == LedgerEntry::Error; };
+      std::ranges::copy_if(one.load.entries, std::back_inserter(load.entries), is_error);
+      load.files.append_range(one.load.files);
+      load.next_id = std::max(load.next_id, one.load.next_id);
+      load.report.counts += one.load.report.counts;
+      load.report.skipped += one.load.report.skipped;
+      load.report.faults += one.load.report.faults;
+      load.report.warnings.append_range(one.load.report.warnings);
+    }
+    return load;
+  }
+
+  const config::Table& settings_;
+  Table& table_;
+  const LoadRequest& request_;
+  std::span<const Delivery> deliveries_;
+  Terms terms_;
+  std::vector<Findings> found_;  // In the last round.
+  std::vector<Refusal> refused_;
+};
+
+}  // namespace
+
+uint32_t ranges_for(const config::Table& settings, std::span<const lake::File> files) {
+  std::map<Instant, uint64_t> sizes;
+  uint64_t largest = 0;
+  for (const auto& versions : lake::highest_versions(files)) {
+    const lake::File& file = *versions.front();
+    largest = std::max(largest, sizes[delivery_time(settings.meaning, file.name)] += file.object.size);
+  }
+  return std::bit_ceil((largest + kDeliveryBytes - 1) / kDeliveryBytes);
+}
+
+size_t split_batch_size(std::span<const Delivery> pending, uint32_t ranges) {
+  size_t count = 0;
+  for (uint64_t bytes = 0; count < pending.size() && bytes < kBatchBytes * ranges; ++count) {
+    for (const Part& part : pending[count].parts) bytes += part.size;
+  }
+  return count;
+}
+
+Result<LoadReport> load_split(const Workspace& workspace, const config::Table& settings,
+                              Table& table, const LoadRequest& request,
+                              std::span<const Delivery> deliveries) {
+  return SplitLoad(settings, table, request, deliveries).run(workspace.clock);
+}
+
+}  // namespace varve::history
