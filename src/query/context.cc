@@ -1,34 +1,18 @@
 #include "query/context.h"
 
 #include <fmt/format.h>
-#include <openssl/rand.h>
 
 #include <algorithm>
 
-#include "base/hash.h"
 #include "base/text.h"
 #include "history/upkeep/failover.h"
+#include "history/upkeep/mask_key.h"
 #include "query/policy/sandbox.h"
 
 namespace varve::query {
 namespace {
 
 constexpr size_t kMaxIdleSandboxes = 32;
-constexpr std::string_view kMaskKeyFile = "_policy/mask.key";
-constexpr size_t kMaskKeyDigits = 64;
-
-Result<std::string> read_or_make_key(store::ObjectStore& history) {
-  if (auto key = TRY(history.get_if_present(kMaskKeyFile))) return std::move(*key);
-  Hash128 random[2];
-  if (RAND_bytes(reinterpret_cast<unsigned char*>(random), sizeof random) != 1) {
-    return fail(storage_error("no-randomness", "cannot make a key for the hash mask",
-                              "check the system's source of random numbers"));
-  }
-  const Status made =
-      history.put(kMaskKeyFile, random[0].hex() + random[1].hex(), store::WriteMode::Create);
-  if (!made && made.error().kind != ErrorKind::Conflict) return fail(made.error());
-  return history.get(kMaskKeyFile);
-}
 
 }  // namespace
 
@@ -108,13 +92,12 @@ Result<std::shared_ptr<Sandbox>> Context::sandbox(const config::User& user) {
 }
 
 Result<std::string> Context::mask_key() {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   if (!mask_key_.empty()) return mask_key_;
-  const std::string key(trim(TRY(read_or_make_key(*workspace_.history))));
-  if (key.size() >= kMaskKeyDigits) return mask_key_ = key;
-  return fail(storage_error("bad-mask-key", "the key of the hash mask is too short",
-                            "restore the file; or remove it, and every hash changes")
-                  .at(workspace_.history->url(kMaskKeyFile)));
+  lock.unlock();
+  const std::string key = TRY(history::mask_key(workspace_));
+  lock.lock();
+  return mask_key_ = key;
 }
 
 Status reach(const duck::Database& database, const history::Table& table) {

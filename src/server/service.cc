@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "history/upkeep/replicate.h"
 #include "store/local_store.h"
 
 namespace varve::server {
@@ -92,6 +93,7 @@ Status Service::take(const std::string& text) {
                             "start the server again"));
   }
   after.lake = TRY(store::open_store(after.config.lake));
+  after.replicas = TRY(history::open_replicas(after.config));
   TRY(check_passwords(after.config));
   return session_->reload(std::move(after));
 }

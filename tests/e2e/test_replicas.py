@@ -5,8 +5,20 @@ import shutil
 
 import pytest
 from on_s3 import bucket, s3p  # noqa: F401
+from served import PASSWORD, Server, edit, verifier
 
 PLACES = 'lake = "lake"\nhistory = "history"\n'
+HASHED = f"""key = ["id"]
+[users.ana]
+roles = ["reader"]
+password = "{verifier(PASSWORD)}"
+[[grants]]
+role = "reader"
+table = "s/t"
+mask = {{ v = "hash" }}
+"""
+HASHES = "SELECT v FROM s.t ORDER BY id"
+KEY = "history/_policy/mask.key"
 
 
 def replica(url, region="far"):
@@ -108,15 +120,60 @@ def test_a_lost_lake_and_history_are_restored_from_a_replica(p, bucket):  # noqa
     assert len(list(p.lake.rglob("*.csv"))) == 2
 
 
+def test_hashes_are_the_same_after_failover_promotion_and_restoring(p):
+    p.configure(HASHED, PLACES + replica("copy"))
+    load(p, 1)
+    hashes = p.sql(HASHES, "--as", "ana")
+    shutil.rmtree(p.folder / "history")
+    assert p.sql(HASHES, "--as", "ana") == hashes
+    assert "v (hash)" in p.varve("grants", "ana").stdout
+    p.varve("replicate", "--restore-from", "copy")
+    for places in (PLACES, 'lake = "copy/lake"\nhistory = "copy/history"'):
+        p.configure(HASHED, places)
+        assert p.sql(HASHES, "--as", "ana") == hashes
+
+
+def test_a_server_starts_and_hashes_while_the_primary_is_down(s3p):  # noqa: F811
+    p = s3p
+    p.configure(HASHED, p.top + replica("copy"))
+    load(p, 1)
+    hashes = p.sql(HASHES, "--as", "ana")
+    p.env |= {"AWS_ENDPOINT_URL": "http://127.0.0.1:9", "AWS_MAX_ATTEMPTS": "1"}
+    with Server(p) as server:
+        assert server.ask(HASHES, "ana") == hashes
+
+
+def test_a_reload_takes_up_a_new_replica(p):
+    p.configure(HASHED)
+    load(p, 1)
+    with Server(p) as server:
+        hashes = server.ask(HASHES, "ana")
+        edit(p, "[users.ana]", replica("copy") + "[users.ana]")
+        server.wait_for("reloaded")
+        p.varve("replicate")
+        (p.folder / "history/s").rename(p.folder / "aside")
+        assert server.ask(HASHES, "ana") == hashes
+
+
+def test_a_mask_key_that_differs_or_is_damaged_is_never_copied_over_another(p):
+    p.configure(HASHED, PLACES + replica("copy"))
+    load(p, 1)
+    key = (p.folder / "copy" / KEY).read_text()
+    for other, status in [("0" * 64, 1), ("cut", 3)]:
+        (p.folder / KEY).write_text(other)
+        assert "bad-mask-key" in p.varve("replicate", status=status).stderr
+        assert (p.folder / "copy" / KEY).read_text() == key
+
+
 def test_a_table_stays_in_its_regions(p):
     top = PLACES + 'region = "eu"' + replica("inside", "eu") + replica("outside", "us")
-    p.configure('key = ["id"]\nregions = ["eu"]', top)
+    p.configure('regions = ["eu"]\n' + HASHED, top)
     p.deliver(1, "id,v\n1,a\n")
     assert "residency" in p.run(status=2)
     assert not (p.folder / "history").exists()
     p.env["VARVE_REGION"] = "eu"
     p.run()
-    assert (p.folder / "inside/history/s/t").exists()
+    assert (p.folder / "inside/history/s/t").exists() and (p.folder / "inside" / KEY).exists()
     p.varve("publish", "s/t", "outside2", "--region", "us", status=2)
     p.varve("archive", "--before", "2021-01-01", "--to", "outside3", "--region", "us", status=2)
     assert list(p.folder.glob("outside*")) == []

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/querying.h"
 #include "cli/terminal.h"
+#include "history/upkeep/failover.h"
 #include "query/policy/policy.h"
 
 namespace varve::cli {
@@ -28,7 +29,7 @@ Json grant_json(const Policy& policy, const config::Grant& grant,
 
 Result<Json> table_json(const history::Workspace& workspace, const Policy& policy) {
   const config::Table& settings = policy.table();
-  const auto table = TRY(history::Table::open(workspace.history, settings.name));
+  const auto table = TRY(history::open_for_reading(workspace, settings, warn));
   const auto columns = history::columns_of(table, settings, {});
   const auto ever = history::columns_of(table, settings, {history::View::Audit});
   Json json = {{"table", settings.name.text()},

@@ -88,13 +88,19 @@ Result<Outcome> serve(const Arguments& arguments) {
 
   const Listeners listeners = TRY(listen(arguments, *service));
   server::Heartbeat heartbeat(workspace->history, service->limits().heartbeat, workspace->clock);
-  TRY(heartbeat.beat());
+  // With replicas, a server is of use even while the primary is down.
+  const auto excused = [&](const Status& written) {
+    if (written || service->workspace()->replicas.empty()) return written;
+    warn(written.error());
+    return Status();
+  };
+  TRY(excused(heartbeat.beat()));
   for (const auto& listener : listeners) say("listening on " + listener->url());
 
   serve_until_stopped(signals, *service, heartbeat);
   // From here a second signal ends the process at once.
   pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
-  TRY(heartbeat.stop());
+  TRY(excused(heartbeat.stop()));
   return Outcome::Done;
 }
 

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "base/json.h"
 #include "base/parallel.h"
 #include "history/ledger.h"
+#include "history/upkeep/mask_key.h"
 #include "history/upkeep/residency.h"
 
 namespace varve::history {
@@ -78,7 +80,25 @@ Status replicate_raw(const Workspace& workspace, const config::TableName& name,
   return after == before ? Status() : write_stamps(replica, name, after);
 }
 
+bool is_hashed(const config::Config& config, const config::Table& table) {
+  return std::ranges::any_of(config.access.grants, [&](const config::Grant& grant) {
+    return grant.covers(table.name) &&
+           std::ranges::contains(grant.masks | std::views::values, config::Mask::Hash);
+  });
+}
+
 }  // namespace
+
+Result<std::vector<Replica>> open_replicas(const config::Config& config) {
+  std::vector<Replica> replicas;
+  for (const store::Location& place : config.replicas) {
+    const auto part = [&](const char* name) {
+      return store::open_store({place.url + name, place.region, place.endpoint});
+    };
+    replicas.push_back({place, TRY(part("/lake")), TRY(part("/history"))});
+  }
+  return replicas;
+}
 
 std::vector<const Replica*> replicas_for(const Workspace& workspace, const config::Table& table) {
   std::vector<const Replica*> allowed;
@@ -102,6 +122,9 @@ Result<Copied> replicate(const Workspace& workspace, const config::Table& table,
   Copied copied;
   TRY(replicate_raw(workspace, table.name, raw, replica, copied));
   TRY(mirror(primary, replica.history, copied));
+  // Made now if no query has needed it yet, since none can be made while the primary is down.
+  if (is_hashed(workspace.config, table)) TRY(mask_key(workspace));
+  TRY(copy_mask_key(*workspace.history, *replica.history, copied));
   return copied;
 }
 
@@ -126,6 +149,7 @@ Result<Copied> restore(const Workspace& workspace, const config::Table& table,
   Copied copied;
   TRY(copy_raw(*replica.lake, *workspace.lake, missing, store::WriteMode::Create, copied));
   if (behind) TRY(mirror(copy, workspace.history, copied));
+  TRY(copy_mask_key(*replica.history, *workspace.history, copied));
   return copied;
 }
 

@@ -10,11 +10,14 @@
 
 namespace varve::history {
 
+Result<std::vector<Replica>> open_replicas(const config::Config& config);
+
 // The replicas that the table's `regions` allow.
 std::vector<const Replica*> replicas_for(const Workspace& workspace, const config::Table& table);
 
 // The raw files go first, so that a replica has the files of every load that it has. `raw` is the
-// table's files in the lake. A replica keeps the raw files that leave the lake.
+// table's files in the lake. A replica keeps the raw files that leave the lake. The key of the hash
+// mask goes along with any table.
 Result<Copied> replicate(const Workspace& workspace, const config::Table& table,
                          std::span<const lake::File> raw, const Replica& replica);
 
