@@ -13,6 +13,7 @@ import subprocess
 import threading
 
 import psycopg
+import pytest
 from project import Project
 
 PASSWORD = "correct horse"
@@ -93,6 +94,13 @@ def edit(p, old, new):
     path.write_text(path.read_text().replace(old, new))
 
 
+def state_of(db, query, *parameters):
+    """The SQLSTATE that it fails with."""
+    with pytest.raises(psycopg.Error) as caught:
+        db.execute(query, parameters or None)
+    return caught.value.sqlstate
+
+
 def make_certificate(folder):
     """Writes cert.pem and key.pem, for 127.0.0.1."""
     request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
@@ -102,9 +110,9 @@ def make_certificate(folder):
 
 
 class Server:
-    def __init__(self, p, *args):
+    def __init__(self, p, *args, host="127.0.0.1"):
         self.p = p
-        self.process = p.start("serve", "--postgres", "127.0.0.1:0", *args)
+        self.process = p.start("serve", "--postgres", f"{host}:0", *args)
         self.lines = queue.Queue()
         threading.Thread(target=self._listen, daemon=True).start()
         try:

@@ -4,6 +4,7 @@ import base64
 import contextlib
 import json
 import signal
+import socket
 import struct
 from decimal import Decimal
 
@@ -72,6 +73,24 @@ def test_tls_is_verified_bound_to_the_login_required_and_renewed(tmp_path):
         server.process.send_signal(signal.SIGHUP)
         server.wait_for("reloaded")
         assert server.ask("SELECT 1", **strict) == [(1,)]
+
+
+@pytest.mark.parametrize("option", ["--postgres", "--http"])
+def test_off_loopback_the_server_does_not_start_without_a_certificate(p, option):
+    # The port is taken, so that not even a server at fault could listen on every address.
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        address = f"0.0.0.0:{taken.getsockname()[1]}"
+        said = p.varve("serve", option, address, status=2, timeout=60).stderr
+    assert "tls-required" in said and "not a loopback address" in said and "--tls-cert" in said
+
+
+def test_off_loopback_clients_must_use_tls(tmp_path):
+    p = crm(tmp_path)
+    make_certificate(tmp_path)
+    # The system takes 127.1 for 127.0.0.1, and Varve for a name that could stand for anything.
+    with Server(p, "--tls-cert", "cert.pem", "--tls-key", "key.pem", host="127.1") as server:
+        assert "only TLS" in refusal(server, sslmode="disable")
+        assert server.ask("SELECT 1", sslmode="require") == [(1,)]
 
 
 def test_connections_are_limited_and_stalled_ones_keep_nobody_out(tmp_path):
@@ -174,6 +193,7 @@ def test_servers_share_a_log_that_outlives_them(tmp_path):
             for query in (
                 "FROM varve.queries",
                 "SET threads = 1",
+                "COPY (DELETE FROM crm.notes) TO STDOUT",
                 "SELECT name::int FROM crm.people",
             ):
                 with pytest.raises(psycopg.Error):
@@ -188,6 +208,7 @@ def test_servers_share_a_log_that_outlives_them(tmp_path):
         ("FROM crm.people WHERE id > $1", "ok", 2, ["0"], "report"),
         ("FROM varve.queries", "refused", 0, None, "report"),
         ("SET threads = 1", "refused", 0, None, "report"),
+        ("COPY (DELETE FROM crm.notes) TO STDOUT", "refused", 0, None, "report"),
         ("SELECT name::int FROM crm.people", "failed", 0, None, "report"),
         ("SELECT 2", "ok", 1, None, None),
     ]

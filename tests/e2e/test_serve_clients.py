@@ -12,7 +12,7 @@ from pathlib import Path
 import psycopg
 import pytest
 from psycopg.types.json import Jsonb
-from served import PASSWORD, Server, crm, message
+from served import PASSWORD, Server, crm, message, state_of
 
 JAR = Path(os.environ.get("POSTGRESQL_JAR", "/usr/share/java/postgresql.jar"))
 ENDLESS = "SELECT sum(hash(range)) FROM range(1000000000000)"
@@ -31,12 +31,6 @@ def db(server):
         yield connection
 
 
-def state_of(db, query, *parameters):
-    with pytest.raises(psycopg.Error) as caught:
-        db.execute(query, parameters or None)
-    return caught.value.sqlstate
-
-
 def test_psql_shows_each_user_their_own_rows_and_columns(server):
     query = "SELECT * FROM crm.people ORDER BY id"
     assert server.psql(query, user="ana") == ["1|Zoë|20.25", "3|Cy|-0.05"]
@@ -52,7 +46,10 @@ def test_psql_lists_only_what_the_user_may_query(server):
     assert server.psql(r"\d crm.people", user="ana") == columns
     assert server.psql(r"\d people__history", user="ana")[:3] == columns
     assert server.psql(r"\d+ crm.people", user="ana")[0].startswith("id|bigint|")
-    assert server.psql(r"\l")[0].startswith("varve|varve|UTF8|")
+    assert server.psql(r"\dt+", user="ana") == ["crm|people|table|varve|permanent|||"]
+    assert "crm|people__events|view|varve" in server.psql(r"\dv", user="ana")
+    for listing in (r"\l", r"\l+"):
+        assert server.psql(listing)[0].startswith("varve|varve|UTF8|")
 
 
 def test_catalogue_rows_hold_no_hidden_name(server):
@@ -74,6 +71,11 @@ def test_jdbc(server):
         "key: id,1",
         *["row: 1,20.25"] * 8,
         "types: 2024-02-29,2024-02-29 09:30:00.5,true,1.5,00000000-0000-0000-0000-000000000001",
+        "described: int8 date numeric",
+        *["found: 3,-0.05,2001-12-01,2020-01-01 09:00:00.0,[3]"] * 8,
+        "batch: [1, 1, 1]",
+        "deleted: 3",
+        "copied: 1,Zoë",
         "then: 10.50",
         "fetched: 2500",
         "refused: 42P01",

@@ -38,7 +38,7 @@ Result<typename Map::mapped_type> find_named(const Map& map, const std::string& 
   if (const auto found = map.find(name); found != map.end()) return found->second;
   return fail(usage_error("unknown-" + what,
                           fmt::format("there is no {} {}", what, in_quotes(name)),
-                          "prepare and bind it first; a portal lasts only for its transaction"));
+                          "make it first; a portal or cursor lasts only for its transaction"));
 }
 
 }  // namespace
@@ -54,7 +54,7 @@ Status Connection::serve() {
     const Frame frame =
         TRY(read_frame(client_.socket, limits.max_message, steady_now() + limits.idle_timeout));
     if (!skipping_ || frame.type == 'S' || frame.type == 'X') TRY(take(frame));
-    if (out_.size() >= kSendAt) TRY(send());
+    TRY(send_if_full());
   }
   return {};
 }
@@ -87,16 +87,31 @@ Result<std::shared_ptr<Connection::Portal>> Connection::portal(std::string_view 
   return find_named(portals_, "portal", name);
 }
 
+Status Connection::add_portal(std::string_view name, std::shared_ptr<Portal> portal) {
+  if (portals_.contains(name)) return exists("portal", name);
+  if (portals_.size() >= kMostPortals) return too_many("portals and cursors");
+  portals_.emplace(name, std::move(portal));
+  return {};
+}
+
+void Connection::end_portals(bool committed) {
+  for (const auto& [name, portal] : portals_) {
+    const Statement& statement = portal->prepared->statement;
+    portal->kept |= committed && statement.kind == Statement::Read && statement.hold;
+  }
+  std::erase_if(portals_, [](const auto& entry) { return !entry.second->kept; });
+}
+
 Status Connection::handle(const Query& message) {
   prepared_.erase("");
   portals_.erase("");
   auto statements = duck::split_statements(message.sql);
   if (statements.empty()) statements.emplace_back();
   for (const std::string_view sql : statements) {
-    Portal portal{std::make_shared<Prepared>(TRY(Statement::parse(sql)))};
+    Portal portal{std::make_shared<Prepared>(TRY(parse(sql)))};
     if (portal.prepared->statement.returns_rows()) TRY(describe_portal(portal));
     TRY(execute(portal, 0));
-    if (out_.size() >= kSendAt) TRY(send());
+    TRY(send_if_full());
   }
   return handle(Sync{});
 }
@@ -115,12 +130,9 @@ Status Connection::handle(const Parse& message) {
     return fail(usage_error("bad-statement", "a prepared statement cannot hold several",
                             "send them one at a time"));
   }
-  Prepared made{TRY(Statement::parse(statements.empty() ? "" : statements[0])), message.types};
-  const std::vector<Oid>& evident = made.statement.parameters;
-  made.types.resize(std::max(made.types.size(), evident.size()));
-  for (size_t i = 0; i < evident.size(); ++i) {
-    if (made.types[i] == kUnspecified) made.types[i] = evident[i];
-  }
+  Prepared made{TRY(parse(statements.empty() ? "" : statements[0])), message.types};
+  made.types.resize(std::max(made.types.size(), made.statement.parameters));
+  infer(made, false);
   prepared_.emplace(message.statement, std::make_shared<Prepared>(std::move(made)));
   out_.empty_message('1');
   return {};
@@ -128,8 +140,6 @@ Status Connection::handle(const Parse& message) {
 
 Status Connection::handle(const Bind& message) {
   if (message.portal.empty()) portals_.erase("");
-  if (portals_.contains(message.portal)) return exists("portal", message.portal);
-  if (portals_.size() >= kMostPortals) return too_many("portals");
   Portal made{.prepared = TRY(prepared(message.statement)), .formats = message.result_formats};
   const std::vector<Oid>& types = made.prepared->types;
   if (message.values.size() != types.size() || !message.formats.suit(types.size())) {
@@ -137,11 +147,11 @@ Status Connection::handle(const Bind& message) {
         bad_message(fmt::format("the statement takes {}, and was given {}",
                                 counted(types.size(), "parameter"), message.values.size())));
   }
-  for (size_t i = 0; i < made.prepared->statement.parameters.size(); ++i) {
+  for (size_t i = 0; i < made.prepared->statement.parameters; ++i) {
     made.parameters.push_back(
         TRY(read_parameter(types[i], message.formats.is_binary(i), message.values[i])));
   }
-  portals_.emplace(message.portal, std::make_shared<Portal>(std::move(made)));
+  TRY(add_portal(message.portal, std::make_shared<Portal>(std::move(made))));
   out_.empty_message('2');
   return {};
 }
@@ -168,7 +178,7 @@ Status Connection::handle(const Execute& message) {
 
 Status Connection::handle(Sync) {
   skipping_ = false;
-  if (!transaction_.is_open()) portals_.clear();
+  if (!transaction_.is_open()) end_portals(true);
   Settings::Named now = transaction_.settings().reported();
   for (const auto& setting : now) {
     if (std::ranges::contains(reported_, setting)) continue;

@@ -8,6 +8,7 @@
 
 #include "server/postgres/cursor.h"
 #include "server/postgres/handshake.h"
+#include "server/postgres/tables.h"
 #include "server/postgres/transaction.h"
 
 namespace varve::server::postgres {
@@ -32,13 +33,17 @@ class Connection {
     std::optional<Shape> shape;  // Of its rows, as the client was last told.
   };
 
+  // A statement with its values. One that DECLARE made is what SQL calls a cursor.
   struct Portal {
     std::shared_ptr<Prepared> prepared;
     std::vector<query::Parameter> parameters;
     Formats formats;
     std::stop_source stop;
     std::optional<Cursor> cursor;
+    uint64_t taken = 0;  // Rows.
+    bool described = false;
     bool finished = false;
+    bool kept = false;  // It is held, and the transaction that declared it has committed.
   };
 
   Status take(const Frame& frame);
@@ -54,17 +59,33 @@ class Connection {
 
   Result<std::shared_ptr<Prepared>> prepared(std::string_view name) const;
   Result<std::shared_ptr<Portal>> portal(std::string_view name) const;
+  Status add_portal(std::string_view name, std::shared_ptr<Portal> portal);
+  void end_portals(bool committed);
+
+  ColumnsOf column_finder();
+  std::string engine_sql(const Statement& statement, const ColumnsOf& columns_of);
+  void infer(Prepared& prepared, bool thorough);
   Request request_for(const Portal& portal);
+  Result<std::vector<duck::Field>> fields_of(const std::shared_ptr<Prepared>& prepared);
   Status describe_statement(const std::shared_ptr<Prepared>& prepared);
   Status describe_portal(Portal& portal);
-  Status open(Portal& portal);
+
+  // Starts its query, or for a FETCH that of the cursor, unless that is running.
+  Result<Cursor*> open(Portal& portal);
   Status execute(Portal& portal, uint64_t most_rows);
   Status send_rows(Portal& portal, uint64_t most_rows);
+  Result<std::string> copy_out(Portal& portal);
+  Result<std::string> declare(const Portal& portal);
   Result<std::string> write(const Portal& portal);
   Result<std::string> steer(const Statement& statement);
+
+  // Logs what the connection refuses by itself, and the service therefore never sees.
+  Error logged(std::string_view sql, Error error);
+  Result<Statement> parse(std::string_view sql);
   Status check(const Statement& statement);
-  void complete(std::string_view tag);
+  Status complete(const Result<std::string>& tag);
   Status send();
+  Status send_if_full() { return out_.size() >= kSendAt ? send() : Status(); }
 
   Service& service_;
   Client& client_;

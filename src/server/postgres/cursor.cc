@@ -28,27 +28,34 @@ void write_description(Writer& out, const std::vector<duck::Field>& fields,
   }
 }
 
-Result<Cursor> Cursor::open(std::unique_ptr<duck::Rows> rows, Formats formats) {
+Result<Cursor> Cursor::open(std::unique_ptr<duck::Rows> rows) {
   Shape shape = TRY(shape_of(rows->fields()));
-  if (!formats.suit(shape.size())) {
-    return fail(bad_message("the result formats do not match the columns"));
-  }
-  return Cursor(std::move(rows), std::move(formats), std::move(shape));
+  return Cursor(std::move(rows), std::move(shape));
 }
 
-Result<bool> Cursor::write_row(Writer& out) {
-  while (!batch_ || next_ == batch_->size()) {
-    batch_ = TRY(rows_->next());
-    next_ = 0;
-    if (!batch_) return false;
+Result<bool> Cursor::advance() {
+  for (++row_; rows_ && (!batch_ || row_ >= batch_->size()); row_ = 0) {
+    batch_.reset();
+    if (auto next = rows_->next()) {
+      batch_ = *std::move(next);
+    } else {
+      ended_ = fail(std::move(next).error());
+    }
+    if (!batch_) rows_.reset();
   }
-  const auto message = out.message('D');
+  return ended_.transform([this] { return batch_.has_value(); });
+}
+
+std::optional<std::string> Cursor::text(size_t column) const {
+  const duck::Value value = batch_->at(row_, column);
+  return value.is_null() ? std::nullopt : std::optional(value_text(value, shape_[column].oid));
+}
+
+void Cursor::write_cells(Writer& out, const Formats& formats) const {
   out.int16(shape_.size());
   for (size_t i = 0; i < shape_.size(); ++i) {
-    write_value(out, batch_->at(next_, i), shape_[i].oid, formats_.is_binary(i));
+    write_value(out, batch_->at(row_, i), shape_[i].oid, formats.is_binary(i));
   }
-  ++next_;
-  return true;
 }
 
 }  // namespace varve::server::postgres

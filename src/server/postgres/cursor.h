@@ -19,23 +19,28 @@ void write_description(Writer& out, const std::vector<duck::Field>& fields, cons
 
 class Cursor {
  public:
-  static Result<Cursor> open(std::unique_ptr<duck::Rows> rows, Formats formats);
+  static Result<Cursor> open(std::unique_ptr<duck::Rows> rows);
 
+  [[nodiscard]] const std::vector<duck::Field>& fields() const { return fields_; }
   [[nodiscard]] const Shape& shape() const { return shape_; }
-  void describe(Writer& out) const { write_description(out, rows_->fields(), formats_); }
 
-  // Writes the next row. False at the end.
-  Result<bool> write_row(Writer& out);
+  // Moves to the next row. At the end, or a failure, the query is let go and the answer stays.
+  Result<bool> advance();
+
+  // Of the row that it is on: a cell as text, with nothing for NULL; and their count, then each.
+  [[nodiscard]] std::optional<std::string> text(size_t column) const;
+  void write_cells(Writer& out, const Formats& formats) const;
 
  private:
-  Cursor(std::unique_ptr<duck::Rows> rows, Formats formats, Shape shape)
-      : rows_(std::move(rows)), formats_(std::move(formats)), shape_(std::move(shape)) {}
+  Cursor(std::unique_ptr<duck::Rows> rows, Shape shape)
+      : rows_(std::move(rows)), fields_(rows_->fields()), shape_(std::move(shape)) {}
 
   std::unique_ptr<duck::Rows> rows_;
-  Formats formats_;
+  std::vector<duck::Field> fields_;
   Shape shape_;
   std::optional<duck::Batch> batch_;
-  size_t next_ = 0;
+  size_t row_ = 0;
+  Status ended_;
 };
 
 }  // namespace varve::server::postgres

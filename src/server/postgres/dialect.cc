@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
 #include "duck/sql.h"
@@ -30,7 +31,7 @@ constexpr std::pair<std::string_view, std::string_view> kFunctions[] = {
     {"array_length", "len({0})"},
     {"array_upper", "len({0})"},
     {"col_description", kNoText},
-    {"current_schemas", "['pg_catalog', 'public']"},
+    {"has_database_privilege", "true"},
     {"has_schema_privilege", "true"},
     {"has_table_privilege", "true"},
     {"obj_description", kNoText},
@@ -38,6 +39,7 @@ constexpr std::pair<std::string_view, std::string_view> kFunctions[] = {
     {"pg_get_expr", kNoText},
     {"pg_get_userbyid", "'varve'"},
     {"pg_get_viewdef", kNoText},
+    {"pg_has_role", "false"},
     {"pg_size_pretty", kNoText},
     {"pg_table_is_visible", "true"},  // So that \dt lists every source.
     {"pg_type_is_visible", "true"},
@@ -47,9 +49,9 @@ constexpr std::pair<std::string_view, std::string_view> kFunctions[] = {
 
 // Catalogues of things that Varve never has.
 constexpr std::string_view kAlwaysEmpty[] = {
-    "pg_constraint",  "pg_enum",    "pg_extension",     "pg_foreign_table",
-    "pg_inherits",    "pg_policy",  "pg_proc",          "pg_range",
-    "pg_publication", "pg_rewrite", "pg_statistic_ext", "pg_trigger"};
+    "pg_auth_members", "pg_constraint",    "pg_enum",   "pg_extension", "pg_foreign_table",
+    "pg_inherits",     "pg_policy",        "pg_proc",   "pg_range",     "pg_publication",
+    "pg_rewrite",      "pg_statistic_ext", "pg_trigger"};
 
 std::string format_type_pattern() {
   std::string names;
@@ -62,16 +64,27 @@ std::string format_type_pattern() {
          "(({1} - 4) & 65535) || ')', ''))";
 }
 
+std::string type_id_pattern() {
+  std::string ids;
+  for (const PgType& type : all_types()) {
+    ids += fmt::format(
+        " WHEN '{2}' THEN {0} WHEN '{3}' THEN {0} WHEN '{2}[]' THEN {1} WHEN '{3}[]' THEN {1}",
+        type.oid, type.array, type.name, type.sql_name);
+  }
+  return "CASE replace(lower({0}), '\"', '')" + ids + " END";
+}
+
 std::string word(const Token& token) {
   return token.kind == Token::Word ? ascii_lower(token.text) : "";
 }
 
 bool names_catalog(const Tokens& tokens) {
   for (size_t i = 0; i < tokens.size(); ++i) {
-    if (tokens[i].is("pg_catalog")) return true;
+    if (tokens[i].is_any({"pg_catalog", "regtype", "to_regtype"})) return true;
     const std::string name = word(tokens[i]);
     if (tokens[i - 1].is_any({"from", "join"}) &&
-        (is_catalog_relation(name) || std::ranges::contains(kAlwaysEmpty, name))) {
+        (is_catalog_relation(name) || is_connection_relation(name) ||
+         std::ranges::contains(kAlwaysEmpty, name))) {
       return true;
     }
   }
@@ -108,6 +121,21 @@ class Translator {
   Translator(const Tokens& tokens, const Identity& identity, bool for_catalog)
       : tokens_(tokens), identity_(identity), for_catalog_(for_catalog) {}
 
+  // The relations of the connection that it names are defined in front.
+  std::string statement() {
+    const size_t start = tokens_[0].is("with") ? (tokens_[1].is("recursive") ? 2 : 1) : 0;
+    const std::string rest = text(start, tokens_.size());
+    std::vector<std::string> parts;
+    parts.reserve(relations_.size());
+    for (const std::string& name : relations_) {
+      parts.push_back(fmt::format("{} AS ({})", name, identity_.relation(name)));
+    }
+    if (start == 0) return parts.empty() ? rest : fmt::format("WITH {} {}", join(parts), rest);
+    parts.push_back(rest);
+    return fmt::format("{} {}", tokens_.text(0, start), join(parts));
+  }
+
+ private:
   // The tokens from `first` up to `last`.
   std::string text(size_t first, size_t last, int depth = 0) {
     std::string out;
@@ -124,7 +152,6 @@ class Translator {
     return out.append(tokens_.text(kept, last));
   }
 
- private:
   struct Replacement {
     std::string sql;
     size_t end;
@@ -143,32 +170,28 @@ class Translator {
     if (!for_catalog_) return std::nullopt;
     if (tokens_[i].is("collate")) return Replacement{"", past_schema(i + 1) + 1};
     if (tokens_[i].is("::")) return cast(i);
+    if (Change type = named_type(i)) return type;
     if (tokens_[i].kind == Token::String) return named_class(i);
     if (Change matching = match(i)) return matching;
     if (tokens_[past_schema(i) + 1].is("(")) return call(i, depth);
-    if (tokens_[i - 1].is_any({"from", "join", ","}) && !tokens_[i + 1].is(".") &&
-        is_catalog_relation(word(tokens_[i]))) {
-      return Replacement{"pg_catalog." + word(tokens_[i]), i + 1};
-    }
-    return std::nullopt;
+    return relation(i);
   }
 
-  [[nodiscard]] std::optional<std::string> fact(const std::string& name, size_t open) const {
-    if (name == "current_user" || name == "session_user") return literal(identity_.user);
-    if (name == "current_schema") return "'public'";
-    if (!tokens_[open].is("(")) return std::nullopt;
-    if (name == "current_database") return literal(identity_.database);
-    if (name == "pg_backend_pid") return fmt::to_string(identity_.process);
-    if (name == "version") return fmt::format("'PostgreSQL {} (Varve)'", kServerVersion);
-    if (name != "current_setting" || tokens_[open + 1].kind != Token::String) return std::nullopt;
-    return identity_.settings.get(tokens_[open + 1].unquoted()).transform(literal);
+  Change relation(size_t i) {
+    const size_t at = past_schema(i);
+    const std::string name = word(tokens_[at]);
+    if (!tokens_[i - 1].is_any({"from", "join", ","}) || tokens_[at + 1].is(".")) return {};
+    if (is_catalog_relation(name)) return Replacement{"pg_catalog." + name, at + 1};
+    if (!is_connection_relation(name)) return std::nullopt;
+    relations_.insert(name);
+    return Replacement{name, at + 1};
   }
 
   [[nodiscard]] Change about_connection(size_t i) const {
     const size_t at = past_schema(i);
-    const std::string name = word(tokens_[at]);
-    const auto value = fact(name, at + 1);
+    const auto value = identity_.fact(tokens_, at);
     if (!value) return std::nullopt;
+    const std::string name = word(tokens_[at]);
     const size_t end = tokens_[at + 1].is("(") ? tokens_.after(at + 1) : at + 1;
     return Replacement{is_whole_column(i, end) ? *value + " AS " + duck::identifier(name) : *value,
                        end};
@@ -196,6 +219,21 @@ class Translator {
     if (type == "oid") return Replacement{"::BIGINT", at + 1};
     if (type == "name" || type == "char") return Replacement{"::VARCHAR", at + 1};
     return Replacement{"::", at};
+  }
+
+  // 'int4'::regtype is the type's id. An id as a regtype is its name, where that is shown.
+  [[nodiscard]] Change named_type(size_t i) const {
+    const size_t cast = tokens_[i + 1].is(".") ? i + 3 : i + 1, end = past_schema(cast + 1) + 1;
+    if (!tokens_[cast].is("::") || !tokens_[end - 1].is("regtype")) return std::nullopt;
+    const std::string_view operand = tokens_.text(i, cast);
+    if (tokens_[i].kind == Token::String) {
+      return Replacement{fmt::format(fmt::runtime("(" + type_id_pattern() + ")"), operand), end};
+    }
+    const bool is_shown = tokens_[end].is("::")
+                              ? tokens_[past_schema(end + 1)].is("text")
+                              : end == tokens_.size() || tokens_[end].is_any({",", "as", "from"});
+    if (!is_shown || tokens_[i].kind == Token::Symbol) return std::nullopt;
+    return Replacement{fmt::format(fmt::runtime(format_type_pattern()), operand, "NULL"), end};
   }
 
   // 'schema.table'::regclass
@@ -235,6 +273,7 @@ class Translator {
     const auto* known = std::ranges::find(kFunctions, name, [](auto& one) { return one.first; });
     std::string pattern(known != std::end(kFunctions) ? known->second : "");
     if (name == "format_type") pattern = format_type_pattern();
+    if (name == "to_regtype") pattern = type_id_pattern();
     if (name == "array_to_string" && tokens_[at + 4].is("reloptions")) pattern = kNoText;
 
     fmt::dynamic_format_arg_store<fmt::format_context> arguments;
@@ -256,6 +295,7 @@ class Translator {
   const Identity& identity_;
   const bool for_catalog_;
   const std::vector<size_t> column_starts_ = find_column_starts();
+  std::set<std::string> relations_;
 };
 
 }  // namespace
@@ -264,7 +304,7 @@ std::string translate(std::string_view sql, const Identity& identity) {
   const Tokens tokens(sql);
   const bool for_catalog = sql.size() <= kLongestCatalogQuery && names_catalog(tokens);
   if (for_catalog && selects_nothing(tokens)) return empty_result(tokens);
-  return Translator(tokens, identity, for_catalog).text(0, tokens.size());
+  return Translator(tokens, identity, for_catalog).statement();
 }
 
 }  // namespace varve::server::postgres

@@ -5,16 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include "server/postgres/settings.h"
+#include "server/postgres/identity.h"
 
 namespace varve::server::postgres {
-
-struct Identity {
-  std::string_view user;
-  std::string_view database;
-  uint32_t process;
-  const Settings& settings;
-};
 
 // In any statement, answers current_user, version() and the like. In one that names pg_catalog or
 // its relations, also rewrites PostgreSQL's operators, casts and functions. The rest is kept.

@@ -3,13 +3,21 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "duck/sheet.h"
 #include "server/postgres/connection.h"
+#include "server/postgres/copy.h"
 #include "server/postgres/dialect.h"
+#include "server/postgres/inference.h"
 #include "server/postgres/parameters.h"
 
 namespace varve::server::postgres {
 namespace {
+
+constexpr size_t kMostLookUps = 256;  // Of tables, for one statement.
+
+constexpr std::string_view kRefusals[] = {"login-revoked", "not-allowed", "not-supported",
+                                          "read-only"};
 
 using Headings = std::vector<duck::Sheet::Heading>;
 
@@ -26,42 +34,81 @@ std::unique_ptr<duck::Rows> show(const Settings& settings, const std::string& na
 
 }  // namespace
 
+Error Connection::logged(std::string_view sql, Error error) {
+  if (std::ranges::contains(kRefusals, error.code)) service_.log_refusal(login_.caller, sql, error);
+  return error;
+}
+
+Result<Statement> Connection::parse(std::string_view sql) {
+  return Statement::parse(sql).transform_error(std::bind_front(&Connection::logged, this, sql));
+}
+
 Status Connection::check(const Statement& statement) {
-  if (service_.still_admits(login_.caller.user, login_.verifier)) {
-    return transaction_.permits(statement);
+  const Status allowed =
+      service_.still_admits(login_.caller.user, login_.verifier)
+          ? transaction_.permits(statement)
+          : fail(usage_error("login-revoked", "the user was removed, or the password changed",
+                             "log in again"));
+  return allowed ? allowed : fail(logged(statement.sql, allowed.error()));
+}
+
+// Asks as the user, so a hidden table or column is like one that does not exist.
+ColumnsOf Connection::column_finder() {
+  using Columns = ColumnsOf::result_type;
+  return [this, known = std::map<std::string, Columns>()](const std::string& table) mutable {
+    if (known.contains(table)) return known[table];
+    if (known.size() == kMostLookUps) return Columns();
+    const auto described = service_.session().describe(
+        "FROM " + table, {.user = login_.caller.user,
+                          .times = transaction_.settings().times(),
+                          .time_limit = service_.limits().query_timeout});
+    return known[table] = described ? Columns(described->fields) : std::nullopt;
+  };
+}
+
+std::string Connection::engine_sql(const Statement& statement, const ColumnsOf& columns_of) {
+  Identity identity{login_.caller.user, login_.database, client_.process, transaction_.settings()};
+  for (const auto& [name, portal] : portals_) {
+    if (!name.empty()) identity.cursors.push_back(name);
   }
-  const Error revoked =
-      usage_error("login-revoked", "the user was removed, or the password changed", "log in again");
-  service_.log_refusal(login_.caller, statement.sql, revoked);
-  return fail(revoked);
+  return qualify(translate(statement.query, identity), identity.settings.search_path(), columns_of);
+}
+
+void Connection::infer(Prepared& prepared, bool thorough) {
+  if (!std::ranges::contains(prepared.types, kUnspecified)) return;
+  const ColumnsOf columns_of = column_finder();
+  infer_types(engine_sql(prepared.statement, columns_of), columns_of, thorough, prepared.types);
 }
 
 Request Connection::request_for(const Portal& portal) {
   const Settings& settings = transaction_.settings();
-  const std::string& sql = portal.prepared->statement.sql;
+  const Statement& statement = portal.prepared->statement;
   login_.caller.application = *settings.get("application_name");
   client_.run_under(portal.stop);
-  return {.sql = translate(sql, {login_.caller.user, login_.database, client_.process, settings}),
-          .as_sent = sql,
+  return {.sql = engine_sql(statement, column_finder()),
+          .as_sent = statement.sql,
           .options = {.times = settings.times(),
                       .parameters = portal.parameters,
                       .time_limit = settings.statement_timeout(),
                       .stop = portal.stop.get_token()}};
 }
 
+Result<std::vector<duck::Field>> Connection::fields_of(const std::shared_ptr<Prepared>& prepared) {
+  const Statement& statement = prepared->statement;
+  if (!statement.returns_rows()) return {};
+  Portal trial{prepared};
+  if (statement.kind != Statement::Read) return TRY(open(trial))->fields();
+  for (size_t i = 0; i < statement.parameters; ++i) {
+    trial.parameters.push_back(TRY(read_parameter(prepared->types[i], false, {})));
+  }
+  return TRY(service_.describe(login_.caller, request_for(trial))).fields;
+}
+
 Status Connection::describe_statement(const std::shared_ptr<Prepared>& prepared) {
   const Statement& statement = prepared->statement;
   TRY(check(statement));
-  std::vector<duck::Field> fields;
-  if (statement.kind == Statement::Show) {
-    fields = show(transaction_.settings(), statement.name)->fields();
-  } else if (statement.kind == Statement::Read) {
-    Portal trial{prepared};
-    for (size_t i = 0; i < statement.parameters.size(); ++i) {
-      trial.parameters.push_back(TRY(read_parameter(prepared->types[i], false, {})));
-    }
-    fields = TRY(service_.describe(login_.caller, request_for(trial))).fields;
-  }
+  infer(*prepared, true);
+  const auto fields = TRY(fields_of(prepared));
   prepared->shape = TRY(shape_of(fields));
   {
     const auto message = out_.message('t');
@@ -74,65 +121,116 @@ Status Connection::describe_statement(const std::shared_ptr<Prepared>& prepared)
 
 // The query starts here, so that the columns described are those of the commit that it reads.
 Status Connection::describe_portal(Portal& portal) {
-  if (!portal.prepared->statement.returns_rows() || portal.finished) {
+  if (!portal.prepared->statement.returns_rows()) {
     out_.empty_message('n');
     return {};
   }
   TRY(check(portal.prepared->statement));
-  TRY(open(portal));
-  portal.prepared->shape = portal.cursor->shape();
-  portal.cursor->describe(out_);
+  const Cursor* cursor = TRY(open(portal));
+  portal.prepared->shape = cursor->shape();
+  portal.described = true;
+  write_description(out_, cursor->fields(), portal.formats);
   return {};
 }
 
-Status Connection::open(Portal& portal) {
-  if (portal.cursor) return {};
-  const Statement& statement = portal.prepared->statement;
-  auto rows = statement.kind == Statement::Show
-                  ? show(transaction_.settings(), statement.name)
-                  : TRY(service_.run(login_.caller, request_for(portal))).rows;
-  portal.cursor = TRY(Cursor::open(std::move(rows), portal.formats));
-  return {};
+Result<Cursor*> Connection::open(Portal& portal) {
+  const Statement::Kind kind = portal.prepared->statement.kind;
+  const std::string& name = portal.prepared->statement.name;
+  Portal* source = &portal;
+  if (kind == Statement::Fetch || kind == Statement::Move) {
+    source = TRY(this->portal(name)).get();
+    if (source->prepared->statement.kind != Statement::Read) {
+      return fail(usage_error("unknown-portal", in_quotes(name) + " is not a cursor",
+                              "name one that DECLARE made"));
+    }
+  }
+  if (!source->cursor) {
+    source->cursor = TRY(Cursor::open(
+        kind == Statement::Show ? show(transaction_.settings(), name)
+                                : TRY(service_.run(login_.caller, request_for(*source))).rows));
+  }
+  if (!portal.formats.suit(source->cursor->shape().size())) {
+    return fail(bad_message("the result formats do not match the columns"));
+  }
+  client_.run_under(source->stop);
+  return &*source->cursor;
 }
 
 Status Connection::execute(Portal& portal, uint64_t most_rows) {
   const Statement& statement = portal.prepared->statement;
   TRY(check(statement));
-  if (statement.kind == Statement::Empty) {
-    out_.empty_message('I');
-  } else if (statement.returns_rows()) {
-    TRY(send_rows(portal, most_rows));
-  } else if (std::exchange(portal.finished, true)) {
+  if (statement.returns_rows()) return send_rows(portal, most_rows);
+  if (statement.kind != Statement::Empty && std::exchange(portal.finished, true)) {
     return fail(usage_error("unknown-portal", "the portal has run already", "bind it again"));
-  } else {
-    complete(TRY(statement.kind == Statement::Write ? write(portal) : steer(statement)));
   }
-  return {};
+  switch (statement.kind) {
+    case Statement::Empty:
+      out_.empty_message('I');
+      return {};
+    case Statement::Move:
+      return send_rows(portal, 0);
+    case Statement::Copy:
+      return complete(copy_out(portal));
+    case Statement::Declare:
+      return complete(declare(portal));
+    case Statement::Write:
+      return complete(write(portal));
+    default:
+      return complete(steer(statement));
+  }
 }
 
 Status Connection::send_rows(Portal& portal, uint64_t most_rows) {
-  if (!portal.finished && !portal.cursor) {
-    TRY(open(portal));
-    const auto& told = portal.prepared->shape;
-    if (told && !std::ranges::equal(*told, portal.cursor->shape(), {}, &ColumnType::oid,
-                                    &ColumnType::oid)) {
-      return fail(usage_error("columns-changed", "cached plan must not change result type",
-                              "prepare the statement again, and cast any untyped parameter"));
-    }
+  const Statement& statement = portal.prepared->statement;
+  Cursor* cursor = TRY(open(portal));
+  const auto& told = portal.prepared->shape;
+  if (statement.returns_rows() && !std::exchange(portal.described, true) && told &&
+      !std::ranges::equal(*told, cursor->shape(), {}, &ColumnType::oid, &ColumnType::oid)) {
+    return fail(usage_error("columns-changed", "cached plan must not change result type",
+                            "prepare the statement again, and cast any untyped parameter"));
   }
-  client_.run_under(portal.stop);
   uint64_t sent = 0;
-  while (!portal.finished && TRY(portal.cursor->write_row(out_))) {
-    if (out_.size() >= kSendAt) TRY(send());
+  while (portal.taken < statement.count && TRY(cursor->advance())) {
+    ++portal.taken;
+    if (statement.returns_rows()) {
+      const auto message = out_.message('D');
+      cursor->write_cells(out_, portal.formats);
+    }
+    TRY(send_if_full());
     if (++sent != most_rows) continue;
     out_.empty_message('s');
     return {};
   }
-  portal.finished = true;
-  portal.cursor.reset();
-  const std::string& tag = portal.prepared->statement.tag;
-  complete(tag.empty() ? fmt::format("SELECT {}", sent) : tag);
-  return {};
+  return complete(statement.kind == Statement::Show ? statement.tag
+                                                    : fmt::format("{} {}", statement.tag, sent));
+}
+
+Result<std::string> Connection::copy_out(Portal& portal) {
+  const CopyFormat& format = portal.prepared->statement.copy;
+  Cursor* cursor = TRY(open(portal));
+  start_copy(out_, *cursor, format);
+  while (TRY(cursor->advance())) {
+    copy_row(out_, *cursor, format, portal.taken++ == 0);
+    TRY(send_if_full());
+  }
+  end_copy(out_, format, portal.taken == 0);
+  return fmt::format("COPY {}", portal.taken);
+}
+
+Result<std::string> Connection::declare(const Portal& portal) {
+  const Statement& statement = portal.prepared->statement;
+  if (!statement.hold && !transaction_.is_open()) {
+    return fail(usage_error("no-transaction", "a cursor needs a transaction",
+                            "send BEGIN first, or declare it WITH HOLD"));
+  }
+  const auto query = std::make_shared<Prepared>(statement);
+  query->statement.kind = Statement::Read;
+  query->statement.tag = "SELECT";
+  const auto cursor = std::make_shared<Portal>(query, portal.parameters);
+  cursor->kept = !transaction_.is_open();
+  TRY(open(*cursor));
+  TRY(add_portal(statement.name, cursor));
+  return statement.tag;
 }
 
 Result<std::string> Connection::write(const Portal& portal) {
@@ -144,26 +242,31 @@ Result<std::string> Connection::write(const Portal& portal) {
 }
 
 Result<std::string> Connection::steer(const Statement& statement) {
-  if (statement.kind == Statement::Deallocate) {
+  const Statement::Kind kind = statement.kind;
+  if (kind == Statement::Deallocate) {
     TRY(prepared(statement.name));
     prepared_.erase(statement.name);
   }
-  if (statement.kind == Statement::DeallocateAll || statement.kind == Statement::DiscardAll) {
+  if (kind == Statement::Close) {
+    TRY(portal(statement.name));
+    portals_.erase(statement.name);
+  }
+  if (kind == Statement::DeallocateAll || kind == Statement::DiscardAll) {
     std::erase_if(prepared_, [](const auto& entry) { return !entry.first.empty(); });
   }
-  if (statement.kind == Statement::Commit || statement.kind == Statement::Rollback) {
-    portals_.clear();
+  if (kind == Statement::CloseAll || kind == Statement::DiscardAll) portals_.clear();
+  if (kind == Statement::Commit || kind == Statement::Rollback) {
+    end_portals(kind == Statement::Commit && !transaction_.has_failed());
   }
-  auto tag = transaction_.apply(statement);
-  if (!tag && tag.error().code == "not-allowed") {
-    service_.log_refusal(login_.caller, statement.sql, tag.error());
-  }
-  return tag;
+  const auto tag = transaction_.apply(statement);
+  return tag ? tag : fail(logged(statement.sql, tag.error()));
 }
 
-void Connection::complete(std::string_view tag) {
+Status Connection::complete(const Result<std::string>& tag) {
+  if (!tag) return fail(tag.error());
   const auto message = out_.message('C');
-  out_.string(tag);
+  out_.string(*tag);
+  return {};
 }
 
 }  // namespace varve::server::postgres

@@ -33,9 +33,20 @@ std::optional<Duration> timeout_of(std::string_view value) {
 Value a_timeout(std::string_view value) { return timeout_of(value) ? Value(value) : std::nullopt; }
 
 Value a_switch(std::string_view value) {
-  if (is_among(value, {"on", "true", "yes", "1"})) return "on";
-  return is_among(value, {"off", "false", "no", "0"}) ? Value("off") : std::nullopt;
+  return parse_switch(value).transform([](bool on) { return std::string(on ? "on" : "off"); });
 }
+
+std::vector<std::string> schemas_of(std::string_view path) {
+  std::vector<std::string> schemas;
+  for (const std::string_view part : split(path, ',')) {
+    std::string schema(trim(part));
+    std::erase(schema, '"');
+    if (!schema.empty() && schema != "$user") schemas.push_back(std::move(schema));
+  }
+  return schemas;
+}
+
+Value a_path(std::string_view value) { return join(schemas_of(value)); }
 
 Value an_encoding(std::string_view value) {
   if (is_among(value, {"utf8", "utf-8", "'utf-8'", "unicode"})) return "UTF8";
@@ -72,7 +83,8 @@ constexpr Setting kSettings[] = {
     {"IntervalStyle", "postgres", true},
     {"is_superuser", "off", true},
     {"max_identifier_length", "63"},
-    {"search_path", "public"},
+    {"max_index_keys", "32"},
+    {"search_path", "public", false, a_path},
     {"server_encoding", "UTF8", true},
     {"server_version", kServerVersion, true},
     {"server_version_num", "140000"},
@@ -99,6 +111,11 @@ Error unknown_setting(std::string_view name) {
 }
 
 }  // namespace
+
+std::optional<bool> parse_switch(std::string_view value) {
+  if (is_among(value, {"on", "true", "yes", "1"})) return true;
+  return is_among(value, {"off", "false", "no", "0"}) ? std::optional(false) : std::nullopt;
+}
 
 Settings::Settings() {
   for (const Setting& setting : kSettings) values_.emplace_back(setting.initial);
@@ -146,6 +163,8 @@ Settings::Named Settings::reported() const {
 query::Times Settings::times() const {
   return {parse_instant(*get("varve.valid_time")), parse_instant(*get("varve.system_time"))};
 }
+
+std::vector<std::string> Settings::search_path() const { return schemas_of(*get("search_path")); }
 
 Duration Settings::statement_timeout() const { return *timeout_of(*get("statement_timeout")); }
 

@@ -13,6 +13,9 @@ namespace varve::server::postgres {
 // The release whose catalogue and behaviour clients may count on.
 inline constexpr std::string_view kServerVersion = "14.0";
 
+// on, true, yes or 1, and their opposites.
+std::optional<bool> parse_switch(std::string_view value);
+
 // A value. Names are in any case.
 class Settings {
  public:
@@ -31,6 +34,7 @@ class Settings {
   [[nodiscard]] Named reported() const;
 
   [[nodiscard]] query::Times times() const;
+  [[nodiscard]] std::vector<std::string> search_path() const;
   [[nodiscard]] Duration statement_timeout() const;  // 0 is none.
   [[nodiscard]] bool is_on(std::string_view name) const { return get(name) == "on"; }
 

@@ -1,12 +1,11 @@
 #include "server/postgres/statement.h"
 
-#include <algorithm>
-#include <limits>
+#include <fmt/format.h>
 
-#include "base/text.h"
-#include "duck/tokens.h"
+#include <algorithm>
+
 #include "server/postgres/settings.h"
-#include "server/postgres/types.h"
+#include "server/postgres/words.h"
 
 namespace varve::server::postgres {
 namespace {
@@ -14,54 +13,45 @@ namespace {
 using duck::Token;
 using duck::Tokens;
 
-// Reads the statements that steer a connection, and leaves any other as a Read.
-class Parser {
- public:
-  Parser(const Tokens& tokens, Statement& statement) : tokens_(tokens), statement_(statement) {}
+bool writes(const Tokens& tokens) {
+  const size_t verb =
+      tokens[0].is("with") ? tokens.find(0, {"select", "from", "insert", "update", "delete"}) : 0;
+  return tokens[verb].is_any({"insert", "update", "delete"});
+}
 
-  // False if it starts as one of them and goes on wrongly.
-  bool parse() {
-    if (take("begin") || take("start", "transaction")) {
-      begin();
-    } else if (take("commit") || take("end")) {
-      take_noise();
-      is(Statement::Commit, "COMMIT");
-    } else if (take("rollback") || take("abort")) {
-      rollback();
-    } else if (take("savepoint")) {
-      is(Statement::Savepoint, "SAVEPOINT", name());
-    } else if (take("release", "savepoint") || take("release")) {
-      is(Statement::Release, "RELEASE", name());
-    } else if (take("deallocate", "prepare") || take("deallocate")) {
-      take("all") ? is(Statement::DeallocateAll, "DEALLOCATE ALL")
-                  : is(Statement::Deallocate, "DEALLOCATE", name());
-    } else if (take("discard", "all")) {
-      is(Statement::DiscardAll, "DISCARD ALL");
-    } else if (take("reset", "all")) {
-      is(Statement::ResetAll, "RESET");
-    } else if (take("reset")) {
-      is(Statement::Set, "RESET");
-      statement_.assignments.push_back({setting()});
-    } else if (take("set")) {
-      set();
-    } else {
-      if (take("show")) show();
-      return true;
+Result<size_t> count_parameters(const Tokens& tokens) {
+  size_t count = 0;
+  for (size_t i = 0; i < tokens.size(); ++i) {
+    if (tokens[i].kind != Token::Parameter || !tokens[i].text.starts_with('$')) continue;
+    const int64_t number = parse_integer(tokens[i].text.substr(1)).value_or(0);
+    if (number < 1 || number > std::numeric_limits<uint16_t>::max()) {
+      return fail(usage_error("bad-statement", "there is no parameter " + in_quotes(tokens[i].text),
+                              "number them from $1"));
     }
-    return !malformed_ && at_end();
+    count = std::max<size_t>(count, number);
+  }
+  return count;
+}
+
+// Reads the statements that the server answers itself, and leaves any other as it is.
+class Parser : Words {
+ public:
+  Parser(const Tokens& tokens, Statement& statement)
+      : Words(tokens), statement_(statement), copies_out_(is_copy_out(tokens)) {}
+
+  Status parse() {
+    if (take("show")) return show();
+    if (!transaction() && !settings() && !cursors() && !(copies_out_ && copy())) return {};
+    TRY(Status(supported_));
+    if (read_exactly()) return {};
+    return fail(usage_error("bad-statement", "syntax error in " + in_quotes(statement_.sql),
+                            "write it as PostgreSQL takes it"));
   }
 
  private:
-  [[nodiscard]] bool at_end() const { return next_ >= tokens_.size(); }
-
-  bool take(auto... words) {
-    size_t at = next_;
-    if (!(tokens_[at++].is(words) && ...)) return false;
-    next_ = at;
-    return true;
+  static bool is_copy_out(const Tokens& tokens) {
+    return tokens[0].is("copy") && tokens[tokens.find(0, {"to"}) + 1].is("stdout");
   }
-
-  void take_noise() { std::ignore = take("transaction") || take("work"); }
 
   void is(Statement::Kind kind, std::string_view tag, std::string name = "") {
     statement_.kind = kind;
@@ -69,28 +59,35 @@ class Parser {
     statement_.name = std::move(name);
   }
 
-  std::string name() {
-    const Token token = tokens_[next_++];
-    malformed_ |= !token.is_name();
-    return token.kind == Token::Word ? ascii_lower(token.text) : token.unquoted();
+  void refuse(const std::string& what, const char* hint) {
+    supported_ = fail(usage_error("not-supported", what + " is not supported", hint));
   }
 
-  std::string setting() {
-    if (take("time", "zone")) return "timezone";
-    if (take("transaction", "isolation", "level")) return "transaction_isolation";
-    if (take("names")) return "client_encoding";
-    std::string dotted = name();
-    while (take(".")) dotted += "." + name();
-    return dotted;
+  void reads(std::string_view query) {
+    statement_.query = query;
+    if (writes(Tokens(query))) refuse("a write inside " + statement_.tag, "send it by itself");
   }
 
-  std::optional<std::string> value() {
-    if (take("default")) return std::nullopt;
-    if (tokens_[next_ + 1].kind == Token::String) std::ignore = take("date") || take("timestamp");
-    malformed_ |= at_end();
-    std::string text;
-    while (!at_end()) text += tokens_[next_++].unquoted();
-    return text;
+  bool transaction() {
+    if (take("begin") || take("start", "transaction")) {
+      is(Statement::Begin, "BEGIN");
+      skip_any("transaction", "work");
+      transaction_modes("transaction_", true);
+    } else if (take("commit") || take("end")) {
+      skip_any("transaction", "work");
+      is(Statement::Commit, "COMMIT");
+    } else if (take("rollback") || take("abort")) {
+      skip_any("transaction", "work");
+      take("to", "savepoint") || take("to") ? is(Statement::RollbackTo, "ROLLBACK", name())
+                                            : is(Statement::Rollback, "ROLLBACK");
+    } else if (take("savepoint")) {
+      is(Statement::Savepoint, "SAVEPOINT", name());
+    } else if (take("release", "savepoint") || take("release")) {
+      is(Statement::Release, "RELEASE", name());
+    } else {
+      return false;
+    }
+    return true;
   }
 
   void transaction_modes(const std::string& prefix, bool local) {
@@ -114,16 +111,38 @@ class Parser {
     }
   }
 
-  void begin() {
-    is(Statement::Begin, "BEGIN");
-    take_noise();
-    transaction_modes("transaction_", true);
+  bool settings() {
+    if (take("discard", "all")) {
+      is(Statement::DiscardAll, "DISCARD ALL");
+    } else if (take("reset", "all")) {
+      is(Statement::ResetAll, "RESET");
+    } else if (take("reset")) {
+      is(Statement::Set, "RESET");
+      statement_.assignments.push_back({setting()});
+    } else if (take("set")) {
+      set();
+    } else {
+      return false;
+    }
+    return true;
   }
 
-  void rollback() {
-    take_noise();
-    if (take("to", "savepoint") || take("to")) return is(Statement::RollbackTo, "ROLLBACK", name());
-    is(Statement::Rollback, "ROLLBACK");
+  std::string setting() {
+    if (take("time", "zone")) return "timezone";
+    if (take("transaction", "isolation", "level")) return "transaction_isolation";
+    if (take("names")) return "client_encoding";
+    if (take("schema")) return "search_path";
+    std::string dotted = name();
+    while (take(".")) dotted += "." + name();
+    return dotted;
+  }
+
+  std::optional<std::string> value() {
+    if (take("default")) return std::nullopt;
+    if (peek(1).kind == Token::String) skip_any("date", "timestamp", "timestamptz");
+    std::string text = next().unquoted();
+    while (!at_end()) text += next().unquoted();
+    return text;
   }
 
   void set() {
@@ -134,63 +153,143 @@ class Parser {
     }
     const bool local = !take("session") && take("local");
     std::string named = setting();
-    std::ignore = take("=") || take("to");
+    skip_any("=", "to");
     statement_.assignments.push_back({std::move(named), value(), local});
   }
 
   // SHOW TABLES and the like are the engine's.
-  void show() {
+  Status show() {
     std::string named = setting();
     if (at_end() && (named == "all" || Settings().get(named))) {
       is(Statement::Show, "SHOW", std::move(named));
     }
+    return {};
   }
 
-  const Tokens& tokens_;
+  bool cursors() {
+    if (take("deallocate", "prepare") || take("deallocate")) {
+      take("all") ? is(Statement::DeallocateAll, "DEALLOCATE ALL")
+                  : is(Statement::Deallocate, "DEALLOCATE", name());
+    } else if (take("close")) {
+      take("all") ? is(Statement::CloseAll, "CLOSE CURSOR ALL")
+                  : is(Statement::Close, "CLOSE CURSOR", name());
+    } else if (take("declare")) {
+      declare();
+    } else if (take("fetch")) {
+      fetch(Statement::Fetch, "FETCH");
+    } else if (take("move")) {
+      fetch(Statement::Move, "MOVE");
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void declare() {
+    is(Statement::Declare, "DECLARE CURSOR", name());
+    if (take("binary")) refuse("a BINARY cursor", "have the driver ask for binary rows");
+    skip_any("asensitive", "insensitive");
+    if (!take("no", "scroll") && take("scroll")) only_forward();
+    require(take("cursor"));
+    statement_.hold = !take("without", "hold") && take("with", "hold");
+    require(take("for") && !at_end());
+    reads(rest());
+  }
+
+  void fetch(Statement::Kind kind, std::string_view tag) {
+    if (peek().is_any({"prior", "first", "last", "absolute", "relative", "backward"})) {
+      return only_forward();
+    }
+    skip_any("next", "forward");
+    if (peek().kind == Token::Number || peek().is("-")) {
+      statement_.count = parse_integer(next().text).value_or(0);
+      if (statement_.count == 0) only_forward();
+    } else if (!take("all")) {
+      statement_.count = 1;
+    }
+    skip_any("from", "in");
+    is(kind, tag, name());
+  }
+
+  void only_forward() {
+    refuse("moving a cursor any way but forward", "use NEXT, ALL or a count of 1 or more");
+  }
+
+  bool copy() {
+    take("copy");
+    is(Statement::Copy, "COPY");
+    if (peek().is("(")) {
+      reads(bracketed());
+    } else {
+      std::string table(next().text);
+      while (take(".")) table.append(".").append(next().text);
+      reads(fmt::format("SELECT {} FROM {}", peek().is("(") ? bracketed() : "*", table));
+    }
+    require(take("to", "stdout"));
+    copy_options();
+    return true;
+  }
+
+  // Both (FORMAT csv, HEADER true) and the older CSV HEADER.
+  void copy_options() {
+    CopyFormat& format = statement_.copy;
+    std::optional<char> delimiter;
+    std::optional<std::string> null;
+    take("with");
+    const bool listed = take("(");
+    while (!at_end() && !peek().is(")")) {
+      const std::string option = take("format") ? ascii_lower(next().unquoted()) : name();
+      take("as");
+      if (option == "csv" || option == "binary") {
+        format.kind = option == "csv" ? CopyFormat::Csv : CopyFormat::Binary;
+      } else if (option == "header") {
+        format.header = !listed || peek().is_any({",", ")"}) || truth();
+      } else if (option == "delimiter") {
+        delimiter = character();
+      } else if (option == "quote") {
+        format.quote = character();
+      } else if (option == "null") {
+        null = text();
+      } else if (option != "text") {
+        return refuse(in_quotes(option) + " in COPY",
+                      "use FORMAT text, csv or binary, HEADER, DELIMITER, NULL and QUOTE");
+      }
+      if (listed && !peek().is(")")) require(take(","));
+    }
+    require(take(")") == listed);
+    const bool is_csv = format.kind == CopyFormat::Csv;
+    format.delimiter = delimiter.value_or(is_csv ? ',' : format.delimiter);
+    format.null = null.value_or(is_csv ? "" : format.null);
+    const char c = format.delimiter;
+    if (is_csv ? c == format.quote
+               : c == '\\' || c == '.' || is_digit(c) || (c >= 'a' && c <= 'z')) {
+      refuse("the delimiter " + in_quotes({&c, 1}), "choose one that has no other meaning");
+    }
+  }
+
+  bool truth() {
+    const std::optional<bool> on = parse_switch(next().unquoted());
+    require(on.has_value());
+    return on == true;
+  }
+
+  std::string text() {
+    const Token token = next();
+    if (ascii_lower(token.text) == R"(e'\t')") return "\t";
+    require(token.text.starts_with('\''));
+    return token.unquoted();
+  }
+
+  char character() {
+    const std::string one = text();
+    require(one.size() == 1 && one != "\n" && one != "\r");
+    return one[0];
+  }
+
   Statement& statement_;
-  size_t next_ = 0;
-  bool malformed_ = false;
+  const bool copies_out_;
+  Status supported_;
 };
-
-bool writes(const Tokens& tokens) {
-  const size_t verb =
-      tokens[0].is("with") ? tokens.find(0, {"select", "from", "insert", "update", "delete"}) : 0;
-  return tokens[verb].is_any({"insert", "update", "delete"});
-}
-
-Oid cast_type(const Tokens& tokens, size_t i) {
-  const std::string name = tokens[i].is("int") ? "int4" : ascii_lower(tokens[i].text);
-  for (const PgType& type : all_types()) {
-    if (name == type.name || name == type.sql_name) {
-      return tokens[i + 1].is("[") ? type.array : type.oid;
-    }
-  }
-  return kUnspecified;
-}
-
-Oid evident_type(const Tokens& tokens, size_t i) {
-  if (tokens[i + 1].is("::")) return cast_type(tokens, i + 2);
-  if (tokens[i - 1].is_any({"limit", "offset"})) return kInt8;
-  if (tokens[i - 2].is_any({"any", "all"}) && tokens[i - 1].is("(") && tokens[i + 1].is(")")) {
-    return kTextArray;
-  }
-  return kUnspecified;
-}
-
-Result<std::vector<Oid>> parameters_of(const Tokens& tokens) {
-  std::vector<Oid> types;
-  for (size_t i = 0; i < tokens.size(); ++i) {
-    if (tokens[i].kind != Token::Parameter || !tokens[i].text.starts_with('$')) continue;
-    const int64_t number = parse_integer(tokens[i].text.substr(1)).value_or(0);
-    if (number < 1 || number > std::numeric_limits<uint16_t>::max()) {
-      return fail(usage_error("bad-statement", "there is no parameter " + in_quotes(tokens[i].text),
-                              "number them from $1"));
-    }
-    types.resize(std::max<size_t>(types.size(), number));
-    if (types[number - 1] == kUnspecified) types[number - 1] = evident_type(tokens, i);
-  }
-  return types;
-}
 
 }  // namespace
 
@@ -199,10 +298,11 @@ Result<Statement> Statement::parse(std::string_view sql) {
   if (tokens.size() == 0) return Statement{};
   Statement statement{.kind = writes(tokens) ? Write : Read,
                       .sql = std::string(sql),
-                      .parameters = TRY(parameters_of(tokens))};
-  if (Parser(tokens, statement).parse()) return statement;
-  return fail(usage_error("bad-statement", "syntax error in " + in_quotes(sql),
-                          "write it as PostgreSQL takes it, such as SET name = 'value'"));
+                      .query = std::string(sql),
+                      .tag = "SELECT",
+                      .parameters = TRY(count_parameters(tokens))};
+  TRY(Parser(tokens, statement).parse());
+  return statement;
 }
 
 }  // namespace varve::server::postgres

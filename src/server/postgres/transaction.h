@@ -16,6 +16,7 @@ class Transaction {
 
   [[nodiscard]] const Settings& settings() const { return now_.settings; }
   [[nodiscard]] bool is_open() const { return !marks_.empty(); }
+  [[nodiscard]] bool has_failed() const { return failed_; }
 
   // As ReadyForQuery spells it.
   [[nodiscard]] char status() const;

@@ -122,7 +122,16 @@ Writer& write_binary(Writer& out, const Value& value, Oid type) {
   }
 }
 
+const PgType* list_element(const Value& value, Oid type) {
+  return value.field().kind == duck::Kind::List ? element_of(type) : nullptr;
+}
+
 }  // namespace
+
+std::string value_text(const Value& value, Oid type) {
+  const PgType* element = list_element(value, type);
+  return element != nullptr ? array_text(value, element->oid) : scalar_text(value, type);
+}
 
 void write_value(Writer& out, const Value& value, Oid type, bool binary) {
   if (value.is_null()) {
@@ -130,10 +139,9 @@ void write_value(Writer& out, const Value& value, Oid type, bool binary) {
     return;
   }
   const auto sized = out.value();
-  const PgType* element = value.field().kind == duck::Kind::List ? element_of(type) : nullptr;
   if (!binary) {
-    out.bytes(element != nullptr ? array_text(value, element->oid) : scalar_text(value, type));
-  } else if (element != nullptr) {
+    out.bytes(value_text(value, type));
+  } else if (const PgType* element = list_element(value, type)) {
     write_array(out, value, element->oid);
   } else {
     write_binary(out, value, type);

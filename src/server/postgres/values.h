@@ -7,7 +7,12 @@
 
 namespace varve::server::postgres {
 
-// Its size, then its bytes. `type` is the column_type() of its column.
+// In both, `type` is the column_type() of the value's column.
+
+// Of one that is not NULL.
+std::string value_text(const duck::Value& value, Oid type);
+
+// Its size, then its bytes.
 void write_value(Writer& out, const duck::Value& value, Oid type, bool binary);
 
 }  // namespace varve::server::postgres

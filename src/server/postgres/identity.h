@@ -1,0 +1,31 @@
+// What SQL can ask about its own connection, as SQL. Pure.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "duck/tokens.h"
+#include "server/postgres/settings.h"
+
+namespace varve::server::postgres {
+
+struct Identity {
+  std::string_view user;
+  std::string_view database;
+  uint32_t process;
+  const Settings& settings;
+  std::vector<std::string_view> cursors;
+
+  // The value of current_user, version() or the like, if that starts at token `i`.
+  [[nodiscard]] std::optional<std::string> fact(const duck::Tokens& tokens, size_t i) const;
+
+  // The query for one of the relations that is_connection_relation() knows.
+  [[nodiscard]] std::string relation(std::string_view name) const;
+};
+
+// Whether a relation of pg_catalog differs from one connection to the next.
+bool is_connection_relation(std::string_view name);
+
+}  // namespace varve::server::postgres
