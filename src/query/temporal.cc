@@ -36,16 +36,24 @@ class Rewrite {
         relation_(binding.relation),
         alias_(reference.alias.value_or(reference.name)),
         edits_(tokens) {
-    std::vector<std::string> conditions;
-    std::vector<std::string> hidden;
+    std::vector<std::string> conditions, inner_conditions, hidden, times;
     for (const auto& [clause, bounds] :
          {std::tie(reference.valid, binding.valid), std::tie(reference.system, binding.system)}) {
       if (!bounds) continue;
+      Clause inner = clause;
+      for (std::string* time : {&inner.first, &inner.second}) {
+        if (time->empty()) continue;
+        const std::string name = identifier(fmt::format("varve:time:{}", times.size()));
+        times.push_back(fmt::format("({})::TIMESTAMPTZ AS {}", std::exchange(*time, name), name));
+      }
       conditions.push_back(overlap_sql(clause, *bounds));
+      inner_conditions.push_back(overlap_sql(inner, *bounds));
       hidden.push_back(bounds->from + ", " + bounds->to);
     }
     overlap_ = join(conditions, " AND ");
+    inner_overlap_ = join(inner_conditions, " AND ");
     hidden_ = join(hidden);
+    times_ = join(times);
   }
 
   Result<std::string> applied() && {
@@ -82,9 +90,17 @@ class Rewrite {
     }
   }
 
+  // The relation under the names that the query gives its columns, as in `t(a, b)`.
+  [[nodiscard]] std::string renamed_relation() const {
+    if (!reference_.alias || !tokens_[reference_.end - 1].closes()) return relation_;
+    return fmt::format("(FROM {} {})", relation_,
+                       tokens_.text(reference_.clauses_end, reference_.end));
+  }
+
+  // The times come before the rows, whose columns would hide the outer ones of the same names.
   [[nodiscard]] std::string lateral_sql(std::string_view rows, std::string_view also = "") const {
-    return fmt::format("(SELECT * EXCLUDE ({}) FROM {} AS {} WHERE {}{})", hidden_, rows,
-                       identifier(alias_), overlap_, also);
+    return fmt::format("(SELECT {0}.* EXCLUDE ({1}) FROM (SELECT {2}), {3} AS {0} WHERE {4}{5})",
+                       identifier(alias_), hidden_, times_, rows, inner_overlap_, also);
   }
 
   [[nodiscard]] size_t condition_end(size_t i) const {
@@ -131,7 +147,7 @@ class Rewrite {
       edits_.append(end - 1, ") AND " + overlap_ + " ");
       return;
     }
-    name(lateral_sql(relation_, fmt::format(" AND ({})", tokens_.text(on + 1, end))));
+    name(lateral_sql(renamed_relation(), fmt::format(" AND ({})", tokens_.text(on + 1, end))));
     edits_.replace(on + 1, end, " true ");
     moved_ = true;
   }
@@ -151,7 +167,7 @@ class Rewrite {
     const auto renamed = [](const auto& names, const std::string& rows) {
       return fmt::format("(SELECT * RENAME ({}) FROM {})", join(names), rows);
     };
-    name(renamed(back, lateral_sql(renamed(away, relation_), equal)));
+    name(renamed(back, lateral_sql(renamed(away, renamed_relation()), equal)));
   }
 
   // After a comma, or first in a correlated subquery.
@@ -222,9 +238,11 @@ class Rewrite {
   const Reference& reference_;
   std::string relation_;
   std::string alias_;
-  std::string overlap_;
-  std::string hidden_;
-  bool moved_ = false;
+  std::string overlap_;        // The period's condition. Empty unless each row has its own time.
+  std::string inner_overlap_;  // The same, in terms of `times_`.
+  std::string times_;          // A select list.
+  std::string hidden_;         // The period's columns.
+  bool moved_ = false;         // The query's ON has gone into a lateral subquery.
   Edits edits_;
 };
 

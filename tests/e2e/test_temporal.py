@@ -70,6 +70,13 @@ def test_a_clause_beats_the_option_for_its_own_table_and_axis(story):
         (f"SELECT * EXCLUDE (b.id) FROM x LEFT OUTER JOIN {AT} AS b ON b.id = x.id", True),
         (f"SELECT x.*, b.* EXCLUDE id FROM x LEFT JOIN {AT} b ON b.id = x.id WHERE true", True),
         (f"FROM x LEFT JOIN {AT} USING (id)", True),
+        (f"FROM x LEFT JOIN {AT} b(v, id) ON b.v = x.id SELECT x.*, b.id AS w", True),
+        (f"FROM x x(k, moment) LEFT JOIN {AT} b(k, w) USING (k)", True),
+        (
+            f"FROM x x(id, v) LEFT JOIN {AT.replace('x.moment', 'v')} b USING (id) "
+            "SELECT x.*, b.v AS w",
+            True,
+        ),
         (f"SELECT *, (SELECT v FROM {AT} b WHERE b.id = x.id) FROM x", True),
         (f"FROM x JOIN {AT} ON t.id = x.id SELECT x.*, COLUMNS('^v')", False),
         (f"SELECT x.*, s.t.v FROM x, {AT} WHERE t.id = x.id OR false ORDER BY 1", False),
