@@ -141,3 +141,10 @@ def test_a_reference_from_no_column_is_an_error(p):
     p.deliver(1, "id,isuer\na,1\n")
     p.run()
     assert "did you mean 'isuer'" in p.varve("check", status=2).stderr
+
+
+def test_where_a_record_came_from_is_no_part_of_its_hash_diff(d):
+    d.configure('key = ["id"]\nmode = "changes"')
+    d.dataset([d.put("a.jsonl", '{"id": "a", "v": "x"}\n')])
+    d.ingest()
+    assert d.sql("SELECT hash_diff, _origin_dataset FROM vault.sat_s_t") == [(md5("v=x"), "D")]

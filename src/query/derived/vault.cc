@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "base/origin.h"
 #include "base/text.h"
 #include "duck/sql.h"
 #include "query/derived/derived.h"
@@ -27,8 +28,10 @@ std::string hash_sql(std::span<const std::string> values) {
   return fmt::format("md5({})", join(parts, " || '||' || "));
 }
 
-// NULLs are left out, so that a new column changes no row's.
+// NULLs are left out, so that a new column changes no row's; and origins, which are not data.
 std::string hash_diff_sql(std::vector<std::string> columns) {
+  std::erase_if(columns,
+                [](const std::string& name) { return origin::is_column(fold_name(name)); });
   std::ranges::sort(columns, {}, fold_name);
   std::vector<std::string> parts = {"NULL"};
   for (const std::string& column : columns) {
