@@ -114,25 +114,27 @@ def test_absent_and_erased_entities_and_bad_keys(p):
     assert "erased at" in p.varve("why", *key).stdout
 
 
-def test_an_ingested_row_leads_back_to_its_object_and_offset(p):
-    p.configure('key = ["id"]\nmode = "changes"\n[openlineage]\nfile = "events.jsonl"')
+def test_an_ingested_row_leads_back_to_its_object_and_offset(d):
+    d.configure('key = ["id"]\nmode = "changes"\n[openlineage]\nfile = "events.jsonl"')
     first = '{"id": "1", "v": "a"}\n'
-    (p.folder / "inbox").mkdir()
-    (p.folder / "inbox/a.jsonl").write_text(first + '{"id": "2", "v": "b"}\n')
-    read = {"connectorDestination": "LOCAL", "directory": "inbox", "readerType": "SINGLEFILEREADER"}
-    dataset = {
-        "datasetName": "Feed",
-        "readConnector": read,
-        "writeConnector": {"connectorDestination": "LAKE", "table": "s/t", "date": day(1)},
-        "manifestFile": {"manifestType": "S3ReaderTextManifestFile", "fileContents": "a.jsonl"},
-    }
-    (p.folder / "feed.json").write_text(json.dumps(dataset))
-    p.varve("ingest", "feed.json")
+    d.dataset([d.put("a.jsonl", first + '{"id": "2", "v": "b"}\n')], datasetName="Feed")
+    d.ingest()
 
-    (change,) = why(p, "id=2")["changes"]
+    (change,) = why(d, "id=2")["changes"]
     origin = change["origin"]
     assert (origin["dataset"], origin["offset"]) == ("Feed", str(len(first)))
     assert origin["uri"].endswith("inbox/a.jsonl")
-    start, end = map(json.loads, (p.folder / "events.jsonl").read_text().splitlines())
+    start, end = map(json.loads, (d.folder / "events.jsonl").read_text().splitlines())
     assert (start["eventType"], end["eventType"]) == ("START", "COMPLETE")
     assert (end["job"]["name"], end["run"]["runId"]) == ("ingest.Feed", change["commit"]["run"])
+
+
+def test_an_origin_is_read_from_the_archive(d):
+    d.configure()
+    d.dataset([d.put("a.jsonl", '{"id": "1"}\n')])
+    d.ingest()
+    before = why(d, "id=1")
+    assert before["changes"][0]["origin"]["dataset"] == "D"
+    d.varve("archive", "--before", day(2), "--to", "cold")
+    assert not d.landed()
+    assert why(d, "id=1") == before

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "history/load/plan.h"
+#include "history/upkeep/raw_files.h"
 
 namespace varve::history {
 namespace {
@@ -43,17 +44,6 @@ void mark_refused(Calendar& calendar, const Refusal& refusal) {
   entry.refusal = refusal.error;
 }
 
-std::vector<lake::File> files_of(const config::Table& settings, const lake::Listing& listing) {
-  std::vector<std::string> names = settings.continues;
-  names.push_back(settings.name.table);
-  std::vector<lake::File> files;
-  for (const std::string& name : names) {
-    const auto found = listing.tables.find(settings.name.source + "/" + name);
-    if (found != listing.tables.end()) files.append_range(found->second);
-  }
-  return files;
-}
-
 // All that the history is behind on, whether or not it has all of its parts.
 Result<std::vector<Delivery>> outstanding(const Workspace& workspace, config::Table settings,
                                           std::span<const LedgerEntry> ledger,
@@ -66,7 +56,7 @@ Result<std::vector<Delivery>> outstanding(const Workspace& workspace, config::Ta
     return store::checksum_of(*TRY(workspace.lake->open(file.key)));
   };
   settings.parts = 0;
-  return TRY(plan_load(settings, files_of(settings, listing), ledger, {}, checksum_of)).pending;
+  return TRY(plan_load(settings, raw_files_of(settings, listing), ledger, {}, checksum_of)).pending;
 }
 
 }  // namespace

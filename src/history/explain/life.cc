@@ -56,7 +56,7 @@ class Biographer {
   Biographer(const config::Table& settings, const Table& table, Entity entity)
       : settings_(settings), table_(table), entity_(std::move(entity)) {}
 
-  Status tell(Life& life) {
+  Status tell(store::ObjectStore& lake, Life& life) {
     hashes_ = entity_.key_hashes(table_.shapes());
     ledger_ = TRY(read_ledger(table_));
     beliefs_ = TRY(rows_in({Content::Open, Content::Ended, Content::Past}));
@@ -69,6 +69,7 @@ class Biographer {
     }
     std::ranges::stable_sort(life.beliefs, {}, &Life::Belief::system_from);
     life.changes = changes();
+    add_origins(lake, ledger_, life);
     return add_ledger(life);
   }
 
@@ -210,8 +211,8 @@ const CommitDetail* Life::commit_at(Instant system_time) const {
 Result<Life> life_of(const Workspace& workspace, const config::Table& settings, const Table& table,
                      const config::Named<std::string>& key) {
   Life life{.table = settings.name, .key = key};
-  TRY(Biographer(settings, table, TRY(Entity::named(table, settings, key))).tell(life));
-  add_origins(*workspace.lake, life);
+  TRY(Biographer(settings, table, TRY(Entity::named(table, settings, key)))
+          .tell(*workspace.lake, life));
   return life;
 }
 

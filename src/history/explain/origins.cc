@@ -5,6 +5,7 @@
 
 #include "base/origin.h"
 #include "formats/records.h"
+#include "history/upkeep/archive.h"
 #include "lake/name.h"
 
 namespace varve::history {
@@ -29,11 +30,13 @@ Result<Origin> origin_in(formats::RecordFile& file, std::string_view record) {
   return found;
 }
 
-Status read_origins(store::ObjectStore& lake, const std::string& name, const Wanted& wanted) {
+Status read_origins(store::ObjectStore& lake, std::span<const LedgerEntry> ledger,
+                    const std::string& name, const Wanted& wanted) {
   const auto type = formats::file_type(TRY(lake::FileName::parse(name)).suffix);
   if (!type || type->format != formats::Format::JsonLines) return {};
   const formats::ReadOptions options;
-  const auto file = TRY(formats::open_records(TRY(lake.open(name)), *type, options));
+  const auto file =
+      TRY(formats::open_records(TRY(open_raw_file(lake, ledger, name)), *type, options));
   formats::Chunk chunk;
   for (auto next = wanted.begin(); next != wanted.end() && TRY(file->next(chunk));) {
     if (chunk.spans.empty()) continue;
@@ -62,7 +65,7 @@ Origin origin_in_row(const Life& life, const Life::Change& change) {
 
 }  // namespace
 
-void add_origins(store::ObjectStore& lake, Life& life) {
+void add_origins(store::ObjectStore& lake, std::span<const LedgerEntry> ledger, Life& life) {
   std::map<std::string, Wanted> files;
   for (Life::Change& change : life.changes) {
     if (change.file.empty()) continue;
@@ -70,7 +73,7 @@ void add_origins(store::ObjectStore& lake, Life& life) {
     files[change.file].emplace(change.record, &change);
   }
   for (const auto& [name, wanted] : files) {
-    Status read = read_origins(lake, name, wanted);
+    Status read = read_origins(lake, ledger, name, wanted);
     if (read || !wanted.begin()->second->origin.empty()) continue;
     read.error().message = "any origin that it records is not shown: " + read.error().message;
     life.warnings.push_back(std::move(read).error().at(name));

@@ -5,8 +5,8 @@
 
 namespace varve::history {
 
-// Reads the `_origin_` members (base/origin.h) of each change's record, in the lake. A landed file
-// that cannot be read, as after archiving, is a warning.
-void add_origins(store::ObjectStore& lake, Life& life);
+// Reads the `_origin_` members (base/origin.h) of each change's record, in the lake or its archive.
+// A landed file that cannot be read is a warning.
+void add_origins(store::ObjectStore& lake, std::span<const LedgerEntry> ledger, Life& life);
 
 }  // namespace varve::history

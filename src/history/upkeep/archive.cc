@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 
+#include "base/hash.h"
 #include "base/parallel.h"
 #include "formats/records.h"
 #include "history/upkeep/rewrite.h"
@@ -34,11 +36,32 @@ Result<std::set<Day>> unsettled_days(store::ObjectStore& lake, std::span<const l
   return days;
 }
 
+// A link, a mount or another name for the server can lead back to the lake. The "copy" is then the
+// file itself, which matches, and deleting it would leave none.
+Status check_is_a_copy(store::ObjectStore& lake, const Place& to, const std::string& key) {
+  // Two files in folders never share their change time; two objects in buckets can share an ETag.
+  bool same = !to.location.is_s3() &&
+              TRY(lake.open(key))->info().stamp == TRY(to.store->open(key))->info().stamp;
+  if (!same) {
+    const std::string probe = key.substr(0, key.rfind('/')) + "/.varve-probe-" + random_uuid();
+    TRY(to.store->put(probe, "probe", store::WriteMode::Replace));
+    const auto seen = lake.get_if_present(probe);
+    TRY(to.store->remove(probe));
+    same = TRY(auto(seen)).has_value();
+  }
+  if (!same) return {};
+  return fail(usage_error("bad-location", "this is the lake's own file, under another name",
+                          "nothing was deleted; archive to a place that does not lead to the lake")
+                  .at(to.store->url(key)));
+}
+
 // Returns the file's checksum. A copy that an earlier attempt made is checked in the same way.
-Result<std::string> copy_and_check(store::ObjectStore& lake, store::ObjectStore& target,
+Result<std::string> copy_and_check(store::ObjectStore& lake, const Place& to,
                                    const std::string& key) {
+  store::ObjectStore& target = *to.store;
   Result<std::string> checksum = copy_object(lake, target, key, store::WriteMode::Create);
   if (!checksum && checksum.error().kind == ErrorKind::Conflict) {
+    TRY(check_is_a_copy(lake, to, key));
     checksum = store::checksum_of(*TRY(lake.open(key)));
   }
   if (!checksum || *checksum == TRY(store::checksum_of(*TRY(target.open(key))))) return checksum;
@@ -99,7 +122,7 @@ Result<Archived> archive(const Workspace& workspace, const config::Table& settin
   std::vector<LedgerEntry> entries(files.size());
   const auto copy = [&](size_t i) -> Status {
     const store::ObjectInfo& object = files[i].object;
-    std::string checksum = TRY(copy_and_check(lake, *job.to.store, object.key));
+    std::string checksum = TRY(copy_and_check(lake, job.to, object.key));
     entries[i] = {.kind = LedgerEntry::Archive,
                   .valid_time = start_of(files[i].name.day),
                   .file = object.key,
@@ -113,6 +136,18 @@ Result<Archived> archive(const Workspace& workspace, const config::Table& settin
   TRY(record(table, entries, workspace.clock));
   for (const store::ObjectInfo& object : result.files) TRY(remove_if_unchanged(lake, object));
   return result;
+}
+
+Result<std::unique_ptr<store::ObjectReader>> open_raw_file(store::ObjectStore& lake,
+                                                           std::span<const LedgerEntry> ledger,
+                                                           const std::string& key) {
+  auto file = lake.open(key);
+  if (file || file.error().kind != ErrorKind::NotFound) return file;
+  for (const LedgerEntry& entry : ledger | std::views::reverse) {
+    if (entry.kind == LedgerEntry::Archive && entry.file == key)
+      return TRY(store::open_store(TRY(place_from_json(entry.detail))))->open(key);
+  }
+  return file;
 }
 
 }  // namespace varve::history

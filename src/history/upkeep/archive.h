@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "history/ledger.h"
 #include "history/upkeep/place.h"
 #include "history/upkeep/raw_files.h"
 #include "history/workspace.h"
@@ -26,5 +27,10 @@ struct Archived {
 // the table's files in the lake.
 Result<Archived> archive(const Workspace& workspace, const config::Table& settings,
                          std::span<const lake::File> raw, const Archiving& job);
+
+// A raw file in the lake, or else where the ledger says that it was archived.
+Result<std::unique_ptr<store::ObjectReader>> open_raw_file(store::ObjectStore& lake,
+                                                           std::span<const LedgerEntry> ledger,
+                                                           const std::string& key);
 
 }  // namespace varve::history
