@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "config/toml.h"
+#include "history/upkeep/residency.h"
 #include "store/local_store.h"
 #include "tasks/process.h"
 
@@ -23,11 +24,11 @@ Result<std::string> read_name(const Section& root) {
                          "give up to 128 characters, with no slash and no dot at the start"));
 }
 
-Result<config::TableName> read_table(const Section& write, const config::Config& config) {
+Result<const config::Table*> read_table(const Section& write, const config::Config& config) {
   const std::string name = TRY(write.text("table"));
   if (!config::TableName::parse(name))
     return fail(write.error("table", "cannot be " + in_quotes(name), "write it as SOURCE/TABLE"));
-  if (const auto table = config.table(name)) return (*table)->name;
+  if (auto table = config.table(name)) return table;
   std::vector<std::string> names(config.tables.size());
   std::ranges::transform(config.tables, names.begin(), [](auto& t) { return t.name.text(); });
   return fail(write.error("table", "is " + in_quotes(name) + ", which varve.toml does not list",
@@ -40,7 +41,9 @@ Status read_write_connector(const config::Config& config, Dataset& dataset) {
   const Section write = TRY(dataset.root.section("writeConnector"));
   if (!dataset.root.has("writeConnector")) return {};
   TRY(write.choice("connectorDestination", {"LAKE"}));
-  dataset.table = TRY(read_table(write, config));
+  dataset.settings = TRY(read_table(write, config));
+  dataset.table = dataset.settings->name;
+  TRY(history::check_caller(config, *dataset.settings));
   if (write.has("date")) {
     const std::string date = TRY(write.text("date"));
     dataset.date = parse_day(date);

@@ -30,8 +30,9 @@ struct Dataset {
 
   // Nothing only if there is no writeConnector: such a dataset can land no records.
   std::optional<config::TableName> table;
-  std::optional<Day> date;                // Nothing: the day of landing.
-  std::optional<store::Location> errors;  // Nothing: under the history root.
+  const config::Table* settings = nullptr;  // That table's, in the Config that this was read with.
+  std::optional<Day> date;                  // Nothing: the day of landing.
+  std::optional<store::Location> errors;    // Nothing: under the history root.
   uint64_t flush_bytes = uint64_t{32} << 20;
   Duration flush_interval = 5 * kSecond;
 
@@ -44,7 +45,7 @@ struct Dataset {
 
 Error missing_write_connector(const Dataset& dataset);
 
-// Checks the fields that all connectors share.
+// Checks the fields that all connectors share, and that this process may read the table's records.
 Result<Dataset> read_dataset(const std::string& path, const config::Config& config);
 
 }  // namespace varve::ingest

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "base/text.h"
+#include "history/upkeep/residency.h"
 #include "ingest/follower.h"
 #include "ingest/scheduler.h"
 #include "tasks/spark.h"
@@ -43,6 +44,15 @@ Status check_same_table(const Dataset& dataset, const tasks::Ledger& ledger) {
       "give a dataset that feeds another table a name of its own"));
 }
 
+// The load would refuse too, but only after the records had been written.
+Status check_regions(const history::Workspace& workspace, const Dataset& dataset) {
+  if (dataset.settings == nullptr) return {};
+  TRY(history::check_residency(workspace, *dataset.settings));
+  if (!dataset.errors) return {};
+  return history::check_place(workspace.config, *dataset.settings, *dataset.errors,
+                              *TRY(store::open_store(*dataset.errors)));
+}
+
 class Ingestion {
  public:
   Ingestion(const history::Workspace& workspace, const Dataset& dataset, const Request& request,
@@ -57,9 +67,9 @@ class Ingestion {
   Result<Report> run() && {
     connector_ = TRY(open_connector(context_));
     for (const Error& warning : TRY(dataset_.root.check_unread())) request_.warn(warning);
-    if (dataset_.table) table_ = TRY(workspace_.config.table(dataset_.table->text()));
+    TRY(check_regions(workspace_, dataset_));
     traits_ = connector_->traits();
-    traits_.whole |= table_ != nullptr && table_->meaning.mode == config::Mode::Snapshot;
+    traits_.whole |= dataset_.table && dataset_.settings->meaning.mode == config::Mode::Snapshot;
     if (request_.on_spark && !dataset_.reads_files()) {
       return fail(
           usage_error("usage", "--engine spark reads only S3 and LOCAL datasets",
@@ -114,7 +124,7 @@ class Ingestion {
       });
     }
     const Status ran =
-        run_tasks({dataset_, table_, *connector_, *board_, stop_, request_.share.value_or(Share()),
+        run_tasks({dataset_, *connector_, *board_, stop_, request_.share.value_or(Share()),
                    plan_in_, [this](uint64_t ended) { show_progress(ended); }});
     const Status loading = follower_ ? follower_->finish() : Status();
     return ran ? loading : ran;
@@ -153,7 +163,7 @@ class Ingestion {
   // As Follower::Load.
   Result<bool> load_landed(const std::vector<std::string>& files) {
     // Where a day's parts count together, the loader must see all of them.
-    const bool alone = !files.empty() && !traits_.whole && table_->parts == 0;
+    const bool alone = !files.empty() && !traits_.whole && dataset_.settings->parts == 0;
     std::vector<store::ObjectInfo> objects;
     for (const std::string& file : files)
       objects.push_back(TRY(workspace_.lake->open(file))->info());
@@ -198,7 +208,6 @@ class Ingestion {
   ConnectorContext context_;
   std::unique_ptr<Connector> connector_;
   Traits traits_;
-  const config::Table* table_ = nullptr;
   std::optional<Board> board_;
   std::optional<Duration> plan_in_;
   std::mutex loading_;

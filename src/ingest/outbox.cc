@@ -9,6 +9,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "formats/encoding.h"
+#include "history/upkeep/ingest_errors.h"
 
 namespace varve::ingest {
 namespace {
@@ -24,8 +25,8 @@ constexpr std::string_view kHeld = "post/held/";
 
 constexpr std::string_view kLastTime = "last_time";    // The latest time specifier reserved.
 constexpr std::string_view kLastWhole = "last_whole";  // The file that held rows last went to.
-constexpr std::string_view kOpen = "open";             // Held rows are to come, if only none.
-constexpr std::string_view kReplacing = "replacing";   // They are a new round's.
+constexpr std::string_view kOpen = "open";  // A file of held rows is due, even if it is empty.
+constexpr std::string_view kReplacing = "replacing";  // It replaces an earlier round's.
 
 constexpr size_t kBlock = size_t{1} << 20;
 constexpr Duration kAbandonedAfter = kDay;
@@ -88,8 +89,7 @@ Outbox::Outbox(const history::Workspace& workspace, const Dataset& dataset, task
 
 // A table's `encoding` is that of its source files. A byte order mark overrules it.
 Result<std::string> Outbox::stage_rows(std::span<const std::string_view> texts) {
-  const bool marked =
-      dataset_.table && !TRY(workspace_.config.table(dataset_.table->text()))->encoding.empty();
+  const bool marked = dataset_.table && !dataset_.settings->encoding.empty();
   return stage(std::string(marked ? formats::kByteOrderMark : std::string_view()), texts);
 }
 
@@ -179,8 +179,7 @@ bool Outbox::start_round(tasks::Change& change) const {
 }
 
 Result<lake::FileName> Outbox::whole_name(tasks::Change& change) {
-  if (TRY(workspace_.config.table(dataset_.table->text()))->meaning.timed_deliveries)
-    return new_part(change);
+  if (dataset_.settings->meaning.timed_deliveries) return new_part(change);
   const Day day = dataset_.date.value_or(day_of(workspace_.clock()));
   if (sole_)
     return next_version({dataset_.table->source, day, dataset_.table->table, 0, {}, "jsonl"});
@@ -234,11 +233,24 @@ Status Outbox::deliver() {
   return {};
 }
 
+// Before the first write, so that `erase` finds the records whatever the dataset's file comes to
+// say.
+Status Outbox::note_error_folder() {
+  if (!dataset_.errors) return {};
+  store::Location folder = *dataset_.errors;
+  folder.url += '/' + folder_of(dataset_);
+  const std::string note = history::error_folder_note(workspace_.config, folder);
+  return ledger_.commit([&] {
+    return ledger_.note(note).empty() ? tasks::Change{.notes = {{note, "true"}}} : tasks::Change();
+  });
+}
+
 Status Outbox::deliver_note(const std::string& note, const std::string& value) {
   const std::vector<std::string_view> lines = split(value, '\n');
   const std::string key(lines.front());
   const auto staged = std::span(lines).subspan(1);
   if (note.starts_with(kErrors)) {
+    TRY(note_error_folder());
     const ErrorPlace place = TRY(ErrorPlace::of(workspace_, dataset_));
     const auto file = TRY(place.store->write(place.folder + key, WriteMode::Replace));
     TRY(read_all(*workspace_.history, folder_, staged, [&](auto s) { return file->write(s); }));

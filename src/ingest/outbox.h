@@ -59,6 +59,7 @@ class Outbox {
   Result<tasks::Change> post_held();
   Result<bool> repeats_last_version(const std::string& key,
                                     std::span<const std::string_view> staged);
+  Status note_error_folder();
   Status deliver_note(const std::string& note, const std::string& value);
   Result<bool> copy_rows(const std::string& key, std::span<const std::string_view> staged);
   Result<tasks::Change> rename(const std::string& note, const std::string& value);

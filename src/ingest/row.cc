@@ -1,26 +1,19 @@
 #include "ingest/row.h"
 
-#include <fmt/format.h>
 #include <openssl/evp.h>
 #include <simdjson.h>
 
 #include <algorithm>
 
-#include "base/origin.h"
 #include "base/text.h"
 #include "formats/json_splitter.h"
 #include "formats/json_text.h"
-#include "formats/limits.h"
 #include "formats/scanner.h"
-#include "history/load/columns.h"
 
 namespace varve::ingest {
 namespace {
 
 using formats::Field;
-
-// Left for the origin, within the limit of a lake file's records.
-constexpr size_t kOriginRoom = size_t{64} << 10;
 
 class LooseObjects final : public formats::JsonRecords {
  public:
@@ -47,13 +40,6 @@ bool same_name(std::string_view a, std::string_view b) {
 bool is_json(std::string_view text) {
   std::string unused;
   return formats::append_compact_json(text, unused);
-}
-
-// A keyless row may be one for skip_rows to leave out, and an origin is added to it later.
-bool needs_key(const config::Table& table) {
-  const std::vector<std::string>& key = table.meaning.key;
-  return !key.empty() && table.skip_rows.empty() &&
-         std::ranges::none_of(key, origin::is_column, fold_name);
 }
 
 }  // namespace
@@ -132,50 +118,6 @@ Result<std::span<const Field>> ObjectSplitter::split(std::string_view text) {
     while (names_.size() <= field.column) names_.push_back(file_->column_name(names_.size()));
   }
   return fields_.fields;
-}
-
-RowCheck::Role RowCheck::role(uint32_t column) {
-  while (roles_.size() <= column) {
-    const std::string& name = splitter_.name(roles_.size());
-    const std::string folded = fold_name(table_ != nullptr ? table_->resolve_alias(name) : name);
-    Role role = origin::is_column(fold_name(name)) ? Role::Origin : Role::Value;
-    if (table_ != nullptr && !std::ranges::contains(table_->meaning.exclude, folded, fold_name)) {
-      if (history::is_reserved(folded, *table_)) role = Role::Reserved;
-      if (std::ranges::contains(table_->meaning.key, folded, fold_name)) role = Role::Key;
-    }
-    roles_.push_back(role);
-  }
-  return roles_[column];
-}
-
-Result<std::string_view> RowCheck::admit(std::string_view record) {
-  if (record.size() > formats::kMaxRecordBytes - kOriginRoom)
-    return fail(formats::record_too_large());
-  record = trim(record);
-  const std::span<const Field> fields = TRY(splitter_.split(record));
-  bool has_key = false;
-  bool as_it_is = record.starts_with('{') && !record.contains('\n') && !record.contains('\r');
-  for (const Field& field : fields) {
-    const Role kind = role(field.column);
-    has_key |= kind == Role::Key && field.kind != Field::Null;
-    as_it_is &= kind != Role::Origin;
-    if (kind != Role::Reserved) continue;
-    return fail(
-        data_error("reserved-column",
-                   "Varve has its own column named " + in_quotes(splitter_.name(field.column)),
-                   "rename it with the table's 'aliases', or leave it out with 'exclude'"));
-  }
-  if (!has_key && table_ != nullptr && needs_key(*table_)) {
-    return fail(data_error("null-key",
-                           fmt::format("the key ({}) is empty", join(table_->meaning.key)),
-                           "give the record a key"));
-  }
-  if (as_it_is) return record;
-  rebuilt_.clear();
-  for (const Field& field : fields) {
-    if (role(field.column) != Role::Origin) rebuilt_.add_field(splitter_.name(field.column), field);
-  }
-  return rebuilt_.object();
 }
 
 void add_bytes(Row& row, std::string_view name, std::string_view bytes) {

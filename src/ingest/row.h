@@ -1,4 +1,4 @@
-// Building and checking the JSON objects that land as rows.
+// Building the JSON objects that land as rows, and taking them apart.
 #pragma once
 
 #include <memory>
@@ -8,7 +8,6 @@
 #include <string_view>
 #include <vector>
 
-#include "config/table.h"
 #include "formats/records.h"
 
 namespace varve::ingest {
@@ -64,26 +63,6 @@ class ObjectSplitter {
   std::vector<std::string> names_;
   std::string padded_;
   formats::Fields fields_;
-};
-
-// Keeps out of the lake what would get a whole delivery refused. For one thread.
-class RowCheck {
- public:
-  explicit RowCheck(const config::Table* table) : table_(table) {}
-
-  // The record as an object on one line, without any origin of an earlier landing. Valid until the
-  // next call, and while `record` is.
-  Result<std::string_view> admit(std::string_view record);
-
- private:
-  enum class Role : uint8_t { Value, Key, Origin, Reserved };
-
-  Role role(uint32_t column);
-
-  const config::Table* table_;
-  ObjectSplitter splitter_;
-  std::vector<Role> roles_;
-  Row rebuilt_;
 };
 
 // Adds `"<name>":"<text>"` for text that is UTF-8, and `"<name>_base64":"..."` for other bytes.

@@ -44,16 +44,15 @@ void describe(const Origin& origin, Row& row) {
 
 }  // namespace
 
-Runner::Runner(const Dataset& dataset, const config::Table* table, Connector& connector,
-               Landing& landing, const tasks::Stop& stop)
+Runner::Runner(const Dataset& dataset, Connector& connector, Landing& landing,
+               const tasks::Stop& stop)
     : dataset_(dataset),
-      table_(table),
       connector_(connector),
       landing_(landing),
       stop_(stop),
       marks_ids_(connector.traits().remembered_ids > 0),
       handler_(dataset, stop),
-      check_(table) {
+      check_(dataset.settings) {
   append_member(origin::kHandler, join(dataset.handler.command, " "), signature_);
   append_member(origin::kDataset, dataset.name, signature_);
   signature_.back() = '}';
@@ -148,7 +147,7 @@ Status Runner::take(std::string_view document, std::string_view record, const Or
 }
 
 Status Runner::put_row(std::string_view object, const Origin& origin) {
-  if (table_ == nullptr) return fail(missing_write_connector(dataset_));
+  if (!dataset_.table) return fail(missing_write_connector(dataset_));
   if (origin.uri != uri_) {
     uri_ = origin.uri;
     uri_member_.clear();
@@ -170,6 +169,7 @@ Status Runner::put_row(std::string_view object, const Origin& origin) {
 Status Runner::reject(std::string_view record, const Origin& origin, const Error& why) {
   Row row;
   row.add_text("dataset", dataset_.name);
+  if (dataset_.table) row.add_text("table", dataset_.table->text());
   row.add_text("task", began_.id);
   describe(origin, row);
   if (why.line != 0) row.add("line", std::to_string(why.line));

@@ -8,13 +8,13 @@
 
 #include "ingest/handler.h"
 #include "ingest/landing.h"
+#include "ingest/row_check.h"
 
 namespace varve::ingest {
 
 class Runner final : public TaskRun {
  public:
-  Runner(const Dataset& dataset, const config::Table* table, Connector& connector, Landing& landing,
-         const tasks::Stop& stop);
+  Runner(const Dataset& dataset, Connector& connector, Landing& landing, const tasks::Stop& stop);
 
   // Runs a task to its end, through passing faults, and gives the state that it was left in. A
   // task's own failure goes to the ledger; this fails only if the landing does.
@@ -52,7 +52,6 @@ class Runner final : public TaskRun {
   void mark(const Origin& origin);
 
   const Dataset& dataset_;
-  const config::Table* table_;
   Connector& connector_;
   Landing& landing_;
   const tasks::Stop& stop_;

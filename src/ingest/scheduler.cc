@@ -96,8 +96,7 @@ class Scheduler {
   [[nodiscard]] bool is_running_low() const { return busy() < limit_ + ahead_ / 2; }
 
   void work() {
-    Runner runner(schedule_.dataset, schedule_.table, schedule_.connector, landing_,
-                  schedule_.stop);
+    Runner runner(schedule_.dataset, schedule_.connector, landing_, schedule_.stop);
     std::unique_lock lock(mutex_);
     while (true) {
       work_.wait(lock, [this] { return closing_ || !queue_.empty(); });

@@ -9,7 +9,6 @@ namespace varve::ingest {
 
 struct Schedule {
   const Dataset& dataset;
-  const config::Table* table;
   Connector& connector;
   Board& board;
   tasks::Stop& stop;  // Requested here too, when the ledger or the lake fails.

@@ -40,8 +40,14 @@ Ledger::Ledger(store::ObjectStore& history, std::string_view dataset)
 
 Result<Ledger> Ledger::open(store::ObjectStore& history, std::string_view dataset) {
   Ledger ledger(history, dataset);
+  // To stop short at a gap would be to land again all that came after it.
+  uint64_t last = 0;
+  for (const auto& object : TRY(history.list(ledger.folder_, "")))
+    last = std::max(last, number_of(object.key));
   TRY(ledger.refresh());
-  return ledger;
+  if (ledger.position_ >= last) return ledger;
+  return fail(damaged_ledger("an entry is missing")
+                  .at(history.url(ledger.key(kLog, ledger.position_ + 1))));
 }
 
 Result<std::vector<std::string>> Ledger::datasets(store::ObjectStore& history) {

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import time
 
 import pytest
 from project import ROOT, Project
@@ -10,14 +9,6 @@ from project import ROOT, Project
 
 def lines(ids, **more):
     return "".join(json.dumps({"id": i} | more) + "\n" for i in ids)
-
-
-def wait_until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it never came to pass"
-        time.sleep(0.02)
-    return result
 
 
 class Inbox(Project):

@@ -6,6 +6,7 @@ import io
 import json
 import os
 import subprocess
+import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -37,6 +38,16 @@ def csv_text(header, rows):
 def in_order(rows):
     """Sorted, even where some values are None."""
     return sorted(rows, key=lambda row: [(value is None, str(value)) for value in row])
+
+
+def wait_until(condition, process=None):
+    """Fails at once if `process` ends first."""
+    deadline = time.monotonic() + 120
+    while not (result := condition()):
+        assert process is None or process.poll() is None, process.communicate()
+        assert time.monotonic() < deadline, "it never came to pass"
+        time.sleep(0.02)
+    return result
 
 
 class Project:

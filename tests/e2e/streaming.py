@@ -3,7 +3,6 @@
 import contextlib
 import json
 import signal
-import time
 
 import pytest
 from fake_aws import DYNAMODB_ARN, KINESIS_ARN, FakeAws
@@ -69,14 +68,6 @@ def landed(p, column="n"):
 
 def lake_files(p):
     return sorted(path for path in p.lake.glob("*/*/*/*/[!.]*"))
-
-
-def wait_until(condition, process=None):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert process is None or process.poll() is None, process.communicate()
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.1)
 
 
 @contextlib.contextmanager

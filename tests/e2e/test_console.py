@@ -57,7 +57,7 @@ columns = ["isin", "price"]
 
 def ingest_one_good_file_and_one_absent(p):
     (p.folder / "inbox").mkdir()
-    (p.folder / "inbox/good.jsonl").write_text('{"a": 1}\n')
+    (p.folder / "inbox/good.jsonl").write_text('{"a": 1}\n<i>oops\n')
     dataset = {
         "datasetName": "Logs",
         "readConnector": {
@@ -220,11 +220,12 @@ def test_lineage_follows_a_column_both_ways(owner):
 
 def test_tasks_and_refusals_show_their_errors(owner):
     owner.follow("Tasks and errors")
-    dataset, errored, completed, refused = owner.rows()
+    dataset, errored, completed, refused, rejected = owner.rows()
     assert dataset[:4] == ["Logs", "web/logs", "1 errored1 completed", "1"]
     assert (errored[0], completed[0], refused[0]) == ("errored", "completed", "refused")
     assert "<i>absent.jsonl" in errored[-1]
     assert "acme/2020/01/05/bonds.0.csv:2" in refused[-1]
+    assert rejected[0] == "not landed" and "good.jsonl" in rejected[-1]
 
 
 def test_the_query_box_moves_both_times(owner, server):

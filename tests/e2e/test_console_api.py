@@ -88,8 +88,10 @@ def test_the_catalogue_holds_only_what_is_granted(server):
 @pytest.mark.parametrize("path", ["/api/query", "/api/csv"])
 def test_a_write_is_refused_though_the_user_may_write(server, path):
     files = sorted(server.p.lake.rglob("*"))
-    write = {"sql": "INSERT INTO crm.notes (id, note) VALUES (2, 'x')"}
-    assert refusal(server.fetch(path, write, "root")) == (403, "read-only")
+    write = "INSERT INTO crm.notes (id, note) VALUES (2, 'x')"
+    assert refusal(server.fetch(path, {"sql": write}, "root")) == (403, "read-only")
+    for sql in [f"{write} RETURNING id", f"SELECT 1; {write}", f"EXPLAIN ANALYZE {write}"]:
+        assert refusal(server.fetch(path, {"sql": sql}, "root"))[0] in (400, 403)
     assert sorted(server.p.lake.rglob("*")) == files
 
 

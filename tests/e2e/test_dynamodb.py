@@ -4,7 +4,8 @@ import json
 import shutil
 import time
 
-from streaming import CHANGES, dynamodb_stream, item, lake_files, running, scan, wait_until
+from project import wait_until
+from streaming import CHANGES, dynamodb_stream, item, lake_files, running, scan
 
 NOON = 1_577_880_000  # 2020-01-01T12:00:00Z
 DIGITS = "1234567890123456789012345678.9012345678"
@@ -141,6 +142,8 @@ def test_a_second_scan_on_a_day_wholly_replaces_the_first(p, fake):
     hidden = [item(f"hidden{n}", 0) for n in range(9)]
     scan_on("2020-01-01", [*hidden, item("a", 1), item("b", 1), item("c", 1)], 4)
     scan_on("2020-01-01", [item("a", 2), item("b", 1)], 2)
+    # Whichever task ends first tells a later process how many segments the scan has.
+    assert p.sql("SELECT checkpoint->>'segments' FROM varve.tasks") == [("2",)] * 4
     scan_on("2020-01-01", [item("a", 3), item("b", 1)], 5, name="other")
     scan_on("2020-01-02", [item("b", 1), item("a", 3) | {"new": {"S": "x"}}], 3)
     assert p.history("id, v, new") == [

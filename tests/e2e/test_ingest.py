@@ -8,8 +8,9 @@ import sys
 import time
 
 import pytest
-from inbox import lines, wait_until
+from inbox import lines
 from on_s3 import Bucket
+from project import wait_until
 
 SLOW = """import json, sys, time
 for line in sys.stdin:
@@ -97,6 +98,15 @@ def test_a_missing_file_fails_its_task_alone_until_it_is_redriven(d):
     assert d.tasks("attempts", "error") == [(1, None), (2, None), (1, None)]
 
 
+def test_a_ledger_that_has_lost_an_entry_lands_nothing_again(d):
+    d.dataset([d.put("a.jsonl", lines([1]))])
+    d.ingest()
+    lost = sorted(d.folder.glob("history/_ingest/ledgers/D/log/*"))[1]
+    lost.unlink()
+    assert f"{lost.name}: the task ledger is damaged" in d.ingest(status=1)
+    assert len(d.landed()) == 1
+
+
 def test_a_link_out_of_the_directory_is_not_followed(d):
     (d.folder / "outside.jsonl").write_text(lines([1]))
     (d.inbox / "a.jsonl").symlink_to(d.folder / "outside.jsonl")
@@ -120,6 +130,47 @@ def test_bad_records_become_error_records_with_their_offsets(d):
     assert d.rows("id, parse_filename(_origin_uri)") == [("1", "a.jsonl")]
     d.ingest()
     assert len(d.errors()) == 5
+
+
+@pytest.mark.parametrize(
+    "place", [{}, {"errorConnector": {"connectorDestination": "LOCAL", "directory": "rejects"}}]
+)
+def test_error_records_are_in_sql(d, place):
+    d.dataset([d.put("a.jsonl", '{"id":1}\n{"_file":1}\n')], **place)
+    d.ingest(status=1)
+    columns = "table_name, dataset, task, parse_filename(file), origin_offset, code, refused"
+    assert d.sql(f"FROM varve.errors SELECT {columns}") == [
+        ("s/t", "D", "a.jsonl", "a.jsonl", "9", "reserved-column", False)
+    ]
+
+
+def test_no_record_lands_that_would_get_its_day_refused_for_its_members(d):
+    d.configure(
+        'mode = "changes"\nkey = ["id", "k"]\ntime = "day"\ncolumns = { day = "date" }\n'
+        'aliases = { v = ["old"] }'
+    )
+    on = {"day": "2020-01-01"}
+    half_key, no_key, no_time = lines([1], old="a", **on), lines([None], **on), lines([2])
+    d.dataset([d.put("a.jsonl", half_key + no_key + no_time + lines([3], v=1, old=2, **on))])
+    assert "refused" not in d.ingest(status=1)
+    assert d.errors("code") == [("null-key",), ("null-time",), ("repeated-column",)]
+    assert d.rows("id, k, v") == [("1", None, "a")]
+
+
+@pytest.mark.parametrize("outside", ["this machine", "history", "errors"])
+def test_nothing_is_written_outside_the_tables_regions(d, outside):
+    def region(what):
+        return "far" if what == outside else "near"
+
+    d.env["VARVE_REGION"] = region("this machine")
+    top = f'lake = "lake"\nhistory = "history"\nregion = "{region("history")}"'
+    d.configure('mode = "append"\nregions = ["near"]', top)
+    errors = {"connectorDestination": "LOCAL", "directory": "bad", "region": region("errors")}
+    d.dataset([d.put("a.jsonl", lines([1]) + "oops\n")], errorConnector=errors)
+    assert "residency" in d.ingest(status=2)
+    assert not (d.landed() or (d.folder / "history").exists() or (d.folder / "bad").exists())
+    if outside == "this machine":
+        assert d.varve("ingest", "d.json", "--print", "a.jsonl", status=2).stdout == ""
 
 
 def test_a_snapshot_reaches_the_lake_only_when_whole(d):

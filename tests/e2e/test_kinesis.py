@@ -6,7 +6,8 @@ import time
 
 import pytest
 from fake_aws import KINESIS_ARN, Refusal
-from streaming import APPEND, CHANGES, kinesis, lake_files, landed, running, wait_until
+from project import wait_until
+from streaming import APPEND, CHANGES, kinesis, lake_files, landed, running
 
 
 @pytest.fixture(autouse=True)

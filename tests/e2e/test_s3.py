@@ -165,8 +165,15 @@ def test_an_idle_run_reads_no_raw_file_and_no_rows(s3p):
 def test_erase_removes_earlier_versions_from_a_versioned_bucket(s3p):
     client, name = s3p.bucket.client, s3p.bucket.name
     client.put_bucket_versioning(Bucket=name, VersioningConfiguration={"Status": "Enabled"})
-    s3p.deliver(1, "id,v\n1,a\nzq7xk2w9,b\n")
-    s3p.run()
+    (s3p.folder / "a.csv").write_text("id,v\n1,a\nzq7xk2w9,b\n")
+    dataset = {
+        "datasetName": "D",
+        "readConnector": {"connectorDestination": "LOCAL", "directory": "."},
+        "writeConnector": {"connectorDestination": "LAKE", "table": "s/t"},
+        "manifestFile": {"fileContents": "a.csv"},
+    }
+    (s3p.folder / "d.json").write_text(json.dumps(dataset))
+    s3p.varve("ingest", "d.json")
     s3p.varve("erase", "s/t", "--key", "id=zq7xk2w9", "--reason", "asked")
     for held in client.list_object_versions(Bucket=name, Prefix="history/")["Versions"]:
         body = client.get_object(Bucket=name, Key=held["Key"], VersionId=held["VersionId"])["Body"]

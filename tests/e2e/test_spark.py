@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pyspark
 import pytest
-from inbox import lines, wait_until
-from project import Project
+from inbox import lines
+from project import Project, wait_until
 
 CLUSTER = ["--engine", "spark", "--master", "local-cluster[2,1,1024]"]
 PATIENCE = 900  # Seconds. Spark starts slowly on a busy machine.

@@ -5,7 +5,8 @@ import sys
 
 import pytest
 from fake_aws import Refusal
-from streaming import APPEND, CHANGES, lake_files, landed, running, sqs, wait_until
+from project import wait_until
+from streaming import APPEND, CHANGES, lake_files, landed, running, sqs
 
 
 @pytest.fixture(autouse=True)

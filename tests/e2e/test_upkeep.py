@@ -2,12 +2,13 @@
 
 import datetime as dt
 import json
+import shutil
 from pathlib import Path
 
 import deltalake
 import polars
 import pytest
-from on_s3 import anywhere  # noqa: F401
+from on_s3 import anywhere, s3p  # noqa: F401
 from project import day, in_order
 
 SECRET = "zq7xk2w9"
@@ -156,6 +157,61 @@ def test_erase_finds_an_entity_under_its_earlier_type_and_in_error_records(p):
     assert holding(p.folder / "history") == []
 
 
+def test_erase_reaches_every_place_that_a_dataset_has_sent_error_records_to(d):
+    d.configure('key = ["id"]\nmode = "changes"')
+    keys = []
+    for place in ("old", "new"):
+        keys.append(d.put(f"{place}.jsonl", f"oops {SECRET}\nanother\n"))
+        d.dataset(keys, errorConnector={"connectorDestination": "LOCAL", "directory": place})
+        d.ingest(status=1)
+    (d.folder / "d.json").unlink()
+    shutil.rmtree(d.inbox)
+    d.folder = d.folder.rename(d.folder.with_name(d.folder.name + "-moved"))
+
+    erase = ["erase", "s/t", "--key", f"id={SECRET}", "--reason", "asked"]
+    assert summary(d, *erase, "--plan")["error_records"] == len(holding(d.folder)) == 2
+    (d.folder / "old").rename(d.folder / "away")
+    (d.folder / "old").write_text("no folder")
+    assert len(summary(d, *erase, status=3)["unfinished"]) == 1
+    assert ("storage",) in d.sql("SELECT code FROM varve.errors")
+    (d.folder / "old").unlink()
+    (d.folder / "away").rename(d.folder / "old")
+    assert summary(d, *erase)["error_records"] == 1
+    assert holding(d.folder) == []
+    assert len(holding(d.folder, "another")) == 2
+
+
+@pytest.mark.parametrize(
+    ("kind", "key", "name", "record"),
+    [
+        ("text", "Zoë 😀", "a.jsonl", r'{"id": "Zo\u00eb \ud83d\ude00", "_file": 1}'),
+        ("text", "a/b", "a.jsonl", r'{"id": "\n", "note": "see\na\/b'),
+        ("text", '5" pipe', "a.csv", 'id,v\n"5"" pipe",x,surplus'),
+        ("bigint", "04711", "a.jsonl", '{"id": 4711, "_file": 1}'),
+    ],
+)
+def test_erase_knows_a_key_in_an_error_record_however_it_is_spelled(d, kind, key, name, record):
+    d.configure(f'key = ["id"]\nmode = "changes"\ncolumns = {{ id = "{kind}" }}')
+    d.dataset([d.put(name, record + "\n"), d.put("b.jsonl", "another\n")])
+    d.ingest(status=1)
+    assert len(d.errors()) == 2
+    d.varve("erase", "s/t", "--key", f"id={key}", "--reason", "asked")
+    assert d.errors("record") == [("another",)]
+
+
+def test_retention_comes_by_itself_though_no_compaction_is_due(p):
+    for n in range(1, 5):
+        load_days(p, [n])
+        p.varve("compact")
+    p.configure('key = ["id"]\nretain = "1y"')
+    load_days(p, [5])
+    assert p.history() == [
+        ("1", "a", day(1), None),
+        ("2", "v5", day(5), None),
+        (SECRET, "s5", day(5), None),
+    ]
+
+
 def test_retention_drops_what_ended_long_ago_and_a_late_change_revives_nothing(p):
     p.configure('key = ["id"]\nmode = "changes"\ndeleted = "v = \'gone\'"\nretain = "1y"')
     recent = (dt.date.today() - dt.date(2019, 12, 31)).days - 30
@@ -193,6 +249,27 @@ def test_archive_keeps_what_is_not_loaded_or_not_safely_copied(p):
     assert loaded.exists()
     p.varve(*archive, "colder")
     assert waiting.exists() and not loaded.exists()
+
+
+@pytest.mark.parametrize("link", ["s", "s/2020/01/01/t.0.csv"])
+def test_archive_takes_no_link_to_the_lake_for_a_copy(p, link):
+    load_days(p, [1])
+    (p.folder / "cold" / link).parent.mkdir(parents=True)
+    (p.folder / "cold" / link).symlink_to(p.lake / link)
+    refused = p.varve("archive", "--before", day(9), "--to", "cold", status=2)
+    assert "the lake's own file" in refused.stderr
+    assert [file.name for file in p.lake.rglob("*") if file.is_file()] == ["t.0.csv"]
+
+
+def test_archive_tells_an_earlier_copy_from_the_lake_by_another_endpoint(s3p):  # noqa: F811
+    p, bucket, file = s3p, s3p.bucket, "s/2020/01/01/t.0.csv"
+    load_days(p, [1])
+    archive = ["archive", "--before", day(9), "--endpoint", bucket.server.endpoint, "--to"]
+    p.varve(*archive, f"{bucket.url}/lake", status=2)
+    assert bucket.keys("lake/") == [f"lake/{file}"]
+    bucket.put(f"cold/{file}", bucket.get(f"lake/{file}"))
+    p.varve(*archive, f"{bucket.url}/cold")
+    assert bucket.keys("lake/") + bucket.keys("cold/") == [f"cold/{file}"]
 
 
 def publish_twice(p):

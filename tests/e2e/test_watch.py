@@ -5,7 +5,8 @@ import os
 import time
 
 import pytest
-from streaming import running, wait_until
+from project import wait_until
+from streaming import running
 
 WATCH = ("run", "--watch", "--interval", "50ms")
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/json.h"
 #include "base/text.h"
 #include "formats/values.h"
 
@@ -60,6 +61,24 @@ bool has_word(std::string_view text, std::string_view word) {
     if (!is_word(at - 1) && !is_word(at + word.size())) return true;
   }
   return false;
+}
+
+// Undoes the escapes of JSON and CSV, in text that need not be valid as either.
+std::string unescaped(std::string_view text) {
+  std::string plain;
+  while (!text.empty()) {
+    size_t size = 0;  // A whole run of escapes, since a surrogate pair is two.
+    while (size + 1 < text.size() && text[size] == '\\') size += text[size + 1] == 'u' ? 6 : 2;
+    if (size > 0) {
+      const std::string run(text.substr(0, size));
+      plain += parse_json('"' + run + '"').value_or(run).get<std::string>();
+      text.remove_prefix(run.size());
+    } else {
+      plain += text.front();
+      text.remove_prefix(text.starts_with(R"("")") ? 2 : 1);
+    }
+  }
+  return plain;
 }
 
 }  // namespace
@@ -144,8 +163,14 @@ std::vector<Hash128> Entity::key_hashes(std::span<const Shape> shapes) const {
 }
 
 bool Entity::is_mentioned_in(std::string_view text) const {
-  return std::ranges::all_of(
-      texts_, [&](const std::string& value) { return value.empty() || has_word(text, value); });
+  const std::string plain = unescaped(text);
+  const auto has = [&](std::string_view word) {
+    return has_word(text, word) || has_word(plain, word);
+  };
+  return std::ranges::all_of(columns_, [&](const Column& column) {
+    const auto cell = find_cell(row_, column.id);
+    return !cell || has(texts_[column.id]) || has(cell_text(column.type, *cell));
+  });
 }
 
 }  // namespace varve::history

@@ -41,7 +41,8 @@ class Entity {
   // The key hashes that it has had in the table's shapes.
   [[nodiscard]] std::vector<Hash128> key_hashes(std::span<const Shape> shapes) const;
 
-  // Whether free text, such as an error's message, has each of its values as a whole word.
+  // Whether free text, such as an error's message, has each of its values as a whole word: as given
+  // or as SQL shows it, and escaped or not.
   [[nodiscard]] bool is_mentioned_in(std::string_view text) const;
 
  private:

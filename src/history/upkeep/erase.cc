@@ -10,6 +10,7 @@
 #include "history/upkeep/mirror.h"
 #include "history/upkeep/residency.h"
 #include "history/upkeep/rewrite.h"
+#include "tasks/ledger.h"
 
 namespace varve::history {
 namespace {
@@ -115,13 +116,20 @@ Result<Erased> erase(const Workspace& workspace, const config::Table& settings,
   TRY(despite_other_writers(table,
                             [&] { return erase_rows(workspace, settings, job, table, erased); }));
   const Entity entity = TRY(Entity::named(table, settings, job.key));
-  erased.error_records += TRY(erase_ingest_errors(table, entity, job.plan));
+  erased.unfinished = for_each_error_folder(
+      workspace, settings.name.text(), [&](auto& store, const auto& folder) -> Status {
+        erased.error_records += TRY(erase_error_records(store, folder, entity, job.plan));
+        return {};
+      });
   if (job.plan) return erased;
 
   TRY(remove_caches(table));
   TRY(clean_up(table, 0));
-  if (Status purged = table.store().purge(table.key("")); !purged)
-    erased.unfinished.push_back(purged.error());
+  // Each ingested row has passed through a staged file, which a versioned bucket still has.
+  for (const std::string_view root : {std::string_view(), tasks::kStagedFolder}) {
+    if (Status purged = table.store().purge(std::string(root) + table.key("")); !purged)
+      erased.unfinished.push_back(purged.error());
+  }
   for (const Replica& replica : workspace.replicas) {
     if (Status done = erase_from(replica, settings, table)) {
       erased.replicas.push_back(replica.location.url);

@@ -4,10 +4,13 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "history/upkeep/place.h"
 #include "tasks/ledger.h"
 
 namespace varve::history {
 namespace {
+
+constexpr std::string_view kFolderNote = "errors_in/";
 
 std::string from_base64(std::string_view coded) {
   std::string bytes(coded.size(), '\0');
@@ -28,9 +31,43 @@ bool is_about(const Entity& entity, std::string_view line) {
 
 }  // namespace
 
-Result<uint64_t> erase_ingest_errors(const Table& table, const Entity& entity, bool plan) {
-  store::ObjectStore& store = table.store();
-  const std::string folder = std::string(tasks::kErrorsFolder) + table.key("");
+std::string error_folder_note(const config::Config& config, store::Location folder) {
+  // What lies beside varve.toml moves with it.
+  if (folder.url.starts_with(config.folder + '/')) folder.url.erase(0, config.folder.size() + 1);
+  return std::string(kFolderNote) + place_to_json(folder);
+}
+
+std::vector<Error> for_each_error_folder(
+    const Workspace& workspace, std::string_view table,
+    const std::function<Status(store::ObjectStore&, const std::string& folder)>& visit) {
+  store::ObjectStore& history = *workspace.history;
+  std::vector<Error> failures;
+  const auto keep = [&](const auto& result) {
+    if (!result) failures.push_back(result.error());
+    return result.has_value();
+  };
+  const auto visit_noted = [&](std::string_view json) -> Status {
+    store::Location folder = TRY(place_from_json(json));
+    folder.url = TRY(store::locate(folder.url, workspace.config.folder)).url;
+    return visit(*TRY(store::open_store(folder)), "");
+  };
+
+  keep(visit(history,
+             std::string(tasks::kErrorsFolder).append(table).append(table.empty() ? "" : "/")));
+  const auto datasets = tasks::Ledger::datasets(history);
+  if (!keep(datasets)) return failures;
+  for (const std::string& dataset : *datasets) {
+    const auto ledger = tasks::Ledger::open(history, dataset);
+    if (!keep(ledger) || (!table.empty() && ledger->note(tasks::kTableNote) != table)) continue;
+    for (const auto& [name, value] : ledger->notes()) {
+      if (name.starts_with(kFolderNote)) keep(visit_noted(name.substr(kFolderNote.size())));
+    }
+  }
+  return failures;
+}
+
+Result<uint64_t> erase_error_records(store::ObjectStore& store, const std::string& folder,
+                                     const Entity& entity, bool plan) {
   uint64_t count = 0;
   const std::vector<store::ObjectInfo> files = TRY(store.list(folder, ""));
   for (const store::ObjectInfo& file : files) {

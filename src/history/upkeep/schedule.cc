@@ -10,7 +10,8 @@ Status upkeep_if_due(const Workspace& workspace, const config::Table& settings, 
   // However many files a backfill wrote, they are no sign of wear.
   constexpr int64_t kYoung = 5;
   if (table.snapshot().version < kYoung) return {};
-  if (TRY(compact(table, Effort::Due)) == 0) return {};
+  const bool compacted = TRY(compact(table, Effort::Due)) > 0;
+  if (!compacted && !settings.retain) return {};
 
   const Instant cutoff = table.snapshot().counter(kCutoff, kBeginning);
   if (cutoff > system_now() - kDefaultGrace - kDay) return {};

@@ -58,8 +58,8 @@ enum class ReaderType { SingleFile, StateMachine, MultipleFiles, Spark };
 
 struct Layout {
   ReaderType reader = ReaderType::SingleFile;
-  std::vector<FileRole>
-      files;  // The first that a line has leads, and the others are matched to it.
+  // The first that a line has leads, and the others are matched to it.
+  std::vector<FileRole> files;
 };
 
 // `defaults` has the table's own options for its files.

@@ -30,16 +30,15 @@ Result<store::Location> locate_source(const ConnectorContext& context) {
                          "give a path from the dataset's file"));
 }
 
-Result<FileLayout> table_defaults(const ConnectorContext& context) {
-  if (!context.dataset.table) return FileLayout();
-  const config::Table& table = *TRY(context.workspace.config.table(context.dataset.table->text()));
+FileLayout table_defaults(const Dataset& dataset) {
+  const config::Table& table = *dataset.settings;
   FileLayout layout{.options = history::read_options(table, nullptr),
                     .pad_short_rows = table.pad_short_rows};
   for (const auto& [column, type] : table.columns) {
     if (type.kind == Type::Json) layout.json_columns.push_back(fold_name(column));
   }
   // A handler or a mapper may make the table's columns out of others.
-  if (!context.dataset.handler.command.empty() || context.dataset.read.has("mapper"))
+  if (!dataset.handler.command.empty() || dataset.read.has("mapper"))
     layout.options.header_names = {};
   return layout;
 }
@@ -51,7 +50,7 @@ Result<FileSource> FileSource::open(const ConnectorContext& context) {
   if (!dataset.table) return fail(missing_write_connector(dataset));
   const store::Location location = TRY(locate_source(context));
   FileSource source;
-  source.layout_ = TRY(read_layout(dataset.read, dataset.manifest, TRY(table_defaults(context))));
+  source.layout_ = TRY(read_layout(dataset.read, dataset.manifest, table_defaults(dataset)));
   source.manifest_ = TRY(Manifest::open(context));
   source.store_ = TRY(store::open_store(location));
   if (!location.is_s3()) source.directory_ = location.url + (location.url == "/" ? "" : "/");

@@ -7,6 +7,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "ingest/row_check.h"
 #include "store/local_store.h"
 #include "tasks/spark.h"
 

@@ -1,4 +1,5 @@
-// Each reads and checks its own fields of the dataset, and makes no call until it plans.
+// The connectors that read SQS, Kinesis, DynamoDB Streams and DynamoDB tables. Each reads and
+// checks its own fields of the dataset, and makes no call until it plans.
 #pragma once
 
 #include <memory>
@@ -11,11 +12,8 @@ Result<std::unique_ptr<Connector>> open_queue(const ConnectorContext& context);
 Result<std::unique_ptr<Connector>> open_shards(const ConnectorContext& context);
 Result<std::unique_ptr<Connector>> open_scan(const ConnectorContext& context);
 
-// The settings of the table that the dataset feeds.
-Result<const config::Table*> fed_table(const ConnectorContext& context);
-
-// The same, for a source whose records are never a whole table.
-Result<const config::Table*> streamed_table(const ConnectorContext& context);
+// Fails unless the dataset feeds a table that takes records which are never the whole of it.
+Status check_takes_stream(const Dataset& dataset);
 
 // The manifest's region, or else the dataset's.
 Result<std::string> source_region(const Dataset& dataset);

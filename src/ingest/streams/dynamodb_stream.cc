@@ -107,11 +107,10 @@ class DynamoDbStreamSource final : public ShardSource {
 }  // namespace
 
 Result<std::unique_ptr<ShardSource>> dynamodb_stream_source(const std::string& arn,
-                                                            const Dataset& dataset,
-                                                            const config::Table& table) {
+                                                            const Dataset& dataset) {
   const int64_t patience = TRY(dataset.manifest.integer(
       "dynamoDBReaderTaskStopAfterConsecutiveEmptyPages", 1, 1'000'000, kDefaultPatience));
-  return std::make_unique<DynamoDbStreamSource>(arn, table, patience);
+  return std::make_unique<DynamoDbStreamSource>(arn, *dataset.settings, patience);
 }
 
 }  // namespace varve::ingest::streams

@@ -142,10 +142,11 @@ std::string item_to_row(Value item, const config::Table& table) {
 Status add_item(std::string_view row, Value item, const config::Table& table, const Origin& origin,
                 TaskRun& run) {
   const auto is_there = [&](const std::string& column) {
-    return item[column].exists() && !item[column]["NULL"].exists();
+    return column.empty() || (item[column].exists() && !item[column]["NULL"].exists());
   };
-  const auto& key = table.meaning.key;
-  const bool is_sound = key.empty() || std::ranges::any_of(key, is_there);
+  const config::Meaning& meaning = table.meaning;
+  const bool is_sound = table.aliases.empty() && std::ranges::all_of(meaning.key, is_there) &&
+                        is_there(meaning.time) && is_there(meaning.sequence);
   return is_sound ? run.add_object(row, origin) : run.add(row, origin);
 }
 

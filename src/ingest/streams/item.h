@@ -13,7 +13,7 @@ namespace varve::ingest::streams {
 // as it is gets another, so that no item is refused and no value dropped.
 std::string item_to_row(Value item, const config::Table& table);
 
-// Adds the item's row. One that lacks the table's key becomes an error record.
+// Adds the item's row. It is checked in full only if the table may refuse it.
 Status add_item(std::string_view row, Value item, const config::Table& table, const Origin& origin,
                 TaskRun& run);
 

@@ -20,7 +20,8 @@ Result<std::vector<StreamLag>> stream_lags(store::ObjectStore& history, Instant 
       const auto position = streams::Position::parse(task.checkpoint);
       if (position && position->ended) continue;
       const Duration silence = std::max<Duration>(0, now - task.updated);
-      const bool running = task.state == tasks::State::Running && silence < 4 * streams::kHeartbeat;
+      const bool running =
+          task.state == tasks::State::Running && silence < 4 * streams::kIdleCheckpoint;
       slowest.lag = std::max(slowest.lag, *task.lag + (running ? 0 : silence));
       slowest.running |= running;
     }

@@ -8,7 +8,7 @@
 namespace varve::ingest::streams {
 
 // How often a continuous task with nothing to read still checkpoints, to keep its lag fresh.
-inline constexpr Duration kHeartbeat = 15 * kSecond;
+inline constexpr Duration kIdleCheckpoint = 15 * kSecond;
 
 // Whether a dataset stops by itself, and if not how often it looks for more.
 class Pace {

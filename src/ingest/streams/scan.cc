@@ -31,9 +31,9 @@ struct Settings {
 
 class ScanConnector final : public Connector {
  public:
-  ScanConnector(const ConnectorContext& context, const config::Table& table, Settings settings)
+  ScanConnector(const ConnectorContext& context, Settings settings)
       : dataset_(context.dataset),
-        table_(table),
+        table_(*dataset_.settings),
         settings_(std::move(settings)),
         scan_(hash128(settings_.request.str()).hex().substr(0, 8)),
         client_(kDynamoDb, settings_.table_name, settings_.region),
@@ -74,6 +74,8 @@ class ScanConnector final : public Connector {
     const int64_t segment = parse_integer(id.substr(id.find('-') + 1)).value_or(kMostSegments);
     const Document checkpoint(run.task().checkpoint);
     std::string after = checkpoint["after"].json();
+    // A task left from a scan in more segments records their number too, in case it ends first.
+    if (segment >= segments_) TRY(save("", true, run));
     bool ended = checkpoint["ended"].is_true() || segment >= segments_;
     while (!ended) {
       if (run.stop().requested()) return Ending::Stopped;
@@ -179,8 +181,8 @@ Result<Settings> read_settings(const Dataset& dataset) {
 
 Result<std::unique_ptr<Connector>> open_scan(const ConnectorContext& context) {
   Settings settings = TRY(read_settings(context.dataset));
-  const config::Table* table = TRY(fed_table(context));
-  return std::make_unique<ScanConnector>(context, *table, std::move(settings));
+  if (!context.dataset.table) return fail(missing_write_connector(context.dataset));
+  return std::make_unique<ScanConnector>(context, std::move(settings));
 }
 
 }  // namespace varve::ingest::streams

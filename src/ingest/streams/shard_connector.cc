@@ -152,9 +152,9 @@ void add_shards(Value list, Shards& shards) {
 Result<std::unique_ptr<Connector>> open_shards(const ConnectorContext& context) {
   const bool kinesis = context.dataset.source == "KINESIS";
   const Settings settings = TRY(read_settings(context.dataset, kinesis));
-  const config::Table* table = TRY(streamed_table(context));
+  TRY(check_takes_stream(context.dataset));
   auto source = kinesis ? kinesis_source(settings.arn)
-                        : TRY(dynamodb_stream_source(settings.arn, context.dataset, *table));
+                        : TRY(dynamodb_stream_source(settings.arn, context.dataset));
   return std::make_unique<ShardConnector>(context, settings, std::move(source));
 }
 

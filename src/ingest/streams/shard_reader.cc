@@ -160,7 +160,7 @@ class ShardReader {
   }
 
   Status save() {
-    save_at_ = steady_now() + kHeartbeat;
+    save_at_ = steady_now() + kIdleCheckpoint;
     if (reading_.pace.continuous()) run_.set_lag(lag_);
     return run_.checkpoint(position_.text());
   }

@@ -61,7 +61,6 @@ void add_shards(Value list, Shards& shards);
 
 std::unique_ptr<ShardSource> kinesis_source(const std::string& arn);
 Result<std::unique_ptr<ShardSource>> dynamodb_stream_source(const std::string& arn,
-                                                            const Dataset& dataset,
-                                                            const config::Table& table);
+                                                            const Dataset& dataset);
 
 }  // namespace varve::ingest::streams

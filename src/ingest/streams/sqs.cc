@@ -162,7 +162,7 @@ class QueueReader {
   }
 
   Status save(std::function<void()> landed) {
-    save_at_ = steady_now() + kHeartbeat;
+    save_at_ = steady_now() + kIdleCheckpoint;
     if (settings_.continuous) run_.set_lag(lag_);
     return run_.checkpoint("", std::move(landed));
   }
@@ -232,7 +232,7 @@ Result<std::unique_ptr<Connector>> open_queue(const ConnectorContext& context) {
                                   "DrainQueues")) == "Continuous";
   settings.empty_receives = TRY(
       dataset.manifest.integer("sqsReaderTaskStopAfterConsecutiveEmptyReceives", 1, 1'000'000, 3));
-  if (!settings.s3_events) TRY(streamed_table(context));
+  if (!settings.s3_events) TRY(check_takes_stream(dataset));
   return std::make_unique<QueueConnector>(context, std::move(settings));
 }
 

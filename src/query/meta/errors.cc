@@ -1,10 +1,13 @@
-// varve.errors: the bad values and records in what is loaded, and the deliveries that are refused.
+// varve.errors: the bad values and records in what is loaded, the deliveries that are refused, and
+// the records that `ingest` kept out of the lake.
 #include <algorithm>
 #include <set>
 
 #include "base/json.h"
+#include "base/text.h"
 #include "history/ledger.h"
 #include "history/notes.h"
+#include "history/upkeep/ingest_errors.h"
 #include "query/meta/standing.h"
 #include "query/relation.h"
 
@@ -19,12 +22,13 @@ Status add_errors(const history::Table& table, duck::Sheet& sheet) {
                        Instant delivery, Instant system_time) {
     sheet.add({table.name().text(), delivery, Cell::unless_empty(file),
                Cell::unless_zero(error.line), Cell::unless_zero(record), error.code, error.message,
-               error.hint, system_time == kForever, system_time});
+               error.hint, system_time == kForever, system_time, std::nullopt, std::nullopt,
+               std::nullopt});
   };
   const auto ledger = TRY(history::read_ledger(table));
   const auto standings = standings_of(ledger);
-  std::set<std::tuple<std::string_view, uint64_t, std::string_view>>
-      seen;  // A part can be read again.
+  // A part can be read again.
+  std::set<std::tuple<std::string_view, uint64_t, std::string_view>> seen;
   for (const auto& entry : ledger) {
     if (entry.kind != LedgerEntry::Error) continue;
     const auto standing = standings.find(entry.file);
@@ -36,6 +40,49 @@ Status add_errors(const history::Table& table, duck::Sheet& sheet) {
   for (const auto& [delivery, files, error] : TRY(history::read_notes(table)).refusals) {
     const bool names_one = files.empty() || std::ranges::contains(files, error.file);
     add(error, names_one ? error.file : files.front(), 0, delivery, kForever);
+  }
+  return {};
+}
+
+// The record itself is left out: a grant on the metadata is none on a table's rows.
+void add_error_record(const Json& record, Instant written, duck::Sheet& sheet) {
+  const auto text = [&](const char* member) { return record.value(member, ""); };
+  sheet.add({Cell::unless_empty(text("table")), std::nullopt, Cell::unless_empty(text("uri")),
+             Cell::unless_zero(record.value("line", uint64_t{0})), std::nullopt, text("code"),
+             text("message"), Cell::unless_empty(text("hint")), false, written,
+             Cell::unless_empty(text("dataset")), Cell::unless_empty(text("task")),
+             Cell::unless_empty(text("offset"))});
+}
+
+Status add_error_records(store::ObjectStore& store, const std::string& folder, duck::Sheet& sheet) {
+  for (const store::ObjectInfo& file : TRY(store.list(folder, ""))) {
+    if (!file.key.ends_with(".jsonl")) continue;
+    const std::string lines = TRY(store.get(file.key));
+    for (const std::string_view line : split(lines, '\n')) {
+      if (line.empty()) continue;
+      const auto added = read_json(line, [&](const Json& record) {
+        add_error_record(record, file.modified, sheet);
+        return true;
+      });
+      if (!added) return fail(auto(added.error()).at(store.url(file.key)));
+    }
+  }
+  return {};
+}
+
+Status fill(Scope& scope, duck::Sheet& sheet) {
+  TRY(for_each_table(scope,
+                     [&](const auto&, const auto& table) { return add_errors(table, sheet); }));
+  const auto add = [&](auto& store, const auto& folder) {
+    return add_error_records(store, folder, sheet);
+  };
+  // A folder that is out of reach is a row, so that it hides no other error.
+  for (const Error& error : history::for_each_error_folder(scope.workspace(), "", add)) {
+    add_error_record({{"uri", error.file},
+                      {"code", error.code},
+                      {"message", error.message},
+                      {"hint", error.hint}},
+                     kForever, sheet);
   }
   return {};
 }
@@ -54,12 +101,11 @@ std::vector<Relation> errors_relation(const config::Config&) {
                         {"message"},
                         {"hint"},
                         {"refused", Type::Boolean},
-                        {"system_time", Type::Timestamp}},
-           .fill = [](Scope& scope, duck::Sheet& sheet) {
-             return for_each_table(scope, [&](const auto&, const history::Table& table) {
-               return add_errors(table, sheet);
-             });
-           }}};
+                        {"system_time", Type::Timestamp},
+                        {"dataset"},
+                        {"task"},
+                        {"origin_offset"}},
+           .fill = fill}};
 }
 
 }  // namespace varve::query

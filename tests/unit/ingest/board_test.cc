@@ -22,7 +22,7 @@ class TwoTasks final : public Connector {
 class World {
  public:
   explicit World(bool whole) : whole_(whole) {
-    workspace_.config.tables.push_back({.name = {"s", "t"}});
+    dataset_.settings = &workspace_.config.tables.emplace_back(config::TableName{"s", "t"});
   }
 
   // One process. Each task has the records 0 and 1, and its checkpoint counts those that landed.

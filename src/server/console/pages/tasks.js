@@ -50,17 +50,25 @@ const TASKS = {
   ],
 };
 
+function errorBadge({ refused, delivery }) {
+  if (refused === "true") return badge("refused");
+  return badge("late", delivery ? "loaded in part" : "not landed");
+}
+
 const ERRORS = {
   title: "Refused deliveries and bad records",
   relation: "errors",
   sql: "FROM varve.errors ORDER BY refused DESC, delivery DESC, table_name, file, line",
   none: "Every delivery has loaded whole.",
   columns: [
+    { name: "State", cell: errorBadge },
     {
-      name: "State",
-      cell: (row) => (row.refused === "true" ? badge("refused") : badge("late", "loaded in part")),
+      name: "Delivery or dataset",
+      cell: (row) => [
+        data(row.table_name ?? ""),
+        h("p.note", row.delivery ? moment(row.delivery) : data(row.dataset ?? "")),
+      ],
     },
-    { name: "Delivery", cell: (row) => [data(row.table_name), h("p.note", moment(row.delivery))] },
     {
       name: "Error",
       class: "prose",

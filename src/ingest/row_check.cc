@@ -1,0 +1,116 @@
+#include "ingest/row_check.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/origin.h"
+#include "base/text.h"
+#include "formats/limits.h"
+#include "history/load/columns.h"
+
+namespace varve::ingest {
+namespace {
+
+using formats::Field;
+
+// Left for the origin, within the limit of a lake file's records.
+constexpr size_t kOriginRoom = size_t{64} << 10;
+
+bool is_origin(std::string_view name) { return origin::is_column(fold_name(name)); }
+
+}  // namespace
+
+RowCheck::RowCheck(const config::Table* table) : table_(table) {
+  if (table == nullptr) return;
+  // An origin is added to each record later.
+  for (const std::string& name : table->meaning.key) {
+    if (!is_origin(name)) watch(name).is_key = true;
+  }
+  for (const std::string& name : {table->meaning.time, table->meaning.sequence}) {
+    if (!name.empty() && !is_origin(name)) watch(name).orders = true;
+  }
+  for (const auto& [name, aliases] : table->aliases) watch(name);
+}
+
+RowCheck::Watched& RowCheck::watch(const std::string& name) {
+  for (Watched& column : watched_) {
+    if (fold_name(column.name) == fold_name(name)) return column;
+  }
+  return watched_.emplace_back(name);
+}
+
+RowCheck::Role RowCheck::role(uint32_t column) {
+  while (roles_.size() <= column) {
+    const std::string& name = splitter_.name(roles_.size());
+    Role& role = roles_.emplace_back(is_origin(name));
+    if (table_ == nullptr || role.is_origin) continue;
+    const std::string folded = fold_name(table_->resolve_alias(name));
+    if (std::ranges::contains(table_->meaning.exclude, folded, fold_name)) continue;
+    role.is_reserved = history::is_reserved(folded, *table_);
+    for (size_t i = 0; i < watched_.size(); ++i) {
+      if (fold_name(watched_[i].name) == folded) role.watched = i;
+    }
+  }
+  return roles_[column];
+}
+
+Status RowCheck::check_filled() const {
+  // The record may be one for skip_rows to leave out.
+  if (table_ == nullptr || !table_->skip_rows.empty()) return {};
+  const std::vector<std::string>& key = table_->meaning.key;
+  size_t empty_keys = 0;
+  for (const Watched& column : watched_) {
+    if (column.filled) continue;
+    if (column.is_key && ++empty_keys == key.size()) {
+      return fail(data_error("null-key", fmt::format("the key ({}) is empty", join(key)),
+                             "give the record a key"));
+    }
+    if (column.orders) {
+      return fail(data_error("null-time", in_quotes(column.name) + " is empty",
+                             "every record needs it, to take its place in time"));
+    }
+  }
+  return {};
+}
+
+Result<std::string_view> RowCheck::admit(std::string_view record) {
+  if (record.size() > formats::kMaxRecordBytes - kOriginRoom)
+    return fail(formats::record_too_large());
+  record = trim(record);
+  const std::span<const Field> fields = TRY(splitter_.split(record));
+
+  for (Watched& column : watched_) column.present = column.filled = false;
+  bool as_it_is = record.starts_with('{') && !record.contains('\n') && !record.contains('\r');
+  for (const Field& field : fields) {
+    const Role meaning = role(field.column);
+    as_it_is &= !meaning.is_origin;
+    if (meaning.is_reserved) {
+      return fail(
+          data_error("reserved-column",
+                     "Varve has its own column named " + in_quotes(splitter_.name(field.column)),
+                     "rename it with the table's 'aliases', or leave it out with 'exclude'"));
+    }
+    if (!meaning.watched) continue;
+    Watched& column = watched_[*meaning.watched];
+    if (std::exchange(column.present, true)) return fail(formats::repeated_column(column.name));
+    column.filled = field.kind != Field::Null;
+  }
+  TRY(check_filled());
+
+  const auto is_missing = [](const Watched& column) {
+    return (column.is_key || column.orders) && !column.present;
+  };
+  if (as_it_is && std::ranges::none_of(watched_, is_missing)) return record;
+  rebuilt_.clear();
+  for (const Field& field : fields) {
+    if (!role(field.column).is_origin) rebuilt_.add_field(splitter_.name(field.column), field);
+  }
+  for (const Watched& column : watched_) {
+    if (is_missing(column)) rebuilt_.add(column.name, "null");
+  }
+  return rebuilt_.object();
+}
+
+}  // namespace varve::ingest
