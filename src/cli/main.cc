@@ -1,5 +1,6 @@
 // Binds the commands to the command line.
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cstdio>
 
 #include "base/text.h"
@@ -53,20 +54,41 @@ Arguments collect(const CLI::App& parsed, const Command& command, std::string fo
   return arguments;
 }
 
+// What someone may have meant by an option that the command does not have.
+std::optional<std::string> option_like(const std::string& word, const Command& command) {
+  if (!word.starts_with("--")) return std::nullopt;
+  std::vector<std::string> names;
+  for (const Option& option : command.options) {
+    if (!option.name.starts_with('-')) continue;
+    if (word == "--dry-run" && option.name == "--plan") return option.name;
+    if (std::ranges::contains(option.choices, word.substr(2)))
+      return option.name + " " + word.substr(2);
+    names.push_back(option.name);
+  }
+  return nearest(word, names);
+}
+
 Error misuse(const CLI::App& app, const std::vector<Command>& commands, std::string message) {
   const auto chosen = app.get_subcommands();
-  const std::string help = chosen.empty() ? "varve" : "varve " + chosen.front()->get_name();
-  std::vector<std::string> names;
-  for (const Command& command : commands) {
-    if (chosen.empty()) names.push_back(command.name);
-    if (chosen.empty() || chosen.front()->get_name() != command.name) continue;
-    for (const Option& option : command.options) names.push_back(option.name);
-  }
-  const std::string otherwise = "see `" + help + " --help`";
   const auto extras = app.remaining(true);
-  if (extras.empty()) return usage_error("usage", std::move(message), otherwise);
-  return usage_error("usage", "`" + help + "` does not take " + in_quotes(extras.front()),
-                     suggest(extras.front(), names, otherwise));
+  const std::string extra = extras.empty() ? "" : extras.front();
+  std::string typed = "varve", hint = "see `varve --help`";
+  std::optional<std::string> meant;
+  if (!chosen.empty()) {
+    const Command& command = *std::ranges::find(commands, chosen[0]->get_name(), &Command::name);
+    const std::string& example = command.examples.front();
+    typed += " " + command.name;
+    hint = "write it like `" + example.substr(0, example.find("  #")) + "`; see `" + typed +
+           " --help`";
+    meant = option_like(extra, command);
+  } else if (extra.size() > 2) {
+    std::vector<std::string> names = {"--help", "--version"};
+    for (const Command& command : commands) names.push_back(command.name);
+    meant = nearest(extra, names);
+  }
+  if (!extras.empty()) message = "`" + typed + "` does not take " + in_quotes(extra);
+  return usage_error("usage", std::move(message),
+                     meant ? "did you mean " + in_quotes(*meant) + "?" : hint);
 }
 
 // For the launcher, which shows them without starting this program: each command's name and its
@@ -87,6 +109,7 @@ Result<Outcome> dispatch(int count, char** words) {
   const std::vector<Command> commands = all_commands();
   CLI::App app(kAbout, "varve");
   app.get_formatter()->enable_footer_formatting(false);
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   app.footer(kGettingStarted)->require_subcommand(0, 1);
   app.set_version_flag("--version", "varve " VARVE_VERSION);
   std::string folder = ".";
@@ -98,8 +121,13 @@ Result<Outcome> dispatch(int count, char** words) {
     return Outcome::Done;
   }
 
+  std::vector<const char*> line(words, words + count);
+  if (count > 1 && std::string_view(line[1]) == "help") {
+    line.erase(line.begin() + 1);
+    line.push_back("--help");
+  }
   try {
-    app.parse(count, words);
+    app.parse(count, line.data());
   } catch (const CLI::Success& help_or_version) {
     app.exit(help_or_version);
     return Outcome::Done;

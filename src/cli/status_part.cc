@@ -66,6 +66,17 @@ void add_troubles(const Freshness& table, uint64_t parts, std::vector<std::strin
     lines.push_back(fmt::format("and {} more, in --json", count - kMaxListed));
 }
 
+// Or a table that no run will load could be shown as up to date, and no more.
+void warn_of_changed_meaning(const history::Table& table, const config::Table& settings) {
+  const history::Shape* shape = table.shape_at(kForever);
+  const auto change = shape != nullptr ? changed_meaning(*shape, settings) : std::nullopt;
+  if (!change) return;
+  const std::string name = settings.name.text();
+  warn(usage_error("changed-meaning", name + " loads no more, as its settings changed: " + *change,
+                   "undo the change, or read the lake again with `varve rebuild " + name + "`")
+           .at(std::string(config::kFileName), settings.line));
+}
+
 }  // namespace
 
 Result<StatusPart> tables_status(const history::Workspace& workspace, const Arguments& arguments) {
@@ -78,6 +89,7 @@ Result<StatusPart> tables_status(const history::Workspace& workspace, const Argu
   std::vector<Freshness> tables(settings.size());
   const auto read = [&](size_t i) -> Status {
     const auto table = TRY(history::open_for_reading(workspace, *settings[i], warn));
+    warn_of_changed_meaning(table, *settings[i]);
     tables[i] = TRY(read_freshness(workspace, *settings[i], table, listing ? &*listing : nullptr));
     tables[i].last_change = TRY(last_change_of(table));
     return {};

@@ -121,6 +121,53 @@ def test_init_leaves_out_what_cannot_be_loaded_and_never_overwrites(p):
     assert (p.folder / "varve.toml").read_text() == written
 
 
+@pytest.mark.parametrize("given", ["lake/s", "lake/s/2020", "."])
+def test_init_points_to_the_lake_from_a_folder_above_or_below(p, given):
+    p.deliver(1, "id\n1\n")
+    (p.folder / "varve.toml").unlink()
+    assert f"did you mean '{p.lake}'?" in p.varve("init", given, status=2).stderr
+    assert not (p.folder / "varve.toml").exists()
+
+
+def test_init_writes_nothing_for_files_that_are_all_misnamed(p):
+    (p.folder / "varve.toml").unlink()
+    (p.lake / "README.md").write_text("Our lake")
+    assert "has no table yet" in p.varve("init").stderr
+    (p.folder / "varve.toml").unlink()
+    p.deliver(1, "id\n1\n", "t.csv")
+    assert "t.csv: no version follows" in p.varve("init", status=2).stderr
+    assert not (p.folder / "varve.toml").exists()
+
+
+def test_init_warns_of_a_varve_toml_inside_the_lake(p):
+    p.deliver(1, "id\n1\n")
+    assert "inside the lake" not in init(p)[1]
+    p.folder = p.lake
+    assert "inside the lake" in p.varve("init", ".").stderr
+
+
+@pytest.mark.parametrize(
+    "words, said",
+    [
+        ("- s/t", "reads no pipe"),
+        ("/dev/stdin s/t --suffix csv", "reads no pipe"),
+        ("lake s/t", "'lake' is not a file"),
+        ("s/t export.csv", "'s/t' is not a file"),
+    ],
+)
+def test_put_takes_only_a_file(p, words, said):
+    assert said in p.varve("put", *words.split(), status=2, stdin="id\n1\n").stderr
+    assert not list(p.lake.iterdir())
+
+
+def test_put_warns_of_a_suffix_that_the_run_will_refuse(p):
+    (p.folder / "export.txt").write_text("id\n1\n")
+    assert "unknown-format" in p.varve("put", "export.txt", "s/t", "--date", day(1)).stderr
+    assert p.varve("put", "export.txt", "s/papers").stderr == ""
+    assert p.varve("put", "export.txt", "s/t", "--date", day(1), "--suffix", "csv").stderr == ""
+    assert "1 inserted" in p.run()
+
+
 def test_put_counts_versions_for_each_part(p):
     assert [put(p, text) for text in ["a", "a", "b", "a"]] == [
         f"s/2020/01/01/t.{n}.csv" for n in (0, 0, 1, 2)

@@ -104,3 +104,11 @@ def test_check_lists_every_stray_file(p):
         p.deliver(1, "", f"stray-{n}-")
     said = p.varve("check", status=1).stderr
     assert all(f"stray-{n}-" in said for n in range(30))
+
+
+def test_status_warns_of_a_table_that_waits_for_a_rebuild(p):
+    p.deliver(1, "id,v\n1,2\n")
+    p.run()
+    assert p.varve("status").stderr == ""
+    p.configure('key = ["v"]')
+    assert "`varve rebuild s/t`" in p.varve("status").stderr

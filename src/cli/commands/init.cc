@@ -84,6 +84,11 @@ Result<Outcome> init(const Arguments& arguments) {
             ? fmt::format("Wrote varve.toml. {} has no table yet: add a file with `varve put`.",
                           in_quotes(lake))
             : "Wrote varve.toml. Read it, then `varve run`.");
+    if (draft.in_lake) {
+      warn(usage_error("misnamed-file",
+                       "varve.toml is inside the lake, where `varve check` will report it (rule 1)",
+                       "remove it, and run `varve init LAKE` from a folder outside"));
+    }
   }
   if (arguments.has("--json")) {
     print(json_text(summary(draft)));

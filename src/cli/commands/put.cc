@@ -39,19 +39,40 @@ Result<lake::FileName> name_from(const Arguments& arguments, Day today) {
                            "give one, such as --suffix csv"));
 }
 
+Result<std::unique_ptr<store::ObjectReader>> open_file(const Arguments& arguments) {
+  const std::string file = arguments.value("FILE");
+  const std::string url = TRY(store::locate(arguments.path(file), ".")).url;
+  std::error_code ignored;
+  // A pipe whose writer fails ends just as a whole one does.
+  if (file == "-" || std::filesystem::is_fifo(arguments.path(file), ignored))
+    return fail(bad_argument("`varve put` reads no pipe, which could be cut off unseen",
+                             "save it to a file, and put that"));
+  if (!url.contains("://") && !std::filesystem::is_regular_file(url, ignored))
+    return fail(bad_argument(in_quotes(file) + " is not a file",
+                             "name a file, by its path or s3:// URL, and then the table"));
+  const size_t slash = url.rfind('/');
+  return TRY(store::open_store({url.substr(0, slash)}))->open(url.substr(slash + 1));
+}
+
+// Says so if the next run will not load it.
+void tell_outlook(const config::Config& config, const lake::FileName& name) {
+  const bool has_rows = formats::file_type(name.suffix).has_value();
+  const bool listed = history::table_fed_by(config, name.table_name()) != nullptr;
+  if (has_rows && !listed) {
+    notice("varve.toml does not list " + name.table_name() +
+           "; `varve init --print` proposes a section for it");
+  } else if (listed && !has_rows) {
+    warn(data_error("unknown-format",
+                    "Varve reads no rows from a ." + name.suffix + " file, and will refuse its day",
+                    "if it holds a table, put it again with --suffix csv, or what it is")
+             .at(name.key()));
+  }
+}
+
 Result<Outcome> put(const Arguments& arguments) {
   const auto workspace = TRY(history::Workspace::open(arguments.folder));
+  const auto content = TRY(open_file(arguments));
   const lake::FileName name = TRY(name_from(arguments, day_of(workspace.clock())));
-
-  const std::string url = TRY(store::locate(arguments.path(arguments.value("FILE")), ".")).url;
-  const size_t slash = url.rfind('/');
-  const auto folder = TRY(store::open_store({url.substr(0, slash)}));
-  std::error_code ignored;
-  const bool is_file = url.contains("://") || std::filesystem::is_regular_file(url, ignored);
-  if (!is_file)
-    return fail(bad_argument(in_quotes(arguments.value("FILE")) + " is not a file",
-                             "name a file, by its path or s3:// URL"));
-  const auto content = TRY(folder->open(url.substr(slash + 1)));
 
   const history::PutResult result = TRY(history::put_file(workspace, *content, name));
   if (arguments.has("--json")) {
@@ -64,11 +85,7 @@ Result<Outcome> put(const Arguments& arguments) {
     print(result.name.key());
   }
   if (!result.added) notice("the highest version has these bytes already; nothing was added");
-  if (formats::file_type(name.suffix) &&
-      history::table_fed_by(workspace.config, name.table_name()) == nullptr) {
-    notice("varve.toml does not list " + name.table_name() +
-           "; `varve init --print` proposes a section for it");
-  }
+  tell_outlook(workspace.config, result.name);
   return Outcome::Done;
 }
 

@@ -6,6 +6,8 @@
 
 #include "base/text.h"
 #include "config/config.h"
+#include "formats/records.h"
+#include "history/onboard/put.h"
 #include "store/local_store.h"
 
 namespace varve::history {
@@ -89,6 +91,31 @@ Status write_text(Draft& draft, const std::string& head, const std::string& fold
   }
 }
 
+// For a lake with no table. If it has files of rows all the same, a varve.toml would only be in
+// the way of the next `varve init`.
+Status check_is_empty(const store::Location& lake, const std::vector<Error>& strays) {
+  constexpr size_t kDepth = 5;  // Of a file in its lake.
+  const std::string problem = "no file in " + in_quotes(lake.url) + " is named by the lake's rule";
+  for (const Error& stray : strays) {
+    const std::string url = lake.url + "/" + stray.file;
+    const auto parts = split(url, '/');
+    if (parts.size() < kDepth + (lake.is_s3() ? 3 : 2)) continue;
+    const size_t start = parts[parts.size() - kDepth].data() - url.data();
+    if (!lake::FileName::parse(url.substr(start))) continue;
+    return fail(
+        usage_error("no-lake", problem,
+                    "the lake is the folder that holds <source>/YYYY/MM/DD/: did you mean " +
+                        in_quotes(url.substr(0, start - 1)) + "?"));
+  }
+  const auto rows = std::ranges::find_if(strays, [](const Error& stray) {
+    return formats::file_type(suffix_of(stray.file)).has_value();
+  });
+  if (rows == strays.end()) return {};
+  return fail(usage_error("no-lake", problem + "; the first is " + rows->text(),
+                          "name them <source>/YYYY/MM/DD/<table>.<version>.<suffix>; or start an "
+                          "empty lake with `varve init`, and add each with `varve put`"));
+}
+
 Error config_exists() {
   return usage_error("config-exists",
                      "there is a varve.toml already, and `varve init` never overwrites",
@@ -107,8 +134,10 @@ Result<Draft> draft_config(const std::string& folder, const std::string& lake,
   const store::Location location = TRY(store::locate(lake, root));
   const auto files = TRY(store::open_store(location));
   lake::Listing listing = TRY(lake::list_lake(*files));
+  if (listing.tables.empty()) TRY(check_is_empty(location, listing.strays));
 
-  Draft draft{.strays = std::move(listing.strays)};
+  Draft draft{.strays = std::move(listing.strays),
+              .in_lake = (root + "/").starts_with(location.url + "/")};
   for (const auto& [table, table_files] : listing.tables) {
     progress(table, draft.tables.size(), listing.tables.size());
     draft.tables.push_back(propose(table, TRY(sample_table(*files, table_files))));

@@ -13,6 +13,7 @@ struct Draft {
   std::string text;  // Is sure to parse.
   std::vector<Proposal> tables;
   std::vector<Error> strays;
+  bool in_lake = false;  // The folder of varve.toml is the lake, or inside it.
 };
 
 // For a varve.toml in `folder`, with `lake` as it is to be written there.
