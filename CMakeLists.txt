@@ -8,7 +8,6 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
-set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 option(VARVE_TESTS "Build the unit tests and the benchmark programs" ON)
 option(VARVE_FUZZ "Build the fuzz targets, with everything under ASan and UBSan" OFF)

@@ -1,19 +1,20 @@
-# rattler-build build --recipe packaging/recipe.yaml
+# Built by `./dev package`. A test holds these versions against environment.yml.
 package:
   name: varve
   version: 0.1.0
 
 source:
   path: ..
+  filter: [CMakeLists.txt, LICENSE, cmake/, examples/demo/, src/]
 
 build:
   script:
     - >-
-      cmake -S . -B build-package -G Ninja -DCMAKE_BUILD_TYPE=Release -DVARVE_TESTS=OFF
+      cmake -S . -B build -G Ninja -DCMAKE_BUILD_TYPE=Release -DVARVE_TESTS=OFF
       -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_LINKER_TYPE=MOLD
       -DCMAKE_PREFIX_PATH="$PREFIX" -DCMAKE_INSTALL_PREFIX="$PREFIX"
-    - cmake --build build-package --parallel "$CPU_COUNT"
-    - cmake --install build-package
+    - cmake --build build --parallel "$CPU_COUNT"
+    - cmake --install build
 
 requirements:
   build:
@@ -21,7 +22,11 @@ requirements:
     - cmake 4.*
     - mold 2.40.4.*
     - ninja 1.13.*
+    # The oldest C++ and C libraries that the program runs on.
+    - libstdcxx-devel_${{ target_platform }} 16.*
+    - sysroot_${{ target_platform }} 2.34.*
   host:
+    - libstdcxx >=16
     - libarrow 23.0.1.*
     - libparquet 23.0.1.*
     - libadbc-driver-manager 1.9.0.*
@@ -49,10 +54,16 @@ requirements:
     - duckdb-extension-httpfs 1.5.1.*
 
 tests:
+  - package_contents:
+      files:
+        - share/bash-completion/completions/varve
+        - share/fish/vendor_completions.d/varve.fish
+        - share/zsh/site-functions/_varve
   - files:
       source:
         - examples/demo/
     script:
+      - test "$(varve --version)" = "varve $PKG_VERSION"
       - examples/demo/run "$(command -v varve)" demo
 
 about:

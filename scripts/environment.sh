@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Makes and enters the conda-forge environments. Sourced by ./dev, from the project's root.
+# Makes and enters the conda-forge environments. Sourced from the project's root.
 
 environments=${VARVE_ENV:-$PWD/.env}
 
@@ -32,15 +32,22 @@ package_manager() {
   fetch_micromamba "$own" && echo "$own"
 }
 
-# use_environment NAME FILE: puts it first on PATH, making it anew when FILE has changed.
+# make_environment PREFIX FILE COMMAND...: makes it anew if FILE has changed, or if it has been moved,
+# which a conda environment does not survive. COMMAND is the package manager's, for that kind of file.
+make_environment() {
+  local prefix=$1 file=$2 manager made_at=$1
+  [[ ! -f $prefix/.made-at ]] || made_at=$(<"$prefix/.made-at")
+  cmp -s "$file" "$prefix/.made-from" && [[ $made_at -ef $prefix ]] && return
+  manager=$(package_manager)
+  echo "dev: making the environment $prefix" >&2
+  rm -rf "$prefix"
+  "$manager" "${@:3}" --quiet --yes --prefix "$prefix" --file "$file" >&2
+  echo "$prefix" >"$prefix/.made-at"
+  cp "$file" "$prefix/.made-from"
+}
+
+# use_environment NAME FILE: puts it first on PATH.
 use_environment() {
-  local prefix=$environments/$1 file=$2 manager
-  if ! cmp -s "$file" "$prefix/.made-from"; then
-    manager=$(package_manager)
-    echo "dev: making the $1 environment from $file" >&2
-    rm -rf "$prefix"
-    "$manager" env create --quiet --yes --prefix "$prefix" --file "$file" >&2
-    cp "$file" "$prefix/.made-from"
-  fi
-  export PATH=$prefix/bin:$PATH
+  make_environment "$environments/$1" "$2" env create
+  export PATH=$environments/$1/bin:$PATH
 }

@@ -8,6 +8,13 @@ target_link_options(varve PRIVATE -static-libstdc++ -static-libgcc)
 set_target_properties(varve PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS varve)
 
+# The prefix is a conda environment. INSTALL_RPATH would leave in the path to the build's own
+# libraries, which the compiler adds.
+install(CODE [[
+  foreach(program bin/varve libexec/varve-engine)
+    file(RPATH_SET FILE "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/${program}" NEW_RPATH "$ORIGIN/../lib")
+  endforeach()]])
+
 foreach(shell_file bash:bash-completion/completions/varve zsh:zsh/site-functions/_varve
                    fish:fish/vendor_completions.d/varve.fish)
   string(REPLACE ":" ";" shell_file ${shell_file})

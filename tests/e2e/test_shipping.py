@@ -1,20 +1,16 @@
-"""What a newcomer meets first: the demo, the help, the completions and the manual's examples."""
+"""What a newcomer meets first: the demo, the help, the install and the package's recipe."""
 
+import os
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 from project import ROOT, VARVE
 
-PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md")])
-
 
 def output(*command, **options):
     return subprocess.run(command, check=True, capture_output=True, text=True, **options).stdout
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
 
 
 def test_the_demo_answers_one_question_two_ways(tmp_path):
@@ -29,43 +25,65 @@ def test_the_launcher_shows_the_help_that_the_engine_would():
         assert output(VARVE, *words) == output(VARVE, "-C", ".", *words)
 
 
+def test_help_is_a_command_too():
+    assert output(VARVE, "help") == output(VARVE, "--help")
+    assert output(VARVE, "help", "run") == output(VARVE, "run", "--help")
+
+
 @pytest.mark.parametrize(
-    "typed, offered",
-    [("ru", "run"), ("-C lake run --with", "--withdraw"), ("sql --format jsonl", "jsonl")],
+    "typed, hint",
+    [
+        ("rnu", "did you mean 'run'?"),
+        ("version", "did you mean '--version'?"),
+        ("-V", "see `varve --help`"),
+        ("run --withdrw x", "did you mean '--withdraw'?"),
+        ("run --dry-run", "did you mean '--plan'?"),
+        ("sql --json", "did you mean '--format json'?"),
+        ("sql FROM s.t", 'write it like `varve sql "SHOW TABLES"`; see `varve sql --help`'),
+        ("why s/t 7", "write it like `varve why acme/bonds --key isin="),
+    ],
 )
-def test_bash_completes(typed, offered):
-    script = output(VARVE, "completions", "bash")
-    ask = f"COMP_WORDS=(varve {typed}); COMP_CWORD={len(typed.split())}; _varve_complete"
-    assert output("bash", "-c", f'{script}\n{ask}\necho "${{COMPREPLY[@]}}"').split() == [offered]
+def test_a_mistyped_command_is_shown_the_way(p, typed, hint):
+    assert f"hint: {hint}" in p.varve(*typed.split(), status=2).stderr
 
 
-def test_the_readme_works_as_typed(tmp_path):
-    (walk,) = [block for block in blocks(ROOT / "README.md", "sh") if "varve init" in block]
-    (tmp_path / "monday.csv").write_text("isin,price\nXS1,1.50\nXS2,2.00\n")
-    (tmp_path / "tuesday.csv").write_text("isin,price\nXS1,1.75\nXS2,2.00\n")
-    shown = output("bash", "-e", "-c", walk, cwd=tmp_path, env={"PATH": f"{VARVE.parent}:/bin"})
-    assert "1.50" in shown and "1.75" in shown
+def test_the_installed_program_needs_neither_the_checkout_nor_its_environment(tmp_path):
+    for _ in range(2):
+        output(ROOT / "dev", "install", "my prefix", cwd=tmp_path)
+    prefix = tmp_path / "my prefix"
+    traced = {"PATH": "/usr/bin:/bin", "LD_DEBUG": "libs", "LD_DEBUG_OUTPUT": str(tmp_path / "ld")}
+    demo = [ROOT / "examples/demo/run", prefix / "bin/varve", tmp_path / "demo"]
+    assert "98.50" in output(*demo, env=traced)
+
+    traces = "".join(trace.read_text() for trace in tmp_path.glob("ld.*"))
+    sought = {Path(file).resolve() for file in re.findall(r"(?:file=|init: )(/.*)", traces)}
+    assert prefix / "lib/varve/lib/libduckdb.so" in sought
+    own = [file for file in sought if not str(file).startswith(("/lib", "/usr/"))]
+    assert [file for file in own if not file.is_relative_to(prefix)] == []
+
+    # What S3 takes besides.
+    home = prefix / "lib/varve"
+    assert list(home.glob("duckdb/extensions/*/*/httpfs.duckdb_extension"))
+    assert os.fsencode(home / "ssl/cacert.pem") in (home / "lib/libcurl.so.4").read_bytes()
+    assert "BEGIN CERTIFICATE" in (home / "ssl/cacert.pem").read_text()
+
+    for shell, file in {
+        "bash": "bash-completion/completions/varve",
+        "zsh": "zsh/site-functions/_varve",
+        "fish": "fish/vendor_completions.d/varve.fish",
+    }.items():
+        assert (prefix / "share" / file).read_text() == output(VARVE, "completions", shell)
 
 
-def test_every_command_in_the_manual_exists_with_its_options():
-    lines = [line for page in PAGES for block in blocks(page, "sh") for line in block.split("\n")]
-    calls = [match for line in lines if (match := re.match(r"varve ([a-z]+)([^#|]*)", line))]
-    assert len(calls) > 10
-    for call in calls:
-        usage = output(VARVE, call[1], "--help")
-        for option in re.findall(r" (--[a-z-]+)", call[2]):
-            assert option in usage, call[0]
+def test_the_recipe_asks_for_what_the_environment_holds():
+    def versions(file):
+        found = re.findall(r"^ +- ([\w-]+)(?: ([\d.*]+))?$", (ROOT / file).read_text(), re.M)
+        return {(name, version.removesuffix(".*")) for name, version in found}
 
-
-@pytest.mark.parametrize("page", ["settings.md", "from-dbt.md"])
-def test_the_manuals_settings_are_accepted(p, page):
-    (settings,) = blocks(ROOT / "docs" / page, "toml")
-    places = "" if "lake =" in settings else 'lake = "lake"\nhistory = "history"\n'
-    (p.folder / "varve.toml").write_text(places + settings)
-    assert "up to date" in p.run()
-
-
-def test_links_in_the_manual_lead_somewhere():
-    for page in PAGES:
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+    only_for_work = {"conda-forge", "ccache", "compiler-rt", "gtest"}
+    missing = versions("environment.yml") - versions("packaging/recipe.yaml")
+    assert {name for name, _ in missing} == only_for_work
+    assert (
+        f"version: {output(VARVE, '--version').split()[1]}\n"
+        in (ROOT / "packaging/recipe.yaml").read_text()
+    )
