@@ -8,8 +8,10 @@ permissions:
 jobs:
   ci:
     runs-on: ubuntu-latest
-    container: debian:12
-    timeout-minutes: 60
+    container:
+      image: debian:12
+      options: --init  # Reaps the children of the processes that tests kill.
+    timeout-minutes: 120
     steps:
       - run: apt-get update && apt-get install -y ca-certificates curl git
       - uses: actions/checkout@v4
