@@ -26,6 +26,7 @@ requirements:
     - libstdcxx-devel_${{ target_platform }} 16.*
     - sysroot_${{ target_platform }} 2.34.*
   host:
+    - libgcc >=16
     - libstdcxx >=16
     - libarrow 23.0.1.*
     - libparquet 23.0.1.*
@@ -49,6 +50,7 @@ requirements:
     - re2
     - cpp-httplib 0.43.2.*
   run:
+    - libgcc >=16
     - libstdcxx >=16
     - libduckdb 1.5.1.*
     - duckdb-extension-httpfs 1.5.1.*
