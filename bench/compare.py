@@ -1,4 +1,4 @@
-"""Loads the same files with Varve and with a peer, and insists that they agree."""
+"""Loads of the same files by Varve and by a peer, to be measured in turn and held to agree."""
 
 import os
 import shutil
@@ -6,47 +6,54 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from harness import ROOT, Bench, Timing, link_files, scalar, timed, varve
+from harness import ROOT, Bench, Measure, Timing, link_files, scalar, timed, varve, warm
 
 VERSIONS = "SELECT count(*) FROM desk.bonds__history"
 
 
 def peer_load(peer: str, state: Path, files: Sequence[Path], *options: str) -> Timing:
     """The peer's own figure, which leaves out its interpreter's start and its imports."""
+    warm(files)
     run = timed(sys.executable, ROOT / "bench/peers.py", *options, peer, state, *files)
     seconds, versions = run.out.split()
     return Timing(float(seconds), run.peak_mb, versions)
 
 
-def varve_load(project: Path, *options: str) -> Timing:
-    """The whole process."""
+def varve_load(project: Path, files: Sequence[Path], *options: str) -> Timing:
+    """The whole process, which has these files to read."""
+    warm(files)
     run = varve(project, "run", *options)
     return Timing(run.seconds, run.peak_mb, scalar(project, VERSIONS))
 
 
-def varve_backfill(bench: Bench, project: Path, *options: str) -> Timing:
+def varve_backfill(project: Path, *options: str) -> Measure:
     def load() -> Timing:
         shutil.rmtree(project / "history", ignore_errors=True)
-        return varve_load(project, *options)
+        return varve_load(project, sorted(project.glob("lake/*/*/*/*/*")), *options)
 
-    return bench.median(load)
-
-
-def peer_backfill(bench: Bench, peer: str, files: Sequence[Path], *options: str) -> Timing:
-    return bench.median(lambda: peer_load(peer, bench.scratch(peer), files, *options))
+    return load
 
 
-def varve_next(bench: Bench, project: Path, files: Sequence[Path]) -> Timing:
-    """What it takes to add these files to a project's history, each time to a copy of it."""
+def peer_backfill(bench: Bench, peer: str, files: Sequence[Path], *options: str) -> Measure:
+    return lambda: peer_load(peer, bench.scratch(peer), files, *options)
+
+
+def varve_next(project: Path, files: Sequence[Path]) -> Measure:
+    """Adding these files to a project's history, which is then put back as it was."""
 
     def load() -> Timing:
-        copy = bench.scratch("next")
-        shutil.copytree(project, copy, symlinks=True, dirs_exist_ok=True)
-        link_files(files, copy)
+        history, kept = project / "history", project / "kept"
+        shutil.copytree(history.rename(kept), history)
+        links = link_files(files, project)
         os.sync()
-        return varve_load(copy)
+        timing = varve_load(project, files)
+        for link in links:
+            link.unlink()
+        shutil.rmtree(history)
+        kept.rename(history)
+        return timing
 
-    return bench.median(load)
+    return load
 
 
 def agree(ours: Timing, *peers: Timing) -> None:

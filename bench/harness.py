@@ -26,6 +26,22 @@ class Timing:
     out: str = ""
 
 
+Measure = Callable[[], Timing]
+
+
+def after_sync(measure: Measure) -> Timing:
+    os.sync()  # So that one run does not pay for the writes of the last.
+    return measure()
+
+
+def warm(files: Sequence[Path]) -> None:
+    """Puts files in the page cache, which an idle system may have emptied."""
+    for path in files:
+        with path.open("rb", buffering=0) as file:
+            while file.read(1 << 20):
+                pass
+
+
 def timed(*command: Word, env: dict[str, str] | None = None) -> Timing:
     """Runs a process to its end, which must be a success."""
     # A process inherits the peak memory of the one that forks it, so a small one stands between.
@@ -59,12 +75,13 @@ def fresh(folder: Path) -> Path:
     return folder
 
 
-def link_files(files: Sequence[Path], project: Path) -> None:
+def link_files(files: Sequence[Path], project: Path) -> list[Path]:
     """Delivers lake files to a project's own lake, without copying or touching them."""
-    for file in files:
-        target = project.joinpath("lake", *file.parts[-5:])
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.symlink_to(file)
+    links = [project.joinpath("lake", *file.parts[-5:]) for file in files]
+    for link, file in zip(links, files, strict=True):
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(file)
+    return links
 
 
 @dataclass
@@ -102,13 +119,22 @@ class Bench:
         varve(project, "run")
         return project
 
-    def median(self, measure: Callable[[], Timing]) -> Timing:
-        runs = []
+    def medians(self, *measures: Measure) -> list[Timing]:
+        """They take turns, so that a machine whose speed drifts is as slow for one as another."""
+        rounds = []
         for _ in range(self.repeats):
-            os.sync()  # So that one run does not pay for the writes of the last.
-            runs.append(measure())
-        seconds = statistics.median(run.seconds for run in runs)
-        return Timing(seconds, max(run.peak_mb for run in runs), runs[-1].out)
+            rounds.append([after_sync(measure) for measure in measures])
+        return [
+            Timing(
+                statistics.median(run.seconds for run in runs),
+                max(run.peak_mb for run in runs),
+                runs[-1].out,
+            )
+            for runs in zip(*rounds, strict=True)
+        ]
+
+    def median(self, measure: Measure) -> Timing:
+        return self.medians(measure)[0]
 
     def figure(
         self, name: str, value: float, unit: str, least: float = 0, most: float = 0, note: str = ""
@@ -117,7 +143,7 @@ class Bench:
         met = value >= least and (not most or value <= most)
         target = f"at least {least:g}" if least else f"at most {most:g}" if most else ""
         verdict = "" if met else "MISSED"
-        print(f"{name:58} {value:8.2f} {unit:2} {target:14} {verdict:6} {note}", flush=True)
+        print(f"{name:64} {value:8.2f} {unit:2} {target:14} {verdict:6} {note}", flush=True)
         if not met:
             self.missed.append(name)
 

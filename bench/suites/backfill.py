@@ -9,10 +9,12 @@ from harness import ROOT, Bench, Timing, timed
 def run(bench: Bench) -> None:
     *files, next_day = bench.lake()
     project = bench.project("backfill", files)
-    floor = bench.median(lambda: timed(ROOT / "build/bench_floor", *files))
-    ours = varve_backfill(bench, project)
-    duckdb = peer_backfill(bench, "duckdb", files)
-    polars = peer_backfill(bench, "polars", files)
+    ours, floor, polars, duckdb = bench.medians(
+        varve_backfill(project),
+        lambda: timed(ROOT / "build/bench_floor", *files),
+        peer_backfill(bench, "polars", files),
+        peer_backfill(bench, "duckdb", files),
+    )
     agree(ours, duckdb, polars)
     print(f"all three hold {int(ours.out):,} versions")
     bench.speedup("backfill, times as fast as Polars", ours, polars, least=7)
@@ -29,7 +31,7 @@ def run(bench: Bench) -> None:
         shutil.copytree(loaded, state, dirs_exist_ok=True)
         return peer_load("polars", state, [next_day])
 
-    ours, polars = varve_next(bench, project, [next_day]), bench.median(polars_next)
+    ours, polars = bench.medians(varve_next(project, [next_day]), polars_next)
     agree(ours, polars)
     bench.speedup("one more day, times as fast as Polars", ours, polars, least=3)
     bench.figure("one more day, peak memory", ours.peak_mb, "MB", most=600)

@@ -69,7 +69,7 @@ def serving(project: Path) -> Iterator[tuple[Connect, psutil.Process]]:
             server.terminate()
 
 
-def warm(project: Path, user: str, queries: list[str]) -> Timing:
+def once_warm(project: Path, user: str, queries: list[str]) -> Timing:
     """The median of all but the first few, in one session."""
     seconds = timed(ROOT / "build/bench_ask", project, user, *queries).out.split()
     return Timing(statistics.median(map(float, seconds[5:])))
@@ -79,7 +79,7 @@ def compare(bench: Bench, project: Path) -> None:
     """The owner's queries read the files directly: no grant applies, and nothing is copied."""
     lookups = [LOOKUP % random.randrange(bench.rows) for _ in range(100)]
     for name, queries in {"lookup by key": lookups, "sum of one column": [SUM] * 50}.items():
-        governed, owner = warm(project, "governed", queries), warm(project, "", queries)
+        governed, owner = once_warm(project, "governed", queries), once_warm(project, "", queries)
         bench.cost(f"governed {name}, times the owner's", governed, owner, most=2)
 
 

@@ -12,14 +12,15 @@ from harness import ROOT, Bench, Timing, timed, varve
 
 def beside_polars(
     bench: Bench, name: str, files: list[Path], least: float, exclude: str = ""
-) -> Timing:
+) -> None:
     project = bench.project("shape", files)
     workload.write_config(project, exclude)
-    ours = varve_backfill(bench, project)
-    polars = peer_backfill(bench, "polars", files, *(["--exclude", exclude] if exclude else []))
+    options = ["--exclude", exclude] if exclude else []
+    ours, polars = bench.medians(
+        varve_backfill(project), peer_backfill(bench, "polars", files, *options)
+    )
     agree(ours, polars)
     bench.speedup(f"{name}, times as fast as Polars", ours, polars, least)
-    return ours
 
 
 def derived(
@@ -56,10 +57,12 @@ def compressed(bench: Bench, files: list[Path]) -> None:
         path.write_bytes(gzip.compress(file.read_bytes(), compresslevel=1))
 
     paths = derived(bench, files, "gzip.0.csv.gz", write)
-    plain = varve_backfill(bench, bench.project("shape", files))
-    ours = varve_backfill(bench, bench.project("shape", paths))
+    plain, ours, inflate = bench.medians(
+        varve_backfill(bench.project("plain", files)),
+        varve_backfill(bench.project("gzip", paths)),
+        lambda: timed(ROOT / "build/bench_inflate", *paths),
+    )
     agree(ours, plain)
-    inflate = bench.median(lambda: timed(ROOT / "build/bench_inflate", *paths))
     allowed = Timing(plain.seconds + inflate.seconds)
     bench.cost("gzip, times the plain run plus ISA-L on all cores", ours, allowed, most=1)
 
@@ -69,13 +72,14 @@ def out_of_turn(bench: Bench, files: list[Path]) -> None:
     middle = backfill.pop(len(backfill) // 2)
     project = bench.project("gap", backfill)
     varve(project, "run")
-    ordinary, late = varve_next(bench, project, [next_day]), varve_next(bench, project, [middle])
-    bench.cost("a late day in the middle, times an ordinary day", late, ordinary, most=3)
 
     # The day's second version has another rating in one row of a hundred.
     select = "* REPLACE (if(id % 100 = 0, 'D', rating) AS rating)"
     mended = converted(bench, [backfill[len(backfill) // 3]], "mended.1.csv", select)
-    corrected = varve_next(bench, project, mended)
+    ordinary, late, corrected = bench.medians(
+        *(varve_next(project, added) for added in ([next_day], [middle], mended))
+    )
+    bench.cost("a late day in the middle, times an ordinary day", late, ordinary, most=3)
     bench.cost("a corrected day in the middle, times an ordinary day", corrected, ordinary, most=3)
 
 
