@@ -1,10 +1,10 @@
 #include "ingest/row.h"
 
-#include <openssl/evp.h>
 #include <simdjson.h>
 
 #include <algorithm>
 
+#include "base/base64.h"
 #include "base/text.h"
 #include "formats/json_splitter.h"
 #include "formats/json_text.h"
@@ -125,11 +125,7 @@ void add_bytes(Row& row, std::string_view name, std::string_view bytes) {
     row.add_text(name, bytes);
     return;
   }
-  std::string coded(bytes.size() / 3 * 4 + 5, '\0');
-  coded.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(coded.data()),
-                               reinterpret_cast<const unsigned char*>(bytes.data()),
-                               static_cast<int>(bytes.size())));
-  row.add_text(std::string(name) + "_base64", coded);
+  row.add_text(std::string(name) + "_base64", to_base64(bytes));
 }
 
 }  // namespace varve::ingest

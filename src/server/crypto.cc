@@ -53,21 +53,4 @@ bool same_secret(std::string_view a, std::string_view b) {
   return a.size() == b.size() && CRYPTO_memcmp(a.data(), b.data(), a.size()) == 0;
 }
 
-std::string to_base64(std::string_view bytes) {
-  std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');
-  text.resize(EVP_EncodeBlock(out(text), in(bytes), length(bytes)));
-  return text;
-}
-
-std::optional<std::string> from_base64(std::string_view text) {
-  std::string bytes(text.size(), '\0');
-  // OpenSSL counts the padding as zero bytes, and takes spellings that it would never write.
-  const int padding = text.ends_with("==") ? 2 : static_cast<int>(text.ends_with('='));
-  const int size = EVP_DecodeBlock(out(bytes), in(text), length(text)) - padding;
-  if (size < 0) return std::nullopt;
-  bytes.resize(size);
-  if (to_base64(bytes) != text) return std::nullopt;
-  return bytes;
-}
-
 }  // namespace varve::server

@@ -17,7 +17,4 @@ std::string pbkdf2_sha256(std::string_view password, std::string_view salt, int 
 // Takes a time that does not depend on where they differ.
 bool same_secret(std::string_view a, std::string_view b);
 
-std::string to_base64(std::string_view bytes);
-std::optional<std::string> from_base64(std::string_view text);
-
 }  // namespace varve::server

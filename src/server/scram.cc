@@ -4,6 +4,7 @@
 
 #include <limits>
 
+#include "base/base64.h"
 #include "base/text.h"
 #include "server/crypto.h"
 

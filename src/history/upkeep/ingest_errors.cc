@@ -1,7 +1,6 @@
 #include "history/upkeep/ingest_errors.h"
 
-#include <openssl/evp.h>
-
+#include "base/base64.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "history/upkeep/place.h"
@@ -12,19 +11,11 @@ namespace {
 
 constexpr std::string_view kFolderNote = "errors_in/";
 
-std::string from_base64(std::string_view coded) {
-  std::string bytes(coded.size(), '\0');
-  EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
-                  reinterpret_cast<const unsigned char*>(coded.data()),
-                  static_cast<int>(coded.size()));
-  return bytes;
-}
-
 // The other members, such as offsets, hold numbers that are no one's key.
 bool is_about(const Entity& entity, std::string_view line) {
   const auto quoted = [](const Json& json) {
-    return json.value("record", "") + from_base64(json.value("record_base64", "")) + '\n' +
-           json.value("message", "");
+    return json.value("record", "") + from_base64(json.value("record_base64", "")).value_or("") +
+           '\n' + json.value("message", "");
   };
   return entity.is_mentioned_in(read_json(line, quoted).value_or(std::string(line)));
 }

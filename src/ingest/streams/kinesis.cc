@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "base/base64.h"
 #include "base/origin.h"
 #include "ingest/streams/aggregate.h"
 #include "ingest/streams/client.h"
@@ -75,7 +76,8 @@ class KinesisSource final : public ShardSource {
     const std::string id =
         fmt::format("{}:{}", origin.uri.substr(origin.uri.rfind('/') + 1), origin.offset);
     std::string data;
-    if (!decode_base64(record["Data"].text(), data)) data = record["Data"].text();
+    const std::string_view coded = record["Data"].text();
+    data = from_base64(coded).value_or(std::string(coded));
     run.count_bytes(data.size());
     const auto packed = unpack_aggregate(data);
     if (!packed) return add({record["PartitionKey"].text(), data}, id);

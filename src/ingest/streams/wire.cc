@@ -1,6 +1,5 @@
 #include "ingest/streams/wire.h"
 
-#include <openssl/evp.h>
 #include <simdjson.h>
 
 #include <bit>
@@ -110,18 +109,6 @@ Object& Object::json(std::string_view name, std::string_view value) {
   open(name);
   members_ += value;
   return *this;
-}
-
-bool decode_base64(std::string_view text, std::string& bytes) {
-  bytes.resize(text.size() / 4 * 3 + 3);
-  const int size = EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
-                                   reinterpret_cast<const unsigned char*>(text.data()),
-                                   static_cast<int>(text.size()));
-  // OpenSSL decodes the padding too, as zeros.
-  const int padding = text.ends_with("==") ? 2 : text.ends_with('=') ? 1 : 0;
-  if (size < padding) return false;
-  bytes.resize(size - padding);
-  return true;
 }
 
 }  // namespace varve::ingest::streams

@@ -65,7 +65,4 @@ class Object {
   std::string members_;
 };
 
-// Replaces `bytes`. False if `text` is not base64.
-bool decode_base64(std::string_view text, std::string& bytes);
-
 }  // namespace varve::ingest::streams

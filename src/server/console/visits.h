@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "base/base64.h"
 #include "server/crypto.h"
 #include "server/service.h"
 

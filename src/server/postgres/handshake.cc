@@ -1,5 +1,6 @@
 #include "server/postgres/handshake.h"
 
+#include "base/base64.h"
 #include "base/text.h"
 #include "server/crypto.h"
 #include "server/postgres/messages.h"

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "base/base64.h"
 #include "ingest/streams/aggregate.h"
 #include "ingest/streams/item.h"
 #include "ingest/streams/s3_events.h"
@@ -60,7 +61,7 @@ TEST(Item, ARenamedAttributeTakesNoOtherOnesName) {
 
 TEST(Aggregate, NeedsItsWholeDigest) {
   std::string bytes;
-  ASSERT_TRUE(decode_base64("84mawgoBaxoGCAAaAnt908iKZfJHZA7Dh51qRMpIQQ==", bytes));
+  bytes = from_base64("84mawgoBaxoGCAAaAnt908iKZfJHZA7Dh51qRMpIQQ==").value();
   const auto records = unpack_aggregate(bytes).value();
   ASSERT_EQ(records.size(), 1U);
   EXPECT_EQ(records[0].partition_key, "k");

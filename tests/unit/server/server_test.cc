@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "base/base64.h"
 #include "server/availability.h"
 #include "server/crypto.h"
 #include "server/endpoint.h"
