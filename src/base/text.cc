@@ -162,7 +162,7 @@ std::string in_quotes(std::string_view text) {
 
 std::optional<std::string> nearest(std::string_view word, std::span<const std::string> candidates) {
   std::optional<std::string> best;
-  size_t least = std::max<size_t>(2, word.size() / 3) + 1;
+  size_t least = std::min(std::max<size_t>(2, word.size() / 3) + 1, word.size());
   for (const std::string& candidate : candidates) {
     const size_t distance = edit_distance(ascii_lower(word), ascii_lower(candidate));
     if (distance >= least) continue;

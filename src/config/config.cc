@@ -80,9 +80,13 @@ Result<const Table*> Config::table(std::string_view name) const {
   if (found != tables.end()) return &*found;
   std::vector<std::string> names;
   names.reserve(tables.size());
-  for (const Table& table : tables) names.push_back(table.name.text());
+  std::string meant(name);
+  for (const Table& table : tables) {
+    names.push_back(table.name.text());
+    if (table.name.table == name) meant = names.back();
+  }
   return fail(usage_error("unknown-table", "varve.toml has no table " + in_quotes(name),
-                          suggest(name, names, "name it as source/table, as in varve.toml")));
+                          suggest(meant, names, "name it as source/table, as in varve.toml")));
 }
 
 Result<Config> parse_config(std::string_view text, const std::string& folder) {

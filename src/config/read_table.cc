@@ -30,9 +30,10 @@ Result<Named<Type>> read_columns(Section section) {
     const std::string spelling = section.text(name);
     const auto type = Type::parse(spelling);
     if (!type) {
-      section.reject(name, in_quotes(spelling) + " is not a type",
-                     "the types are text, bigint, double, decimal(p,s) with p up to 38, boolean, "
-                     "date, timestamp and json");
+      section.reject(
+          name, in_quotes(spelling) + " is not a type",
+          "the types are text, bigint, double, decimal(p,s) with p up to 38, boolean, "
+          "date, timestamp and json; a table's other settings go above its .columns heading");
     }
     if (fold_name(name) == origin::kTime && type != Type{Type::Timestamp}) {
       section.reject(name, in_quotes(name) + " is always a timestamp", "remove this line");

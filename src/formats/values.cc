@@ -83,13 +83,14 @@ std::optional<bool> parse_boolean(std::string_view text) {
   return {};
 }
 
-std::string hint_for(Type type) {
-  const std::string otherwise = R"(, list it in `null_values`, or set on_bad_value = "null")";
-  if (type.kind == Type::Date || type.kind == Type::Timestamp) {
-    return "mend the value, give its spelling in `date_format` (%y for a year of two digits)" +
-           otherwise;
-  }
-  return "mend the value, declare a type that holds it" + otherwise;
+std::string hint_for(Type type, bool may_be_null) {
+  const bool is_moment = type.kind == Type::Date || type.kind == Type::Timestamp;
+  const std::string other_type =
+      is_moment ? "give its spelling in `date_format` (%y for a year of two digits)"
+                : "declare a type that holds it";
+  if (!may_be_null) return "mend the value, or " + other_type;
+  return "mend the value, " + other_type +
+         R"(, list it in `null_values`, or set on_bad_value = "null")";
 }
 
 }  // namespace
@@ -210,7 +211,8 @@ bool ValueParser::read_moment(Type type, std::string_view text, bool plain, Evid
                                  : keep(std::optional(moment->instant()));
 }
 
-Error ValueParser::explain(std::string_view column, Type type, const Field& field) const {
+Error ValueParser::explain(std::string_view column, Type type, const Field& field,
+                           bool may_be_null) const {
   const bool numeric =
       type.kind == Type::Bigint || type.kind == Type::Decimal || type.kind == Type::Double;
   std::string plain;
@@ -221,7 +223,7 @@ Error ValueParser::explain(std::string_view column, Type type, const Field& fiel
   return data_error(
       "bad-value",
       "in column " + in_quotes(column) + ", " + in_quotes(field.text) + cause + type.name(),
-      hint_for(type));
+      hint_for(type, may_be_null));
 }
 
 }  // namespace varve::formats

@@ -34,7 +34,8 @@ class ValueParser {
   }
 
   // Why the field is Bad, with a hint, and no place.
-  [[nodiscard]] Error explain(std::string_view column, Type type, const Field& field) const;
+  [[nodiscard]] Error explain(std::string_view column, Type type, const Field& field,
+                              bool may_be_null) const;
 
  private:
   Value parse_typed(Type type, const Field& field, Evidence& evidence);

@@ -59,6 +59,29 @@ Status check_empty(const Workspace& workspace, const RunRequest& request) {
   return {};
 }
 
+// Deliveries that were refused at some time and mended later. The last run says nothing of them,
+// yet they are why the history knew less than the lake held.
+class PassingRefusals {
+ public:
+  void note(const LoadReport& report) {
+    for (const Refusal& refusal : report.refusals)
+      first_[report.table].try_emplace(refusal.delivery, refusal.error);
+  }
+
+  void tell(LoadReport& last) {
+    auto& passed = first_[last.table];
+    for (const Refusal& refusal : last.refusals) passed.erase(refusal.delivery);
+    if (passed.empty()) return;
+    Error warning = passed.begin()->second;
+    warning.message = fmt::format("the replay refused {} until a later version came; the first: {}",
+                                  counted(passed.size(), "delivery"), warning.message);
+    last.warnings.push_back(std::move(warning));
+  }
+
+ private:
+  std::map<config::TableName, std::map<Instant, Error>> first_;
+};
+
 }  // namespace
 
 Result<RunReport> replay(Workspace workspace, RunRequest request, std::string_view arrivals,
@@ -69,6 +92,7 @@ Result<RunReport> replay(Workspace workspace, RunRequest request, std::string_vi
   if (request.load.run.empty()) request.load.run = random_uuid();
 
   RunReport total;
+  PassingRefusals refused;
   lake::Listing so_far{.strays = whole.strays};
   size_t unmentioned = 0;
   for (const auto& [table, files] : whole.tables) unmentioned += files.size();
@@ -77,10 +101,12 @@ Result<RunReport> replay(Workspace workspace, RunRequest request, std::string_vi
     unmentioned -= files.size();
     workspace.clock = [time] { return time; };
     RunReport last = TRY(run(workspace, request, so_far));
+    for (const LoadReport& table : last.tables) refused.note(table);
     for (size_t i = 0; i < total.tables.size(); ++i) last.tables[i].follow(total.tables[i]);
     total = std::move(last);
     if (!total.status()) break;
   }
+  for (LoadReport& table : total.tables) refused.tell(table);
   if (unmentioned > 0 && total.status() && !total.tables.empty()) {
     total.tables.front().notices.push_back(
         fmt::format("{} not in {}; the next `varve run` takes what is left",

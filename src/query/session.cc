@@ -1,5 +1,6 @@
 #include "query/session.h"
 
+#include "duck/tokens.h"
 #include "query/policy/grants.h"
 #include "query/stage.h"
 #include "query/statement.h"
@@ -59,6 +60,12 @@ Answer answer_of(Written written) {
 
 Result<Answer> answer(const std::shared_ptr<Asker>& asker, const std::string& sql,
                       const Times& times) {
+  const auto statements = duck::split_statements(sql);
+  for (const std::string_view one : statements) {
+    if (statements.size() == 1 || asker->user() != nullptr) break;
+    if (TRY(target_of(*asker, read_write(one))) != nullptr)
+      return fail(write_error("a write must be the only statement", "send it alone"));
+  }
   const auto statement = read_write(sql);
   if (const Entry* target = TRY(target_of(*asker, statement))) {
     return write(asker, *target, *statement, times).transform(answer_of);

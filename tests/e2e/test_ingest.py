@@ -309,3 +309,10 @@ def test_a_passing_fault_is_tried_again(d):
     d.dataset(["a.jsonl"], readConnector=unreachable, computeEngine={"maxAttempts": 3})
     d.ingest(status=1)
     assert d.tasks("state", "attempts") == [("ERRORED", 3)]
+
+
+def test_a_rule_may_name_a_column_that_no_record_has_had_yet(d):
+    d.configure('key = ["id"]\nmode = "changes"\ndeleted = "op = \'D\'"')
+    d.dataset([d.put("a.jsonl", lines([1, 2]))])
+    d.ingest()
+    assert d.ids() == [1, 2]

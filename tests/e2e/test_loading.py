@@ -247,3 +247,47 @@ def test_a_terminal_gets_a_progress_bar(p):
     os.close(ours)
     os.close(theirs)
     assert "\rs/t [" in shown and "\r\x1b[Ks/t: loaded 3 deliveries" in shown
+
+
+def test_compressed_days_that_are_inflated_ahead_load_as_plain_ones_do(p):
+    def content(n):
+        return csv_text(["id", "v"], [(i, f"{i * 2654435761 % 2**40:x}{i // n % 2}") for i in ids])
+
+    ids = range(120_000)
+    for n in range(1, 6):
+        packed = gzip.compress(content(n).encode(), 1)
+        assert len(packed) > 256 << 10
+        p.deliver(n, packed[:-50_000] if n == 3 else packed, "t.0.csv.gz")
+    p.deliver(2, gzip.compress(b"id,v\n1,a,b\n"), "t.0.20200102000000.csv.gz")
+    said = p.run(status=1)
+    assert "long-row" in said and "cut-off" in said
+    for n in (1, 4, 5):
+        rows = p.varve(
+            "sql", "FROM s.t ORDER BY id::int", "--valid-time", day(n), "--format", "csv"
+        )
+        assert rows.stdout == content(n)
+
+
+@pytest.mark.parametrize("table", ['key = ["id"]', 'mode = "append"'])
+def test_a_json_record_with_both_a_column_and_its_alias_is_refused(p, table):
+    p.configure(table + '\naliases = { v = ["w"] }')
+    p.deliver(1, '{"id":1,"v":1}\n{"id":2,"v":1,"w":2}\n', "t.0.jsonl")
+    assert "t.0.jsonl:2: two of its columns stand for 'v'" in p.run(status=1)
+
+
+def test_a_replay_tells_of_deliveries_that_waited_for_a_later_version(p):
+    files = [p.deliver(1, "id,v\n1,a\n1,b\n"), p.deliver(1, "id,v\n1,a\n", "t.1.csv")]
+    lines = [f"{file.relative_to(p.lake)}\t{day(n)}\n" for n, file in enumerate(files, 2)]
+    (p.folder / "arrivals.tsv").write_text("".join(lines))
+    said = p.run("--replay", "arrivals.tsv")
+    assert "the replay refused 1 delivery until a later version came" in said
+
+
+def test_hints_name_only_what_can_help(p):
+    assert "the lake has no files of s/t yet" in p.run()
+    assert "did you mean 's/t'?" in p.run("t", status=2)
+    p.configure('key = ["id"]\ncolumns = { id = "bigint" }')
+    p.deliver(1, "id,v\nx,a\n")
+    assert "on_bad_value" not in p.run(status=1)
+    p.configure('key = ["w"]')
+    assert "did you mean" not in p.run(status=1)

@@ -133,3 +133,8 @@ def test_with_a_time_column_a_change_is_now_unless_it_says_when(p):
     assert p.rows("v", "--valid-time", day(6)) == [("x",)]
     into_rome = f"INSERT INTO s.t VALUES ('A', 'paris', 'x', '{day(2)}', 0)"
     assert "before or after" in p.varve("sql", into_rome, "--as", "ana", status=2).stderr
+
+
+def test_a_write_after_another_statement_is_told_to_come_alone(tmp_path):
+    said = office(tmp_path).varve("sql", "FROM s.t; DELETE FROM s.t", status=2).stderr
+    assert "send it alone" in said

@@ -31,8 +31,7 @@ Status check_names(const config::Table& table, std::span<const Target> in_file) 
                                  target.folded, config::toml_string(name))));
     }
     if (seen.insert(target.folded).second) continue;
-    return fail(data_error("repeated-column", "two of its columns stand for " + in_quotes(name),
-                           "remove one from the file, or from 'aliases'"));
+    return fail(named_twice(target.column));
   }
   return {};
 }
@@ -94,6 +93,11 @@ bool is_reserved(const std::string& folded, const config::Table& table) {
                                          "_file",       "_record",   "_op",          "_changed"};
   const bool has_owner = !table.owner.empty() || !table.owner_column.empty();
   return std::ranges::contains(kNames, folded) || (folded == "_owner" && has_owner);
+}
+
+Error named_twice(const Column& column) {
+  return data_error("repeated-column", "two of its columns stand for " + in_quotes(column.name),
+                    "remove one from the file, or from 'aliases'");
 }
 
 ColumnRegistry::ColumnRegistry(const config::Table& table, std::span<const Shape> shapes)

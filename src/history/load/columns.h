@@ -41,6 +41,8 @@ class ColumnRegistry {
 // Whether SQL adds a column of this name to the table's own.
 bool is_reserved(const std::string& folded, const config::Table& table);
 
+Error named_twice(const Column& column);
+
 // The table's present shape under today's settings, or an empty one to start from.
 Shape starting_shape(const config::Table& table, const Shape* stored);
 

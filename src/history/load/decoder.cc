@@ -126,14 +126,25 @@ Decoder::Record* Decoder::decode(std::string_view bytes, uint64_t number) {
     in_order &= std::exchange(last_id, id) < id;
   }
   if (!in_order) {
-    sort_cells(row_);
     sort_cells(key_);
+    sort_cells(row_);
+    check_named_once();
   }
   record_.row = record_.values = row_.bytes();
   if (!origin_columns_.empty()) part_values();
   record_.key = key_.bytes();
   if (record_.status && (key_.empty() || vital_values < vital_columns_)) check_record(vital_values);
   return &record_;
+}
+
+// A JSON record can hold both a column and its alias. `cells_` are the row's, sorted.
+void Decoder::check_named_once() {
+  const auto id_of = [](const auto& cell) { return cell.first; };
+  const auto twice = std::ranges::adjacent_find(cells_, {}, id_of);
+  if (twice == cells_.end() || !record_.status) return;
+  const auto target =
+      std::ranges::find(targets_, twice->first, [](const Target& one) { return one.column.id; });
+  record_.status = fail(named_twice(target->column));
 }
 
 void Decoder::part_values() {
@@ -146,8 +157,9 @@ void Decoder::part_values() {
 
 void Decoder::take_bad_value(const Target& target, const formats::Field& field) {
   if (!record_.status) return;
-  Error error = parser_.explain(target.column.name, target.column.type, field);
-  if (grammar_.table.null_bad_values && !target.is_key && !target.is_vital) {
+  const bool may_be_null = !target.is_key && !target.is_vital;
+  Error error = parser_.explain(target.column.name, target.column.type, field, may_be_null);
+  if (grammar_.table.null_bad_values && may_be_null) {
     record_.nulled.push_back(std::move(error));
   } else {
     record_.status = fail(std::move(error));

@@ -61,6 +61,7 @@ class Decoder {
   void meet_column(uint32_t column, uint64_t number);
   void take_bad_value(const Target& target, const formats::Field& field);
   void check_record(size_t vital_values);
+  void check_named_once();
   void part_values();
   void append_cells(std::span<const Column> columns, size_t list, Buffer<char>& out);
   void sort_cells(Buffer<char>& row);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/origin.h"
 #include "base/text.h"
 #include "config/config.h"
 
@@ -76,7 +77,8 @@ Result<std::vector<Rules::Verdict>> Rules::judge(std::span<const std::string_vie
 }
 
 Status Rules::check_columns(const Shape& shape) const {
-  if (table_->evolve || shape.columns.empty()) return {};
+  // The columns of an ingested table come with its records, as under `evolve`.
+  if (table_->evolve || shape.columns.empty() || shape.find(origin::kDataset) != nullptr) return {};
   for (const Column& column : columns_) {
     if (shape.find(column.name) != nullptr || table_->declared_type(column.name) ||
         std::ranges::contains(table_->meaning.exclude, fold_name(column.name), fold_name)) {

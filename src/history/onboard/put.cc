@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "formats/byte_stream.h"
 #include "history/onboard/catalogue.h"
+#include "history/upkeep/residency.h"
 
 namespace varve::history {
 namespace {
@@ -136,6 +137,8 @@ class Put {
 
 Result<PutResult> put_file(const Workspace& workspace, store::ObjectReader& content,
                            lake::FileName name) {
+  if (const auto table = workspace.config.table(name.table_name()))
+    TRY(check_residency(workspace, **table));
   const std::string checksum = TRY(store::checksum_of(content));
   return Put(workspace, content, {std::move(name), false, checksum}).run();
 }
