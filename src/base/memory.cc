@@ -1,10 +1,12 @@
 #include "base/memory.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <map>
@@ -54,8 +56,18 @@ class Mappings {
 
   void limit(size_t bytes) {
     const std::lock_guard lock(mutex_);
+    statm_ = Descriptor(open("/proc/self/statm", O_RDONLY | O_CLOEXEC));
     limit_ = bytes;
-    std::thread([this] { watch(); }).detach();
+    std::thread([this] {
+      for (;; sleep_for(2 * kMillisecond)) keep_to_limit();
+    }).detach();
+  }
+
+  void keep_to_limit() {
+    if (limit_ == 0) return;
+    const std::lock_guard lock(mutex_);
+    if (resident_bytes(statm_) < limit_ - limit_ / 8) return;
+    for (const auto& [block, size] : spilled_) madvise(block, size, MADV_DONTNEED);
   }
 
   // `block` is null or one of ours.
@@ -107,18 +119,9 @@ class Mappings {
     return mmap(nullptr, size, kAccess, MAP_SHARED, file.get(), 0);
   }
 
-  [[noreturn]] void watch() {
-    const Descriptor statm(open("/proc/self/statm", O_RDONLY | O_CLOEXEC));
-    while (true) {
-      sleep_for(2 * kMillisecond);
-      if (resident_bytes(statm) < limit_ - limit_ / 8) continue;
-      const std::lock_guard lock(mutex_);
-      for (const auto& [block, size] : spilled_) madvise(block, size, MADV_DONTNEED);
-    }
-  }
-
   std::mutex mutex_;
-  size_t limit_ = 0;
+  Descriptor statm_;
+  std::atomic<size_t> limit_ = 0;
   size_t in_memory_ = 0;
   std::map<void*, size_t> spilled_;
   std::multimap<size_t, void*> spare_;  // By size.
@@ -126,6 +129,12 @@ class Mappings {
 };
 
 }  // namespace
+
+void reuse_freed_memory() {
+  mallopt(M_MMAP_THRESHOLD, 8 * kHugePage);
+  mallopt(M_TRIM_THRESHOLD, kMostSpare);
+  setenv("ARROW_DEFAULT_MEMORY_POOL", "system", 0);
+}
 
 Status limit_memory(size_t bytes) {
   if (!spill_file()) {
@@ -135,6 +144,8 @@ Status limit_memory(size_t bytes) {
   Mappings::instance().limit(bytes);
   return {};
 }
+
+void keep_to_memory_limit() { Mappings::instance().keep_to_limit(); }
 
 void* grow_block(void* block, size_t held, size_t used, size_t& wanted) {
   if (wanted < kHugePage) {

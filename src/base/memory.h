@@ -11,7 +11,15 @@
 
 namespace varve {
 
+// Has the allocators keep what is freed for the next use. By default they hand it back at once, and
+// a load then spends a tenth of its time having the same pages zeroed again.
+void reuse_freed_memory();
+
 // Call once, before the work starts. Fails if $TMPDIR cannot take files.
 Status limit_memory(size_t bytes);
+
+// The limit is watched from a thread, which a loop that only skims large arrays can outrun. Such a
+// loop calls this every few megabytes.
+void keep_to_memory_limit();
 
 }  // namespace varve

@@ -9,6 +9,8 @@
 #include <tuple>
 #include <vector>
 
+#include "base/memory.h"
+
 namespace varve {
 
 size_t core_count() {
@@ -43,8 +45,9 @@ Status parallel_for(size_t count, const std::function<Status(size_t)>& work, siz
 }
 
 void parallel_ranges(size_t count, const std::function<void(size_t begin, size_t end)>& work) {
-  constexpr size_t kRange = size_t{1} << 16;
+  constexpr size_t kRange = size_t{1} << 15;
   std::ignore = parallel_for((count + kRange - 1) / kRange, [&](size_t i) {
+    keep_to_memory_limit();
     work(i * kRange, std::min(count, (i + 1) * kRange));
     return Status();
   });

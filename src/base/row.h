@@ -63,13 +63,15 @@ std::string_view bytes_of(const T& value) {
 }
 
 // Adds a cell to the row that ends `row`. Ids must ascend.
-[[gnu::always_inline]] inline void append_cell(Buffer<char>& row, ColumnId id, std::string_view cell) {
+[[gnu::always_inline]] inline void append_cell(Buffer<char>& row, ColumnId id,
+                                               std::string_view cell) {
   constexpr size_t kMaxPrefix = 10;
   const size_t before = row.size();
   char* const start = row.extend(kMaxPrefix + cell.size());
   char* out = start;
   for (size_t number : {size_t{id}, cell.size()}) {
-    for (; number >= 0x80; number >>= 7) [[unlikely]] *out++ = static_cast<char>(number | 0x80);
+    for (; number >= 0x80; number >>= 7) [[unlikely]]
+      *out++ = static_cast<char>(number | 0x80);
     *out++ = static_cast<char>(number);
   }
   copy_cell(cell, out);

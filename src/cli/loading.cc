@@ -91,6 +91,8 @@ Result<history::RunRequest> run_request(const Arguments& arguments, ProgressBar&
                               "give a size of 128MB or more, such as 512MB or 4GB"));
     }
     TRY(limit_memory(bytes));
+  } else {
+    reuse_freed_memory();
   }
   request.load.progress = [&bar](const config::TableName& table, uint64_t done, uint64_t total) {
     bar.show(table.text(), done, total);

@@ -10,6 +10,7 @@
 #include "cli/ingesting.h"
 #include "cli/loading.h"
 #include "history/load/split.h"
+#include "history/upkeep/raw_files.h"
 #include "tasks/spark.h"
 
 namespace varve::cli {
@@ -147,7 +148,7 @@ Result<history::RunReport> run_on_spark(const history::Workspace& workspace,
   std::vector<size_t> whole;  // The tables of those commands.
   for (size_t i = 0; i < tables.size(); ++i) {
     const config::Table& table = *tables[i];
-    const auto files = history::files_of(table, listing);
+    const auto files = history::raw_files_of(table, listing);
     const auto command = command_for(table.name, arguments, report.run);
     history::LoadRequest load = request.load_of(table.name, report.run);
     if (table.meaning.mode == config::Mode::Snapshot) {

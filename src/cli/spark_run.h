@@ -1,4 +1,5 @@
-// `varve run --engine spark`: each table, or each range of a large table's keys, is a Spark task, in which an executor runs this program.
+// `varve run --engine spark`: each table, or each range of a large table's keys, is a Spark task,
+// in which an executor runs this program.
 #pragma once
 
 #include "cli/command.h"

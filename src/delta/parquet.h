@@ -108,9 +108,13 @@ struct WrittenFile {
   std::string checksum;
 };
 
+// Every reader knows Snappy. LZ4 (LZ4_RAW) reads several times as fast, and few lack it.
+enum class Codec { Snappy, Lz4 };
+
 class ParquetWriter {
  public:
-  ParquetWriter(std::unique_ptr<store::ObjectWriter> object, std::vector<ParquetColumn> columns);
+  ParquetWriter(std::unique_ptr<store::ObjectWriter> object, std::vector<ParquetColumn> columns,
+                Codec codec = Codec::Snappy);
   ~ParquetWriter();
 
   // A vector for each column, all of one size. The first batch is the sample that picks encodings.

@@ -83,8 +83,9 @@ void read_values(Wanted wanted, Buffer<int16_t>& present, const Take& take) {
   const auto picked = wanted.picked;
   for (size_t row = 0, done = 0; done < present.size();) {
     int64_t count = 0;
-    const size_t read = typed.ReadBatch(static_cast<int64_t>(std::min(kPiece, wanted.rows - row)),
-                                        picked.empty() ? &present[row] : levels, nullptr, values, &count);
+    const size_t read =
+        typed.ReadBatch(static_cast<int64_t>(std::min(kPiece, wanted.rows - row)),
+                        picked.empty() ? &present[row] : levels, nullptr, values, &count);
     if (read == 0) throw parquet::ParquetException("a column ends early");
     if (picked.empty()) {
       done += read;
@@ -195,7 +196,8 @@ bool ParquetReader::may_reach(size_t group, const std::string& column, int64_t l
          static_cast<const parquet::Int64Statistics&>(*statistics).max() >= least;
 }
 
-Status ParquetReader::read(size_t group, const ParquetColumn& column, Vector& out, std::span<const uint32_t> picked) const {
+Status ParquetReader::read(size_t group, const ParquetColumn& column, Vector& out,
+                           std::span<const uint32_t> picked) const {
   const size_t rows = picked.empty() ? group_rows(group) : picked.size();
   out.clear();
   const int index = state_->metadata->schema()->ColumnIndex(column.name);

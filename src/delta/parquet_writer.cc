@@ -102,10 +102,12 @@ bool has_order(const Vector& sample) {
 }
 
 std::shared_ptr<parquet::WriterProperties> choose_encodings(std::span<const ParquetColumn> columns,
-                                                            std::span<const Vector> sample) {
+                                                            std::span<const Vector> sample,
+                                                            Codec codec) {
   parquet::WriterProperties::Builder builder;
-  builder.compression(parquet::Compression::SNAPPY)->disable_dictionary();
-  builder.enable_page_checksum();
+  builder.compression(codec == Codec::Lz4 ? parquet::Compression::LZ4
+                                          : parquet::Compression::SNAPPY);
+  builder.disable_dictionary()->enable_page_checksum();
   builder.disable_write_page_index()->set_size_statistics_level(parquet::SizeStatisticsLevel::None);
   builder.write_batch_size(4096)->data_pagesize(256 << 10)->created_by(
       "varve version " VARVE_VERSION);
@@ -177,6 +179,7 @@ void write_column(parquet::ColumnWriter* column, const Vector& vector, Buffer<ch
 struct ParquetWriter::State {
   std::shared_ptr<Sink> sink;
   std::vector<ParquetColumn> columns;
+  Codec codec;
   std::unique_ptr<parquet::ParquetFileWriter> file;
   parquet::RowGroupWriter* group = nullptr;
   uint64_t rows = 0;
@@ -187,7 +190,7 @@ struct ParquetWriter::State {
     for (const ParquetColumn& column : columns) nodes.push_back(schema_node(column));
     const auto root = std::static_pointer_cast<parquet::schema::GroupNode>(
         parquet::schema::GroupNode::Make("schema", parquet::Repetition::REQUIRED, nodes));
-    file = parquet::ParquetFileWriter::Open(sink, root, choose_encodings(columns, sample));
+    file = parquet::ParquetFileWriter::Open(sink, root, choose_encodings(columns, sample, codec));
   }
 
   void write(std::span<const Vector> batch) {
@@ -216,8 +219,8 @@ struct ParquetWriter::State {
 };
 
 ParquetWriter::ParquetWriter(std::unique_ptr<store::ObjectWriter> object,
-                             std::vector<ParquetColumn> columns)
-    : state_(new State{std::make_shared<Sink>(std::move(object)), std::move(columns)}) {}
+                             std::vector<ParquetColumn> columns, Codec codec)
+    : state_(new State{std::make_shared<Sink>(std::move(object)), std::move(columns), codec}) {}
 
 ParquetWriter::~ParquetWriter() = default;
 

@@ -143,6 +143,19 @@ void append_json(const arrow::Array& array, int64_t i, std::string& out) {
   }
 }
 
+bool is_long(Cell cell) { return cell.size() + 1 >= kLongCell; }
+
+[[gnu::always_inline]] inline char* write_cell(Cell cell, char* out) {
+  if (cell.data() == nullptr) {
+    *out = 0;
+    return out + 1;
+  }
+  *out++ = static_cast<char>(is_long(cell) ? kLongCell : cell.size() + 1);
+  if (is_long(cell)) out = std::ranges::copy(bytes_of(static_cast<uint32_t>(cell.size())), out).out;
+  copy_cell(cell, out);
+  return out + cell.size();
+}
+
 class ColumnCells {
  public:
   explicit ColumnCells(const arrow::Array& array) : array_(array) {
@@ -180,7 +193,39 @@ class ColumnCells {
     });
   }
 
+  // Writes each row's cell at its end, and moves that on. May overwrite kStringSlack bytes more.
+  void write(char** ends) const {
+    if (!has_slack()) {
+      return for_each([ends](int64_t row, Cell cell) { ends[row] = write_cell(cell, ends[row]); });
+    }
+    // Strings come in all sizes, and NULLs at random: a branch on either would often miss.
+    const auto& strings = as<arrow::BinaryArray>(array_);
+    const uint8_t* const valid = strings.null_bitmap_data();
+    const int32_t* const offsets = strings.raw_value_offsets();
+    const char* const text = strings.data()->GetValues<char>(2, 0);
+    for (int64_t i = 0, count = strings.length(), first = strings.offset(); i < count; ++i) {
+      const size_t present = valid == nullptr || arrow::bit_util::GetBit(valid, first + i) ? 1 : 0;
+      const size_t size = present * (offsets[i + 1] - offsets[i]);
+      char* const out = ends[i];
+      if (size > kStringSlack) {
+        ends[i] = write_cell({text + offsets[i], size}, out);
+        continue;
+      }
+      *out = static_cast<char>(size + present);
+      std::memcpy(out + 1, text + offsets[i], kStringSlack);
+      ends[i] = out + 1 + size;
+    }
+  }
+
  private:
+  [[nodiscard]] bool has_slack() const {
+    if (array_.type_id() != Id::STRING && array_.type_id() != Id::BINARY) return false;
+    const auto& strings = as<arrow::BinaryArray>(array_);
+    const size_t end = strings.value_offset(strings.length());
+    return strings.value_data() &&
+           std::cmp_less_equal(end + kStringSlack, strings.value_data()->size());
+  }
+
   template <class Visit, class Width>
   void each_fixed(const Visit& visit, Width width) const {
     const char* values = array_.data()->GetValues<char>(1, 0) + array_.offset() * width;
@@ -204,19 +249,6 @@ class ColumnCells {
   std::vector<Cell> cells_;  // For a column that has no quick way.
   std::deque<std::string> made_;
 };
-
-bool is_long(Cell cell) { return cell.size() + 1 >= kLongCell; }
-
-[[gnu::always_inline]] inline char* write_cell(Cell cell, char* out) {
-  if (cell.data() == nullptr) {
-    *out = 0;
-    return out + 1;
-  }
-  *out++ = static_cast<char>(is_long(cell) ? kLongCell : cell.size() + 1);
-  if (is_long(cell)) out = std::ranges::copy(bytes_of(static_cast<uint32_t>(cell.size())), out).out;
-  copy_cell(cell, out);
-  return out + cell.size();
-}
 
 }  // namespace
 
@@ -266,16 +298,13 @@ Status write_records(const arrow::RecordBatch& batch, Chunk& chunk) {
     if (size > kMaxRecordBytes || total + size > std::numeric_limits<uint32_t>::max())
       return fail(record_too_large());
     chunk.spans.push_back({static_cast<uint32_t>(total), static_cast<uint32_t>(size)});
-    total += size;
+    total += size + kStringSlack;
   }
   chunk.bytes.resize(total);
   std::vector<char*> ends;
   ends.reserve(sizes.size());
   for (const Chunk::Span& span : chunk.spans) ends.push_back(chunk.bytes.data() + span.begin);
-  for (const ColumnCells& column : columns) {
-    column.for_each(
-        [end = ends.data()](int64_t row, Cell cell) { end[row] = write_cell(cell, end[row]); });
-  }
+  for (const ColumnCells& column : columns) column.write(ends.data());
   return {};
 }
 

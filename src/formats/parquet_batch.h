@@ -10,6 +10,9 @@ class RecordBatch;
 
 namespace varve::formats {
 
+// An array of strings with this many spare bytes after the last is made into records sooner.
+inline constexpr size_t kStringSlack = 48;
+
 CellType cell_type(const arrow::DataType& type);
 
 // Replaces the chunk's bytes and spans.

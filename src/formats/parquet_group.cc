@@ -10,6 +10,7 @@
 #include <limits>
 
 #include "base/row.h"
+#include "formats/parquet_batch.h"
 
 namespace varve::formats {
 namespace {
@@ -40,7 +41,6 @@ arrow::Result<std::shared_ptr<arrow::Array>> read_strings(
   present.assign(rows, 1);
   Buffer<parquet::ByteArray> values(rows);
   Buffer<char> text;
-  text.reserve(1);
   std::vector<int32_t> offsets(rows + 1);
   std::vector<uint8_t> valid(arrow::bit_util::BytesForBits(rows));
   // The values point into a page, so each read's are copied before the next.
@@ -63,6 +63,7 @@ arrow::Result<std::shared_ptr<arrow::Array>> read_strings(
       offsets[row + 1] = static_cast<int32_t>(out - text.data());
     }
   }
+  std::fill_n(text.extend(kStringSlack), kStringSlack, 0);
   return arrow::MakeArray(arrow::ArrayData::Make(
       type, rows,
       {arrow::Buffer::FromVector(std::move(valid)), arrow::Buffer::FromVector(std::move(offsets)),

@@ -10,7 +10,8 @@
 namespace varve::formats {
 namespace {
 
-OpenedFile open_text(std::unique_ptr<TextSource> source, FileType type, const ReadOptions& options) {
+OpenedFile open_text(std::unique_ptr<TextSource> source, FileType type,
+                     const ReadOptions& options) {
   if (type.format == Format::Json) return open_json(std::move(source), options);
   if (type.format == Format::JsonLines) return open_json_lines(std::move(source));
   return open_csv(std::move(source), type.format == Format::Tsv ? '\t' : ',', options);
@@ -45,10 +46,12 @@ uint64_t Chunk::line_of(size_t i) const {
 }
 
 Result<std::unique_ptr<RecordFile>> open_records(std::unique_ptr<store::ObjectReader> object,
-                                                 FileType type, const ReadOptions& options, std::unique_ptr<ByteStream> stream) {
+                                                 FileType type, const ReadOptions& options,
+                                                 std::unique_ptr<ByteStream> stream) {
   if (type.format == Format::Parquet) return open_parquet(std::move(object), type.compression);
-  auto file = TextSource::open(std::move(object), type.compression, options.encoding, std::move(stream))
-     .and_then([&](auto source) { return open_text(std::move(source), type, options); });
+  auto file =
+      TextSource::open(std::move(object), type.compression, options.encoding, std::move(stream))
+          .and_then([&](auto source) { return open_text(std::move(source), type, options); });
   if (file || file.error().kind != ErrorKind::Data) return file;
   return fail(std::move(file).error().at({}, 1));
 }

@@ -37,7 +37,8 @@ Status refuse_other_formats(std::string_view head) {
 
 Result<std::unique_ptr<TextSource>> TextSource::open(std::unique_ptr<store::ObjectReader> object,
                                                      Compression compression,
-                                                     std::string_view declared_encoding, std::unique_ptr<ByteStream> stream) {
+                                                     std::string_view declared_encoding,
+                                                     std::unique_ptr<ByteStream> stream) {
   auto source = std::make_unique<TextSource>();
   source->object_ = std::move(object);
   source->stream_ = std::move(stream);

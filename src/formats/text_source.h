@@ -27,7 +27,8 @@ class TextSource {
 
   static Result<std::unique_ptr<TextSource>> open(std::unique_ptr<store::ObjectReader> object,
                                                   Compression compression,
-                                                  std::string_view declared_encoding, std::unique_ptr<ByteStream> stream = nullptr);
+                                                  std::string_view declared_encoding,
+                                                  std::unique_ptr<ByteStream> stream = nullptr);
 
   // Before the first read: the text's first `size` bytes, or all if there are fewer, without a
   // byte-order mark. Valid until the next call.

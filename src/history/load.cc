@@ -45,6 +45,8 @@ class Loader {
       TRY(table_.refresh());
       if (races > kMaxRaces || table_.snapshot().version == version) return fail(finished.error());
     }
+    if (files_.empty() && table_.snapshot().version < 0)
+      report_.notices.push_back("the lake has no files of " + settings_.name.text() + " yet");
     if (request_.plan) return {};
     const Status saved = save_notes(table_, {report_.refusals, checksums_}, before);
     if (!saved) report_.warnings.push_back(saved.error());
@@ -74,7 +76,8 @@ class Loader {
     if (todo.pending.empty() && !(request_.decisions.rebuild && !table_.shapes().empty()))
       return true;
 
-    const size_t offered = TRY(request_.split.ranges > 1 ? load_in_ranges(todo) : load_here(todo, ledger));
+    const size_t offered =
+        TRY(request_.split.ranges > 1 ? load_in_ranges(todo) : load_here(todo, ledger));
     if (offered == todo.pending.size()) return true;
     done_until_ = todo.pending[offered - 1].time;
     return false;

@@ -123,7 +123,8 @@ class GroupReader {
   Status read_values(std::span<const Column> columns) {
     const std::vector<ParquetColumn> stored = value_columns(columns);
     std::vector<Vector> batch = delta::vectors_for(stored);
-    for (size_t i = 0; i < stored.size(); ++i) TRY(file_.read(group_, stored[i], batch[i], picked_));
+    for (size_t i = 0; i < stored.size(); ++i)
+      TRY(file_.read(group_, stored[i], batch[i], picked_));
 
     Buffer<char>& bytes = texts_.emplace_back();
     std::vector<size_t> ends(rows.size());
@@ -205,7 +206,8 @@ Status RowWriter::write(std::span<const StoredRow> rows) {
   constexpr size_t kPiece = 2048;  // Its columns stay in cache between the two steps.
   State& state = *state_;
   for (size_t done = 0; done < rows.size(); done += kPiece) {
-    if (!state.writer) state.writer.emplace(TRY(state.table.create(state.file)), state.columns);
+    if (!state.writer)
+      state.writer.emplace(TRY(state.table.create(state.file)), state.columns, delta::Codec::Lz4);
     state.transpose(rows.subspan(done, std::min(kPiece, rows.size() - done)));
     TRY(state.writer->write(state.batch));
   }

@@ -8,6 +8,7 @@
 
 #include "base/parallel.h"
 #include "base/text.h"
+#include "history/upkeep/raw_files.h"
 
 namespace varve::history {
 namespace {
@@ -28,7 +29,7 @@ LoadReport run_table(const Workspace& workspace, const config::Table& table,
   // Most tables have one name, and then their files need no copying.
   const auto own = listing.tables.find(table.name.text());
   const bool is_plain = table.continues.empty() && own != listing.tables.end();
-  const auto joined = is_plain ? std::vector<lake::File>() : files_of(table, listing);
+  const auto joined = is_plain ? std::vector<lake::File>() : raw_files_of(table, listing);
   const std::span<const lake::File> files = is_plain ? own->second : joined;
   uint64_t bytes = 0;
   for (const lake::File& file : files) bytes += file.object.size;
@@ -38,15 +39,6 @@ LoadReport run_table(const Workspace& workspace, const config::Table& table,
 }
 
 }  // namespace
-
-std::vector<lake::File> files_of(const config::Table& table, const lake::Listing& listing) {
-  std::vector<lake::File> files;
-  for (const std::string& name : lake_names(table)) {
-    const auto found = listing.tables.find(name);
-    if (found != listing.tables.end()) files.append_range(found->second);
-  }
-  return files;
-}
 
 std::vector<std::string> unlisted_tables(const config::Config& config,
                                          const lake::Listing& listing) {

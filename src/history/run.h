@@ -40,9 +40,6 @@ Result<RunReport> run(const Workspace& workspace, const RunRequest& request,
 Result<std::vector<const config::Table*>> chosen_tables(const config::Config& config,
                                                         std::span<const std::string> names);
 
-// The table's files, under all of its names.
-std::vector<lake::File> files_of(const config::Table& table, const lake::Listing& listing);
-
 // The lake's tables that varve.toml does not list.
 std::vector<std::string> unlisted_tables(const config::Config& config,
                                          const lake::Listing& listing);

@@ -6,6 +6,7 @@ import random
 import shutil
 
 import pytest
+import spark_stand_in
 from model import Model
 from project import csv_text, day
 
@@ -48,8 +49,11 @@ def encode(rng, rows):
 
 
 @pytest.mark.parametrize("seed", range(2))
-@pytest.mark.parametrize("mode, timed", SETTINGS)
-def test_random_arrivals_match_the_model(p, mode, timed, seed):
+@pytest.mark.parametrize(
+    "mode, timed, split", [*((*key, False) for key in SETTINGS), ("snapshot", False, True)]
+)
+def test_random_arrivals_match_the_model(p, mode, timed, split, seed):
+    engine = spark_stand_in.install(p) if split else []
     rng = random.Random(f"{mode} {timed} {seed}")
     types = 'columns = { at = "date", n = "bigint" }'
     p.configure(f'mode = "{mode}"\n{types}\n{SETTINGS[mode, timed]}')
@@ -69,11 +73,11 @@ def test_random_arrivals_match_the_model(p, mode, timed, seed):
         if rng.random() < 0.2:
             shutil.rmtree(p.folder / "history/s/t/_varve", ignore_errors=True)
         if rng.random() < 0.15:
-            p.run("--withdraw", f"s/t@{day(n)}", status=model.run(withdraw=n))
+            p.run("--withdraw", f"s/t@{day(n)}", *engine, status=model.run(withdraw=n))
         elif rng.random() < 0.1:
             p.varve("rebuild", status=model.run())
         else:
-            p.run(status=model.run())
+            p.run(*engine, status=model.run())
         assert p.history(SHOWN) == model.history(), f"after step {step}"
         if step % 4 == 0:
             answers.append((p.last_commit(), model.history()))

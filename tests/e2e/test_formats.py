@@ -160,3 +160,16 @@ def test_records_of_a_file_of_many_blocks_keep_their_numbers(p, suffix):
     value = """repeat('line "' || id || '"' || chr(10), id::int % 9)"""
     right = f"_record = id::int AND coalesce(v, '') = {value}"
     assert p.sql(f"FROM s.t__history SELECT count(*) WHERE {right}") == [(len(rows),)]
+
+
+@pytest.mark.parametrize("dictionary", [True, False])
+@pytest.mark.parametrize("others", [{}, {"n": [[1], None, []] * 3000}], ids=["alone", "with lists"])
+def test_parquet_strings_of_any_size_come_whole_across_pages_and_groups(p, dictionary, others):
+    values = [None if i % 11 == 0 else "é" * (i % 3) + "x" * (i * 7 % 300 + 1) for i in range(9000)]
+    ids = pa.array(map(str, range(9000)))
+    table = pa.table({"id": ids, **others, "v": values})
+    table = table.cast(table.schema.set(0, pa.field("id", pa.string(), nullable=False)))
+    path = p.deliver(1, b"", "t.0.parquet")
+    pq.write_table(table, path, row_group_size=4000, data_page_size=3000, use_dictionary=dictionary)
+    p.run()
+    assert p.sql("FROM s.t SELECT v ORDER BY id::int") == [(value,) for value in values]

@@ -9,7 +9,7 @@ from pathlib import Path
 import pyspark
 import pytest
 from inbox import lines
-from project import Project, wait_until
+from project import Project, csv_text, wait_until
 
 CLUSTER = ["--engine", "spark", "--master", "local-cluster[2,1,1024]"]
 PATIENCE = 900  # Seconds. Spark starts slowly on a busy machine.
@@ -92,6 +92,20 @@ def test_run_spreads_tables_and_equals_the_local_engine(tmp_path):
         assert p.sql("FROM varve.commits SELECT run_id, reason") == [(report.pop("run"), "a; b")]
         assert report["tables"][0].pop("system_time")
         results.append((report, done.stderr, p.history()))
+    assert results[0] == results[1]
+
+
+def test_one_delivery_is_split_over_executors_and_committed_once(tmp_path):
+    results = []
+    for engine in ([*CLUSTER, "--split", 4], []):
+        p = Project(tmp_path / str(len(engine)))
+        p.deliver(1, csv_text(["id", "v"], [(i, i % 7) for i in range(50_000)]))
+        p.deliver(2, csv_text(["id", "v"], [(i, i % 7 % 6) for i in range(100, 50_200)]))
+        said = p.varve("run", *engine, timeout=PATIENCE).stderr
+        assert p.sql("SELECT count(*) FROM varve.commits") == [(1,)]
+        results.append((said, p.sql("FROM s.t__history ORDER BY ALL")))
+        if engine:
+            assert len(list(p.folder.glob("history/s/t/kind=belief/*"))) == 4 * 2
     assert results[0] == results[1]
 
 

@@ -34,7 +34,8 @@ Batch::Batch(const Job& job, std::function<void(uint64_t)> progress)
       files_(*workspace_.lake),
       reader_(grammar_, files_, job.share, std::move(progress)),
       current_(table_, grammar_.range),
-      shape_(starting_shape(settings_, request_.decisions.rebuild ? nullptr : last_shape(table_))) {}
+      shape_(starting_shape(settings_, request_.decisions.rebuild ? nullptr : last_shape(table_))) {
+}
 
 Result<std::unique_ptr<Batch>> Batch::start(const Job& job, std::span<const LedgerEntry> ledger,
                                             std::function<void(uint64_t)> progress) {
@@ -136,8 +137,9 @@ Result<PreparedLoad> Batch::prepare(Instant system_time) {
     }
   }
   PreparedLoad load{system_time, system_now(), shape_, std::move(entries_)};
-  Output output(table_, reader_.file_names(),
-                {system_time, horizon_, stored_columns({&shape_, 1}), request_.plan, grammar_.range});
+  Output output(
+      table_, reader_.file_names(),
+      {system_time, horizon_, stored_columns({&shape_, 1}), request_.plan, grammar_.range});
   if (request_.decisions.rebuild) output.amend(TRY(current_.withdraw({Content::Events}, nullptr)));
   TRY(mode_->write(output, shape_));
   load.files = TRY(output.finish());
@@ -148,7 +150,8 @@ Result<PreparedLoad> Batch::prepare(Instant system_time) {
 }
 
 void Batch::save_caches(uint64_t owner, LoadReport& report) {
-  if (const Status saved = mode_->save_caches(owner); !saved) report.warnings.push_back(saved.error());
+  if (const Status saved = mode_->save_caches(owner); !saved)
+    report.warnings.push_back(saved.error());
 }
 
 }  // namespace varve::history

@@ -69,7 +69,8 @@ class EventOrder {
 
 class ChangesMode final : public Mode {
  public:
-  explicit ChangesMode(const ModeContext& context) : context_(context), cache_(context.index_cache()) {}
+  explicit ChangesMode(const ModeContext& context)
+      : context_(context), cache_(context.index_cache()) {}
 
   Result<Reading> take(const Delivery& delivery, const Shape& shape) override {
     Reading reading = TRY(context_.read_new_parts(delivery, shape));
@@ -112,7 +113,9 @@ class ChangesMode final : public Mode {
                            context_.rebuild ? Revision::Keys::All : Revision::Keys::Recorded);
   }
 
-  Status save_caches(uint64_t owner) override { return cache_.write(std::move(revision_.index()), owner); }
+  Status save_caches(uint64_t owner) override {
+    return cache_.write(std::move(revision_.index()), owner);
+  }
 
  private:
   static Instant earliest(std::span<const Event> events) {
@@ -129,7 +132,7 @@ class ChangesMode final : public Mode {
       keys.insert(other_keys.begin(), other_keys.end());
       for (const Event& event : events) keys.insert(event.key);
     };
-    Scan scan{context_.table.files({Content::Events}), from, true};
+    Scan scan{context_.table.files({Content::Events}), from, Scan::NarrowAndFile};
     scan.whole_rows = true;
     scan.keep = [&](const StoredRow& row) {
       if (row.valid_from < from) return false;
@@ -199,7 +202,7 @@ class ChangesMode final : public Mode {
     if (files.empty()) return {};
     return context_.current.scan(
         {.files = context_.table.files({Content::Events}),
-         .keep_needs_file = true,
+         .keep_needs = Scan::NarrowAndFile,
          .keep = [&](const StoredRow& row) { return files.contains(row.file); },
          .take =
              [&](std::span<const StoredRow> rows) {

@@ -55,7 +55,7 @@ Result<std::vector<Amendment>> CurrentRows::withdraw(
     std::initializer_list<Content> contents, const std::function<bool(const StoredRow&)>& wanted) {
   std::vector<Amendment> amendments;
   TRY(scan({.files = table_.files(contents),
-            .keep_needs_file = true,
+            .keep_needs = Scan::NarrowAndFile,
             .keep = wanted,
             .take = [&](std::span<const StoredRow> rows) {
               for (const StoredRow& row : rows) amendments.push_back({row.id});

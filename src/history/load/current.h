@@ -14,7 +14,8 @@ class CurrentRows {
  public:
   explicit CurrentRows(const Table& table, KeyRange range = {}) : table_(table), range_(range) {}
 
-  // As scan_rows, but rows that were withdrawn or are of another range are left out, and `valid_to` is as amended.
+  // As scan_rows, but rows that were withdrawn or are of another range are left out, and `valid_to`
+  // is as amended.
   Status scan(Scan scan);
 
   // Amendments that withdraw the rows of this content that `wanted` picks. It may look at `file`.

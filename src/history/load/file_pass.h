@@ -50,8 +50,8 @@ struct FilePass {
   uint32_t file_number = 0;
   size_t threads = 1;
 
-  // With a salt, drafts get fingerprints; with the index's rows that are yet `unseen`, their records
-  // are passed over, and they are taken out of it.
+  // With a salt, drafts get fingerprints; with the index's rows that are yet `unseen`, their
+  // records are passed over, and they are taken out of it.
   std::optional<Hash128> salt;
   const KeyIndex* index = nullptr;
   Bits* unseen = nullptr;

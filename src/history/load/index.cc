@@ -1,6 +1,7 @@
 #include "history/load/index.h"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <numeric>
 
@@ -93,6 +94,7 @@ Buffer<Slot> KeyIndex::slots_of(std::span<const Hash128> keys) {
     }
   });
 
+  keys_.reserve(size() + std::ranges::count(slots, kNoSlot));
   for (size_t i = 0; i < keys.size(); ++i) {
     if (first[i] != i) {
       slots[i] = slots[first[i]];
@@ -123,7 +125,8 @@ void KeyIndex::clear_row(Slot slot) {
 }
 
 KeyIndex::Known KeyIndex::known(Slot slot) const {
-  return {fingerprints_[slot], values_[slot], beliefs_[slot], slot, evidence_[slot], changed_[slot] != 0};
+  return {fingerprints_[slot], values_[slot],      beliefs_[slot], slot,
+          evidence_[slot],     changed_[slot] != 0};
 }
 
 void KeyIndex::recall(const Known& known) {
@@ -149,18 +152,23 @@ void KeyIndex::enter(std::span<const Slot> slots) {
   if (std::max<size_t>(entries_ + slots.size(), size()) * 4 >= table_.size() * 3)
     return rebuild_table();
   const size_t mask = table_.size() - 1;
-  for (size_t i = 0; i < slots.size(); ++i) {
-    if (i + kAhead < slots.size()) {
-      __builtin_prefetch(&table_[fingerprints_[slots[i + kAhead]].low & mask]);
+  parallel_ranges(slots.size(), [&](size_t begin, size_t end) {
+    uint64_t added = 0;
+    for (size_t i = begin; i < end; ++i) {
+      if (i + kAhead < end)
+        __builtin_prefetch(&table_[fingerprints_[slots[i + kAhead]].low & mask], 1);
+      const Hash128 fingerprint = fingerprints_[slots[i]];
+      if (fingerprint == Hash128{}) continue;
+      const uint32_t entry = tag_of(fingerprint, mask) | slots[i];
+      uint32_t there = kNoSlot;
+      for (size_t place = fingerprint.low; there != entry; ++place) {
+        there = kNoSlot;
+        if (std::atomic_ref(table_[place & mask]).compare_exchange_strong(there, entry)) break;
+      }
+      added += there == kNoSlot ? 1 : 0;
     }
-    const Hash128 fingerprint = fingerprints_[slots[i]];
-    if (fingerprint == Hash128{}) continue;
-    const uint32_t entry = tag_of(fingerprint, mask) | slots[i];
-    size_t place = fingerprint.low & mask;
-    while (table_[place] != kNoSlot && table_[place] != entry) place = (place + 1) & mask;
-    entries_ += table_[place] == kNoSlot ? 1 : 0;
-    table_[place] = entry;
-  }
+    std::atomic_ref(entries_) += added;
+  });
 }
 
 void KeyIndex::rebuild_table() {

@@ -55,7 +55,8 @@ uint64_t checksum_of(const Piece& piece) {
 }
 
 // The checksum of what was read; 0 if the file is not there or is of another size.
-Result<uint64_t> read_base(store::ObjectStore& store, const std::string& key, const std::vector<std::span<char>>& arrays) {
+Result<uint64_t> read_base(store::ObjectStore& store, const std::string& key,
+                           const std::vector<std::span<char>>& arrays) {
   const auto object = store.open(key);
   if (!object)
     return object.error().kind == ErrorKind::NotFound ? Result<uint64_t>(0) : fail(object.error());
@@ -74,7 +75,8 @@ Result<uint64_t> read_base(store::ObjectStore& store, const std::string& key, co
   return sum.load();
 }
 
-Result<uint64_t> write_base(store::ObjectStore& store, const std::string& key, const std::vector<std::span<char>>& arrays) {
+Result<uint64_t> write_base(store::ObjectStore& store, const std::string& key,
+                            const std::vector<std::span<char>>& arrays) {
   const auto object = TRY(store.write(key, store::WriteMode::Cache));
   uint64_t sum = 0;
   for (const Piece& piece : cut(arrays, size_t{2} << 20)) {

@@ -12,7 +12,9 @@ struct KeyRange {
   uint32_t count = 1;
 
   [[nodiscard]] bool is_whole() const { return count == 1; }
-  [[nodiscard]] bool contains(Hash128 key) const { return (key.high >> 32) * count >> 32 == number; }
+  [[nodiscard]] bool contains(Hash128 key) const {
+    return (key.high >> 32) * count >> 32 == number;
+  }
 };
 
 }  // namespace varve::history

@@ -45,10 +45,10 @@ std::vector<Target> targets_of(const formats::RecordFile& file, ColumnRegistry& 
 
 // Salted with all that gives a record's bytes their meaning.
 Hash128 salt_of(const Grammar& grammar, const Part& part, const formats::RecordFile& file,
-                 formats::Conventions conventions) {
+                formats::Conventions conventions) {
   return hash128(fmt::format("{} {} {} {} {} {}", VARVE_VERSION, conventions.decimal_comma,
-                            conventions.day_first, part.name.table, grammar.table.load_options(),
-                            file.signature()));
+                             conventions.day_first, part.name.table, grammar.table.load_options(),
+                             file.signature()));
 }
 
 }  // namespace
@@ -71,7 +71,8 @@ Result<DeliveryReader::OpenFile> DeliveryReader::open(const Part& part) {
   const bool is_dense =
       type->compression != formats::Compression::None || type->format == formats::Format::Parquet;
   file.threads = std::min(core_count(), 1 + file.info.size * (is_dense ? 8 : 1) / Checksum::kBlock);
-  file.records = TRY(formats::open_records(std::move(object), *type, grammar_.options, std::move(stream)));
+  file.records =
+      TRY(formats::open_records(std::move(object), *type, grammar_.options, std::move(stream)));
   return file;
 }
 

@@ -4,12 +4,12 @@
 
 namespace varve::history {
 
-Result<Revision> Revision::open(const Table& table, CurrentRows& current, IndexCache& cache, Instant from) {
+Result<Revision> Revision::open(const Table& table, CurrentRows& current, IndexCache& cache,
+                                Instant from) {
   Revision revision;
   std::optional<KeyIndex> cached;
   // After a rebuild the same bytes may mean another row.
-  if (from != kBeginning && table.snapshot().version >= 0)
-    cached = TRY(cache.read());
+  if (from != kBeginning && table.snapshot().version >= 0) cached = TRY(cache.read());
   const bool is_cold = !cached;
   if (cached) revision.index_ = *std::move(cached);
   if (is_cold || from <= revision.index_.watermark) {

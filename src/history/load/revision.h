@@ -18,7 +18,8 @@ namespace varve::history {
 class Revision {
  public:
   // For a load that speaks of nothing before `from`. The index starts at the end of valid time.
-  static Result<Revision> open(const Table& table, CurrentRows& current, IndexCache& cache, Instant from);
+  static Result<Revision> open(const Table& table, CurrentRows& current, IndexCache& cache,
+                               Instant from);
 
   [[nodiscard]] KeyIndex& index() { return index_; }
 
@@ -27,6 +28,9 @@ class Revision {
 
   // Spans come in order, and each replaces the last if it starts with it.
   void speak_for(Span span);
+
+  // Makes room for so many more transitions.
+  void expect(size_t count) { steps_.reserve(steps_.size() + count); }
 
   // From `at` on the key has the draft's values, or no row. A key's transitions come in order.
   // The caller keeps the index's values in step, if it needs them.

@@ -184,7 +184,9 @@ Status write_copies(std::vector<Copy> copies, Output& output, KeyIndex& index) {
   std::ranges::sort(copies, {}, source);
   BeliefWriter writer(output, index);
   size_t written = 0;
-  Scan scan{.files = output.table().files({Content::Open, Content::Ended}), .keep_needs = Scan::Id, .whole_rows = true};
+  Scan scan{.files = output.table().files({Content::Open, Content::Ended}),
+            .keep_needs = Scan::Id,
+            .whole_rows = true};
   scan.keep = [&](const StoredRow& row) {
     return std::ranges::binary_search(copies, row.id, {}, source);
   };
@@ -215,7 +217,8 @@ Status Revision::write(Output& output, Keys keys) {
   std::vector<Copy> copies;
   TRY(parallel_for(count, [&](size_t i) -> Status {
     Reviser reviser(output, index_, spans_);
-    TRY(reviser.run({believed_, starts[i], starts[i + 1]}, {steps_, starts[i], starts[i + 1]}, keys));
+    TRY(reviser.run({believed_, starts[i], starts[i + 1]}, {steps_, starts[i], starts[i + 1]},
+                    keys));
     const std::lock_guard lock(mutex);
     copies.append_range(reviser.copies);
     return {};

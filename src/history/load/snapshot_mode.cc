@@ -51,7 +51,9 @@ class SnapshotMode final : public Mode {
     return {};
   }
 
-  Status save_caches(uint64_t owner) override { return cache_.write(std::move(revision_.index()), owner); }
+  Status save_caches(uint64_t owner) override {
+    return cache_.write(std::move(revision_.index()), owner);
+  }
 
  private:
   struct Comparison {
@@ -103,20 +105,22 @@ class SnapshotMode final : public Mode {
   void apply(Instant time, Comparison& compared) {
     KeyIndex& index = revision_.index();
     Reading& reading = compared.reading;
-    Buffer<uint32_t> changed;
-    for (uint32_t i = 0; i < compared.slots.size(); ++i) {
-      const Slot slot = compared.slots[i];
-      if (!index.has_row(slot) || index.value(slot) != reading.drafts[i]->value_hash)
-        changed.push_back(i);
-    }
+    Buffer<uint8_t> is_news(compared.slots.size());
+    parallel_ranges(is_news.size(), [&](size_t begin, size_t end) {
+      for (size_t i = begin; i < end; ++i) {
+        const Slot slot = compared.slots[i];
+        is_news[i] = !index.has_row(slot) || index.value(slot) != reading.drafts[i]->value_hash;
+      }
+    });
+    const Bits news(is_news);
     // Records can all be spelled anew and say nothing new; then their drafts need not be kept.
-    const bool keep_all =
-        changed.size() > reading.drafts.size() / 2 && reading.arena.bytes() > (8 << 20);
-    for (const uint32_t i : changed) {
+    const bool keep_all = news.count() > is_news.size() / 2 && reading.arena.bytes() > (8 << 20);
+    revision_.expect(news.count() + compared.gone.size());
+    news.for_each([&](size_t i) {
       const Draft* draft = reading.drafts[i];
       revision_.record(compared.slots[i], time,
                        keep_all ? draft : arena_.add(*draft, draft->row()));
-    }
+    });
     for (const Slot slot : compared.gone) {
       revision_.record(slot, time, nullptr);
       index.clear_row(slot);

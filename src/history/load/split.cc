@@ -190,7 +190,8 @@ uint32_t ranges_for(const config::Table& settings, std::span<const lake::File> f
   uint64_t largest = 0;
   for (const auto& versions : lake::highest_versions(files)) {
     const lake::File& file = *versions.front();
-    largest = std::max(largest, sizes[delivery_time(settings.meaning, file.name)] += file.object.size);
+    largest =
+        std::max(largest, sizes[delivery_time(settings.meaning, file.name)] += file.object.size);
   }
   return std::bit_ceil((largest + kDeliveryBytes - 1) / kDeliveryBytes);
 }

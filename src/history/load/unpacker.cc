@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/json.h"
 #include "base/parallel.h"
+#include "history/upkeep/place.h"
 #include "store/location.h"
 
 namespace varve::history {
@@ -53,11 +53,7 @@ Result<Unpacker::Opened> Unpacker::open(const Part& part) {
 
 Result<std::unique_ptr<store::ObjectReader>> Unpacker::open_object(const Part& part) {
   if (part.in_lake || part.archive.empty()) return lake_.open(part.file);
-  const store::Location location = TRY(read_json(part.archive, [](const Json& detail) {
-    return store::Location{detail.at("url"), detail.value("region", ""),
-                           detail.value("endpoint", "")};
-  }));
-  return TRY(store::open_store(location))->open(part.file);
+  return TRY(store::open_store(TRY(place_from_json(part.archive))))->open(part.file);
 }
 
 }  // namespace varve::history
