@@ -31,7 +31,7 @@ Result<size_t> take_day(const std::string& path, KeyIndex& index) {
     Buffer<uint32_t> misses;
     while (TRY(file->next(chunk))) {
       fingerprints.resize(chunk.spans.size());
-      hash_each(chunk.bytes.data(), chunk.spans, {}, fingerprints.data());
+      fingerprint_each(chunk.bytes.data(), chunk.spans, {}, fingerprints.data());
       misses.clear();
       index.probe(fingerprints, unseen, misses);
       const std::lock_guard lock(mutex);

@@ -43,6 +43,20 @@ class Bits {
     return (std::exchange(words_[i / 64], words_[i / 64] & ~bit(i)) & bit(i)) != 0;
   }
 
+  // Takes out all of [from, to) if the set holds all of it, and otherwise nothing.
+  bool erase_run(size_t from, size_t to) {
+    const auto mask_of = [&](size_t word) {
+      const size_t low = std::max(from, word * 64) % 64,
+                   high = std::min(to - 1, word * 64 + 63) % 64;
+      return (~uint64_t{0} << low) & (~uint64_t{0} >> (63 - high));
+    };
+    for (size_t word = from / 64; word * 64 < to; ++word) {
+      if ((~words_[word] & mask_of(word)) != 0) return false;
+    }
+    for (size_t word = from / 64; word * 64 < to; ++word) words_[word] &= ~mask_of(word);
+    return true;
+  }
+
   // `other` must have the same room.
   void erase_all(const Bits& other) {
     for (size_t i = 0; i < words_.size(); ++i) words_[i] &= ~other.words_[i];

@@ -59,18 +59,6 @@ Hash128 hash128(std::string_view bytes, uint64_t seed) {
   return {hash.high64, hash.low64};
 }
 
-void hash_each(const char* bytes, std::span<const Extent> extents, Hash128 salt, Hash128* hashes) {
-  for (const auto [begin, size] : extents) {
-    // Most records have such a length, and with no call and no seed they take a quarter less time.
-    const XXH128_hash_t hash =
-        size > 16 && size <= 128
-            ? XXH3_len_17to128_128b(reinterpret_cast<const uint8_t*>(bytes + begin), size,
-                                    XXH3_kSecret, sizeof XXH3_kSecret, 0)
-            : hash_widest({bytes + begin, size}, 0);
-    *hashes++ = {hash.high64 ^ salt.high, hash.low64 ^ salt.low};
-  }
-}
-
 void Checksum::add(std::string_view bytes) {
   while (!bytes.empty()) {
     const std::string_view piece = bytes.substr(0, kBlock - partial_.size());

@@ -3,7 +3,6 @@
 
 #include <compare>
 #include <cstdint>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,16 +23,6 @@ struct Hash128 {
 
 uint64_t hash64(std::string_view bytes, uint64_t seed = 0);
 Hash128 hash128(std::string_view bytes, uint64_t seed = 0);
-
-// Where some bytes lie among others.
-struct Extent {
-  uint32_t begin;
-  uint32_t size;
-};
-
-// A 128-bit hash of each extent, sooner than one call for each would give it. Hashes under
-// different salts have nothing to do with each other.
-void hash_each(const char* bytes, std::span<const Extent> extents, Hash128 salt, Hash128* hashes);
 
 // A file's checksum is the hash of the hashes of its blocks, so that cores can share the work.
 class Checksum {

@@ -92,6 +92,7 @@ struct ParquetColumn {
   std::string name;
   Type type;
   Pattern pattern = Unknown;
+  bool required = false;  // Never NULL, which saves writing that down for each row.
 };
 
 // An empty batch.

@@ -79,6 +79,9 @@ void read_values(Wanted wanted, Buffer<int16_t>& present, const Take& take) {
   constexpr size_t kPiece = 2048;
   typename Physical::c_type values[kPiece];
   int16_t levels[kPiece];
+  // A column that cannot be NULL has no levels to read.
+  std::ranges::fill(levels, 1);
+  std::ranges::fill(present, 1);
   auto& typed = static_cast<parquet::TypedColumnReader<Physical>&>(wanted.column);
   const auto picked = wanted.picked;
   for (size_t row = 0, done = 0; done < present.size();) {
@@ -145,7 +148,8 @@ void read_column(Wanted wanted, Type type, Vector& out) {
   const parquet::ColumnReader& column = wanted.column;
   const auto is = [&](parquet::Type::type physical, size_t width) {
     return column.type() == physical && type.width() == width &&
-           column.descr()->max_definition_level() == 1;
+           column.descr()->max_definition_level() <= 1 &&
+           column.descr()->max_repetition_level() == 0;
   };
   if (is(parquet::Type::BYTE_ARRAY, 0)) return read_texts(wanted, out);
   if (is(parquet::Type::BOOLEAN, 1)) return read_fixed<parquet::BooleanType>(wanted, out);

@@ -48,8 +48,10 @@ class Sink final : public arrow::io::OutputStream {
 parquet::schema::NodePtr schema_node(const ParquetColumn& column) {
   using Logical = parquet::LogicalType;
   const auto node = [&](const auto& logical, parquet::Type::type physical, int width = -1) {
-    return parquet::schema::PrimitiveNode::Make(column.name, parquet::Repetition::OPTIONAL, logical,
-                                                physical, width);
+    return parquet::schema::PrimitiveNode::Make(
+        column.name,
+        column.required ? parquet::Repetition::REQUIRED : parquet::Repetition::OPTIONAL, logical,
+        physical, width);
   };
   const Type type = column.type;
   switch (type.kind) {
@@ -147,6 +149,11 @@ void write_values(parquet::ColumnWriter* column, const Vector& vector, Buffer<ch
 template <class Physical>
 void write_fixed(parquet::ColumnWriter* column, const Vector& vector, Buffer<char>& scratch) {
   const auto* cells = reinterpret_cast<const typename Physical::c_type*>(vector.fixed.data());
+  if (!std::ranges::contains(vector.present, 0)) {
+    static_cast<parquet::TypedColumnWriter<Physical>*>(column)->WriteBatch(
+        static_cast<int64_t>(vector.size()), vector.present.data(), nullptr, cells);
+    return;
+  }
   write_values<Physical>(column, vector, scratch, [cells](size_t row) { return cells[row]; });
 }
 

@@ -68,10 +68,11 @@ Result<bool> LineReader::next(Chunk& chunk) {
   return true;
 }
 
-inline bool LineReader::is_data(std::string_view record) const {
+[[gnu::always_inline]] inline bool LineReader::is_data(std::string_view record) const {
   if (record.empty()) return false;
   const char first = record.front();
-  if (first <= '"' || first == rules_.syntax.delimiter || first == kByteOrderMark.front()) {
+  if (first <= '"' || first == rules_.syntax.delimiter || first == kByteOrderMark.front())
+      [[unlikely]] {
     if (record.starts_with(kByteOrderMark)) record.remove_prefix(kByteOrderMark.size());
     if (is_blank(record, rules_.syntax)) return false;
   }

@@ -13,7 +13,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-#include "base/hash.h"
+#include "base/fingerprint.h"
 #include "formats/byte_stream.h"
 #include "formats/evidence.h"
 #include "formats/options.h"

@@ -89,24 +89,35 @@ HWY_INLINE uint32_t* write_offsets(uint32_t* out, size_t base, uint64_t bits) {
   return end;
 }
 
+// A run of whole words. Without kReturns it has no CR, and LF is its line end.
+template <bool kReturns>
+HWY_INLINE uint64_t scan_words(std::string_view bytes, size_t at, size_t stop, Syntax syntax,
+                               Quoting& quoting, uint32_t*& out) {
+  const uint64_t quoting_on = syntax.quoting ? ~uint64_t{0} : 0;
+  uint64_t lines = 0;
+  for (; at < stop; at += kWord) {
+    const char* word = bytes.data() + at;
+    const uint64_t breaks = kReturns ? bits_equal(word, '\n', '\r') : bits_equal(word, '\n');
+    const uint64_t inside = quoting.inside(bits_equal(word, '"') & quoting_on,
+                                           bits_equal(word, syntax.delimiter) | breaks);
+    lines += std::popcount(kReturns ? bits_equal(word, syntax.line_end) : breaks);
+    out = write_offsets<2>(out, at, breaks & ~inside);
+  }
+  return lines;
+}
+
 // Takes a whole number of words.
 uint64_t scan_records(std::string_view bytes, Syntax syntax, ScanState& state,
                       Buffer<uint32_t>& ends) {
   constexpr size_t kStride = 64 * kWord;  // Between checks for room.
-  const uint64_t quoting_on = syntax.quoting ? ~uint64_t{0} : 0;
   Quoting quoting{state.quoted ? ~uint64_t{0} : 0, state.may_open ? 1U : 0U};
   uint64_t lines = 0;
-  for (size_t at = 0; at < bytes.size();) {
-    uint32_t* out = ends.extend(kStride);
-    for (const size_t stop = std::min(at + kStride, bytes.size()); at < stop; at += kWord) {
-      const char* word = bytes.data() + at;
-      const uint64_t counted = bits_equal(word, syntax.line_end);
-      const uint64_t breaks = bits_equal(word, '\n', '\r');
-      const uint64_t inside = quoting.inside(bits_equal(word, '"') & quoting_on,
-                                             bits_equal(word, syntax.delimiter) | breaks);
-      lines += std::popcount(counted);
-      out = write_offsets<2>(out, at, breaks & ~inside);
-    }
+  for (size_t at = 0; at < bytes.size(); at += kStride) {
+    const size_t stop = std::min(at + kStride, bytes.size());
+    uint32_t* out = ends.extend(kStride + 1);
+    lines += syntax.line_end != '\n' || bytes.substr(at, kStride).contains('\r')
+                 ? scan_words<true>(bytes, at, stop, syntax, quoting, out)
+                 : scan_words<false>(bytes, at, stop, syntax, quoting, out);
     ends.resize(out - ends.data());
   }
   state = {quoting.quoted != 0, (quoting.quoted | quoting.may_open) != 0};

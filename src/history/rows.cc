@@ -17,7 +17,7 @@ struct Member {
   void (*read)(const Vector&, size_t first, std::span<StoredRow>);
 };
 
-// `Access` maps a row to a reference into it.
+// `Access` maps a row to a reference into it. Only the end of a period can be NULL.
 template <class Access>
 Member member(ParquetColumn column, Access) {
   using Value = std::remove_cvref_t<decltype(Access{}(std::declval<StoredRow&>()))>;
@@ -45,6 +45,7 @@ Member member(ParquetColumn column, Access) {
       }
     }
   };
+  column.required = !column.name.ends_with("_to");
   return {std::move(column), write, read};
 }
 
@@ -97,6 +98,7 @@ class GroupReader {
     for (const Member& member : members)
       TRY(file_.read(group_, member.column, vectors.emplace_back(member.column.type)));
     std::vector<StoredRow> piece;
+    rows.reserve(file_.group_rows(group_));
     for (size_t first = 0, count = file_.group_rows(group_); first < count; first += kPiece) {
       piece.assign(std::min(kPiece, count - first), {});
       for (size_t i = 0; i < members.size(); ++i) members[i].read(vectors[i], first, piece);

@@ -64,7 +64,7 @@ class Worker {
     rows.records += count;
     fingerprints_.resize(count);
     if (pass_.salt) {
-      hash_each(chunk.bytes.data(), chunk.spans, *pass_.salt, fingerprints_.data());
+      fingerprint_each(chunk.bytes.data(), chunk.spans, *pass_.salt, fingerprints_.data());
     } else {
       std::ranges::fill(fingerprints_, Hash128{});
     }

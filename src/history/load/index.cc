@@ -211,23 +211,35 @@ void KeyIndex::probe(std::span<const Hash128> fingerprints, Bits& unseen,
 // more rarely in a file that does not follow it.
 void KeyIndex::follow_order(std::span<const Hash128> fingerprints, Bits& unseen,
                             Buffer<uint32_t>& misses) const {
-  constexpr size_t kWindow = 4;
+  constexpr size_t kWindow = 4, kGivenUp = 32;
   const Hash128* const known = fingerprints_.data();
   const size_t slots = size();
   size_t next = slots, lost = kWindow - 1;
-  for (uint32_t i = 0; i < fingerprints.size(); ++i) {
-    const Hash128 fingerprint = fingerprints[i];
-    const size_t end = std::min(slots, next + kWindow);
+  for (uint32_t i = 0; i < fingerprints.size();) {
+    // In a shuffled file nearly all the time would go to looking for a trail that is not there.
+    const size_t end =
+        lost < kGivenUp || (lost & (lost - 1)) == 0 ? std::min(slots, next + kWindow) : 0;
     size_t slot = next;
-    while (slot < end && known[slot] != fingerprint) ++slot;
-    if (slot < end) [[likely]] {
-      __builtin_prefetch(known + slot + 4 * kAhead);
+    while (slot < end && known[slot] != fingerprints[i]) ++slot;
+    if (slot < end) {
       lost = 0;
     } else {
-      slot = ++lost >= kWindow && (lost & (lost - 1)) == 0 ? find(fingerprint) : kNoSlot;
+      ++lost;
+      slot = lost >= kWindow && (lost & (lost - 1)) == 0 ? find(fingerprints[i]) : kNoSlot;
     }
-    if (slot != kNoSlot) next = slot + 1;
-    if (slot == kNoSlot || !unseen.erase(slot)) misses.push_back(i);
+    if (slot == kNoSlot) {
+      misses.push_back(i++);
+      continue;
+    }
+    const size_t most = std::min(fingerprints.size() - i, slots - slot);
+    size_t run = 1;
+    for (; run < most && known[slot + run] == fingerprints[i + run]; ++run)
+      __builtin_prefetch(known + slot + run + 4 * kAhead);
+    for (size_t k = unseen.erase_run(slot, slot + run) ? run : 0; k < run; ++k) {
+      if (!unseen.erase(slot + k)) misses.push_back(i + k);
+    }
+    i += run;
+    next = slot + run;
   }
 }
 

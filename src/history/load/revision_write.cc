@@ -120,8 +120,14 @@ class Reviser {
         if (at != kForever)
           transitions_.push_back({at, draft != nullptr ? draft->value_hash : 0, draft});
       }
+      // After a late day most keys that changed since are here, though it says nothing new of them.
+      if (!is_recorded &&
+          (keys == Revision::Keys::Recorded || !changes_within(believed_, spans_))) {
+        leave_as_believed(slot);
+        continue;
+      }
       if (believed_.size() > 1) std::ranges::sort(believed_, {}, &Version::from);
-      revise(slot, is_recorded || keys == Revision::Keys::All ? spans_ : std::span<const Span>());
+      revise(slot);
       TRY(writer_.for_both(&Output::Writer::flush_if_full));
     }
     output_.amend(amendments_);
@@ -132,9 +138,16 @@ class Reviser {
   std::vector<Copy> copies;
 
  private:
-  void revise(Slot slot, std::span<const Span> spans) {
-    retime(believed_, transitions_, spans, versions_);
-    counts_ += count_changes(believed_, versions_, spans);
+  void leave_as_believed(Slot slot) {
+    const auto open = std::ranges::find(believed_, kForever, &Version::to);
+    if (open == believed_.end()) return index_.clear_row(slot);
+    index_.set_value(slot, open->value);
+    index_.set_belief(slot, open->belief);
+  }
+
+  void revise(Slot slot) {
+    retime(believed_, transitions_, spans_, versions_);
+    counts_ += count_changes(believed_, versions_, spans_);
     if (!versions_.empty() && versions_.back().to == kForever) {
       index_.set_value(slot, versions_.back().value);
     } else {

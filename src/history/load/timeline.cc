@@ -22,6 +22,11 @@ const Version* version_at(std::span<const Version> versions, Instant time) {
   return found != versions.end() && found->from <= time ? &*found : nullptr;
 }
 
+bool is_in(std::span<const Span> spans, Instant time) {
+  const auto span = std::ranges::upper_bound(spans, time, {}, &Span::to);
+  return span != spans.end() && span->from <= time;
+}
+
 const Version* version_before(std::span<const Version> versions, Instant time) {
   return time == kBeginning ? nullptr : version_at(versions, time - 1);
 }
@@ -66,6 +71,12 @@ void retime(std::span<const Version> believed, std::span<const Transition> trans
   keep_believed(believed, done, kForever, versions);
 }
 
+bool changes_within(std::span<const Version> versions, std::span<const Span> spans) {
+  return std::ranges::any_of(versions, [&](const Version& version) {
+    return is_in(spans, version.from) || is_in(spans, version.to);
+  });
+}
+
 Counts& Counts::operator+=(const Counts& other) {
   inserted += other.inserted;
   updated += other.updated;
@@ -77,8 +88,7 @@ Counts count_changes(std::span<const Version> believed, std::span<const Version>
                      std::span<const Span> spans) {
   Counts counts;
   const auto count = [&](Instant time, const Version* was) {
-    const auto span = std::ranges::upper_bound(spans, time, {}, &Span::to);
-    if (span == spans.end() || span->from > time || time == kBeginning) return;
+    if (!is_in(spans, time) || time == kBeginning) return;
     const Version* now = version_at(versions, time);
     if (was == nullptr || now == nullptr) {
       if (was != now) ++(was == nullptr ? counts.inserted : counts.deleted);

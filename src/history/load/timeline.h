@@ -42,6 +42,10 @@ struct Transition {
 void retime(std::span<const Version> believed, std::span<const Transition> transitions,
             std::span<const Span> spans, std::vector<Version>& versions);
 
+// Whether any of the versions starts or ends in a span. If none does, and there are no transitions,
+// retime() gives them back as they are.
+bool changes_within(std::span<const Version> versions, std::span<const Span> spans);
+
 struct Amendment {
   int64_t belief;
   std::optional<Instant> ends;  // Nothing withdraws it.

@@ -1,0 +1,22 @@
+// 128-bit fingerprints of raw records, of which a load takes one for every record of every file.
+// They differ from one kind of processor to another, so only caches may hold them.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "base/hash.h"
+
+namespace varve {
+
+// Where some bytes lie among others.
+struct Extent {
+  uint32_t begin;
+  uint32_t size;
+};
+
+// Fingerprints under different salts have nothing to do with each other.
+void fingerprint_each(const char* bytes, std::span<const Extent> records, Hash128 salt,
+                      Hash128* fingerprints);
+
+}  // namespace varve
