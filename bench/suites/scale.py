@@ -63,8 +63,11 @@ def more_days(bench: Bench) -> None:
     files = bench.lake(2000, 3651)
     measures = []
     for days in (30, 3650):
-        project = bench.project(f"days-{days}", files[:days])
+        project = bench.project(f"days-{days}", [])
         names = [Path(*file.parts[-5:]) for file in files[:days]]
+        for name, file in zip(names, files, strict=False):
+            (project / "lake" / name).parent.mkdir(parents=True)
+            shutil.copy(file, project / "lake" / name)  # Listing links would time their lookup.
         lines = [f"{name}\t{date(2000, 1, 1) + timedelta(i)}\n" for i, name in enumerate(names)]
         (project / "arrivals.tsv").write_text("".join(lines))
         varve(project, "run", "--replay", "arrivals.tsv")

@@ -8,10 +8,13 @@ namespace varve::lake {
 
 Listing sort_listing(std::vector<store::ObjectInfo> objects) {
   Listing listing;
+  std::vector<File>* files = nullptr;  // Of the last file's table.
   for (store::ObjectInfo& object : objects) {
     if (Result<FileName> name = FileName::parse(object.key)) {
-      std::vector<File>& files = listing.tables[name->table_name()];
-      files.push_back({std::move(object), *std::move(name)});
+      const FileName* last = files != nullptr ? &files->back().name : nullptr;
+      if (last == nullptr || last->table != name->table || last->source != name->source)
+        files = &listing.tables[name->table_name()];
+      files->push_back({std::move(object), *std::move(name)});
     } else {
       listing.strays.push_back(std::move(name).error());
     }
@@ -33,10 +36,11 @@ std::vector<std::vector<const File*>> highest_versions(std::span<const File> fil
   std::vector<const File*> sorted;
   sorted.reserve(files.size());
   for (const File& file : files) sorted.push_back(&file);
-  std::ranges::stable_sort(sorted, [](const File* a, const File* b) {
+  const auto by_part = [](const File* a, const File* b) {
     return std::tie(a->name.day, a->name.table, a->name.time, b->name.version) <
            std::tie(b->name.day, b->name.table, b->name.time, a->name.version);
-  });
+  };
+  if (!std::ranges::is_sorted(sorted, by_part)) std::ranges::stable_sort(sorted, by_part);
 
   std::vector<std::vector<const File*>> parts;
   for (const File* file : sorted) {

@@ -1,12 +1,14 @@
 #include "store/local_files.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <fmt/compile.h>
 
 #include <algorithm>
 #include <iterator>
 #include <system_error>
 
+#include "base/descriptor.h"
 #include "base/parallel.h"
 
 namespace varve::store {
@@ -22,36 +24,52 @@ struct Entries {
   std::vector<Folder> folders;
 };
 
+// Calls `visit` with each entry. A lake has a folder for every day, and opendir() would add a
+// large allocation and a call to the system for each.
+Status for_each_entry(const Descriptor& folder, const std::string& path, const auto& visit) {
+  alignas(dirent64) char buffer[32 << 10];
+  while (const ssize_t size = getdents64(folder.get(), buffer, sizeof buffer)) {
+    if (size < 0) return errno == ENOENT ? Status() : fail(os_error("list", path));
+    for (const char* at = buffer; at < buffer + size;) {
+      const auto& entry = *reinterpret_cast<const dirent64*>(at);
+      TRY(visit(entry));
+      at += entry.d_reclen;
+    }
+  }
+  return {};
+}
+
 Result<Entries> read_folder(const std::string& root, Folder folder, std::string_view after) {
   Entries found;
   const std::string path = root + '/' + folder.key;
-  const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(path.c_str()), closedir);
-  if (!stream && errno == ENOENT) return found;
+  const Descriptor opened(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!opened && errno == ENOENT) return found;
+  if (!opened) return fail(os_error("list", path));
+
   struct stat status{};
-  if (!stream || fstat(dirfd(stream.get()), &status) != 0) return fail(os_error("list", path));
-  if (std::ranges::contains(folder.above, std::pair(status.st_dev, status.st_ino))) return found;
-  folder.above.emplace_back(status.st_dev, status.st_ino);
-
-  for (std::string key = folder.key;; key.resize(folder.key.size())) {
-    errno = 0;
-    const dirent* entry = readdir(stream.get());
-    if (entry == nullptr && errno != 0) return fail(os_error("list", path));
-    if (entry == nullptr) break;
-    const std::string_view name = entry->d_name;
-    key += name;
-    if (name == "." || name == ".." || (entry->d_type == DT_REG && key <= after)) continue;
-
-    if (entry->d_type != DT_DIR && fstatat(dirfd(stream.get()), entry->d_name, &status, 0) != 0) {
-      if (errno == ENOENT || errno == ELOOP) continue;  // Just removed, or a broken link.
-      return fail(os_error("look at", path + entry->d_name));
+  TRY(for_each_entry(opened, path, [&](const dirent64& entry) -> Status {
+    const std::string_view name = entry.d_name;
+    if (name == "." || name == "..") return {};
+    std::string key = folder.key + entry.d_name;
+    if (entry.d_type == DT_REG && key <= after) return {};
+    if (entry.d_type != DT_DIR && fstatat(opened.get(), entry.d_name, &status, 0) != 0) {
+      const bool is_gone = errno == ENOENT || errno == ELOOP;  // Just removed, or a broken link.
+      return is_gone ? Status() : fail(os_error("look at", path + entry.d_name));
     }
-    if (entry->d_type == DT_DIR || S_ISDIR(status.st_mode)) {
-      found.folders.push_back({key + '/', folder.above});
+    if (entry.d_type == DT_DIR || S_ISDIR(status.st_mode)) {
+      found.folders.push_back({key + '/'});
     } else if (S_ISREG(status.st_mode) && key > after) {
-      found.files.push_back(info_of(key, status));
+      found.files.push_back(info_of(std::move(key), status));
     }
-  }
+    return {};
+  }));
   std::ranges::sort(found.files, {}, &ObjectInfo::key);
+  if (found.folders.empty()) return found;
+
+  if (fstat(opened.get(), &status) != 0) return fail(os_error("list", path));
+  if (std::ranges::contains(folder.above, std::pair(status.st_dev, status.st_ino))) return Entries();
+  folder.above.emplace_back(status.st_dev, status.st_ino);
+  for (Folder& below : found.folders) below.above = folder.above;
   return found;
 }
 

@@ -9,7 +9,7 @@ namespace varve::history {
 const Draft* DraftArena::add(const Draft& header, std::string_view row) {
   const size_t size = (sizeof(Draft) + row.size() + alignof(Draft) - 1) & ~(alignof(Draft) - 1);
   if (size > room_) {
-    // An ordinary day fits in small blocks, which the allocator hands out again the next day.
+    // An ordinary day fits in small blocks, which waste little room.
     constexpr size_t kSmall = size_t{64} << 10, kLarge = size_t{8} << 20;
     room_ = std::max(size, bytes_ < kLarge ? kSmall : kLarge);
     blocks_.emplace_back().reserve(room_);

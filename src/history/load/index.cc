@@ -66,18 +66,20 @@ class KeySet {
 }  // namespace
 
 void KeyIndex::resize(size_t slots) {
-  const auto grow = [slots]<class T>(Buffer<T>& column, T value) {
-    const size_t before = column.size();
-    column.resize(slots);
-    std::fill(column.begin() + before, column.end(), value);
-  };
-  keys_.resize(slots);
-  grow(fingerprints_, {});
-  grow(values_, {});
-  grow(beliefs_, kNoBelief);
-  grow(evidence_, {});
-  grow(rows_, uint8_t{0});
-  grow(changed_, uint8_t{1});
+  const size_t before = rows_.size();
+  const auto grow = [slots](auto&... columns) { (columns.resize(slots), ...); };
+  grow(keys_, fingerprints_, values_, beliefs_, evidence_, rows_, changed_);
+  parallel_ranges(slots - before, [&](size_t begin, size_t end) {
+    const auto fill = [&]<class T>(Buffer<T>& column, T value) {
+      std::fill(&column[before + begin], &column[before + end], value);
+    };
+    fill(fingerprints_, {});
+    fill(values_, {});
+    fill(beliefs_, kNoBelief);
+    fill(evidence_, {});
+    fill(rows_, {});
+    fill(changed_, uint8_t{1});
+  });
 }
 
 Buffer<Slot> KeyIndex::slots_of(std::span<const Hash128> keys) {

@@ -114,7 +114,7 @@ class SnapshotMode final : public Mode {
     });
     const Bits news(is_news);
     // Records can all be spelled anew and say nothing new; then their drafts need not be kept.
-    const bool keep_all = news.count() > is_news.size() / 2 && reading.arena.bytes() > (8 << 20);
+    const bool keep_all = news.count() > is_news.size() / 2 && reading.arena.bytes() > (512 << 10);
     revision_.expect(news.count() + compared.gone.size());
     news.for_each([&](size_t i) {
       const Draft* draft = reading.drafts[i];
