@@ -198,3 +198,15 @@ class Wire:
             kind, body = chr(head[0]), self.file.read(int.from_bytes(head[1:]) - 4)
             replies.append(kind + (body.split(b"\0C")[1][:5].decode() if kind == "E" else ""))
         return " ".join(replies)
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with Server(crm(tmp_path_factory.mktemp("served"))) as running:
+        yield running
+
+
+@pytest.fixture
+def db(server):
+    with server.connect() as connection:
+        yield connection

@@ -12,23 +12,11 @@ from pathlib import Path
 import psycopg
 import pytest
 from psycopg.types.json import Jsonb
-from served import PASSWORD, Server, crm, message, state_of
+from served import PASSWORD, message, state_of
 
 JAR = Path(os.environ.get("POSTGRESQL_JAR", "/usr/share/java/postgresql.jar"))
 ENDLESS = "SELECT sum(hash(range)) FROM range(1000000000000)"
 ZOE = "SELECT balance FROM crm.people WHERE id = 1"
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with Server(crm(tmp_path_factory.mktemp("served"))) as running:
-        yield running
-
-
-@pytest.fixture
-def db(server):
-    with server.connect() as connection:
-        yield connection
 
 
 def test_psql_shows_each_user_their_own_rows_and_columns(server):

@@ -6,19 +6,7 @@ from decimal import Decimal
 import psycopg
 import pytest
 from psycopg.types import TypeInfo
-from served import Server, crm, state_of
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with Server(crm(tmp_path_factory.mktemp("served"))) as running:
-        yield running
-
-
-@pytest.fixture
-def db(server):
-    with server.connect() as connection:
-        yield connection
+from served import state_of
 
 
 def column(cursor):
