@@ -7,24 +7,9 @@
 namespace varve::history {
 namespace {
 
-class AppendMode final : public Mode {
+class AppendMode final : public PartwiseMode {
  public:
-  explicit AppendMode(const ModeContext& context) : context_(context) {}
-
-  Result<Reading> take(const Delivery& delivery, const Shape& shape) override {
-    Reading reading = TRY(context_.read_new_parts(delivery, shape));
-    const RecordTime time_of(reading.shape);
-    for (const Draft* draft : reading.drafts)
-      rows_.push_back({time_of(*draft, delivery.time), draft});
-    arena_.adopt(std::move(reading.arena));
-    TRY(withdraw(delivery));
-    return reading;
-  }
-
-  Status withdraw(const Delivery& delivery) override {
-    replaced_.append_range(delivery.replaced());
-    return {};
-  }
+  using PartwiseMode::PartwiseMode;
 
   [[nodiscard]] size_t bytes() const override { return arena_.bytes() + rows_.bytes().size(); }
 
@@ -60,10 +45,14 @@ class AppendMode final : public Mode {
     const Draft* draft;
   };
 
-  ModeContext context_;
-  DraftArena arena_;
+  Status take_drafts(const Delivery& delivery, const Reading& reading) override {
+    const RecordTime time_of(reading.shape);
+    for (const Draft* draft : reading.drafts)
+      rows_.push_back({time_of(*draft, delivery.time), draft});
+    return {};
+  }
+
   Buffer<Row> rows_;
-  std::vector<std::string> replaced_;
 };
 
 }  // namespace

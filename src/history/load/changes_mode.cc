@@ -67,29 +67,10 @@ class EventOrder {
   const std::deque<std::string>& file_names_;
 };
 
-class ChangesMode final : public Mode {
+class ChangesMode final : public PartwiseMode {
  public:
   explicit ChangesMode(const ModeContext& context)
-      : context_(context), cache_(context.index_cache()) {}
-
-  Result<Reading> take(const Delivery& delivery, const Shape& shape) override {
-    Reading reading = TRY(context_.read_new_parts(delivery, shape));
-    const RecordTime time_of(reading.shape);
-    Buffer<Event> events;
-    for (const Draft* draft : reading.drafts) {
-      events.push_back({draft->key, time_of(*draft, delivery.time), delivery.time, draft});
-    }
-    TRY(check_ties(delivery, reading.shape, events));
-    fresh_.append(events);
-    arena_.adopt(std::move(reading.arena));
-    TRY(withdraw(delivery));
-    return reading;
-  }
-
-  Status withdraw(const Delivery& delivery) override {
-    replaced_.append_range(delivery.replaced());
-    return {};
-  }
+      : PartwiseMode(context), cache_(context.index_cache()) {}
 
   [[nodiscard]] size_t bytes() const override { return arena_.bytes() + fresh_.bytes().size(); }
 
@@ -118,6 +99,17 @@ class ChangesMode final : public Mode {
   }
 
  private:
+  Status take_drafts(const Delivery& delivery, const Reading& reading) override {
+    const RecordTime time_of(reading.shape);
+    Buffer<Event> events;
+    for (const Draft* draft : reading.drafts) {
+      events.push_back({draft->key, time_of(*draft, delivery.time), delivery.time, draft});
+    }
+    TRY(check_ties(delivery, reading.shape, events));
+    fresh_.append(events);
+    return {};
+  }
+
   static Instant earliest(std::span<const Event> events) {
     return events.empty() ? kForever : std::ranges::min(events, {}, &Event::time).time;
   }
@@ -230,11 +222,8 @@ class ChangesMode final : public Mode {
     }
   }
 
-  ModeContext context_;
   IndexCache cache_;
-  DraftArena arena_;
   Buffer<Event> fresh_;
-  std::vector<std::string> replaced_;
   Revision revision_;
 };
 

@@ -21,11 +21,6 @@ struct ModeContext {
   bool rebuild;  // All that the table holds is replaced.
   Share* share;  // Null unless this is one task of a split load.
 
-  [[nodiscard]] Result<Reading> read_new_parts(const Delivery& delivery, const Shape& shape) const {
-    using enum DeliveryReader::Parts;
-    return reader.read(delivery, shape, rebuild ? All : New, nullptr);
-  }
-
   [[nodiscard]] IndexCache index_cache() const {
     if (share == nullptr) return {table, {}, IndexCache::owner_of(table)};
     return {table, share->terms.range, share->terms.index};
@@ -48,6 +43,36 @@ class Mode {
 
   // After write(), to leave what will speed up the next load.
   virtual Status save_caches(uint64_t /*owner*/) { return {}; }
+};
+
+// A mode whose parts each stand alone: only the new are read, and a part that is replaced or
+// withdrawn takes its rows with it.
+class PartwiseMode : public Mode {
+ public:
+  explicit PartwiseMode(const ModeContext& context) : context_(context) {}
+
+  Result<Reading> take(const Delivery& delivery, const Shape& shape) final {
+    using enum DeliveryReader::Parts;
+    Reading reading =
+        TRY(context_.reader.read(delivery, shape, context_.rebuild ? All : New, nullptr));
+    TRY(take_drafts(delivery, reading));
+    arena_.adopt(std::move(reading.arena));
+    TRY(withdraw(delivery));
+    return reading;
+  }
+
+  Status withdraw(const Delivery& delivery) final {
+    replaced_.append_range(delivery.replaced());
+    return {};
+  }
+
+ protected:
+  // Fails as take() does.
+  virtual Status take_drafts(const Delivery& delivery, const Reading& reading) = 0;
+
+  ModeContext context_;
+  DraftArena arena_;
+  std::vector<std::string> replaced_;
 };
 
 Result<std::unique_ptr<Mode>> snapshot_mode(const ModeContext& context);
