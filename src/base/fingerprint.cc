@@ -27,7 +27,8 @@ Hash128 plain_fingerprint(const char* bytes, Extent record, Hash128 salt) {
                                                        Hash128 salt, Hash128* fingerprints) {
   constexpr size_t kWidth = sizeof(__m256i), kVectors = 5, kRoundKeys = 3;
   std::array<Hash128, 2 * (kVectors + kRoundKeys)> random{};
-  for (size_t i = 0; i < random.size(); ++i) random[i] = hash128(bytes_of(std::array{salt.high, salt.low, i}));
+  for (size_t i = 0; i < random.size(); ++i)
+    random[i] = hash128(bytes_of(std::array{salt.high, salt.low, i}));
   __m256i keys[kVectors + kRoundKeys];
   std::memcpy(keys, random.data(), sizeof keys);
 
@@ -38,7 +39,8 @@ Hash128 plain_fingerprint(const char* bytes, Extent record, Hash128 salt) {
     }
     const auto size = static_cast<int>(record.size);
     // The last vectors of a shorter record overlap, so no branch depends on its size.
-    __m256i sum = _mm256_aesenc_epi128(_mm256_set_epi32(0, 0, 0, 0, size, size, size, size), keys[0]);
+    __m256i sum =
+        _mm256_aesenc_epi128(_mm256_set_epi32(0, 0, 0, 0, size, size, size, size), keys[0]);
 #pragma unroll
     for (size_t i = 0; i < kVectors; ++i) {
       const char* at = bytes + record.begin + std::min<size_t>(i * kWidth, record.size - kWidth);

@@ -136,6 +136,10 @@ void reuse_freed_memory() {
   setenv("ARROW_DEFAULT_MEMORY_POOL", "system", 0);
 }
 
+void keep_few_heaps() {
+  mallopt(M_ARENA_MAX, static_cast<int>(std::thread::hardware_concurrency()));
+}
+
 Status limit_memory(size_t bytes) {
   if (!spill_file()) {
     return fail(usage_error("no-spill-folder", "cannot write to " + in_quotes(spill_folder()),

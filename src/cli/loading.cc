@@ -91,6 +91,8 @@ Result<history::RunRequest> run_request(const Arguments& arguments, ProgressBar&
                               "give a size of 128MB or more, such as 512MB or 4GB"));
     }
     TRY(limit_memory(bytes));
+    // Only large arrays spill, and the rows of many small deliveries are in small ones.
+    request.load.batch_bytes = std::min(request.load.batch_bytes, bytes / 4);
   } else {
     reuse_freed_memory();
   }

@@ -67,7 +67,8 @@ Result<Entries> read_folder(const std::string& root, Folder folder, std::string_
   if (found.folders.empty()) return found;
 
   if (fstat(opened.get(), &status) != 0) return fail(os_error("list", path));
-  if (std::ranges::contains(folder.above, std::pair(status.st_dev, status.st_ino))) return Entries();
+  if (std::ranges::contains(folder.above, std::pair(status.st_dev, status.st_ino)))
+    return Entries();
   folder.above.emplace_back(status.st_dev, status.st_ino);
   for (Folder& below : found.folders) below.above = folder.above;
   return found;

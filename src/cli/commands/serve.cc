@@ -4,6 +4,7 @@
 #include <malloc.h>
 #endif
 
+#include "base/memory.h"
 #include "cli/command.h"
 #include "cli/querying.h"
 #include "cli/terminal.h"
@@ -77,6 +78,7 @@ void serve_until_stopped(const sigset_t& signals, server::Service& service,
 }
 
 Result<Outcome> serve(const Arguments& arguments) {
+  keep_few_heaps();
   const sigset_t signals = hold_signals();
   return_freed_memory();
   auto providers = session_settings().providers;
