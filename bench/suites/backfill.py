@@ -3,18 +3,18 @@
 import shutil
 
 from compare import agree, peer_backfill, peer_load, varve_backfill, varve_next
-from harness import ROOT, Bench, Timing, timed
+from harness import ROOT, Bench, Timing, after_sync, timed
 
 
 def run(bench: Bench) -> None:
     *files, next_day = bench.lake()
     project = bench.project("backfill", files)
-    ours, floor, polars, duckdb = bench.medians(
+    ours, floor, polars = bench.medians(
         varve_backfill(project),
         lambda: timed(ROOT / "build/bench_floor", *files),
         peer_backfill(bench, "polars", files),
-        peer_backfill(bench, "duckdb", files),
     )
+    duckdb = after_sync(peer_backfill(bench, "duckdb", files))  # Once: it takes about a minute.
     agree(ours, duckdb, polars)
     print(f"all three hold {int(ours.out):,} versions")
     bench.speedup("backfill, times as fast as Polars", ours, polars, least=7)

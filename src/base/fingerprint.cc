@@ -1,8 +1,8 @@
-// XXH3 has no vector code for inputs as short as a typical record, and hashing those was the
-// largest cost of a load. So where the processor has AES instructions they get the universal hash
-// of EliMAC (Dobraunig, Mennink and Neves, 2023): each 16 bytes meet a key of their own and four
-// rounds of AES, and the results are XORed. By Keliher and Sui's bound for four rounds, two records
-// that were not chosen with the keys in hand collide with a chance below 2^-113.
+// XXH3 has no vector code for inputs as short as a typical record, and hashing those is the largest
+// cost of a load. So where the processor has wide AES instructions they get a universal hash in the
+// manner of EliMAC's: each 16 bytes meet a key of their own and four rounds of AES, and the results
+// are XORed. Two records that were not chosen with the keys in hand then collide no more often than
+// a difference survives four rounds, which is about once in 2^113.
 #include "base/fingerprint.h"
 
 #include <algorithm>

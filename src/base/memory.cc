@@ -133,7 +133,6 @@ class Mappings {
 void reuse_freed_memory() {
   mallopt(M_MMAP_THRESHOLD, 8 * kHugePage);
   mallopt(M_TRIM_THRESHOLD, kMostSpare);
-  setenv("ARROW_DEFAULT_MEMORY_POOL", "system", 0);
 }
 
 void keep_few_heaps() {

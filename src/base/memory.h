@@ -11,7 +11,7 @@
 
 namespace varve {
 
-// Has the allocators keep what is freed for the next use. By default they hand it back at once, and
+// Has the allocator keep what is freed for the next use. By default it hands it back at once, and
 // a load then spends a tenth of its time having the same pages zeroed again.
 void reuse_freed_memory();
 

@@ -2,6 +2,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 
 #include "base/text.h"
 #include "cli/command.h"
@@ -173,6 +174,7 @@ int exit_status(Result<Outcome> outcome) {
 
 int main(int count, char** words) {
   std::set_terminate(varve::cli::die);
+  setenv("ARROW_DEFAULT_MEMORY_POOL", "system", 0);  // One heap, which base/memory.h can tune.
   const int status = varve::cli::exit_status(varve::cli::dispatch(count, words));
   // Nothing is left to save, and the large libraries take longer to tear down than to use.
   std::fflush(nullptr);

@@ -47,7 +47,14 @@ class Worker {
 
   FileRows rows;
   Bits seen;  // Two workers may both see a row, which then shows as fewer rows than hits.
-  std::vector<size_t> run_starts;  // In rows.drafts: where each run of close records begins.
+
+  // Where each run of close records begins. It has the first one's number so that putting runs in
+  // order touches no draft: those may have been spilled.
+  struct RunStart {
+    size_t position;  // In rows.drafts.
+    uint64_t record;
+  };
+  std::vector<RunStart> run_starts;
 
  private:
   // A parsed record whose fate the rules have yet to decide.
@@ -73,7 +80,7 @@ class Worker {
     if (pass_.unseen != nullptr) pass_.index->probe(fingerprints_, unseen_, misses_);
     rows.hits += count - misses_.size();
 
-    start_run();
+    starts_run_ = true;
     for (const uint32_t i : misses_)
       parse(chunk.record(i), chunk.first_record + i, fingerprints_[i]);
   }
@@ -124,7 +131,7 @@ class Worker {
     }
     std::vector<Rules::Verdict> verdicts = TRY(pass_.grammar.rules.judge(rule_rows));
 
-    start_run();
+    starts_run_ = true;
     begin = 0;
     for (size_t i = 0; i < waiting_.size(); begin = waiting_[i++].row_end) {
       Waiting& record = waiting_[i];
@@ -146,6 +153,8 @@ class Worker {
               std::vector<Error>& nulled) {
     rows.evidence |= header.evidence;
     if (!status) return take_bad_record(header, std::move(status).error());
+    if (std::exchange(starts_run_, false))
+      run_starts.push_back({rows.drafts.size(), header.record});
     rows.drafts.push_back(rows.arena.add(header, row));
     for (Error& error : nulled) {
       if (rows.nulled_count++ >= kMaxNulledValues) continue;
@@ -162,12 +171,6 @@ class Worker {
     if ((header.evidence & kUnsure) == 0 && ++surely_bad_ > allowed) stopped_ = true;
   }
 
-  void start_run() {
-    if (run_starts.empty() || run_starts.back() != rows.drafts.size()) {
-      run_starts.push_back(rows.drafts.size());
-    }
-  }
-
   formats::RecordFile& file_;
   const FilePass& pass_;
   std::atomic<bool>& stopped_;
@@ -179,6 +182,7 @@ class Worker {
   Buffer<char> waiting_rows_, rule_rows_;
   formats::Evidence witnessed_ = 0;
   uint64_t surely_bad_ = 0;
+  bool starts_run_ = true;
 };
 
 void merge_into(FileRows& all, FileRows& rows) {
@@ -206,21 +210,20 @@ void merge_into(FileRows& all, FileRows& rows) {
 
 // Keeping the file's order keeps the index's guesses right, and Parquet's statistics useful.
 Buffer<const Draft*> drafts_in_order(const std::deque<Worker>& workers) {
-  std::vector<std::span<const Draft* const>> runs;
+  std::map<uint64_t, std::span<const Draft* const>> runs;
   size_t count = 0;
   for (const Worker& worker : workers) {
     const auto& starts = worker.run_starts;
     const auto& drafts = worker.rows.drafts;
     for (size_t i = 0; i < starts.size(); ++i) {
-      const size_t end = i + 1 < starts.size() ? starts[i + 1] : drafts.size();
-      if (end > starts[i]) runs.emplace_back(&drafts[starts[i]], end - starts[i]);
+      const size_t end = i + 1 < starts.size() ? starts[i + 1].position : drafts.size();
+      runs[starts[i].record] = {&drafts[starts[i].position], &drafts[end]};
     }
     count += drafts.size();
   }
-  std::ranges::sort(runs, {}, [](auto run) { return run.front()->record; });
   Buffer<const Draft*> drafts;
   drafts.reserve(count);
-  for (const auto run : runs) drafts.append(run);
+  for (const auto& [first, run] : runs) drafts.append(run);
   return drafts;
 }
 

@@ -218,7 +218,7 @@ void KeyIndex::follow_order(std::span<const Hash128> fingerprints, Bits& unseen,
   const size_t slots = size();
   size_t next = slots, lost = kWindow - 1;
   for (uint32_t i = 0; i < fingerprints.size();) {
-    // In a shuffled file nearly all the time would go to looking for a trail that is not there.
+    // A shuffled file has no trail, so after a while even the next slots are seldom tried.
     const size_t end =
         lost < kGivenUp || (lost & (lost - 1)) == 0 ? std::min(slots, next + kWindow) : 0;
     size_t slot = next;

@@ -9,7 +9,6 @@ namespace {
 
 constexpr size_t kMaxKept = 12;
 constexpr size_t kMaxAsked = 64;
-
 constexpr ptrdiff_t kAsksBeforeKeeping = 3;
 
 // More would be no quicker, and each holds a row group of every column that it reads.
