@@ -8,7 +8,7 @@ from pathlib import Path
 
 import workload
 from compare import agree, varve_backfill, varve_next
-from harness import Bench, Timing, varve, warm
+from harness import Bench, Measure, Timing, varve, warm
 
 LIMIT_MB = 512
 TODAY = "SELECT sum(price) FROM desk.bonds"
@@ -61,7 +61,7 @@ def ranges(bench: Bench) -> None:
 def more_days(bench: Bench) -> None:
     """Each day is its own commit, as it would have been."""
     files = bench.lake(2000, 3651)
-    measures = []
+    measures: list[Measure] = []
     for days in (30, 3650):
         project = bench.project(f"days-{days}", [])
         names = [Path(*file.parts[-5:]) for file in files[:days]]

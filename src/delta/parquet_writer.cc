@@ -96,7 +96,7 @@ bool repeats_often(const Vector& sample) {
 bool has_order(const Vector& sample) {
   size_t rises = 0, falls = 0;
   for (size_t row = 1; row < sample.size(); ++row) {
-    const auto order = sample.cell(row) <=> sample.cell(row - 1);
+    const int order = sample.cell(row).compare(sample.cell(row - 1));
     rises += order > 0 ? 1 : 0;
     falls += order < 0 ? 1 : 0;
   }

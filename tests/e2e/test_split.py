@@ -34,7 +34,7 @@ class Both:
             report["system_time"] = bool(report["system_time"])
             queries = [
                 "FROM s.t__history ORDER BY ALL",
-                "FROM varve.commits SELECT operation, inserted, updated, deleted ORDER BY system_time",
+                "FROM varve.commits SELECT operation, inserted, updated, deleted ORDER BY ALL",
                 "FROM varve.errors SELECT file, line, code ORDER BY ALL",
             ]
             seen.append([report, *map(p.sql, queries)])

@@ -10,8 +10,8 @@ namespace varve {
 namespace {
 
 TEST(Bits, ErasingRunsAgreesWithAnArrayOfFlags) {
-  std::mt19937 random(1);
   for (size_t size = 1; size < 300; ++size) {
+    std::mt19937 random(size);
     std::vector<uint8_t> flags(size);
     for (uint8_t& flag : flags) flag = random() % 100 != 0 ? 1 : 0;
     Bits bits(flags);

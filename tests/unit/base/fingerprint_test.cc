@@ -38,9 +38,10 @@ TEST(Fingerprint, EverySizeAndEveryBitOfARecordCounts) {
 
 TEST(Fingerprint, TheOrderOfARecordsBlocksCounts) {
   for (const size_t block : {16, 32}) {
-    const std::string a(block, 'a'), b(block, 'b'), rest(64, '-');
-    const auto size = static_cast<uint32_t>(2 * block + rest.size());
-    EXPECT_NE(fingerprint(a + b + rest, 0, size), fingerprint(b + a + rest, 0, size));
+    std::string text(128, '-'), swapped = text;
+    text.replace(0, block, block, 'a');
+    swapped.replace(block, block, block, 'a');
+    EXPECT_NE(fingerprint(text, 0, 128), fingerprint(swapped, 0, 128));
   }
 }
 
