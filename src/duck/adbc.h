@@ -24,6 +24,7 @@ struct Database::State {
 struct Connection::State {
   std::shared_ptr<Database::State> database;
   AdbcConnection connection{};
+  std::atomic<bool> interrupted = false;  // At some time, by interrupt().
 
   ~State();
 };

@@ -6,6 +6,7 @@
 #include "duck/adbc.h"
 #include "duck/schema.h"
 #include "duck/sql.h"
+#include "duck/tokens.h"
 
 namespace varve::duck {
 namespace {
@@ -49,6 +50,7 @@ class Stream final : public Rows {
   }
 
   Status start(const std::string& sql) {
+    sql_ = sql;
     TRY(statement_.prepare(*state_, sql));
     TRY(call(AdbcStatementExecuteQuery, statement_.get(), &stream_, nullptr));
     ArrowSchema schema{};
@@ -64,7 +66,7 @@ class Stream final : public Rows {
     ArrowArray array{};
     const bool failed = stream_.get_next(&stream_, &array) != 0;
     ended_ = failed || array.release == nullptr;
-    if (failed) return failure();
+    if (failed) return fail(true_cause(failure().error()));
     if (ended_) return std::nullopt;
     return Batch(fields_, array);
   }
@@ -75,7 +77,20 @@ class Stream final : public Rows {
     return fail(error_from_duckdb(message != nullptr ? message : "the query failed"));
   }
 
+  // A thread of DuckDB's that fails interrupts the others, and a stream can then report that in
+  // place of the failure. Under an aggregate nothing is streamed, so the query fails again,
+  // plainly.
+  [[nodiscard]] Error true_cause(Error error) const {
+    if (error.code != "cancelled" || state_->interrupted) return error;
+    Stream again(state_);
+    const Status ran = again.start(
+        fmt::format("FROM ({}\n) SELECT max(hash(COLUMNS(*)))", split_statements(sql_).back()));
+    if (!ran && !ran.error().message.starts_with("Parser Error")) return ran.error();
+    return usage_error("bad-query", "the query failed part of the way through", "run it again");
+  }
+
   std::shared_ptr<Connection::State> state_;
+  std::string sql_;
   Statement statement_;
   ArrowArrayStream stream_{};
   std::vector<Field> fields_;
@@ -199,6 +214,7 @@ Status Connection::create_table(const TableName& name, Rows& rows) const {
 }
 
 void Connection::interrupt() const {
+  state_->interrupted = true;
   std::ignore = call(AdbcConnectionCancel, &state_->connection);
 }
 

@@ -40,9 +40,9 @@ def in_order(rows):
     return sorted(rows, key=lambda row: [(value is None, str(value)) for value in row])
 
 
-def wait_until(condition, process=None):
+def wait_until(condition, process=None, seconds=120):
     """Fails at once if `process` ends first."""
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert process is None or process.poll() is None, process.communicate()
         assert time.monotonic() < deadline, "it never came to pass"

@@ -162,6 +162,14 @@ def test_a_cursor_that_failed_never_seems_to_have_ended(db):
     assert [state_of(db, "MOVE ALL c") for _ in range(2)] == ["22023"] * 2
 
 
+def test_an_error_in_mid_stream_is_never_taken_for_a_cancellation(db):
+    """Which of DuckDB's threads meets it is chance, so this asks many times."""
+    late = "SELECT CASE WHEN range < 600000 THEN 1 ELSE error('late') END FROM range(4000000)"
+    for n in range(25):
+        db.execute(f"DECLARE c{n} CURSOR WITH HOLD FOR {late}")
+        assert state_of(db, f"MOVE ALL c{n}") == "22023"
+
+
 def copied(db, statement):
     with db.cursor().copy(statement) as copy:
         return b"".join(copy).decode()

@@ -62,10 +62,7 @@ def test_losing_an_executor_loses_and_repeats_nothing(d):
     )
     with d.start("ingest", "d.json", *CLUSTER) as process:
         try:
-            wait_until(
-                lambda: (d.folder / "waiting").exists() or process.poll() is not None, PATIENCE
-            )
-            assert process.poll() is None, process.stderr.read()
+            wait_until((d.folder / "waiting").exists, process, PATIENCE)
             wait_until(lambda: d.tasks("records")[1] > (0,))
             os.kill(executor_of(int(os.readlink(d.folder / "handler"))), signal.SIGKILL)
             said = process.communicate(timeout=PATIENCE)[1]
