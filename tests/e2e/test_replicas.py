@@ -187,6 +187,8 @@ def test_an_unknown_region_is_refused(p):
     p.deliver(1, "id,v\n1,a\n")
     assert "unknown" in p.run(status=2)
     assert "residency" in p.varve("put", "varve.toml", "s/t", status=2).stderr
+    p.configure('key = ["id"]\nregions = ["eu"]\ncontinues = ["old"]')
+    assert "residency" in p.varve("put", "varve.toml", "s/old", status=2).stderr
 
 
 @pytest.mark.parametrize("section", ['[[replicas]]\nurl = "copy"', replica("history/copy")])

@@ -137,8 +137,8 @@ class Put {
 
 Result<PutResult> put_file(const Workspace& workspace, store::ObjectReader& content,
                            lake::FileName name) {
-  if (const auto table = workspace.config.table(name.table_name()))
-    TRY(check_residency(workspace, **table));
+  if (const config::Table* table = table_fed_by(workspace.config, name.table_name()))
+    TRY(check_residency(workspace, *table));
   const std::string checksum = TRY(store::checksum_of(content));
   return Put(workspace, content, {std::move(name), false, checksum}).run();
 }
