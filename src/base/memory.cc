@@ -135,7 +135,9 @@ void reuse_freed_memory() {
   mallopt(M_TRIM_THRESHOLD, kMostSpare);
 }
 
-void keep_few_heaps() {
+void return_freed_memory() {
+  mallopt(M_MMAP_THRESHOLD, 256 << 10);
+  mallopt(M_TRIM_THRESHOLD, 4 << 20);
   mallopt(M_ARENA_MAX, static_cast<int>(std::thread::hardware_concurrency()));
 }
 

@@ -15,9 +15,9 @@ namespace varve {
 // a load then spends a tenth of its time having the same pages zeroed again.
 void reuse_freed_memory();
 
-// For a process with a thread for each client. By default those get up to eight heaps for each
-// core, and every heap in time grows to the most that it was ever asked for.
-void keep_few_heaps();
+// The opposite, for a process with a thread for each client. By default those get up to eight heaps
+// for each core, and every heap comes to keep the largest blocks that it was ever asked for.
+void return_freed_memory();
 
 // Call once, before the work starts. Fails if $TMPDIR cannot take files.
 Status limit_memory(size_t bytes);

@@ -153,7 +153,9 @@ Result<std::string> Asker::rows_sql(const config::Table& settings, const Selecti
     return history::resolve(*table, settings, selection);
   }
   const bool is_events = selection.view == history::View::Events;
-  const auto visible = TRY(columns(settings, selection));
+  const auto shown = history::columns_of(*table, settings, selection);
+  const Policy rules = TRY(policy(settings, shown, selection));
+  const auto visible = history::result_columns(rules.presentation(shown), selection);
   Sandbox::Subject subject{&settings, selection, table->snapshot().token};
   for (const auto& column : visible) {
     const bool orders = is_events && (column.name == "_op" || column.name == "_valid_from");
@@ -163,8 +165,6 @@ Result<std::string> Asker::rows_sql(const config::Table& settings, const Selecti
 
   // A condition on a column that is shown as stored lets the reader skip row groups. For any other
   // it reads every row anyway, so the next query may as well find them all.
-  const auto shown = history::columns_of(*table, settings, selection);
-  const Policy rules = TRY(policy(settings, shown, selection));
   auto as_stored = visible;
   std::erase_if(as_stored, [&](const ResultColumn& one) { return !rules.is_plain(one.name); });
   Sandbox::Subject wider = subject;

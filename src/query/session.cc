@@ -51,6 +51,17 @@ Result<const Entry*> target_of(const Asker& asker, const std::optional<WriteStat
   return fail(asker.unknown_table(statement->schema, statement->name));
 }
 
+// For the owner, who may otherwise send several statements.
+Status check_writes_come_alone(const Asker& asker, std::string_view sql) {
+  const auto statements = duck::split_statements(sql);
+  if (statements.size() == 1) return {};
+  for (const std::string_view one : statements) {
+    if (TRY(target_of(asker, read_write(one))) != nullptr)
+      return fail(write_error("a write must be the only statement", "send it alone"));
+  }
+  return {};
+}
+
 Answer answer_of(Written written) {
   auto count =
       std::make_unique<duck::Sheet>(std::vector<duck::Sheet::Heading>{{"count", Type::Bigint}});
@@ -60,12 +71,7 @@ Answer answer_of(Written written) {
 
 Result<Answer> answer(const std::shared_ptr<Asker>& asker, const std::string& sql,
                       const Times& times) {
-  const auto statements = duck::split_statements(sql);
-  for (const std::string_view one : statements) {
-    if (statements.size() == 1 || asker->user() != nullptr) break;
-    if (TRY(target_of(*asker, read_write(one))) != nullptr)
-      return fail(write_error("a write must be the only statement", "send it alone"));
-  }
+  if (asker->user() == nullptr) TRY(check_writes_come_alone(*asker, sql));
   const auto statement = read_write(sql);
   if (const Entry* target = TRY(target_of(*asker, statement))) {
     return write(asker, *target, *statement, times).transform(answer_of);

@@ -1,9 +1,5 @@
 #include <csignal>
 
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
-
 #include "base/memory.h"
 #include "cli/command.h"
 #include "cli/querying.h"
@@ -32,14 +28,6 @@ sigset_t hold_signals() {
   for (const int number : {SIGHUP, SIGINT, SIGTERM}) sigaddset(&signals, number);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   return signals;
-}
-
-// Left to itself, glibc comes to keep large freed blocks, in a pool for each of many threads.
-void return_freed_memory() {
-#ifdef __GLIBC__
-  mallopt(M_MMAP_THRESHOLD, 256 << 10);
-  mallopt(M_TRIM_THRESHOLD, 4 << 20);
-#endif
 }
 
 Result<server::Endpoint> endpoint_at(std::string_view address, const Arguments& arguments,
@@ -78,9 +66,8 @@ void serve_until_stopped(const sigset_t& signals, server::Service& service,
 }
 
 Result<Outcome> serve(const Arguments& arguments) {
-  keep_few_heaps();
-  const sigset_t signals = hold_signals();
   return_freed_memory();
+  const sigset_t signals = hold_signals();
   auto providers = session_settings().providers;
   providers.emplace_back(server::postgres::catalog_relations);
   const auto service = TRY(server::Service::open(arguments.folder, {providers, say, warn}));
