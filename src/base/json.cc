@@ -37,6 +37,12 @@ Json error_to_json(const Error& error) {
           {"line", error.line == 0 ? Json() : Json(error.line)}};
 }
 
+Json errors_to_json(std::span<const Error> errors) {
+  Json list = Json::array();
+  for (const Error& error : errors) list.push_back(error_to_json(error));
+  return list;
+}
+
 Error error_from_json(const Json& json, ErrorKind kind) {
   const Json &file = json.at("file"), &line = json.at("line");
   return {kind,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <nlohmann/json.hpp>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -19,6 +20,7 @@ Result<Json> parse_json(std::string_view text);
 
 // An error's code, message, hint, file and line.
 Json error_to_json(const Error& error);
+Json errors_to_json(std::span<const Error> errors);
 Error error_from_json(const Json& json, ErrorKind kind);
 
 // Runs `read` on parsed text, turning a missing or mistyped member into an error.

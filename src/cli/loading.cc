@@ -30,6 +30,8 @@ std::string summary_of(const LoadReport& table, bool plan) {
         fmt::format("{} inserted, {} updated, {} deleted", format_count(table.counts.inserted),
                     format_count(table.counts.updated), format_count(table.counts.deleted)));
   }
+  for (const std::string& alteration : table.alterations)
+    clauses.push_back((plan ? "planned: " : "") + alteration);
   if (table.skipped > 0) clauses.push_back(counted(table.skipped, "row") + " skipped");
   if (table.faults > 0) clauses.push_back(counted(table.faults, "fault") + " in varve.errors");
   if (!table.refusals.empty())
@@ -37,12 +39,6 @@ std::string summary_of(const LoadReport& table, bool plan) {
   if (!table.status) clauses.emplace_back("failed");
   if (clauses.empty() && table.system_time) clauses.emplace_back("recorded the decision");
   return join(clauses, "; ");
-}
-
-Json errors_to_json(std::span<const Error> errors) {
-  Json list = Json::array();
-  for (const Error& error : errors) list.push_back(error_to_json(error));
-  return list;
 }
 
 Json table_to_json(const LoadReport& table) {
@@ -62,6 +58,7 @@ Json table_to_json(const LoadReport& table) {
           {"skipped", table.skipped},
           {"faults", table.faults},
           {"files", table.files},
+          {"alterations", table.alterations},
           {"refused", std::move(refused)},
           {"warnings", errors_to_json(table.warnings)},
           {"notices", table.notices},

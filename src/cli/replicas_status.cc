@@ -45,7 +45,7 @@ Result<StatusPart> replicas_status(const history::Workspace& workspace,
   std::vector<std::vector<std::string>> rows = {{"table", "replica", "region", "lag"}};
   std::map<const history::Replica*, Error> down;  // Not worth waiting for again.
   for (const config::Table* settings : TRY(chosen_tables(workspace.config, arguments))) {
-    const auto table = TRY(history::Table::open(workspace.history, settings->name));
+    const auto table = TRY(history::Table::find(workspace.history, *settings));
     const std::vector<lake::File> raw = history::raw_files_of(*settings, listing);
     for (const history::Replica* replica : history::replicas_for(workspace, *settings)) {
       const Result<history::Lag> lag =

@@ -49,6 +49,7 @@ LoadReport table_from_json(const Json& json, int exit_status) {
                    .skipped = json.at("skipped"),
                    .faults = json.at("faults"),
                    .files = json.at("files"),
+                   .alterations = json.at("alterations"),
                    .notices = json.at("notices")};
   if (const Json& time = json.at("system_time"); time.is_string())
     table.system_time = parse_instant(time.get<std::string>());

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cli/terminal.h"
 #include "history/explain/freshness.h"
+#include "history/meaning.h"
 #include "history/run.h"
 #include "history/upkeep/failover.h"
 
@@ -68,8 +69,7 @@ void add_troubles(const Freshness& table, uint64_t parts, std::vector<std::strin
 
 // Or a table that no run will load could be shown as up to date, and no more.
 void warn_of_changed_meaning(const history::Table& table, const config::Table& settings) {
-  const history::Shape* shape = table.shape_at(kForever);
-  const auto change = shape != nullptr ? changed_meaning(*shape, settings) : std::nullopt;
+  const auto change = changed_meaning(table.shapes(), settings);
   if (!change) return;
   const std::string name = settings.name.text();
   warn(usage_error("changed-meaning", name + " loads no more, as its settings changed: " + *change,
@@ -91,7 +91,7 @@ Result<StatusPart> tables_status(const history::Workspace& workspace, const Argu
     const auto table = TRY(history::open_for_reading(workspace, *settings[i], warn));
     warn_of_changed_meaning(table, *settings[i]);
     tables[i] = TRY(read_freshness(workspace, *settings[i], table, listing ? &*listing : nullptr));
-    tables[i].last_change = TRY(last_change_of(table));
+    tables[i].last_change = TRY(last_change_of(table, workspace.clock()));
     return {};
   };
   TRY(parallel_for(tables.size(), read, std::max(core_count(), workspace.history->concurrency())));

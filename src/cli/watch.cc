@@ -11,6 +11,7 @@
 #include "cli/loading.h"
 #include "cli/openlineage/announcement.h"
 #include "cli/replication.h"
+#include "history/load/admission.h"
 #include "tasks/stop.h"
 
 namespace varve::cli {
@@ -23,14 +24,18 @@ uint64_t signature(const lake::File& file) {
   return hash64(file.object.stamp, hash64(file.object.key, file.object.size));
 }
 
-uint64_t signature(const config::Table& table, const lake::Listing& listing) {
+// It also changes when the time comes of a file that `max_future` has held back.
+uint64_t signature(const config::Table& table, const lake::Listing& listing, Instant now) {
   uint64_t sum = 0;
   std::vector<std::string> names = table.continues;
   names.push_back(table.name.table);
   for (const std::string& name : names) {
     const auto files = listing.tables.find(table.name.source + "/" + name);
     if (files == listing.tables.end()) continue;
-    for (const lake::File& file : files->second) sum += signature(file);
+    for (const lake::File& file : files->second) {
+      const Instant time = history::delivery_time(table.meaning, file.name);
+      sum += signature(file) + (history::is_too_far_ahead(table, time, now) ? 1 : 0);
+    }
   }
   return sum;
 }
@@ -49,7 +54,8 @@ class Watcher {
     request.tables.clear();
     std::map<config::TableName, uint64_t> signatures;
     for (const auto* table : TRY(history::chosen_tables(workspace_.config, request_.tables))) {
-      const uint64_t files = signatures[table->name] = signature(*table, listing);
+      const uint64_t files = signatures[table->name] =
+          signature(*table, listing, workspace_.clock());
       const auto last = loaded_.find(table->name);
       if (last == loaded_.end() || last->second != files)
         request.tables.push_back(table->name.text());

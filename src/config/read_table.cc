@@ -193,6 +193,7 @@ Result<Table> read_table(Section section) {
   table.null_values = section.texts("null_values");
 
   table.expect_every = section.duration("expect_every");
+  table.max_future = section.duration("max_future");
   table.retain = section.duration("retain");
   table.regions = section.texts("regions");
   table.owner = section.text("owner");

@@ -46,6 +46,17 @@ std::optional<Mode> parse_mode(std::string_view name) {
   return static_cast<Mode>(found - kModes.begin());
 }
 
+std::vector<TableName> Table::earlier_names() const {
+  std::vector<TableName> names;
+  names.reserve(continues.size());
+  for (const std::string& earlier : continues) names.push_back({name.source, earlier});
+  return names;
+}
+
+bool Table::goes_by(std::string_view table) const {
+  return name.text() == table || std::ranges::contains(earlier_names(), table, &TableName::text);
+}
+
 std::string Table::resolve_alias(std::string_view column) const {
   const std::string folded = fold_name(column);
   for (const auto& [own, others] : aliases) {

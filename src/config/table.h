@@ -79,11 +79,18 @@ struct Table {
   std::vector<std::string> null_values;
 
   std::optional<Duration> expect_every;
+  std::optional<Duration> max_future;
   std::optional<Duration> retain;
   std::vector<std::string> regions;  // Empty: anywhere.
   std::string owner;
   std::string owner_column;
   Named<TableName> references;
+
+  // The names that it continues, with their source.
+  [[nodiscard]] std::vector<TableName> earlier_names() const;
+
+  // Whether `table`, as "source/table", is its own name or one of those.
+  [[nodiscard]] bool goes_by(std::string_view table) const;
 
   // The name that a file's column goes by here: its own, or the one that it is an alias of.
   [[nodiscard]] std::string resolve_alias(std::string_view column) const;

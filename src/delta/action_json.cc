@@ -13,6 +13,8 @@ namespace {
 
 constexpr int kReaderVersion = 1;
 constexpr int kWriterVersion = 2;
+constexpr int kWriterVersionWithFeatures = 7;
+constexpr const char* kOwnFeature = "varve";
 
 Error unsupported(std::string_view what) {
   return storage_error("later-format",
@@ -112,15 +114,25 @@ Result<DataFile> parse_add(const Json& action) {
   return file;
 }
 
-Status check_protocol(const Json& action) {
+Json protocol_json(bool locks_out_writers) {
+  Json json = {{"minReaderVersion", kReaderVersion}, {"minWriterVersion", kWriterVersion}};
+  if (!locks_out_writers) return json;
+  json["minWriterVersion"] = kWriterVersionWithFeatures;
+  json["writerFeatures"] = Json::array({kOwnFeature});
+  return json;
+}
+
+Status parse_protocol(const Json& action, Change& change) {
   const int64_t reader = action.at("minReaderVersion"), writer = action.at("minWriterVersion");
-  if (reader <= kReaderVersion && writer <= kWriterVersion) return {};
+  change.locks_out_writers = writer == kWriterVersionWithFeatures &&
+                             action.value("writerFeatures", Json()) == Json::array({kOwnFeature});
+  if (reader <= kReaderVersion && (writer <= kWriterVersion || change.locks_out_writers)) return {};
   return fail(unsupported(fmt::format("Delta Lake reader {} and writer {}", reader, writer)));
 }
 
 Status read_action(const std::string& kind, const Json& action, Commit& commit) {
   Change& change = commit.change;
-  if (kind == "protocol") return check_protocol(action);
+  if (kind == "protocol") return parse_protocol(action, change);
   if (kind == "metaData") change.metadata = TRY(parse_metadata(action));
   if (kind == "txn") change.counters[action.at("appId")] = action.at("version");
   if (kind == "add") change.added.push_back(TRY(parse_add(action)));
@@ -149,9 +161,8 @@ std::vector<Json> actions_of(const Commit& commit, const Snapshot& before) {
                      {"engineInfo", "Varve/" VARVE_VERSION},
                      {"varveToken", commit.token},
                      {"varveParent", commit.parent}});
-  if (before.version < 0) {
-    add("protocol", {{"minReaderVersion", kReaderVersion}, {"minWriterVersion", kWriterVersion}});
-  }
+  if (before.version < 0 || (change.locks_out_writers && !before.locks_out_writers))
+    add("protocol", protocol_json(change.locks_out_writers));
   if (change.metadata) add("metaData", metadata_json(*change.metadata));
   for (const auto& [name, version] : change.counters) {
     add("txn", {{"appId", name}, {"version", version}});

@@ -1,4 +1,4 @@
-// The parts of the Delta Lake protocol (reader 1, writer 2) that Varve uses, as plain values.
+// The parts of the Delta Lake protocol that Varve uses, as plain values.
 #pragma once
 
 #include <cstdint>
@@ -48,6 +48,10 @@ struct Change {
   std::vector<std::string> removed;         // Paths.
   std::map<std::string, int64_t> counters;  // `txn` actions: application id to version.
   bool changes_data = true;                 // False when rows are only rearranged.
+
+  // From this commit on the table has a writer feature that only Varve knows, so that other engines
+  // read it and refuse to write to it. A table without it is reader 1, writer 2.
+  bool locks_out_writers = false;
 };
 
 // A table as of one commit.
@@ -57,6 +61,8 @@ struct Snapshot {
   Metadata metadata;
   std::vector<DataFile> files;
   std::map<std::string, int64_t> counters;
+  bool locks_out_writers = false;
+  bool has_foreign_changes = false;  // Another program has added or removed data files.
 
   [[nodiscard]] int64_t counter(const std::string& name, int64_t otherwise) const {
     const auto found = counters.find(name);

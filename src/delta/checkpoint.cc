@@ -57,7 +57,8 @@ std::shared_ptr<GroupNode> schema() {
       group("metaData",
             {text("id"), group("format", {text("provider"), map("options")}), text("schemaString"),
              list("partitionColumns"), map("configuration"), scalar("createdTime")}),
-      group("protocol", {scalar("minReaderVersion", kInt), scalar("minWriterVersion", kInt)})};
+      group("protocol", {scalar("minReaderVersion", kInt), scalar("minWriterVersion", kInt),
+                         list("readerFeatures"), list("writerFeatures")})};
   return std::static_pointer_cast<GroupNode>(
       GroupNode::Make("checkpoint", Repetition::REQUIRED, actions));
 }
@@ -194,6 +195,7 @@ Result<Snapshot> read_snapshot(std::string_view bytes, int64_t version) {
   if (!all.change.metadata) throw parquet::ParquetException("it has no schema");
   Snapshot snapshot{.version = version - 1};
   apply(all, snapshot);
+  snapshot.has_foreign_changes = false;  // A checkpoint has no token, whoever wrote it.
   return snapshot;
 }
 
@@ -209,7 +211,8 @@ Result<Checkpoint> make_checkpoint(const Snapshot& snapshot) try {
   const Change all{.metadata = snapshot.metadata,
                    .added = snapshot.files,
                    .counters = snapshot.counters,
-                   .changes_data = false};
+                   .changes_data = false,
+                   .locks_out_writers = snapshot.locks_out_writers};
   std::vector<Json> actions = actions_of({.change = all}, Snapshot());
   std::erase_if(actions, [](const Json& action) { return action.contains("commitInfo"); });
 

@@ -53,6 +53,9 @@ void apply(const Commit& commit, Snapshot& snapshot) {
   const Change& change = commit.change;
   ++snapshot.version;
   snapshot.token = commit.token;
+  snapshot.locks_out_writers |= change.locks_out_writers;
+  snapshot.has_foreign_changes |=
+      commit.token.empty() && !(change.added.empty() && change.removed.empty());
   if (change.metadata) snapshot.metadata = *change.metadata;
   for (const auto& [name, version] : change.counters) snapshot.counters[name] = version;
 

@@ -161,6 +161,13 @@ Status Log::write_checkpoint(const Snapshot& snapshot) const {
   return store_->put(pointer_key(), json_text(pointer), store::WriteMode::Replace);
 }
 
+Status Log::remove() const {
+  TRY(store_->remove(pointer_key()));
+  for (const store::ObjectInfo& object : TRY(store_->list(folder_ + std::string(kLogFolder), "")))
+    TRY(store_->remove(object.key));
+  return {};
+}
+
 Result<Snapshot> Log::read_checkpoint() const {
   const std::optional<std::string> pointer = TRY(store_->get_if_present(pointer_key()));
   if (!pointer) return Snapshot();
@@ -185,6 +192,9 @@ Status Log::skip_to_checkpoint(Snapshot& snapshot) const {
   Result<Snapshot> found = read_checkpoint();
   if (!found) return found.error().kind == ErrorKind::Data ? Status() : fail(found.error());
   if (found->version < 0) return {};
+  // Another program's checkpoint hides who changed the files, so it serves only without the
+  // commits.
+  if (found->token.empty() && TRY(store_->get_if_present(key(0)))) return {};
 
   const std::string token = TRY(read(found->version)).token;
   if (!found->token.empty() && found->token != token) return {};

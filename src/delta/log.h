@@ -54,6 +54,10 @@ class Log {
   // is damaged, since the commits say the same.
   [[nodiscard]] Result<Snapshot> read_checkpoint() const;
 
+  // Deletes the log from its start on. Wherever this stops, what is left reads as damaged and never
+  // as an earlier version, and its last commit still tells which table it was.
+  [[nodiscard]] Status remove() const;
+
  private:
   [[nodiscard]] std::string checkpoint_key(int64_t version) const;
   [[nodiscard]] std::string pointer_key() const;

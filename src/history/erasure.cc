@@ -2,45 +2,76 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/json.h"
+#include "base/text.h"
+#include "history/identity.h"
 
 namespace varve::history {
 namespace {
 
-std::vector<Column> columns_from(const Json& detail) {
-  std::vector<Column> columns;
+// `shape` is that of the entry's time, whose names it uses.
+Erasures erasures_from(const Json& detail, const Table& table, const Shape* shape,
+                       const ColumnLives& lives) {
+  Erasures erasures{.table_id = detail.value("table", table.snapshot().metadata.id)};
   for (const Json& column : detail.at("columns")) {
-    const auto type = Type::parse(column.at("type").get<std::string>());
-    columns.push_back(
-        {static_cast<ColumnId>(columns.size()), column.at("name"), type.value_or(Type{})});
+    const std::string name = column.at("name");
+    const TableColumn* then = shape != nullptr ? shape->find(name) : nullptr;
+    erasures.columns.push_back(
+        {static_cast<ColumnId>(erasures.columns.size()),
+         then != nullptr ? lives.present_name(lives.of(*then)) : lives.present_name(name),
+         Type::parse(column.at("type").get<std::string>()).value_or(Type{})});
   }
-  return columns;
+  return erasures;
 }
 
 }  // namespace
 
-Hash128 erasure_digest(const std::string& table_id, std::string_view cells) {
+Hash128 Erasures::digest_of(std::string_view cells) const {
   return hash128(cells, hash64(table_id));
 }
 
-LedgerEntry erasure_entry(std::span<const Column> columns, Hash128 digest) {
+bool Erasures::has(Hash128 digest) const { return std::ranges::binary_search(digests, digest); }
+
+LedgerEntry Erasures::entry(LedgerEntry::Kind kind, Hash128 digest) const {
   Json described = Json::array();
   for (const Column& column : columns) {
     described.push_back({{"name", column.name}, {"type", column.type.name()}});
   }
-  return {.kind = LedgerEntry::Erase, .key = digest, .detail = json_text({{"columns", described}})};
+  return {.kind = kind,
+          .key = digest,
+          .detail = json_text({{"columns", described}, {"table", table_id}})};
 }
 
-Result<std::vector<Erasures>> erasures_in(std::span<const LedgerEntry> ledger) {
-  std::map<std::string_view, std::vector<Hash128>> by_detail;
+Result<std::vector<Erasures>> erasures_in(const Table& table, std::span<const LedgerEntry> ledger,
+                                          const config::Table& settings) {
+  struct Group {
+    Erasures erasures;
+    std::set<Hash128> standing;
+  };
+  std::map<std::string, Group> groups;  // By their entries' detail under the present names.
+  std::map<std::pair<std::string_view, const Shape*>, Group*> group_of;
+  std::optional<ColumnLives> lives;
   for (const LedgerEntry& entry : ledger) {
-    if (entry.kind == LedgerEntry::Erase) by_detail[entry.detail].push_back(entry.key);
+    if (entry.kind != LedgerEntry::Erase && entry.kind != LedgerEntry::Lift) continue;
+    if (!lives) lives.emplace(table.shapes(), settings);
+    const Shape* shape = table.shape_at(entry.system_time);
+    Group*& group = group_of[{entry.detail, shape}];
+    if (group == nullptr) {
+      const Erasures named = TRY(read_json(entry.detail, [&](const Json& detail) {
+        return erasures_from(detail, table, shape, *lives);
+      }));
+      group = &groups[fold_name(named.entry(entry.kind, {}).detail)];
+      group->erasures = named;
+    }
+    if (entry.kind == LedgerEntry::Erase) group->standing.insert(entry.key);
+    if (entry.kind == LedgerEntry::Lift) group->standing.erase(entry.key);
   }
   std::vector<Erasures> all;
-  for (auto& [detail, digests] : by_detail) {
-    std::ranges::sort(digests);
-    all.push_back({TRY(read_json(detail, columns_from)), std::move(digests)});
+  for (auto& [detail, group] : groups) {
+    group.erasures.digests.assign_range(group.standing);
+    if (!group.standing.empty()) all.push_back(std::move(group.erasures));
   }
   return all;
 }

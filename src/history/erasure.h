@@ -11,19 +11,25 @@
 
 namespace varve::history {
 
-// The entities that were erased by the same columns. The types are those at the time of erasure,
-// so a rebuild with another key or other types still knows them.
+// The entities that were erased by the same columns.
 struct Erasures {
-  std::vector<Column> columns;   // Ids count from 0.
+  // Under their present names, with ids that count from 0. The types are those at the time of
+  // erasure, so a table that has since been widened or rebuilt still knows the entities.
+  std::vector<Column> columns;
+
+  std::string table_id;          // Of the history in which they were first erased.
   std::vector<Hash128> digests;  // Sorted.
+
+  // `cells` is a row (base/row.h) of an entity's values for `columns`.
+  [[nodiscard]] Hash128 digest_of(std::string_view cells) const;
+  [[nodiscard]] bool has(Hash128 digest) const;
+
+  // The entry that erases one of them, or lifts its erasure. The caller sets its system time.
+  [[nodiscard]] LedgerEntry entry(LedgerEntry::Kind kind, Hash128 digest) const;
 };
 
-// `cells` is a row (base/row.h) of the identifying values, with ids counted from 0.
-Hash128 erasure_digest(const std::string& table_id, std::string_view cells);
-
-// The ledger entry for an entity; the caller sets its system time.
-LedgerEntry erasure_entry(std::span<const Column> columns, Hash128 digest);
-
-Result<std::vector<Erasures>> erasures_in(std::span<const LedgerEntry> ledger);
+// The erasures that stand: those that were not lifted since.
+Result<std::vector<Erasures>> erasures_in(const Table& table, std::span<const LedgerEntry> ledger,
+                                          const config::Table& settings);
 
 }  // namespace varve::history

@@ -82,7 +82,9 @@ std::string stored_name(ColumnId id) { return fmt::format("c{}", id); }
 std::vector<Column> stored_columns(std::span<const Shape> shapes) {
   std::map<ColumnId, Column> by_id;
   for (const Shape& shape : shapes) {
-    for (const Column& column : shape.columns) by_id[column.id] = column;
+    for (const TableColumn& column : shape.columns) {
+      for (Column& form : column.forms()) by_id[form.id] = std::move(form);
+    }
   }
   std::vector<Column> columns;
   columns.reserve(by_id.size());
@@ -90,12 +92,11 @@ std::vector<Column> stored_columns(std::span<const Shape> shapes) {
   return columns;
 }
 
-delta::Metadata table_metadata(std::string id, Instant created, std::span<const Shape> shapes) {
-  delta::Metadata metadata{.id = std::move(id),
-                           .partition_columns = {kKind},
-                           .configuration = {{kFormatProperty, std::to_string(kFormatVersion)},
-                                             {kShapesProperty, shapes_to_json(shapes)}},
-                           .created = created};
+delta::Metadata with_shapes(delta::Metadata metadata, std::span<const Shape> shapes) {
+  metadata.partition_columns = {kKind};
+  metadata.configuration[kFormatProperty] = std::to_string(kFormatVersion);
+  metadata.configuration[kShapesProperty] = shapes_to_json(shapes);
+  metadata.fields.clear();
   for (const auto& [name, kind] : kOwnColumns) metadata.fields.push_back({name, {kind}});
   for (const Column& column : stored_columns(shapes)) {
     metadata.fields.push_back({stored_name(column.id),
@@ -105,7 +106,8 @@ delta::Metadata table_metadata(std::string id, Instant created, std::span<const 
   return metadata;
 }
 
-Result<std::vector<Shape>> shapes_of(const delta::Metadata& metadata) {
+Result<std::vector<Shape>> shapes_of(const delta::Snapshot& snapshot) {
+  const delta::Metadata& metadata = snapshot.metadata;
   const auto format = parse_integer(property(metadata.configuration, kFormatProperty));
   if (!format) {
     return fail(usage_error("foreign-table", "this Delta table was not written by Varve",
@@ -117,6 +119,14 @@ Result<std::vector<Shape>> shapes_of(const delta::Metadata& metadata) {
                     fmt::format("this history is in format {}, and this Varve reads up to {}",
                                 *format, kFormatVersion),
                     "upgrade Varve"));
+  }
+  // Another engine keeps neither the tags that say what a file holds, nor rows of one tier apart.
+  const auto is_untagged = [](const auto& file) { return !file.tags.contains(kChecksumTag); };
+  if (snapshot.has_foreign_changes || std::ranges::any_of(snapshot.files, is_untagged)) {
+    return fail(usage_error(
+        "later-format", "another program has rewritten this history, so no answer can be trusted",
+        "move that program's commits, and any checkpoint after them, out of _delta_log; if it has "
+        "also deleted files, move the table away and restore it from a replica"));
   }
   return shapes_from_json(property(metadata.configuration, kShapesProperty));
 }

@@ -13,11 +13,12 @@
 
 namespace varve::history {
 
-inline constexpr int kFormatVersion = 1;
+inline constexpr int kFormatVersion = 2;
 
 inline constexpr const char* kLastLoad = "varve.load";
 inline constexpr const char* kNextId = "varve.next_id";
 inline constexpr const char* kCutoff = "varve.cutoff";
+inline constexpr const char* kMovedFrom = "varve.moved_from";
 inline constexpr const char* kChecksumTag = "varve.checksum";
 inline constexpr std::string_view kCacheFolder = "_varve/";
 
@@ -35,12 +36,14 @@ delta::DataFile completed(delta::DataFile file, const delta::WrittenFile& writte
 // "c2" for column 2.
 std::string stored_name(ColumnId id);
 
-// Every column that any of the shapes has, in order of id.
+// Every form of every column that any of the shapes has, in order of id.
 std::vector<Column> stored_columns(std::span<const Shape> shapes);
 
-delta::Metadata table_metadata(std::string id, Instant created, std::span<const Shape> shapes);
+// `metadata` as this format has it for these shapes. Its id and other properties stay.
+delta::Metadata with_shapes(delta::Metadata metadata, std::span<const Shape> shapes);
 
-// Fails for a Delta table that is not Varve's, or is in a later format.
-Result<std::vector<Shape>> shapes_of(const delta::Metadata& metadata);
+// Fails for a Delta table that is not Varve's, is in a later format, or whose files another engine
+// has changed.
+Result<std::vector<Shape>> shapes_of(const delta::Snapshot& snapshot);
 
 }  // namespace varve::history

@@ -15,8 +15,9 @@ namespace varve::history {
 namespace {
 
 // In the order of LedgerEntry::Kind.
-constexpr std::array<std::string_view, 9> kKinds = {
-    "commit", "load", "accept", "withdraw", "error", "reset", "erase", "archive", "horizon"};
+constexpr std::array<std::string_view, 10> kKinds = {"commit",  "load",  "accept", "withdraw",
+                                                     "error",   "reset", "erase",  "archive",
+                                                     "horizon", "lift"};
 
 enum { kEntry, kSystem, kValid, kFile, kSize, kStamp, kChecksum, kRecord, kHigh, kLow, kDetail };
 

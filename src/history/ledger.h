@@ -13,7 +13,18 @@ namespace varve::history {
 
 // One row. docs/format.md says which members each kind uses.
 struct LedgerEntry {
-  enum Kind : uint8_t { Commit, Load, Accept, Withdraw, Error, Reset, Erase, Archive, Horizon };
+  enum Kind : uint8_t {
+    Commit,
+    Load,
+    Accept,
+    Withdraw,
+    Error,
+    Reset,
+    Erase,
+    Archive,
+    Horizon,
+    Lift
+  };
 
   Kind kind = Commit;
   Instant system_time = 0;
@@ -29,7 +40,7 @@ struct LedgerEntry {
 
 // The `detail` of a Commit entry.
 struct CommitDetail {
-  std::string operation;  // load, accept, withdraw, rebuild, erase, archive or retain
+  std::string operation;  // load, accept, withdraw, rebuild, alter, erase, lift, archive or retain
   std::string run;        // One id for all the commits of a command.
   std::string user;
   std::string reason;

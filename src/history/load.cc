@@ -6,11 +6,15 @@
 #include <atomic>
 #include <random>
 
+#include "base/text.h"
+#include "history/load/admission.h"
 #include "history/load/batch.h"
 #include "history/load/index_cache.h"
 #include "history/load/split.h"
+#include "history/meaning.h"
 #include "history/upkeep/residency.h"
 #include "history/upkeep/schedule.h"
+#include "history/upkeep/takeover.h"
 
 namespace varve::history {
 namespace {
@@ -45,10 +49,13 @@ class Loader {
       TRY(table_.refresh());
       if (races > kMaxRaces || table_.snapshot().version == version) return fail(finished.error());
     }
+    for (auto& [time, refusal] : turned_away_) report_.refusals.push_back(std::move(refusal));
+    std::ranges::stable_sort(report_.refusals, {}, &Refusal::delivery);
+    report_.alterations = std::move(alterations_);
     if (files_.empty() && table_.snapshot().version < 0)
       report_.notices.push_back("the lake has no files of " + settings_.name.text() + " yet");
     if (request_.plan) return {};
-    const Status saved = save_notes(table_, {report_.refusals, checksums_}, before);
+    const Status saved = save_notes(table_, notes_after(before), before);
     if (!saved) report_.warnings.push_back(saved.error());
     const Status kept =
         report_.system_time ? upkeep_if_due(workspace_, settings_, table_) : Status();
@@ -69,18 +76,64 @@ class Loader {
     Plan todo = TRY(plan(ledger));
     std::erase_if(todo.pending,
                   [&](const Delivery& delivery) { return delivery.time <= done_until_; });
-    if (done_until_ == kBeginning) {
-      report_.warnings = todo.warnings;
-      report_.notices = todo.notices;
-    }
-    if (todo.pending.empty() && !(request_.decisions.rebuild && !table_.shapes().empty()))
+    const bool rebuild = request_.decisions.rebuild;
+    for (Refusal& refusal :
+         TRY(turn_away(todo, table_, ledger, settings_, rebuild, workspace_.clock())))
+      turned_away_[refusal.delivery] = std::move(refusal);
+    if (done_until_ == kBeginning) TRY(begin_report(todo, ledger));
+    if (todo.pending.empty() && !(rebuild && !table_.shapes().empty())) {
+      TRY(alter_if_due());
       return true;
+    }
 
     const size_t offered =
         TRY(request_.split.ranges > 1 ? load_in_ranges(todo) : load_here(todo, ledger));
-    if (offered == todo.pending.size()) return true;
-    done_until_ = todo.pending[offered - 1].time;
-    return false;
+    if (offered > 0) done_until_ = todo.pending[offered - 1].time;
+    if (offered < todo.pending.size()) return false;
+    TRY(alter_if_due());
+    return true;
+  }
+
+  Status begin_report(const Plan& todo, std::span<const LedgerEntry> ledger) {
+    report_.warnings = todo.warnings;
+    report_.notices = todo.notices;
+    if (request_.decisions.rebuild || table_.shapes().empty()) return {};
+    alterations_ = alterations(table_.shapes().back(), settings_);
+    if (request_.partial) return {};
+    const auto changed = TRY(changed_reading(table_, ledger, todo.loaded_by, settings_));
+    if (changed.empty()) return {};
+    report_.notices.push_back(fmt::format(
+        "{0} has days that were read before a change to {1}; `varve rebuild {0}` would apply it",
+        settings_.name.text(), join(changed)));
+    return {};
+  }
+
+  // A rename or a widening goes with the first load that follows it, or else in one of its own.
+  Status alter_if_due() {
+    const Shape* shape = table_.shape_at(kForever);
+    if (request_.plan || request_.decisions.rebuild || shape == nullptr ||
+        alterations(*shape, settings_).empty())
+      return {};
+    PreparedLoad load{.system_time = table_.next_system_time(workspace_.clock()),
+                      .started = system_now(),
+                      .shape = ColumnRegistry(settings_, table_.shapes()).altered(*shape),
+                      .next_id = table_.snapshot().counter(kNextId, 0),
+                      .only_alters = true};
+    TRY(commit_load(table_, settings_, request_, load));
+    add_to_report(std::move(load.report));
+    return {};
+  }
+
+  [[nodiscard]] Notes notes_after(const Notes& before) const {
+    if (!request_.partial) return {report_.refusals, checksums_};
+    Notes notes{before.refusals, known_checksums_};
+    std::erase_if(notes.refusals, [&](const Refusal& refusal) {
+      return std::ranges::any_of(files_, [&](const lake::File& file) {
+        return delivery_time(settings_.meaning, file.name) == refusal.delivery;
+      });
+    });
+    notes.refusals.append_range(report_.refusals);
+    return notes;
   }
 
   // Each of these two gives how many of the pending deliveries it dealt with.
@@ -138,8 +191,7 @@ class Loader {
   }
 
   [[nodiscard]] Status check_meaning() const {
-    const Shape* shape = table_.shape_at(kForever);
-    const auto setting = shape != nullptr ? changed_meaning(*shape, settings_) : std::nullopt;
+    const auto setting = changed_meaning(table_.shapes(), settings_);
     if (!setting) return {};
     const std::string name = settings_.name.text();
     return fail(
@@ -182,6 +234,8 @@ class Loader {
   LoadReport& report_;
   Instant done_until_ = kBeginning;  // Earlier batches dealt with the deliveries up to here.
   std::map<std::string, std::string> known_checksums_, checksums_;
+  std::map<Instant, Refusal> turned_away_;
+  std::vector<std::string> alterations_;
   std::atomic<uint64_t> bytes_read_ = 0;
 };
 
@@ -206,8 +260,13 @@ LoadReport load_table(const Workspace& workspace, const config::Table& settings,
       return std::move(error).at(std::string(config::kFileName), settings.line);
     }));
     TRY(check_residency(workspace, settings));
-    Table table = TRY(Table::open(workspace.history, settings.name));
-    return Loader(workspace, settings, files, request, std::move(table), report).run();
+    Table table = TRY(Table::find(workspace.history, settings));
+    const config::TableName was = table.folder();
+    if (!request.plan && request.terms.empty()) TRY(take_over(workspace, settings, table));
+    TRY(Loader(workspace, settings, files, request, std::move(table), report).run());
+    if (was != settings.name)
+      report.alterations.push_back("its history is taken over from " + was.text());
+    return {};
   }();
   return report;
 }

@@ -31,6 +31,9 @@ struct LoadRequest {
   std::string user;  // Empty: whoever runs this process.
   std::string reason;
 
+  // Only some deliveries' files are given, so what the last run found of the others stands.
+  bool partial = false;
+
   // Deliveries that hold more than this in memory are committed, and the rest follow.
   uint64_t batch_bytes = uint64_t{512} << 20;
 
@@ -51,6 +54,7 @@ struct LoadReport {
   uint64_t skipped = 0;  // By skip_rows.
   uint64_t faults = 0;   // Bad values and records that were let by, now in varve.errors.
   std::vector<std::string> files;
+  std::vector<std::string> alterations;  // As history/meaning.h words them.
   std::vector<Refusal> refusals;
   std::vector<Error> warnings;
   std::vector<std::string> notices;

@@ -52,7 +52,7 @@ Result<Arrivals> read_arrivals(std::string_view text, const std::string& place,
 
 Status check_empty(const Workspace& workspace, const RunRequest& request) {
   for (const config::Table* table : TRY(chosen_tables(workspace.config, request.tables))) {
-    if (TRY(Table::open(workspace.history, table->name)).snapshot().version < 0) continue;
+    if (TRY(Table::find(workspace.history, *table)).snapshot().version < 0) continue;
     return fail(usage_error("history-not-empty", table->name.text() + " already has a history",
                             "a replay builds an empty one: point 'history' at a new place"));
   }

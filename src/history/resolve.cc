@@ -52,12 +52,23 @@ std::string scan_sql(const Table& table, std::span<const delta::DataFile> files,
                      join(urls), join(parts));
 }
 
+// A plain cast between a date and a timestamp would go by the session's time zone.
+std::string cast_sql(std::string_view value, Type from, Type to) {
+  if (from.kind == Type::Date && to.kind == Type::Timestamp)
+    return fmt::format("timezone('UTC', {}::TIMESTAMP)", value);
+  if (from.kind == Type::Timestamp && to.kind == Type::Date)
+    return fmt::format("timezone('UTC', {})::DATE", value);
+  const bool may_overflow = widens(to, from);
+  return may_overflow ? fmt::format("TRY_CAST({} AS {})", value, duck::type_name(to))
+                      : fmt::format("{}::{}", value, duck::type_name(to));
+}
+
 std::string value_sql(const ShownColumn& column) {
   const std::string type = duck::type_name(column.type);
   std::vector<std::string> sources;
   sources.reserve(column.stored.size());
   for (const Column& stored : column.stored)
-    sources.push_back(stored_name(stored.id) + "::" + type);
+    sources.push_back(cast_sql(stored_name(stored.id), stored.type, column.type));
   if (sources.empty()) return "NULL::" + type;
   return sources.size() == 1 ? sources[0] : fmt::format("coalesce({})", join(sources));
 }
@@ -191,7 +202,8 @@ std::vector<ResultColumn> added_columns(const Presentation& presentation,
   };
   if (selection.shows_valid_time()) add("valid_from", kTime), add("valid_to", kTime);
   if (selection.shows_lineage() && presentation.lineage) {
-    add("file", {}), add("record", {Type::Bigint});
+    added.push_back({"_file", {}, "nullif(file, '')"});
+    added.push_back({"_record", {Type::Bigint}, "nullif(record, 0)"});
   }
   if (selection.shows_lineage() && !presentation.owner.empty()) {
     added.push_back({"_owner", {}, presentation.owner});
@@ -201,7 +213,7 @@ std::vector<ResultColumn> added_columns(const Presentation& presentation,
 }
 
 // A write by SQL stores who and when beside the values, and must not change the table's columns.
-std::vector<Column> own_columns(const Shape& shape, const config::Table& settings) {
+std::vector<TableColumn> own_columns(const Shape& shape, const config::Table& settings) {
   const bool is_ingested = shape.find(origin::kDataset) != nullptr;
   auto columns = shape.columns;
   std::erase_if(columns, [&](const Column& column) {
@@ -214,18 +226,20 @@ std::vector<Column> own_columns(const Shape& shape, const config::Table& setting
   return columns;
 }
 
-void merge_by_name(std::vector<ShownColumn>& shown, std::span<const Column> columns) {
-  std::map<std::string, size_t> positions;
-  for (size_t i = 0; i < shown.size(); ++i) positions[fold_name(shown[i].name)] = i;
-  for (const Column& column : columns) {
-    const auto same = positions.find(fold_name(column.name));
-    if (same == positions.end()) {
-      shown.push_back({column.name, column.type, {column}});
-    } else if (auto& known = shown[same->second];
-               !std::ranges::contains(known.stored, column.id, &Column::id)) {
-      known.stored.push_back(column);
-      if (known.type != column.type) known.type = {Type::Text};
-    }
+ShownColumn shown_as(const TableColumn& column, const ColumnLife& life) {
+  ShownColumn shown{column.name, column.type, life, column.first_name, column.forms()};
+  for (const Column& form : column.narrower) shown.narrower.push_back(form.type);
+  return shown;
+}
+
+// Adds to `shown` the values that an earlier shape stored for the same column.
+void add_forms(ShownColumn& shown, const TableColumn& column) {
+  for (const Column& form : column.forms()) {
+    if (std::ranges::contains(shown.stored, form.id, &Column::id)) continue;
+    shown.stored.push_back(form);
+    if (form.type == shown.type || std::ranges::contains(shown.narrower, form.type)) continue;
+    shown.type = {Type::Text};
+    shown.narrower.clear();
   }
 }
 
@@ -238,16 +252,45 @@ std::string_view view_suffix(View view) {
 
 std::vector<ShownColumn> columns_of(const Table& table, const config::Table& settings,
                                     const Selection& selection) {
-  std::vector<ShownColumn> shown;
-  const auto add = [&](const Shape& shape) { merge_by_name(shown, own_columns(shape, settings)); };
-  if (table.shapes().empty()) {
-    add(declared_shape(settings));
-    return shown;
-  }
   const bool is_past = selection.system.kind == Period::AsOf && !selection.shows_system_time();
-  add(*table.shape_at(is_past ? selection.system.from : kForever));
-  if (selection.shows_system_time()) std::ranges::for_each(table.shapes(), add);
+  const Shape* then = table.shape_at(is_past ? selection.system.from : kForever);
+  const ColumnLives lives(table.shapes(), settings);
+  std::vector<ShownColumn> shown;
+  std::map<const ColumnLife*, size_t> positions;
+  for (const auto& column :
+       own_columns(then != nullptr ? *then : declared_shape(settings), settings)) {
+    positions[&lives.of(column)] = shown.size();
+    shown.push_back(shown_as(column, lives.of(column)));
+  }
+  if (!selection.shows_system_time()) return shown;
+  for (const Shape& shape : table.shapes()) {
+    for (const TableColumn& column : own_columns(shape, settings)) {
+      const ColumnLife& life = lives.of(column);
+      const auto [position, is_new] = positions.try_emplace(&life, shown.size());
+      if (is_new) shown.push_back(shown_as(life.last, life));
+      add_forms(shown[position->second], column);
+    }
+  }
   return shown;
+}
+
+const ShownColumn* find_column(std::span<const ShownColumn> columns, std::string_view name) {
+  const std::string folded = fold_name(name);
+  const auto found = std::ranges::find_if(columns, [&](const ShownColumn& column) {
+    return std::ranges::contains(column.life.names, folded);
+  });
+  return found == columns.end() ? nullptr : &*found;
+}
+
+std::string ShownColumn::stable_text_sql(std::string_view value) const {
+  if (narrower.empty()) return fmt::format("{}::VARCHAR", value);
+  std::string cases;
+  for (const Type narrow : narrower) {
+    const std::string rounded = cast_sql(value, type, narrow);
+    cases += fmt::format("WHEN {} = {} THEN {}::VARCHAR ", cast_sql(rounded, narrow, type), value,
+                         rounded);
+  }
+  return fmt::format("CASE {}ELSE {}::VARCHAR END", cases, value);
 }
 
 std::string value_name(size_t position) { return fmt::format("v{}", position); }
@@ -281,16 +324,26 @@ std::string versions_sql(const Table& table, std::span<const ShownColumn> column
 std::string owner_sql(const config::Table& settings, std::span<const ShownColumn> columns) {
   if (!settings.owner.empty()) return literal(settings.owner);
   if (settings.owner_column.empty()) return "";
-  const auto column = std::ranges::find(columns, fold_name(settings.owner_column),
-                                        [](const ShownColumn& one) { return fold_name(one.name); });
-  return (column == columns.end() ? "NULL" : value_name(column - columns.begin())) + "::VARCHAR";
+  const ShownColumn* column = find_column(columns, settings.owner_column);
+  return column == nullptr ? "NULL::VARCHAR"
+                           : column->stable_text_sql(value_name(column - columns.data()));
+}
+
+ResultColumn result_column(const config::Table& settings, const ShownColumn& column,
+                           size_t position) {
+  const auto is_it = [&](const std::string& name) { return column.is_named(name); };
+  return {.name = column.name,
+          .type = column.type,
+          .sql = value_name(position),
+          .identity = column.life.last.identity,
+          .is_key = std::ranges::any_of(settings.meaning.key, is_it)};
 }
 
 Presentation full_presentation(const config::Table& settings,
                                std::span<const ShownColumn> columns) {
   Presentation presentation{.owner = owner_sql(settings, columns)};
   for (size_t i = 0; i < columns.size(); ++i) {
-    presentation.own.push_back({columns[i].name, columns[i].type, value_name(i)});
+    presentation.own.push_back(result_column(settings, columns[i], i));
   }
   return presentation;
 }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "config/table.h"
+#include "history/identity.h"
 #include "history/table.h"
 
 namespace varve::history {
@@ -55,13 +56,27 @@ struct Selection {
 struct ShownColumn {
   std::string name;
   Type type;
-  std::vector<Column> stored;  // Several where rebuilds stored the column anew; none for all NULL.
+  ColumnLife life;
+  std::string first_name;
+  std::vector<Column> stored;  // Several if it was widened or stored anew; none for all NULL.
+  std::vector<Type> narrower;  // The types that it was widened from, narrowest first.
+
+  // Whether varve.toml means this column by `other`.
+  [[nodiscard]] bool is_named(std::string_view other) const { return life.is_named(other); }
+
+  // A value of it as text, spelled as the narrowest of its types that holds the value spells it.
+  // What is hashed or cut from this text stays the same when the column is widened.
+  [[nodiscard]] std::string stable_text_sql(std::string_view value) const;
 };
 
 // The table's own columns, as the shape at that system time has them. Where system time is shown:
-// those of all shapes, matched by name, and as text if their types differ.
+// every column that it has ever had, under its last name, and as text if a rebuild changed its
+// type.
 std::vector<ShownColumn> columns_of(const Table& table, const config::Table& settings,
                                     const Selection& selection);
+
+// The column that varve.toml means by `name`, or null if it is not among these.
+const ShownColumn* find_column(std::span<const ShownColumn> columns, std::string_view name);
 
 // The SQL for a selection is present(versions(...)). Policies put their own step between the two.
 //
@@ -80,6 +95,11 @@ struct ResultColumn {
   Type type;
   std::string sql;  // Over versions.
   bool is_list = false;
+
+  // Of a table's own column: what it is at every system time, and whether it tells entities apart
+  // for whoever is shown it.
+  ColumnId identity = 0;
+  bool is_key = false;
 };
 
 // What is shown of the versions.
@@ -88,6 +108,10 @@ struct Presentation {
   bool lineage = true;
   std::string owner;  // See owner_sql.
 };
+
+// The value at `position` of versions, as it is.
+ResultColumn result_column(const config::Table& settings, const ShownColumn& column,
+                           size_t position);
 
 // Every column, for the table's owner.
 Presentation full_presentation(const config::Table& settings, std::span<const ShownColumn> columns);

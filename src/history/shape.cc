@@ -1,22 +1,13 @@
 #include "history/shape.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <set>
 
 #include "base/json.h"
 #include "base/text.h"
+#include "history/identity.h"
 
 namespace varve::history {
 namespace {
-
-// Names compare as the columns that they stand for: in no order, and through aliases.
-std::set<std::string> name_set(std::span<const std::string> names, const config::Table& table) {
-  std::set<std::string> folded;
-  for (const std::string& name : names) folded.insert(fold_name(table.resolve_alias(name)));
-  return folded;
-}
 
 Json meaning_to_json(const config::Meaning& meaning) {
   return {{"mode", config::mode_name(meaning.mode)},
@@ -26,6 +17,45 @@ Json meaning_to_json(const config::Meaning& meaning) {
           {"deleted", meaning.deleted},
           {"exclude", meaning.exclude},
           {"timed_deliveries", meaning.timed_deliveries}};
+}
+
+Json column_to_json(const TableColumn& column) {
+  Json json = {{"id", column.id},
+               {"name", column.name},
+               {"type", column.type.name()},
+               {"identity", column.identity}};
+  if (column.first_name != column.name) json["first_name"] = column.first_name;
+  for (const Column& form : column.narrower)
+    json["narrower"].push_back({{"id", form.id}, {"type", form.type.name()}});
+  return json;
+}
+
+Type type_in(const Json& json) {
+  return Type::parse(json.at("type").get<std::string>()).value_or(Type{});
+}
+
+TableColumn column_from_json(const Json& json) {
+  TableColumn column{{json.at("id"), json.at("name"), type_in(json)}};
+  column.identity = json.value("identity", ColumnId{0});
+  column.first_name = json.value("first_name", column.name);
+  for (const Json& form : json.value("narrower", Json::array()))
+    column.narrower.push_back({form.at("id"), column.name, type_in(form)});
+  return column;
+}
+
+// Format 1 hashed a column in the vault by its name of the time, so that stays its first name.
+void link_format_1(std::span<Shape> shapes) {
+  const config::Table no_aliases;
+  ColumnLinker linker(no_aliases);
+  for (Shape& shape : shapes) {
+    linker.link(shape);
+    for (TableColumn& column : shape.columns) column.first_name = column.name;
+    linker.remember(shape);
+  }
+}
+
+bool is_of_format_1(const Shape& shape) {
+  return std::ranges::contains(shape.columns, ColumnId{0}, &TableColumn::identity);
 }
 
 Shape shape_from_json(const Json& json) {
@@ -40,16 +70,13 @@ Shape shape_from_json(const Json& json) {
                           .deleted = meaning.at("deleted"),
                           .exclude = meaning.at("exclude"),
                           .timed_deliveries = meaning.at("timed_deliveries")}};
-  for (const Json& column : json.at("columns")) {
-    const auto type = Type::parse(column.at("type").get<std::string>());
-    shape.columns.push_back({column.at("id"), column.at("name"), type.value_or(Type{})});
-  }
+  for (const Json& column : json.at("columns")) shape.columns.push_back(column_from_json(column));
   return shape;
 }
 
 }  // namespace
 
-const Column* Shape::find(std::string_view name) const {
+const TableColumn* Shape::find(std::string_view name) const {
   const std::string folded = fold_name(name);
   const auto found = std::ranges::find_if(
       columns, [&](const Column& column) { return fold_name(column.name) == folded; });
@@ -58,49 +85,23 @@ const Column* Shape::find(std::string_view name) const {
 
 Shape declared_shape(const config::Table& table) {
   Shape shape{.meaning = table.meaning};
-  const auto excluded = name_set(table.meaning.exclude, table);
   const auto add = [&](const std::string& name) {
-    if (shape.find(name) != nullptr || excluded.contains(fold_name(name))) return;
+    if (shape.find(name) != nullptr ||
+        std::ranges::contains(table.meaning.exclude, fold_name(name), fold_name))
+      return;
     const auto id = static_cast<ColumnId>(shape.columns.size() + 1);
-    shape.columns.push_back({id, name, table.declared_type(name).value_or(Type{})});
+    shape.columns.push_back({{id, name, table.declared_type(name).value_or(Type{})}, {}, id, name});
   };
   std::ranges::for_each(table.meaning.key, add);
   for (const auto& [name, type] : table.columns) add(name);
   return shape;
 }
 
-std::optional<std::string> changed_meaning(const Shape& shape, const config::Table& table) {
-  const config::Meaning &was = shape.meaning, &now = table.meaning;
-  const auto differ = [&](std::span<const std::string> a, std::span<const std::string> b) {
-    return name_set(a, table) != name_set(b, table);
-  };
-  if (was.mode != now.mode) return "mode";
-  if (differ(was.key, now.key)) return "key";
-  if (differ({&was.time, 1}, {&now.time, 1})) return "time";
-  if (differ({&was.sequence, 1}, {&now.sequence, 1})) return "sequence";
-  if (trim(was.deleted) != trim(now.deleted)) return "deleted";
-  if (differ(was.exclude, now.exclude)) return "exclude";
-  if (was.timed_deliveries != now.timed_deliveries) return "valid_time";
-
-  std::set<std::string> names;
-  for (const Column& column : shape.columns) {
-    const std::string name = table.resolve_alias(column.name);
-    if (!names.insert(fold_name(name)).second) return "aliases, which join two loaded columns";
-    const Type type = table.declared_type(name).value_or(Type{});
-    if (type == column.type) continue;
-    return fmt::format("the type of {}, from {} to {}", in_quotes(column.name), column.type.name(),
-                       type.name());
-  }
-  return {};
-}
-
 std::string shapes_to_json(std::span<const Shape> shapes) {
   Json list = Json::array();
   for (const Shape& shape : shapes) {
     Json columns = Json::array();
-    for (const Column& column : shape.columns) {
-      columns.push_back({{"id", column.id}, {"name", column.name}, {"type", column.type.name()}});
-    }
+    for (const TableColumn& column : shape.columns) columns.push_back(column_to_json(column));
     list.push_back({{"since", shape.since},
                     {"columns", std::move(columns)},
                     {"layouts", shape.layouts},
@@ -113,6 +114,7 @@ Result<std::vector<Shape>> shapes_from_json(std::string_view text) {
   return read_json(text, [](const Json& list) {
     std::vector<Shape> shapes;
     for (const Json& shape : list) shapes.push_back(shape_from_json(shape));
+    if (std::ranges::any_of(shapes, is_of_format_1)) link_format_1(shapes);
     return shapes;
   });
 }

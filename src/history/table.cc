@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 namespace varve::history {
 namespace {
@@ -14,6 +15,8 @@ std::optional<std::string_view> overtaken(const delta::Change& change,
       now.counter(kLastLoad, kBeginning) != before.counter(kLastLoad, kBeginning)) {
     return "another load came first";
   }
+  if (change.metadata && now.metadata.configuration != before.metadata.configuration)
+    return "another commit changed the table's description";
   std::set<std::string_view> present;
   for (const delta::DataFile& file : now.files) present.insert(file.path);
   for (const std::string& path : change.removed) {
@@ -33,7 +36,32 @@ Result<Table> Table::open(std::shared_ptr<store::ObjectStore> history, config::T
   return table;
 }
 
-std::string Table::key(std::string_view path) const { return (name_.text() + "/").append(path); }
+Result<Table> Table::find(const std::shared_ptr<store::ObjectStore>& history,
+                          const config::Table& settings) {
+  Table own = TRY(open(history, settings.name));
+  if (own.snapshot_.version >= 0 || settings.continues.empty()) return own;
+
+  const auto rank = [](const Table& table) {
+    return std::tuple(table.snapshot_.version >= 0, table.last_load(), !table.is_moving());
+  };
+  Result<Table> best = own;
+  for (const config::TableName& name : settings.earlier_names()) {
+    Result<Table> earlier = open(history, name);
+    if (best && (!earlier || rank(*earlier) > rank(*best))) best = std::move(earlier);
+  }
+  // Another process may have moved it meanwhile, and what was just read is then its remains.
+  TRY(own.refresh());
+  if (own.snapshot_.version >= 0) return own;
+  if (best) best->name_ = settings.name;
+  return best;
+}
+
+bool Table::is_moving() const {
+  const auto from = snapshot_.metadata.configuration.find(kMovedFrom);
+  return from != snapshot_.metadata.configuration.end() && from->second == folder_.text();
+}
+
+std::string Table::key(std::string_view path) const { return (folder_.text() + "/").append(path); }
 
 Instant Table::next_system_time(Instant now) const { return std::max(now, last_load() + 1); }
 
@@ -53,8 +81,8 @@ std::vector<delta::DataFile> Table::files(std::initializer_list<Content> content
 
 Status Table::read_shapes() {
   if (snapshot_.version < 0) return {};
-  auto shapes = shapes_of(snapshot_.metadata);
-  if (!shapes) return fail(std::move(shapes).error().at(store_->url(name_.text())));
+  auto shapes = shapes_of(snapshot_);
+  if (!shapes) return fail(std::move(shapes).error().at(store_->url(folder_.text())));
   shapes_ = *std::move(shapes);
   return {};
 }
@@ -65,14 +93,29 @@ Status Table::refresh() {
   return snapshot_.version == version ? Status() : read_shapes();
 }
 
-Status Table::commit(const delta::Change& change, Instant started) {
+Status Table::check_takes(const delta::Change& change) const {
+  // The log would take the next version even if all the others had been deleted.
+  const Result<std::string> last = snapshot_.version < 0 ? "" : log().text(snapshot_.version);
+  if (!last && last.error().kind != ErrorKind::Data) return fail(last.error());
+  if (last && (!is_moving() || change.operation == kRenameOperation)) return {};
+  return fail(usage_error("table-moved", "this history has been dropped, or given to another name",
+                          "use the varve.toml in which the new name continues this one")
+                  .at(store_->url(folder_.text())));
+}
+
+Status Table::commit(delta::Change change, Instant started) {
   const auto conflict = [&](std::string_view cause) {
     return fail({ErrorKind::Conflict, "commit-conflict", std::string(cause), "run again",
-                 store_->url(name_.text())});
+                 store_->url(folder_.text())});
   };
   const delta::Snapshot before = snapshot_;
+  change.locks_out_writers = true;
   while (true) {
-    const Status committed = log().commit(snapshot_, change);
+    TRY(check_takes(change));
+    delta::Change raised = change;
+    if (!change.metadata && !snapshot_.locks_out_writers)
+      raised.metadata = with_shapes(snapshot_.metadata, shapes_);
+    const Status committed = log().commit(snapshot_, raised);
     if (committed) return read_shapes();
     if (committed.error().kind != ErrorKind::Conflict) return committed;
 

@@ -13,12 +13,26 @@
 
 namespace varve::history {
 
+inline constexpr const char* kRenameOperation = "rename";
+
 class Table {
  public:
   // Reads the log and no data file. A table that was never loaded is there too, and empty.
   static Result<Table> open(std::shared_ptr<store::ObjectStore> history, config::TableName name);
 
+  // The history of a table in varve.toml: under its own name, or else under the name that it
+  // continues which was loaded last. A writer uses open_for_writing (upkeep/takeover.h) instead.
+  static Result<Table> find(const std::shared_ptr<store::ObjectStore>& history,
+                            const config::Table& settings);
+
   [[nodiscard]] const config::TableName& name() const { return name_; }
+
+  // The name that it is stored under. That is an earlier one until the new name has taken it over.
+  [[nodiscard]] const config::TableName& folder() const { return folder_; }
+
+  // Whether a new name has begun to take it over. This folder then takes no further commit.
+  [[nodiscard]] bool is_moving() const;
+
   [[nodiscard]] store::ObjectStore& store() const { return *store_; }
   [[nodiscard]] const delta::Snapshot& snapshot() const { return snapshot_; }
   [[nodiscard]] delta::Log log() const { return {*store_, key("")}; }
@@ -55,16 +69,20 @@ class Table {
   // A writer that was beaten to the log tries again by itself if its change still holds: a load
   // after a compaction, or a compaction after a load. Otherwise the error is Conflict, nothing
   // was committed, and the caller starts over from the refreshed table.
-  Status commit(const delta::Change& change, Instant started);
+  //
+  // The first commit to a history of an earlier format raises it to this one.
+  Status commit(delta::Change change, Instant started);
 
  private:
   Table(std::shared_ptr<store::ObjectStore> store, config::TableName name)
-      : store_(std::move(store)), name_(std::move(name)) {}
+      : store_(std::move(store)), name_(name), folder_(std::move(name)) {}
 
   Status read_shapes();
+  [[nodiscard]] Status check_takes(const delta::Change& change) const;
 
   std::shared_ptr<store::ObjectStore> store_;
   config::TableName name_;
+  config::TableName folder_;
   delta::Snapshot snapshot_;
   std::vector<Shape> shapes_;
 };

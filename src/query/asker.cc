@@ -104,10 +104,10 @@ Result<std::shared_ptr<const history::Table>> Asker::open(const config::Table& t
   return first ? first : first = opened;
 }
 
-Result<Policy> Asker::policy(const config::Table& settings,
+Result<Policy> Asker::policy(const config::Table& settings, const history::Table& table,
                              std::span<const history::ShownColumn> columns,
                              const Selection& selection) const {
-  Policy all(context_->workspace().config, *user_, settings);
+  Policy all(context_->workspace().config, *user_, settings, table);
   if (!selection.shows_system_time()) return all;
   Policy unmasked = all.unmasked(columns);
   if (!unmasked.grants().empty()) return unmasked;
@@ -119,11 +119,12 @@ Result<Policy> Asker::policy(const config::Table& settings,
 
 Result<std::vector<ResultColumn>> Asker::columns(const config::Table& settings,
                                                  const Selection& selection) {
-  const auto shown = history::columns_of(*TRY(open(settings)), settings, selection);
-  return history::result_columns(user_ == nullptr
-                                     ? history::full_presentation(settings, shown)
-                                     : TRY(policy(settings, shown, selection)).presentation(shown),
-                                 selection);
+  const auto table = TRY(open(settings));
+  const auto shown = history::columns_of(*table, settings, selection);
+  return history::result_columns(
+      user_ == nullptr ? history::full_presentation(settings, shown)
+                       : TRY(policy(settings, *table, shown, selection)).presentation(shown),
+      selection);
 }
 
 Result<std::vector<RowFilter>> Asker::filters(const Policy& policy, const history::Table& table) {
@@ -138,9 +139,8 @@ Result<std::string> Asker::governed_sql(const Policy& rules, const history::Tabl
                                         std::span<const history::ShownColumn> shown,
                                         const Selection& selection) {
   const std::string key = rules.needs_mask_key() ? TRY(context_->mask_key()) : "";
-  const std::string judged =
-      rules.judged_sql(history::versions_sql(table, shown, selection), shown,
-                       known_columns(table, rules.table()), TRY(filters(rules, table)));
+  const std::string judged = rules.judged_sql(history::versions_sql(table, shown, selection), shown,
+                                              TRY(filters(rules, table)));
   return history::present_sql(rules.visible_sql(judged, shown, selection, key),
                               rules.presentation(shown), selection);
 }
@@ -154,7 +154,7 @@ Result<std::string> Asker::rows_sql(const config::Table& settings, const Selecti
   }
   const bool is_events = selection.view == history::View::Events;
   const auto shown = history::columns_of(*table, settings, selection);
-  const Policy rules = TRY(policy(settings, shown, selection));
+  const Policy rules = TRY(policy(settings, *table, shown, selection));
   const auto visible = history::result_columns(rules.presentation(shown), selection);
   Sandbox::Subject subject{&settings, selection, table->snapshot().token};
   for (const auto& column : visible) {
@@ -166,7 +166,10 @@ Result<std::string> Asker::rows_sql(const config::Table& settings, const Selecti
   // A condition on a column that is shown as stored lets the reader skip row groups. For any other
   // it reads every row anyway, so the next query may as well find them all.
   auto as_stored = visible;
-  std::erase_if(as_stored, [&](const ResultColumn& one) { return !rules.is_plain(one.name); });
+  std::erase_if(as_stored, [&](const ResultColumn& one) {
+    const auto own = std::ranges::find(shown, one.name, &history::ShownColumn::name);
+    return own != shown.end() && !rules.is_plain(own->life);
+  });
   Sandbox::Subject wider = subject;
   wider.conditions = safe_conditions(as_stored, mentions);
   subject.conditions = safe_conditions(visible, mentions);

@@ -54,7 +54,7 @@ class Asker {
 
  private:
   [[nodiscard]] bool sees(const Entry& entry) const;
-  [[nodiscard]] Result<Policy> policy(const config::Table& settings,
+  [[nodiscard]] Result<Policy> policy(const config::Table& settings, const history::Table& table,
                                       std::span<const history::ShownColumn> columns,
                                       const history::Selection& selection) const;
   Result<std::string> governed_sql(const Policy& rules, const history::Table& table,

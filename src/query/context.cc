@@ -16,9 +16,16 @@ constexpr size_t kMaxIdleSandboxes = 32;
 
 }  // namespace
 
+std::timed_mutex& WriteTurns::of(const config::TableName& table) {
+  const std::scoped_lock lock(mutex_);
+  return turns_[table];
+}
+
 Result<std::shared_ptr<Context>> Context::open(history::Workspace workspace,
-                                               const Session::Settings& settings) {
+                                               const Session::Settings& settings,
+                                               std::shared_ptr<WriteTurns> turns) {
   std::shared_ptr<Context> context(new Context(std::move(workspace), settings));
+  context->turns_ = std::move(turns);
   if (!settings.warn) context->settings_.warn = [](const Error&) {};
   const config::Config& config = context->workspace_.config;
   for (const config::Table& table : config.tables) {
@@ -55,18 +62,15 @@ Result<std::shared_ptr<const history::Table>> Context::open_table(const config::
   const auto known = tables_[&table];
   lock.unlock();
   std::optional<history::Table> latest;
-  // With replicas, which copy to read is decided anew each time.
-  if (known && workspace_.config.replicas.empty()) latest = *known;
+  // Which copy to read is decided anew each time with replicas, and until a new name has the
+  // history.
+  const bool is_settled = known && known->folder() == table.name && known->snapshot().version >= 0;
+  if (is_settled && workspace_.config.replicas.empty()) latest = *known;
   if (!latest || !latest->refresh()) {
     latest = TRY(history::open_for_reading(workspace_, table, settings_.warn));
   }
   lock.lock();
   return tables_[&table] = std::make_shared<const history::Table>(std::move(*latest));
-}
-
-std::timed_mutex& Context::write_mutex(const config::Table& table) {
-  const std::scoped_lock lock(mutex_);
-  return write_mutexes_[&table];
 }
 
 Result<duck::Database> Context::owner_database() {

@@ -28,10 +28,21 @@ struct Entry {
   [[nodiscard]] std::string text() const { return schema + "." + name; }
 };
 
+// Lets one write at a time at each table. It outlives a reload, as a write in progress does.
+class WriteTurns {
+ public:
+  std::timed_mutex& of(const config::TableName& table);
+
+ private:
+  std::mutex mutex_;
+  std::map<config::TableName, std::timed_mutex> turns_;
+};
+
 class Context {
  public:
   static Result<std::shared_ptr<Context>> open(history::Workspace workspace,
-                                               const Session::Settings& settings);
+                                               const Session::Settings& settings,
+                                               std::shared_ptr<WriteTurns> turns);
 
   [[nodiscard]] const history::Workspace& workspace() const { return workspace_; }
 
@@ -45,8 +56,7 @@ class Context {
   // The table's latest commit. The only way that a query opens a table's store.
   Result<std::shared_ptr<const history::Table>> open_table(const config::Table& table);
 
-  // Held while a write to the table reads its rows and lands.
-  std::timed_mutex& write_mutex(const config::Table& table);
+  [[nodiscard]] const std::shared_ptr<WriteTurns>& write_turns() const { return turns_; }
 
   // Where the owner's queries run.
   Result<duck::Database> owner_database();
@@ -65,12 +75,12 @@ class Context {
 
   history::Workspace workspace_;
   Session::Settings settings_;
+  std::shared_ptr<WriteTurns> turns_;
   std::list<Relation> relations_;
   Entries entries_;
 
   std::mutex mutex_;
   std::map<const config::Table*, std::shared_ptr<const history::Table>> tables_;
-  std::map<const config::Table*, std::timed_mutex> write_mutexes_;
   std::optional<duck::Database> owner_database_;
   std::list<std::pair<const config::User*, std::shared_ptr<Sandbox>>> sandboxes_;  // Latest first.
   std::string mask_key_;

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "base/widening.h"
 #include "duck/sql.h"
-#include "query/policy/policy.h"
 
 namespace varve::query {
 namespace {
@@ -14,10 +14,8 @@ namespace {
 using duck::identifier;
 
 struct Compared {
-  std::string name;
-  std::string type;
+  history::ResultColumn column;             // Under its name on the `to` side, if it has one there.
   std::string sides[2] = {"NULL", "NULL"};  // SQL.
-  bool is_key = false;
 };
 
 // The result starts with the op and the three counts; then each column has from, to and "differs".
@@ -31,29 +29,37 @@ std::string table_sql(const config::Table& table, const Times& times) {
   return sql;
 }
 
-void add_side(std::vector<Compared>& columns, const std::vector<duck::Field>& fields, size_t side) {
-  for (const auto& field : fields) {
-    auto column = std::ranges::find(columns, fold_name(field.name),
-                                    [](const Compared& one) { return fold_name(one.name); });
-    if (column == columns.end()) column = columns.insert(column, {field.name, field.type_name()});
-    if (column->type != field.type_name()) column->type = "VARCHAR";
-    column->sides[side] = "r." + identifier(field.name);
+// A type that holds the values of both, and calls them equal if they are.
+Type common_type(Type a, Type b) {
+  if (a == b || widens(b, a)) return a;
+  return widens(a, b) ? b : Type{};
+}
+
+void add_side(std::vector<Compared>& columns, std::span<const history::ResultColumn> shown,
+              size_t side) {
+  for (const history::ResultColumn& column : shown) {
+    auto same = std::ranges::find(columns, column.identity,
+                                  [](const Compared& one) { return one.column.identity; });
+    if (same == columns.end()) same = columns.insert(same, {column});
+    same->column.type = common_type(same->column.type, column.type);
+    same->sides[side] = "r." + identifier(column.name);
   }
 }
 
 // Numbering the rows of one identity keeps the match one to one, whatever they hold.
 std::string diff_sql(const std::string (&tables)[2], const std::vector<Compared>& columns,
                      std::optional<uint64_t> limit) {
-  const bool has_key = std::ranges::any_of(columns, &Compared::is_key);
+  const bool has_key =
+      std::ranges::any_of(columns, [](const Compared& one) { return one.column.is_key; });
   std::vector<std::string> values[2], identity, same, cells, differs, order;
   for (size_t i = 0; i < columns.size(); ++i) {
     for (const size_t side : {0, 1}) {
-      values[side].push_back(
-          fmt::format("{}::{} AS v{}", columns[i].sides[side], columns[i].type, i));
+      values[side].push_back(fmt::format("{}::{} AS v{}", columns[i].sides[side],
+                                         duck::type_name(columns[i].column.type), i));
     }
     differs.push_back(fmt::format("a.v{0} IS DISTINCT FROM b.v{0}", i));
     cells.push_back(fmt::format("a.v{0} AS a{0}, b.v{0} AS b{0}, {1} AS d{0}", i, differs.back()));
-    if (has_key && !columns[i].is_key) continue;
+    if (has_key && !columns[i].column.is_key) continue;
     identity.push_back(fmt::format("v{}", i));
     same.push_back(fmt::format("a.v{0} IS NOT DISTINCT FROM b.v{0}", i));
     order.push_back(fmt::format("coalesce(a{0}, b{0})", i));
@@ -77,28 +83,17 @@ RowChange change_at(const duck::Batch& batch, size_t row, const std::vector<Comp
   RowChange change{batch.at(row, 0).text()};
   for (size_t i = 0; i < columns.size(); ++i) {
     const auto value = [&](size_t part) { return batch.at(row, kFirstCell + 3 * i + part); };
-    if (columns[i].is_key) {
+    if (columns[i].column.is_key) {
       const duck::Value key = value(change.op == "delete" ? 0 : 1);
-      change.key.push_back({columns[i].name, key, key});
+      change.key.push_back({columns[i].column.name, key, key});
     } else if (value(2).boolean()) {
-      change.cells.push_back({columns[i].name, value(0), value(1)});
+      change.cells.push_back({columns[i].column.name, value(0), value(1)});
     }
   }
   return change;
 }
 
 }  // namespace
-
-bool shows_key(const config::Config& config, const config::Table& table, const Options& options) {
-  if (!options.user) return true;
-  const Policy policy(config, *config.access.user(*options.user).value(), table);
-  return std::ranges::all_of(policy.grants(), [&](const config::Grant* grant) {
-    return std::ranges::all_of(table.meaning.key, [&](const std::string& column) {
-      const auto mask = policy.reveals(*grant, column);
-      return mask == config::Mask::Plain || mask == config::Mask::Hash;
-    });
-  });
-}
 
 Status run_diff(const Session& session, const Diff& diff, const Options& options) {
   const auto workspace = session.workspace();
@@ -111,11 +106,9 @@ Status run_diff(const Session& session, const Diff& diff, const Options& options
   const std::string tables[] = {table_sql(table, diff.from), table_sql(table, diff.to)};
   std::vector<Compared> columns;
   for (const size_t side : {1, 0}) {
-    add_side(columns, TRY(session.describe("FROM " + tables[side], options)).fields, side);
-  }
-  for (auto& column : columns) {
-    column.is_key = shows_key(config, table, options) &&
-                    std::ranges::contains(table.meaning.key, fold_name(column.name), fold_name);
+    Options then = options;
+    then.times = side == 0 ? diff.from : diff.to;
+    add_side(columns, TRY(session.columns(table.name, then)), side);
   }
 
   bool counted = false;

@@ -40,11 +40,8 @@ struct Diff {
   std::function<Status(const RowChange&)> take_change;   // In order of key.
 };
 
-// Whether each row that the user sees shows its whole key, in the clear or hashed.
-bool shows_key(const config::Config& config, const config::Table& table, const Options& options);
-
-// Rows are matched by today's key. With no key, or one that the user cannot see, a changed row is
-// a delete and an insert.
+// Columns are matched by identity, and rows by today's key. With no key, or one that the user
+// cannot see, a changed row is a delete and an insert.
 Status run_diff(const Session& session, const Diff& diff, const Options& options);
 
 }  // namespace varve::query

@@ -30,6 +30,7 @@ struct Listed {
   std::string name;
   bool is_table = false;  // A table's `t`, as against a view of any kind.
   std::vector<duck::Field> columns;
+  std::vector<std::string> key;  // Of a table's `t`. Empty unless the user sees all of it.
 };
 
 // The query that a relation is being made for.

@@ -89,12 +89,13 @@ Result<Answer> answer(const std::shared_ptr<Asker>& asker, const std::string& sq
 }  // namespace
 
 Result<std::unique_ptr<Session>> Session::open(history::Workspace workspace, Settings settings) {
-  auto context = TRY(Context::open(std::move(workspace), settings));
+  auto context = TRY(Context::open(std::move(workspace), settings, std::make_shared<WriteTurns>()));
   return std::unique_ptr<Session>(new Session(std::move(settings), std::move(context)));
 }
 
 Status Session::reload(history::Workspace workspace) {
-  auto context = TRY(Context::open(std::move(workspace), settings_));
+  auto context =
+      TRY(Context::open(std::move(workspace), settings_, this->context()->write_turns()));
   TRY(check_all_grants(*context));
   const std::scoped_lock lock(mutex_);
   context_.swap(context);
@@ -130,6 +131,15 @@ Result<Description> Session::describe(std::string_view sql, const Options& optio
   if (!fields) return fail(with_cause(*asker, std::move(fields).error()));
   description.fields = std::move(*fields);
   return description;
+}
+
+Result<std::vector<history::ResultColumn>> Session::columns(const config::TableName& table,
+                                                            const Options& options) const {
+  const auto asker = TRY(Asker::make(context(), options));
+  const Entry* entry = asker->find(table.sql_schema(), table.sql_table());
+  if (entry == nullptr || entry->table == nullptr)
+    return fail(asker->unknown_table(table.sql_schema(), table.sql_table()));
+  return asker->columns(*entry->table, {.system = history::Period::as_of(options.times.system)});
 }
 
 Result<std::vector<Listed>> Session::catalog(const Options& options) const {

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "duck/rows.h"
+#include "history/resolve.h"
 #include "history/workspace.h"
 #include "query/relation.h"
 
@@ -83,6 +84,10 @@ class Session {
 
   // Reads no rows and writes nothing. Parameters that are not given are NULL.
   [[nodiscard]] Result<Description> describe(std::string_view sql, const Options& options) const;
+
+  // The columns that a table has for this user, at the options' system time.
+  [[nodiscard]] Result<std::vector<history::ResultColumn>> columns(const config::TableName& table,
+                                                                   const Options& options) const;
 
   // All that this user can query, in order of name. Reads the log of each such table.
   [[nodiscard]] Result<std::vector<Listed>> catalog(const Options& options) const;

@@ -197,7 +197,13 @@ Result<std::vector<Listed>> Stage::catalog() {
     if (is_catalogue(entry->schema)) continue;
     auto fields = TRY(columns(entry->schema, entry->name));
     const bool is_table = entry->table != nullptr && entry->view == history::View::Rows;
-    if (fields) listed.push_back({entry->schema, entry->name, is_table, std::move(*fields)});
+    if (!fields) continue;
+    listed.push_back({entry->schema, entry->name, is_table, std::move(*fields)});
+    if (!is_table) continue;
+    for (const auto& column :
+         TRY(asker_->columns(*entry->table, selection_at(entry->view, making_at_)))) {
+      if (column.is_key) listed.back().key.push_back(column.name);
+    }
   }
   return listed;
 }

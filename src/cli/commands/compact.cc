@@ -7,8 +7,8 @@
 #include "cli/keeping.h"
 #include "cli/terminal.h"
 #include "history/upkeep/clean.h"
-#include "history/upkeep/residency.h"
 #include "history/upkeep/retain.h"
+#include "history/upkeep/takeover.h"
 
 namespace varve::cli {
 namespace {
@@ -38,8 +38,7 @@ Result<Report> carry_out(history::Table& table, std::optional<Instant> horizon, 
 
 Result<Json> compact_table(const history::Workspace& workspace, const config::Table& settings,
                            Duration grace, bool planning) {
-  TRY(history::check_residency(workspace, settings));
-  auto table = TRY(history::Table::open(workspace.history, settings.name));
+  auto table = TRY(history::open_for_writing(workspace, settings, planning));
   const Instant now = workspace.clock();
   const auto horizon = settings.retain.transform([&](Duration span) { return now - span; });
   const Report report =

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/entity_key.h"
 #include "cli/keeping.h"
+#include "cli/replication.h"
 #include "cli/terminal.h"
 #include "history/ledger.h"
 #include "history/upkeep/holders.h"
@@ -16,9 +17,10 @@ namespace {
 Result<history::Erasure> read_job(const Arguments& arguments) {
   history::Erasure job{.reason = arguments.value("--reason"), .plan = arguments.has("--plan")};
   if (trim(job.reason).empty() && !job.plan) {
-    return fail(
-        usage_error("usage", "an erasure needs a reason",
-                    "give --reason, such as a ticket's number; it is kept, so name no one in it"));
+    return fail(usage_error(
+        "usage",
+        arguments.has("--lift") ? "lifting an erasure needs a reason" : "an erasure needs a reason",
+        "give --reason, such as a ticket's number; it is kept, so name no one in it"));
   }
   job.key = TRY(entity_key(arguments));
   return job;
@@ -32,9 +34,6 @@ struct Receipt {
   history::Holders holders;
 
   [[nodiscard]] Json to_json() const {
-    Json unread = Json::array(), unfinished = Json::array();
-    for (const Error& error : holders.unread) unread.push_back(error_to_json(error));
-    for (const Error& error : erased.unfinished) unfinished.push_back(error_to_json(error));
     return {{"plan", job.plan},
             {"table", table},
             {"digest", erased.digest.hex()},
@@ -45,18 +44,27 @@ struct Receipt {
             {"events", erased.events},
             {"error_records", erased.error_records},
             {"replicas", erased.replicas},
-            {"unfinished", unfinished},
+            {"unfinished", errors_to_json(erased.unfinished)},
             {"raw_files", holders.raw},
             {"published_files", holders.published},
-            {"unread", unread}};
+            {"unread", errors_to_json(holders.unread)}};
+  }
+
+  [[nodiscard]] bool matches_nothing() const { return erased.versions + erased.events == 0; }
+
+  [[nodiscard]] std::string title() const {
+    if (matches_nothing()) {
+      return fmt::format("No row of {} matches this key; {} from loading all the same", table,
+                         job.plan ? "it would be kept" : "it is kept");
+    }
+    return fmt::format("{} one entity from {}", job.plan ? "Plan to erase" : "Erased", table);
   }
 
   void show() const {
     const auto line = [](std::string_view label, std::string_view text) {
       print(fmt::format("  {:<9} {}", label, printable(text)));
     };
-    print(fmt::format("{} from {}", job.plan ? "Plan to erase one entity" : "Erased one entity",
-                      table));
+    print(title());
     line("digest", erased.digest.hex());
     if (!job.plan) {
       line("at", format_instant(erased.system_time));
@@ -84,17 +92,43 @@ struct Receipt {
   }
 };
 
+Result<Outcome> lift(const history::Workspace& workspace, const config::Table& table,
+                     const history::Erasure& job, bool json) {
+  const std::string name = table.name.text();
+  const history::Lifted lifted = TRY(history::lift(workspace, table, job));
+  if (json) {
+    print(json_text({{"plan", job.plan},
+                     {"table", name},
+                     {"digest", lifted.digest.hex()},
+                     {"erased_at", format_instant(lifted.erased_at)},
+                     {"system_time", job.plan ? Json() : Json(format_instant(lifted.system_time))},
+                     {"user", history::current_user()},
+                     {"reason", job.reason}}));
+  } else {
+    print(fmt::format("{} the erasure of {} from {}", job.plan ? "Plan to lift" : "Lifted",
+                      format_instant(lifted.erased_at), name));
+  }
+  notice("the key loads from the next delivery on; `varve rebuild " + name +
+         "` also brings back its past, from the raw files");
+  if (!job.plan) replicate_after_run(workspace, {&name, 1});
+  return Outcome::Done;
+}
+
 Result<Outcome> run(const Arguments& arguments) {
   const auto workspace = TRY(history::Workspace::open(arguments.folder));
   const config::Table& table = *TRY(workspace.config.table(arguments.value("TABLE")));
   Receipt receipt{table.name.text(), TRY(read_job(arguments))};
+  if (arguments.has("--lift")) return lift(workspace, table, receipt.job, arguments.has("--json"));
+
   receipt.erased = TRY(history::erase(workspace, table, receipt.job));
+  if (receipt.matches_nothing()) {
+    notice(
+        "the history holds no row with this key; an erasure still keeps it from loading, and "
+        "--lift undoes that");
+  }
   receipt.holders = TRY(history::find_holders(workspace, table, receipt.job.key));
   arguments.has("--json") ? print(json_text(receipt.to_json())) : receipt.show();
 
-  if (receipt.erased.versions + receipt.erased.events == 0) {
-    notice("the history holds no row with this key; an erasure still keeps it from loading");
-  }
   Failures failures;
   for (const Error& error : receipt.erased.unfinished) failures.add(error);
   return failures.outcome();
@@ -109,10 +143,12 @@ Command erase_command() {
            {"--key", Option::Many, "COLUMN=VALUE",
             "Once for each key column; an empty value is NULL", true},
            {"--reason", Option::One, "TEXT", "Why; kept in the history, so name no one in it"},
+           {"--lift", Option::Nothing, "", "Let an erased key load again"},
            plan_option(),
            json_option()},
           {"varve erase crm/people --key id=4711 --plan",
-           "varve erase crm/people --key id=4711 --reason 'request 2031'"},
+           "varve erase crm/people --key id=4711 --reason 'request 2031'",
+           "varve erase crm/people --key id=4711 --lift --reason 'the wrong id'"},
           run};
 }
 

@@ -18,7 +18,7 @@ Json grant_json(const Policy& policy, const config::Grant& grant,
                 std::span<const history::ShownColumn> columns) {
   Json shown = Json::object();
   for (const auto& column : columns) {
-    if (const auto mask = policy.reveals(grant, column.name)) shown[column.name] = mask_name(*mask);
+    if (const auto mask = policy.reveals(grant, column.life)) shown[column.name] = mask_name(*mask);
   }
   return {{"role", grant.role},
           {"line", grant.line},
@@ -27,9 +27,10 @@ Json grant_json(const Policy& policy, const config::Grant& grant,
           {"write", grant.write}};
 }
 
-Result<Json> table_json(const history::Workspace& workspace, const Policy& policy) {
-  const config::Table& settings = policy.table();
+Result<Json> table_json(const history::Workspace& workspace, const config::User& user,
+                        const config::Table& settings) {
   const auto table = TRY(history::open_for_reading(workspace, settings, warn));
+  const Policy policy(workspace.config, user, settings, table);
   const auto columns = history::columns_of(table, settings, {});
   const auto ever = history::columns_of(table, settings, {history::View::Audit});
   Json json = {{"table", settings.name.text()},
@@ -40,7 +41,7 @@ Result<Json> table_json(const history::Workspace& workspace, const Policy& polic
     json["grants"].push_back(grant_json(policy, *grant, columns));
   for (const auto& column : columns) {
     const auto covers = [&](const auto* grant) {
-      return policy.reveals(*grant, column.name).has_value();
+      return policy.reveals(*grant, column.life).has_value();
     };
     if (std::ranges::none_of(policy.grants(), covers)) json["hidden"].push_back(column.name);
   }
@@ -56,8 +57,8 @@ Result<Json> access_json(const history::Workspace& workspace, const config::User
                {"metadata", Json::array()}};
   for (const auto& [name, value] : user.attributes) json["attributes"][name] = value;
   for (const config::Table& table : config.tables) {
-    const Policy policy(config, user, table);
-    if (!policy.grants().empty()) json["tables"].push_back(TRY(table_json(workspace, policy)));
+    if (config.access.grants_on(table.name, user).empty()) continue;
+    json["tables"].push_back(TRY(table_json(workspace, user, table)));
   }
   for (const config::Grant& grant : config.access.grants) {
     if (grant.table.source != "varve" || !std::ranges::contains(user.roles, grant.role)) continue;

@@ -7,6 +7,7 @@
 #include "cli/querying.h"
 #include "cli/terminal.h"
 #include "duck/sql.h"
+#include "history/upkeep/failover.h"
 #include "query/lineage/graph.h"
 
 namespace varve::cli {
@@ -27,6 +28,17 @@ Result<query::Description> describe(const query::Session& session, const config:
                           {});
 }
 
+// A table's column may be asked for by a name that it once had.
+Result<std::string> present_name(const history::Workspace& workspace, const std::string& table,
+                                 const std::string& column) {
+  const auto settings = workspace.config.table(table);
+  if (!settings) return column;
+  const auto stored = TRY(history::open_for_reading(workspace, **settings, [](const Error&) {}));
+  const history::ColumnLives lives(stored.shapes(), **settings);
+  const history::ColumnLife* life = lives.find(column);
+  return life != nullptr ? life->last.name : column;
+}
+
 // `text` is source/table, or that with .column. With no column, all of them.
 Result<std::vector<ColumnName>> columns_named(const query::Session& session,
                                               const std::string& text) {
@@ -45,11 +57,13 @@ Result<std::vector<ColumnName>> columns_named(const query::Session& session,
   const bool is_table = workspace->config.table(table).has_value();
   const auto described =
       TRY(describe(session, *name, is_table && dot != text.npos ? "__audit" : ""));
+  const std::string wanted =
+      dot == text.npos ? "" : TRY(present_name(*workspace, table, text.substr(dot + 1)));
   std::vector<ColumnName> columns;
   names.clear();
   for (const duck::Field& field : described.fields) {
     names.push_back(field.name);
-    if (dot == text.npos || fold_name(field.name) == fold_name(text.substr(dot + 1))) {
+    if (dot == text.npos || fold_name(field.name) == fold_name(wanted)) {
       columns.push_back({table, field.name});
     }
   }

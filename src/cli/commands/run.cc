@@ -1,8 +1,6 @@
 #include "history/run.h"
 
-#include <algorithm>
-
-#include "base/text.h"
+#include "cli/decisions.h"
 #include "cli/ingesting.h"
 #include "cli/loading.h"
 #include "cli/openlineage/announcement.h"
@@ -13,29 +11,6 @@
 
 namespace varve::cli {
 namespace {
-
-// Adds each SOURCE/TABLE@YYYY-MM-DD of an option to the request.
-Status add_decisions(const Arguments& arguments, const std::string& option,
-                     const config::Config& config, std::vector<Day> history::Decisions::* days,
-                     history::RunRequest& request) {
-  for (const std::string& text : arguments.values(option)) {
-    const size_t at = text.rfind('@');
-    const auto day = at == text.npos ? std::nullopt : parse_day(text.substr(at + 1));
-    if (!day) {
-      return fail(usage_error("usage", option + " cannot take " + in_quotes(text),
-                              "write it as SOURCE/TABLE@YYYY-MM-DD"));
-    }
-    const config::TableName& table = TRY(config.table(text.substr(0, at)))->name;
-    history::Decisions& decisions = request.decisions[table];
-    (decisions.*days).push_back(*day);
-    if (std::ranges::contains(decisions.accept, *day) &&
-        std::ranges::contains(decisions.withdraw, *day)) {
-      return fail(usage_error("usage", text + " is both accepted and withdrawn", "choose one"));
-    }
-    if (!request.tables.empty()) request.tables.push_back(table.text());
-  }
-  return {};
-}
 
 Result<history::RunReport> replay(const history::Workspace& workspace,
                                   const history::RunRequest& request, const std::string& path) {
@@ -53,9 +28,7 @@ Result<Outcome> run(const Arguments& arguments) {
   const auto workspace = TRY(history::Workspace::open(arguments.folder));
   ProgressBar bar(ProgressBar::Unit::Bytes);
   history::RunRequest request = TRY(run_request(arguments, bar));
-  TRY(add_decisions(arguments, "--accept", workspace.config, &history::Decisions::accept, request));
-  TRY(add_decisions(arguments, "--withdraw", workspace.config, &history::Decisions::withdraw,
-                    request));
+  TRY(add_decisions(arguments, workspace.config, request));
   const bool on_spark = TRY(wants_spark(arguments));
   if (on_spark && arguments.has("--watch"))
     return fail(usage_error("usage", "--watch does not go with --engine spark", "choose one"));
@@ -80,11 +53,9 @@ Result<Outcome> run(const Arguments& arguments) {
 
 Command run_command() {
   std::vector<Option> options = loading_options();
-  options.insert(options.end(),
-                 {{"--accept", Option::Many, "SOURCE/TABLE@DAY", "Load a day that a guard refuses"},
-                  {"--withdraw", Option::Many, "SOURCE/TABLE@DAY", "Take a day as never delivered"},
-                  {"--replay", Option::One, "ARRIVALS.tsv",
-                   "Build an empty history as if Varve had run when each file arrived"}});
+  options.append_range(decision_options());
+  options.push_back({"--replay", Option::One, "ARRIVALS.tsv",
+                     "Build an empty history as if Varve had run when each file arrived"});
   options.append_range(watch_options());
   options.append_range(spark_run_options());
   return {"run",

@@ -12,6 +12,14 @@
 namespace varve::cli {
 namespace {
 
+// A copy that is too damaged to be found is looked for under the table's own name.
+config::TableName folder_in(const std::shared_ptr<store::ObjectStore>& history,
+                            const config::Table& table) {
+  if (table.continues.empty()) return table.name;
+  const auto found = history::Table::find(history, table);
+  return found ? found->folder() : table.name;
+}
+
 // The primary, and with --replicas each replica, each with all the other copies to mend it from.
 std::vector<history::Verification> jobs_for(const history::Workspace& workspace,
                                             const config::Table& table,
@@ -21,7 +29,8 @@ std::vector<history::Verification> jobs_for(const history::Workspace& workspace,
     copies.push_back(replica->history);
   std::vector<history::Verification> jobs;
   for (size_t i = 0; i < (arguments.has("--replicas") ? copies.size() : 1); ++i) {
-    jobs.push_back({copies[i], table.name, copies, i == 0, arguments.has("--repair")});
+    jobs.push_back(
+        {copies[i], folder_in(copies[i], table), copies, i == 0, arguments.has("--repair")});
     std::erase(jobs.back().others, copies[i]);
   }
   return jobs;

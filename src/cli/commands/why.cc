@@ -48,8 +48,8 @@ void print_change(const Life& life, const Life::Change& change, std::string& opt
     if (!origin::is_column(cell.column))
       detail(std::exchange(label, ""), cell_line(cell, change.op));
   }
-  if (!change.file.empty())
-    detail("from", fmt::format("{}, record {}", change.file, change.record));
+  detail("from", change.record == 0 ? change.file
+                                    : fmt::format("{}, record {}", change.file, change.record));
   detail("not in", join(change.lacked_by));
   detail("origin", pairs_text(change.origin));
   detail("owner", change.owner);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "history/explain/json.h"
+#include "history/load/admission.h"
 #include "history/upkeep/amendments.h"
 
 namespace varve::history {
@@ -80,6 +81,7 @@ Freshness freshness_of(const config::Table& settings, Calendar calendar, Instant
   for (const CalendarEntry& entry : freshness.calendar) {
     if (!entry.loaded_at) continue;
     ++freshness.deliveries;
+    if (is_in_future(entry.time, now)) continue;
     if (last == nullptr) {
       first = &entry;
     } else {
@@ -114,13 +116,15 @@ Result<Freshness> read_freshness(const Workspace& workspace, const config::Table
   return freshness;
 }
 
-Result<std::optional<Instant>> last_change_of(const Table& table) {
+Result<std::optional<Instant>> last_change_of(const Table& table, Instant now) {
   std::optional<Instant> last;
   Scan scan{.files = table.files({Content::Open, Content::Ended})};
   scan.take = [&](std::span<const StoredRow> rows) {
     for (const StoredRow& row : rows) {
-      const Instant latest = row.valid_to == kForever ? row.valid_from : row.valid_to;
-      if (row.system_to == kForever) last = std::max(last.value_or(latest), latest);
+      for (const Instant time : {row.valid_from, row.valid_to}) {
+        if (row.system_to == kForever && time != kForever && !is_in_future(time, now))
+          last = std::max(last.value_or(time), time);
+      }
     }
     return Status();
   };

@@ -15,7 +15,7 @@ struct Freshness {
   Calendar calendar;
   uint64_t deliveries = 0;  // In the history.
 
-  // Valid times.
+  // Valid times. From here on, a delivery that is dated after tomorrow does not count.
   std::optional<Instant> first_delivery;
   std::optional<Instant> last_delivery;
   std::optional<Instant> last_change;  // See last_change_of.
@@ -48,7 +48,7 @@ Freshness freshness_of(const config::Table& settings, Calendar calendar, Instant
 Result<Freshness> read_freshness(const Workspace& workspace, const config::Table& settings,
                                  const Table& table, const lake::Listing* listing = nullptr);
 
-// The latest valid time at which a version starts or ends, as now believed.
-Result<std::optional<Instant>> last_change_of(const Table& table);
+// The latest valid time at which a version starts or ends, as now believed, up to tomorrow.
+Result<std::optional<Instant>> last_change_of(const Table& table, Instant now);
 
 }  // namespace varve::history

@@ -6,12 +6,10 @@
 #include <set>
 
 #include "base/json.h"
-#include "base/text.h"
-#include "history/erasure.h"
 #include "history/explain/calendar.h"
 #include "history/explain/origins.h"
 #include "history/upkeep/amendments.h"
-#include "history/upkeep/entity.h"
+#include "history/upkeep/erased.h"
 
 namespace varve::history {
 namespace {
@@ -54,7 +52,10 @@ std::vector<Edge> edges_at(std::span<const StoredRow> rows, Instant system_time)
 class Biographer {
  public:
   Biographer(const config::Table& settings, const Table& table, Entity entity)
-      : settings_(settings), table_(table), entity_(std::move(entity)) {}
+      : settings_(settings),
+        table_(table),
+        lives_(table.shapes(), settings),
+        entity_(std::move(entity)) {}
 
   Status tell(store::ObjectStore& lake, Life& life) {
     hashes_ = entity_.key_hashes(table_.shapes());
@@ -130,8 +131,7 @@ class Biographer {
     for (size_t i = 0; i < after.size(); ++i) {
       const auto& [column, value] = after[i];
       if (before[i].second != value) change.cells.push_back({column, before[i].second, value});
-      if (settings_.owner_column.empty() || fold_name(column) != fold_name(settings_.owner_column))
-        continue;
+      if (settings_.owner_column.empty() || column != owner_column_) continue;
       change.owner = (edge.after != nullptr ? value : before[i].second).value_or("");
     }
     const StoredRow* said = edge.after != nullptr ? edge.after : deleting_event(edge, system_time);
@@ -158,13 +158,12 @@ class Biographer {
     return best;
   }
 
-  // All NULL for no row.
+  // Under the columns' present names. All NULL for no row.
   [[nodiscard]] Life::Values values_of(const StoredRow* row, Instant system_time) const {
     Life::Values values;
-    for (const Column& column : table_.shape_at(system_time)->columns) {
-      const auto cell = row != nullptr ? find_cell(row->values, column.id) : std::nullopt;
-      values.emplace_back(
-          column.name, cell.transform([&](auto bytes) { return cell_text(column.type, bytes); }));
+    for (const TableColumn& column : table_.shape_at(system_time)->columns) {
+      values.emplace_back(lives_.present_name(lives_.of(column)),
+                          row != nullptr ? column.text_in(row->values) : std::nullopt);
     }
     return values;
   }
@@ -172,12 +171,11 @@ class Biographer {
   Status add_ledger(Life& life) const {
     std::set<Instant> times;
     for (const Change& change : life.changes) times.insert({change.system_from, change.system_to});
-    const Hash128 digest = erasure_digest(table_.snapshot().metadata.id, entity_.row());
+    for (const LedgerEntry& erasure : TRY(erasures_of(table_, ledger_, settings_, life.key)))
+      life.erased_at = erasure.system_time;
     for (const LedgerEntry& entry : ledger_) {
       if (entry.kind == LedgerEntry::Commit && times.contains(entry.system_time)) {
         life.commits.emplace_back(entry.system_time, TRY(CommitDetail::from_json(entry.detail)));
-      } else if (entry.kind == LedgerEntry::Erase && entry.key == digest) {
-        life.erased_at = entry.system_time;
       } else if (entry.kind == LedgerEntry::Reset) {
         life.faults.clear();
       } else if (entry.kind == LedgerEntry::Error && std::ranges::contains(hashes_, entry.key)) {
@@ -189,7 +187,9 @@ class Biographer {
 
   const config::Table& settings_;
   const Table& table_;
+  ColumnLives lives_;
   Entity entity_;
+  std::string owner_column_ = lives_.present_name(settings_.owner_column);
   std::vector<Hash128> hashes_;  // None for a table with no key.
   std::vector<LedgerEntry> ledger_;
   std::vector<StoredRow> beliefs_, events_;

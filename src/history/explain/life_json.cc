@@ -32,7 +32,7 @@ Json change_json(const Life& life, const Life::Change& change) {
           {"system_to", instant_json(change.system_to)},
           {"cells", std::move(cells)},
           {"file", unless_empty(change.file)},
-          {"record", change.file.empty() ? Json() : Json(change.record)},
+          {"record", change.record == 0 ? Json() : Json(change.record)},
           {"lacked_by", change.lacked_by},
           {"owner", unless_empty(change.owner)},
           {"origin", change.origin.empty() ? Json() : object_of(change.origin)},

@@ -68,7 +68,7 @@ Origin origin_in_row(const Life& life, const Life::Change& change) {
 void add_origins(store::ObjectStore& lake, std::span<const LedgerEntry> ledger, Life& life) {
   std::map<std::string, Wanted> files;
   for (Life::Change& change : life.changes) {
-    if (change.file.empty()) continue;
+    if (change.record == 0) continue;
     change.origin = origin_in_row(life, change);
     files[change.file].emplace(change.record, &change);
   }

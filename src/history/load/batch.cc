@@ -3,6 +3,10 @@
 #include <algorithm>
 
 #include "config/config.h"
+#include "history/load/admission.h"
+#include "history/load/binding.h"
+#include "history/load/citations.h"
+#include "history/load/layouts.h"
 
 namespace varve::history {
 namespace {
@@ -15,11 +19,9 @@ KeyRange range_of(const Batch::Job& job) {
   return job.share != nullptr ? job.share->terms.range : KeyRange();
 }
 
-// Those that fix the columns' ids.
-std::vector<Shape> known_shapes(const Batch::Job& job) {
-  std::vector<Shape> shapes = job.table.shapes();
-  if (job.share != nullptr) shapes.append_range(job.share->terms.shapes);
-  return shapes;
+const Shape* agreed_shape(const Batch::Job& job) {
+  const bool has_one = job.share != nullptr && !job.share->terms.shapes.empty();
+  return has_one ? &job.share->terms.shapes.back() : nullptr;
 }
 
 }  // namespace
@@ -29,25 +31,25 @@ Batch::Batch(const Job& job, std::function<void(uint64_t)> progress)
       settings_(job.settings),
       table_(job.table),
       request_(job.request),
-      registry_(settings_, known_shapes(job)),
+      plan_(job.plan),
+      registry_(settings_, table_.shapes(), agreed_shape(job)),
       grammar_{settings_, read_options(settings_, last_shape(table_)), registry_, range_of(job)},
       files_(*workspace_.lake),
       reader_(grammar_, files_, job.share, std::move(progress)),
       current_(table_, grammar_.range),
-      shape_(starting_shape(settings_, request_.decisions.rebuild ? nullptr : last_shape(table_))) {
-}
+      shape_(registry_.altered(request_.decisions.rebuild || table_.shapes().empty()
+                                   ? Shape()
+                                   : table_.shapes().back())) {}
 
 Result<std::unique_ptr<Batch>> Batch::start(const Job& job, std::span<const LedgerEntry> ledger,
                                             std::function<void(uint64_t)> progress) {
   const auto& [workspace, settings, table, request, plan, share] = job;
   std::unique_ptr<Batch> batch(new Batch(job, std::move(progress)));
   batch->grammar_.rules = TRY(Rules::compile(settings));
-  batch->grammar_.table_id = table.snapshot().metadata.id;
-  batch->grammar_.erasures = TRY(erasures_in(ledger));
-  for (const LedgerEntry& entry : ledger) {
-    if (entry.kind == LedgerEntry::Horizon)
-      batch->horizon_ = std::max(batch->horizon_, entry.valid_time);
-  }
+  TRY(check_present_names(batch->grammar_.rules, batch->registry_.lives(), settings));
+  batch->grammar_.erasures = TRY(erasures_in(table, ledger, settings));
+  batch->horizon_ = horizon_in(ledger);
+  TRY(forget_withdrawn_columns(batch->shape_, table, ledger, plan.pending));
   const bool rebuild = request.decisions.rebuild;
   if (rebuild) batch->entries_.push_back({LedgerEntry::Reset});
 
@@ -71,6 +73,7 @@ Status Batch::offer(const Delivery& delivery) {
   if (delivery.withdrawn) {
     TRY(mode_->withdraw(delivery));
     ++done_.withdrawn;
+    withdrawn_.insert(delivery.time);
     return note_decision(delivery, LedgerEntry::Withdraw);
   }
   const bool is_loaded = std::ranges::all_of(delivery.parts, &Part::loaded) && delivery.naming;
@@ -125,22 +128,36 @@ Status Batch::note_decision(const Delivery& delivery, LedgerEntry::Kind kind) {
 }
 
 bool Batch::is_full() const {
-  return !request_.decisions.rebuild && !request_.plan && mode_->bytes() > request_.batch_bytes;
+  if (request_.decisions.rebuild || request_.plan || mode_->bytes() <= request_.batch_bytes)
+    return false;
+  // The shape already lacks the columns of all that is to be withdrawn.
+  return std::ranges::count(plan_.pending, true, &Delivery::withdrawn) == std::ssize(withdrawn_);
+}
+
+// A table that is left with no rows still shows columns, though they bind no file.
+Shape Batch::final_shape() {
+  if (!shape_.columns.empty() || table_.shapes().empty()) return shape_;
+  Shape empty = request_.decisions.rebuild ? declared_shape(settings_) : table_.shapes().back();
+  empty.layouts.clear();
+  if (!request_.decisions.rebuild) return empty;
+  for (TableColumn& column : empty.columns) column = registry_.target(column.name).column;
+  return empty;
 }
 
 Result<PreparedLoad> Batch::prepare(Instant system_time) {
   if (entries_.empty()) return PreparedLoad{.report = std::move(done_)};
-  if (shape_.columns.empty() && !table_.shapes().empty()) {
-    // A rebuild that found no rows: the table keeps the columns that its settings name.
-    for (const Column& column : declared_shape(settings_).columns) {
-      shape_.columns.push_back(registry_.target(column.name).column);
-    }
-  }
-  PreparedLoad load{system_time, system_now(), shape_, std::move(entries_)};
-  Output output(
-      table_, reader_.file_names(),
-      {system_time, horizon_, stored_columns({&shape_, 1}), request_.plan, grammar_.range});
-  if (request_.decisions.rebuild) output.amend(TRY(current_.withdraw({Content::Events}, nullptr)));
+  const bool rebuild = request_.decisions.rebuild;
+  PreparedLoad load{system_time, system_now(), final_shape(), std::move(entries_)};
+  // A belief that is written again may date from before a withdrawal took columns away.
+  std::vector<Shape> written = {load.shape};
+  if (!rebuild && !table_.shapes().empty()) written.push_back(table_.shapes().back());
+
+  Citations citations(plan_, reader_, shape_);
+  if (rebuild) withdrawn_.insert_range(plan_.withdrawn);
+  TRY(citations.find_stale(table_, current_, withdrawn_));
+  Output output(table_, reader_.file_names(), citations,
+                {system_time, horizon_, stored_columns(written), request_.plan, grammar_.range});
+  if (rebuild) output.amend(TRY(current_.withdraw({Content::Events}, nullptr)));
   TRY(mode_->write(output, shape_));
   load.files = TRY(output.finish());
   load.next_id = output.next_id();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "history/load/commit.h"
@@ -38,6 +39,7 @@ class Batch {
  private:
   Batch(const Job& job, std::function<void(uint64_t)> progress);
 
+  Shape final_shape();
   Status take(const Delivery& delivery);
   Status retake(const Delivery& delivery);
   Status note_decision(const Delivery& delivery, LedgerEntry::Kind kind);
@@ -46,6 +48,7 @@ class Batch {
   const config::Table& settings_;
   const Table& table_;
   const LoadRequest& request_;
+  const Plan& plan_;
   ColumnRegistry registry_;
   Grammar grammar_;
   Unpacker files_;
@@ -55,6 +58,7 @@ class Batch {
   Shape shape_;
   Instant horizon_ = kBeginning;
   std::vector<LedgerEntry> entries_;
+  std::set<Instant> withdrawn_;
   LoadReport done_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "base/origin.h"
 #include "base/parallel.h"
+#include "history/load/citations.h"
 #include "history/load/mode.h"
 #include "history/load/revision.h"
 
@@ -39,11 +40,7 @@ class EventOrder {
     if (a.key != b.key) return a.key < b.key ? -1 : 1;
     if (a.time != b.time) return a.time < b.time ? -1 : 1;
     if (sequence_ != nullptr) {
-      const auto cell = [&](const Event& event) {
-        return *find_cell(event.draft->row(), sequence_->id);
-      };
-      if (const int order = compare_cells(sequence_->type, cell(a), cell(b)); order != 0)
-        return order;
+      if (const int order = compare_sequences(a, b); order != 0) return order;
     }
     if (is_scanned(a) != is_scanned(b)) return is_scanned(a) ? -1 : 1;
     return a.delivery == b.delivery ? 0 : a.delivery < b.delivery ? -1 : 1;
@@ -57,11 +54,19 @@ class EventOrder {
   }
 
  private:
+  [[nodiscard]] int compare_sequences(const Event& a, const Event& b) const {
+    const auto cell = [&](const Event& event, FixedCell& room) {
+      return sequence_->from_stored(*sequence_->find_in(event.draft->row()), room);
+    };
+    FixedCell rooms[2];
+    return compare_cells(sequence_->type, cell(a, rooms[0]), cell(b, rooms[1]));
+  }
+
   [[nodiscard]] bool is_scanned(const Event& event) const {
     return origin_op_ != nullptr && find_cell(event.draft->row(), origin_op_->id) == origin::kScan;
   }
 
-  const Column* sequence_;
+  const TableColumn* sequence_;
   const Column* origin_time_;
   const Column* origin_op_;
   const std::deque<std::string>& file_names_;
@@ -82,6 +87,10 @@ class ChangesMode final : public PartwiseMode {
     const FileSet replaced(replaced_.begin(), replaced_.end());
     if (!context_.rebuild) {
       TRY(withdraw_events(replaced, output, unsaid, from));
+      for (const Citations::Stale& belief : output.citations().stale()) {
+        unsaid.push_back(belief.key);
+        from = std::min(from, belief.valid_from);
+      }
       TRY(add_stored(events, unsaid, from,
                      [&](std::string_view file) { return !replaced.contains(file); }));
     }

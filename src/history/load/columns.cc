@@ -36,6 +36,22 @@ Status check_names(const config::Table& table, std::span<const Target> in_file) 
   return {};
 }
 
+// Taken as a new column, the values would escape the grants of the column that they belong to.
+Status check_former_names(std::span<const Target> in_file) {
+  for (const Target& target : in_file) {
+    const std::string& present = target.renamed_to;
+    if (present.empty() || std::ranges::contains(in_file, fold_name(present), &Target::folded))
+      continue;
+    return fail(data_error(
+        "changed-columns",
+        fmt::format("the columns changed (rule 3): it has {}, which was renamed to {}",
+                    in_quotes(target.column.name), in_quotes(present)),
+        fmt::format("put aliases = {{ {} = [{}] }} back; or, if this is another column, declare it",
+                    config::toml_string(present), config::toml_string(target.column.name))));
+  }
+  return {};
+}
+
 Status check_declared(const config::Table& table, bool all_declared,
                       std::span<const Target> in_file) {
   std::vector<std::string> needed = table.meaning.key, names;
@@ -65,15 +81,16 @@ Status check_layout(const Shape& shape, const std::vector<ColumnId>& layout,
   std::vector<std::string> added, missing, changes;
   std::set<ColumnId> present;
   for (const Target& target : in_file) {
-    const Column& column = target.column;
-    present.insert(column.id);
-    if (column.id != 0 && !std::ranges::binary_search(layout, column.id)) {
+    const TableColumn& column = target.column;
+    present.insert(column.first_id());
+    if (column.id != 0 && !std::ranges::binary_search(layout, column.first_id())) {
       added.push_back(in_quotes(column.name));
     }
   }
-  for (const Column& column : shape.columns) {
+  for (const TableColumn& column : shape.columns) {
     if (origin::is_column(fold_name(column.name))) continue;
-    if (std::ranges::binary_search(layout, column.id) && !present.contains(column.id)) {
+    if (std::ranges::binary_search(layout, column.first_id()) &&
+        !present.contains(column.first_id())) {
       missing.push_back(in_quotes(column.name));
     }
   }
@@ -100,15 +117,34 @@ Error named_twice(const Column& column) {
                     "remove one from the file, or from 'aliases'");
 }
 
-ColumnRegistry::ColumnRegistry(const config::Table& table, std::span<const Shape> shapes)
-    : table_(table) {
+ColumnRegistry::ColumnRegistry(const config::Table& table, std::span<const Shape> shapes,
+                               const Shape* unstored)
+    : table_(table), lives_(shapes, table) {
   for (const Column& column : stored_columns(shapes)) next_id_ = column.id + 1;
-  if (shapes.empty()) return;
-  for (const Column& column : shapes.back().columns) {
-    const std::string name = table.resolve_alias(column.name);
-    if (table.declared_type(name).value_or(Type{}) == column.type)
-      ids_[fold_name(name)] = column.id;
+  if (unstored == nullptr && shapes.empty()) return;
+  const Shape& last = unstored != nullptr ? *unstored : shapes.back();
+  for (const Column& column : last.columns) next_id_ = std::max(next_id_, column.id + 1);
+  for (TableColumn column : last.columns) {
+    column.name = table.resolve_alias(column.name);
+    const Type type = table.declared_type(column.name).value_or(Type{});
+    if (widens(column.type, type)) {
+      column.narrower = column.forms();
+      column.id = next_id_++;
+      column.type = type;
+    }
+    if (column.type == type) columns_[fold_name(column.name)] = column;
   }
+}
+
+Shape ColumnRegistry::altered(Shape stored) const {
+  stored.meaning = table_.meaning;
+  for (TableColumn& column : stored.columns) {
+    const std::string name = table_.resolve_alias(column.name);
+    if (const auto today = columns_.find(fold_name(name)); today != columns_.end())
+      column = today->second;
+    column.name = name;
+  }
+  return stored;
 }
 
 Target ColumnRegistry::target(std::string_view name_in_file) {
@@ -116,7 +152,7 @@ Target ColumnRegistry::target(std::string_view name_in_file) {
   std::string name = table_.resolve_alias(name_in_file);
   const Type type = table_.declared_type(name).value_or(Type{});
   Target target{.folded = fold_name(name)};
-  target.column = {0, std::move(name), type};
+  target.column = {{0, std::move(name), type}};
   target.is_origin = origin::is_column(target.folded);
   if (target.is_origin && meaning.mode == config::Mode::Snapshot && !is_declared(target, table_))
     return target;
@@ -125,35 +161,38 @@ Target ColumnRegistry::target(std::string_view name_in_file) {
   target.is_key = std::ranges::contains(meaning.key, target.folded, fold_name);
   target.is_vital = !target.folded.empty() && (fold_name(meaning.time) == target.folded ||
                                                fold_name(meaning.sequence) == target.folded);
+  const ColumnLife* renamed = lives_.renamed_from(target.folded);
+  if (renamed != nullptr && !is_declared(target, table_))
+    target.renamed_to = lives_.present_name(*renamed);
+
   const std::lock_guard lock(mutex_);
-  const auto [known, is_new] = ids_.try_emplace(target.folded, next_id_);
-  next_id_ += is_new ? 1 : 0;
-  target.column.id = known->second;
+  const auto [known, is_new] = columns_.try_emplace(target.folded, target.column);
+  if (is_new) known->second.id = next_id_++;
+  target.column.id = known->second.id;
+  target.column.narrower = known->second.narrower;
   return target;
 }
 
-Shape starting_shape(const config::Table& table, const Shape* stored) {
-  Shape shape = stored != nullptr ? *stored : Shape{};
-  shape.meaning = table.meaning;
-  for (Column& column : shape.columns) column.name = table.resolve_alias(column.name);
-  return shape;
+bool columns_may_vary(const config::Table& table, std::span<const Target> in_file) {
+  // Which ingested records share a file is chance, and so are that file's columns.
+  return table.evolve || std::ranges::any_of(in_file, &Target::is_origin);
 }
 
 Status admit_columns(Shape& shape, const config::Table& table, const std::string& table_name,
                      std::span<const Target> in_file) {
   TRY(check_names(table, in_file));
-  // Which ingested records share a file is chance, and so are that file's columns.
-  const bool evolve = table.evolve || std::ranges::any_of(in_file, &Target::is_origin);
+  TRY(check_former_names(in_file));
+  const bool evolve = columns_may_vary(table, in_file);
   const auto known = shape.layouts.find(table_name);
   if (!evolve && known != shape.layouts.end()) TRY(check_layout(shape, known->second, in_file));
   TRY(check_declared(table, !evolve && table_name == table.name.table, in_file));
 
   std::vector<ColumnId>& layout = shape.layouts[table_name];
   for (const Target& target : in_file) {
-    const ColumnId id = target.column.id;
+    const ColumnId id = target.column.first_id();
     if (id == 0 || std::ranges::binary_search(layout, id)) continue;
     layout.insert(std::ranges::lower_bound(layout, id), id);
-    if (!std::ranges::contains(shape.columns, id, &Column::id))
+    if (!std::ranges::contains(shape.columns, id, &TableColumn::first_id))
       shape.columns.push_back(target.column);
   }
   return {};

@@ -1,4 +1,7 @@
 #include "history/load/commit.h"
+#include "base/text.h"
+#include "config/config.h"
+#include "history/identity.h"
 
 #include <algorithm>
 
@@ -14,6 +17,7 @@ CommitDetail describe(const PreparedLoad& load, const config::Table& settings,
   return {.operation = has(LedgerEntry::Reset)      ? "rebuild"
                        : has(LedgerEntry::Withdraw) ? "withdraw"
                        : has(LedgerEntry::Accept)   ? "accept"
+                       : load.only_alters           ? "alter"
                                                     : "load",
           .run = request.run,
           .user = request.user.empty() ? current_user() : request.user,
@@ -32,10 +36,29 @@ std::optional<delta::Metadata> new_metadata(const Table& table, const PreparedLo
       shapes.empty() ? !load.shape.columns.empty()
                      : shapes_to_json({&load.shape, 1}) != shapes_to_json({&shapes.back(), 1});
   if (reshaped) shapes.emplace_back(load.shape).since = load.system_time;
-  if (table.snapshot().version < 0) return table_metadata(random_uuid(), load.system_time, shapes);
+  if (table.snapshot().version < 0)
+    return with_shapes({.id = random_uuid(), .created = load.system_time}, shapes);
   if (!reshaped) return {};
-  const delta::Metadata& metadata = table.snapshot().metadata;
-  return table_metadata(metadata.id, metadata.created, shapes);
+  return with_shapes(table.snapshot().metadata, shapes);
+}
+
+void link_columns(const Table& table, const config::Table& settings, PreparedLoad& load) {
+  ColumnLinker linker(settings);
+  for (const Shape& shape : table.shapes()) linker.remember(shape);
+  linker.link(load.shape);
+
+  const ColumnLives lives(table.shapes(), settings);
+  for (const TableColumn& column : load.shape.columns) {
+    const ColumnLife* holder = lives.renamed_from(column.name);
+    if (holder == nullptr || holder->last.identity == column.identity) continue;
+    load.report.warnings.push_back(
+        data_error("reused-name",
+                   in_quotes(column.name) +
+                       " is now a new column, and no longer the one that was renamed to " +
+                       in_quotes(lives.present_name(*holder)),
+                   "see that the grants name each of the two as you mean them")
+            .at(std::string(config::kFileName), settings.line));
+  }
 }
 
 }  // namespace
@@ -48,7 +71,9 @@ Refusal refusal_of(const Delivery& delivery, Error error) {
 
 Status commit_load(Table& table, const config::Table& settings, const LoadRequest& request,
                    PreparedLoad& load) {
-  if (load.entries.empty() || request.plan) return {};
+  if (load.entries.empty() && !load.only_alters) return {};
+  link_columns(table, settings, load);
+  if (request.plan) return {};
   const CommitDetail detail = describe(load, settings, request);
   load.entries.insert(load.entries.begin(),
                       {.kind = LedgerEntry::Commit, .detail = detail.to_json()});

@@ -16,6 +16,7 @@ struct PreparedLoad {
   std::vector<delta::DataFile> files;
   int64_t next_id = 0;
   LoadReport report;
+  bool only_alters = false;  // It has no entries, and is committed for its shape alone.
 };
 
 Refusal refusal_of(const Delivery& delivery, Error error);

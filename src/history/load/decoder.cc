@@ -206,8 +206,7 @@ bool Decoder::is_erased() {
     const Erasures& erasures = grammar_.erasures[i];
     scratch_.clear();
     append_cells(erasures.columns, i + 1, scratch_);
-    const Hash128 digest = erasure_digest(grammar_.table_id, scratch_.bytes());
-    if (std::ranges::binary_search(erasures.digests, digest)) return true;
+    if (erasures.has(erasures.digest_of(scratch_.bytes()))) return true;
   }
   return false;
 }

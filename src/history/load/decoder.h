@@ -21,7 +21,6 @@ struct Grammar {
   ColumnRegistry& registry;
   KeyRange range;  // The records of other keys are not this load's to read.
   Rules rules;
-  std::string table_id;
   std::vector<Erasures> erasures;
 };
 

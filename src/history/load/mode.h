@@ -88,14 +88,14 @@ class RecordTime {
                                                               : nullptr) {}
 
   Instant operator()(const Draft& draft, Instant delivery) const {
-    const auto cell = column_ != nullptr ? find_cell(draft.row(), column_->id) : std::nullopt;
-    if (!cell) return delivery;
-    return column_->type.kind == Type::Date ? start_of(cell_as<Day>(*cell))
-                                            : cell_as<Instant>(*cell);
+    const auto time = column_ != nullptr ? column_->find_in(draft.row()) : std::nullopt;
+    if (!time) return delivery;
+    return time->type.kind == Type::Date ? start_of(cell_as<Day>(time->cell))
+                                         : cell_as<Instant>(time->cell);
   }
 
  private:
-  const Column* column_;
+  const TableColumn* column_;
 };
 
 inline Error repeated_key() {

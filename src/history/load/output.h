@@ -15,6 +15,8 @@
 
 namespace varve::history {
 
+class Citations;
+
 // Safe to use from several threads.
 class Output {
  public:
@@ -26,9 +28,11 @@ class Output {
     KeyRange range;  // The ranges of a split load take runs of ids in turn.
   };
 
-  Output(const Table& table, const std::deque<std::string>& file_names, Settings settings)
+  Output(const Table& table, const std::deque<std::string>& file_names, Citations& citations,
+         Settings settings)
       : table_(table),
         file_names_(file_names),
+        citations_(citations),
         settings_(std::move(settings)),
         next_id_(table.snapshot().counter(kNextId, 0) + settings_.range.number * kIdRun) {}
 
@@ -52,6 +56,7 @@ class Output {
 
   [[nodiscard]] StoredRow row_of(const Draft& draft, Instant from, Instant to = kForever) const;
   [[nodiscard]] const Table& table() const { return table_; }
+  [[nodiscard]] Citations& citations() const { return citations_; }
   [[nodiscard]] Instant horizon() const { return settings_.horizon; }
 
   void amend(std::span<const Amendment> amendments);
@@ -68,6 +73,7 @@ class Output {
 
   const Table& table_;
   const std::deque<std::string>& file_names_;
+  Citations& citations_;
   Settings settings_;
   std::atomic<int64_t> next_id_;
   std::mutex mutex_;

@@ -47,6 +47,10 @@ void set_part(std::vector<Known>& known, Known part) {
   }
 }
 
+void sort_parts(std::vector<Part>& parts) {
+  std::ranges::sort(parts, {}, [](const Part& part) { return part_order(part.name); });
+}
+
 Part part_in_lake(const lake::File& file) {
   return {file.object.key, file.name, file.object.size, file.object.stamp};
 }
@@ -65,7 +69,9 @@ class Planner {
     for (const auto& [time, dossier] : dossiers_) {
       if (!dossier.loaded.empty()) plan_.loaded.push_back(time);
       TRY(consider(time, dossier));
+      note_standing(time, dossier);
     }
+    std::ranges::sort(plan_.loaded_by);
     for (const auto* days : {&decisions_.accept, &decisions_.withdraw}) {
       for (const Day day : *days) TRY(check_exists(day));
     }
@@ -73,6 +79,19 @@ class Planner {
   }
 
  private:
+  [[nodiscard]] bool may_unsay() const {
+    return decisions_.rebuild || !decisions_.withdraw.empty();
+  }
+
+  void note_standing(Instant time, const Dossier& dossier) {
+    if (plan_.pending.empty() || plan_.pending.back().time != time) {
+      for (const Known& known : dossier.loaded) plan_.loaded_by.push_back(known.entry->system_time);
+    }
+    if (!may_unsay()) return;
+    if (!dossier.withdrawn.empty()) plan_.withdrawn.insert(time);
+    if (!dossier.loaded.empty()) plan_.standing[time] = {time, loaded_parts(dossier)};
+  }
+
   Dossier& dossier_of(const lake::FileName& name) {
     return dossiers_.try_emplace(dossiers_.end(), delivery_time(table_.meaning, name))->second;
   }
@@ -86,6 +105,8 @@ class Planner {
     Known part{TRY(lake::FileName::parse(entry.file)), &entry};
     Dossier& dossier = dossier_of(part.name);
     const bool is_load = entry.kind == LedgerEntry::Load;
+    if (is_load && may_unsay())
+      plan_.delivery_of[entry.file] = delivery_time(table_.meaning, part.name);
     (is_load ? dossier.withdrawn : dossier.loaded).clear();
     set_part(is_load ? dossier.loaded : dossier.withdrawn, std::move(part));
     return {};
@@ -149,9 +170,31 @@ class Planner {
             archive != archives_.end() ? std::string(archive->second) : ""};
   }
 
+  std::vector<Part> loaded_parts(const Dossier& dossier) {
+    std::vector<Part> parts;
+    parts.reserve(dossier.loaded.size());
+    for (const Known& known : dossier.loaded) parts.push_back(part_in_history(known));
+    return parts;
+  }
+
+  // A withdrawn day comes back with all of its parts, also those that have been archived. `parts`
+  // are in order, and stay so.
+  void add_archived_parts(const Dossier& dossier, std::vector<Part>& parts) {
+    const size_t in_lake = parts.size();
+    for (const Known& known : dossier.withdrawn) {
+      const auto order = [](const Part& part) { return part_order(part.name); };
+      if (std::ranges::binary_search(std::span(parts).first(in_lake), part_order(known.name), {},
+                                     order))
+        continue;
+      Part part = part_in_history(known);
+      part.loaded = false;
+      if (!part.archive.empty()) parts.push_back(std::move(part));
+    }
+    if (parts.size() > in_lake) sort_parts(parts);
+  }
+
   Result<Delivery> assemble(Instant time, const Dossier& dossier) {
-    Delivery delivery{.time = time};
-    for (const Known& known : dossier.loaded) delivery.before.push_back(part_in_history(known));
+    Delivery delivery{.time = time, .before = loaded_parts(dossier)};
     delivery.parts = delivery.before;
     for (const auto& versions : dossier.in_lake) {
       const lake::File& file = *versions.front();
@@ -172,7 +215,8 @@ class Planner {
         if (file.object.key == loaded->entry->file) warn_overwritten(file.object.key);
       }
     }
-    std::ranges::sort(delivery.parts, {}, [](const Part& part) { return part_order(part.name); });
+    sort_parts(delivery.parts);
+    add_archived_parts(dossier, delivery.parts);
     return delivery;
   }
 

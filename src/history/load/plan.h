@@ -2,7 +2,9 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -46,6 +48,15 @@ struct Decisions {
 struct Plan {
   std::vector<Delivery> pending;  // Oldest first.
   std::vector<Instant> loaded;    // The times that have a delivery in the history, ascending.
+  std::vector<Instant>
+      loaded_by;  // The loads that read the deliveries which are not pending, ascending.
+
+  // Only for a withdrawal or a rebuild: what the history holds for each time, the times that stand
+  // withdrawn, and the time of each file that was ever loaded.
+  std::map<Instant, Delivery> standing;
+  std::set<Instant> withdrawn;
+  std::map<std::string, Instant> delivery_of;
+
   std::vector<Error> warnings;
   std::vector<std::string> notices;
 };

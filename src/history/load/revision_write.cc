@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/parallel.h"
+#include "history/load/citations.h"
 #include "history/load/revision.h"
 
 namespace varve::history {
@@ -121,12 +122,14 @@ class Reviser {
           transitions_.push_back({at, draft != nullptr ? draft->value_hash : 0, draft});
       }
       // After a late day most keys that changed since are here, though it says nothing new of them.
-      if (!is_recorded &&
-          (keys == Revision::Keys::Recorded || !changes_within(believed_, spans_))) {
+      if (!is_recorded && (keys == Revision::Keys::Recorded ||
+                           (!changes_within(believed_, spans_) && !cites_withdrawn()))) {
         leave_as_believed(slot);
         continue;
       }
       if (believed_.size() > 1) std::ranges::sort(believed_, {}, &Version::from);
+      retime(believed_, transitions_, spans_, versions_);
+      if (keys == Revision::Keys::Recorded) keep_start_before_horizon();
       revise(slot);
       TRY(writer_.for_both(&Output::Writer::flush_if_full));
     }
@@ -145,8 +148,28 @@ class Reviser {
     index_.set_belief(slot, open->belief);
   }
 
+  [[nodiscard]] bool is_stale(const Version& belief) const {
+    return has_stale_ && output_.citations().is_stale(belief.belief);
+  }
+
+  [[nodiscard]] bool cites_withdrawn() const {
+    return std::ranges::any_of(believed_, [&](const Version& belief) { return is_stale(belief); });
+  }
+
+  // Retention has dropped the events before the version that spans the horizon, so a late event
+  // cannot show that this version began any earlier.
+  void keep_start_before_horizon() {
+    if (output_.horizon() == kBeginning) return;
+    const auto spans_it = [&](const Version& version) {
+      return version.from <= output_.horizon() && output_.horizon() < version.to;
+    };
+    const auto was = std::ranges::find_if(believed_, spans_it);
+    const auto now = std::ranges::find_if(versions_, spans_it);
+    if (was != believed_.end() && now != versions_.end())
+      now->from = std::max(now->from, was->from);
+  }
+
   void revise(Slot slot) {
-    retime(believed_, transitions_, spans_, versions_);
     counts_ += count_changes(believed_, versions_, spans_);
     if (!versions_.empty() && versions_.back().to == kForever) {
       index_.set_value(slot, versions_.back().value);
@@ -157,7 +180,7 @@ class Reviser {
     auto old = believed_.begin();
     for (const Version& version : versions_) {
       for (; old != believed_.end() && old->from < version.from; ++old) withdraw(*old);
-      if (old != believed_.end() && continues(version, *old)) {
+      if (old != believed_.end() && continues(version, *old) && !is_stale(*old)) {
         if (version.to != old->to) amendments_.push_back({old->belief, version.to});
         if (version.to == kForever) index_.set_belief(slot, old->belief);
         ++old;
@@ -184,6 +207,7 @@ class Reviser {
   Output& output_;
   KeyIndex& index_;
   std::span<const Span> spans_;
+  bool has_stale_ = !output_.citations().stale().empty();
   BeliefWriter writer_;
   std::vector<Version> believed_, versions_;
   std::vector<Transition> transitions_;
@@ -203,11 +227,12 @@ Status write_copies(std::vector<Copy> copies, Output& output, KeyIndex& index) {
   scan.keep = [&](const StoredRow& row) {
     return std::ranges::binary_search(copies, row.id, {}, source);
   };
-  scan.take = [&](std::span<const StoredRow> rows) {
+  scan.take = [&](std::span<const StoredRow> rows) -> Status {
     for (StoredRow row : rows) {
       for (const Copy& copy : std::ranges::equal_range(copies, row.id, {}, source)) {
         row.valid_from = copy.version.from;
         row.valid_to = copy.version.to;
+        if (output.citations().is_stale(row.id)) TRY(output.citations().cite_anew(row));
         writer.add(copy.slot, row);
         ++written;
       }

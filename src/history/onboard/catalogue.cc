@@ -92,7 +92,7 @@ Result<std::vector<LedgerEntry>> loads_of(const Workspace& workspace,
                                           const std::string& lake_table) {
   const config::Table* fed = table_fed_by(workspace.config, lake_table);
   if (fed == nullptr) return {};
-  const Table table = TRY(Table::open(workspace.history, fed->name));
+  const Table table = TRY(Table::find(workspace.history, *fed));
   std::vector<LedgerEntry> entries = TRY(read_ledger(table));
   std::erase_if(entries, [](const LedgerEntry& entry) { return entry.kind != LedgerEntry::Load; });
   return entries;
@@ -100,10 +100,7 @@ Result<std::vector<LedgerEntry>> loads_of(const Workspace& workspace,
 
 const config::Table* table_fed_by(const config::Config& config, const std::string& lake_table) {
   for (const config::Table& table : config.tables) {
-    const auto is_it = [&](const std::string& name) {
-      return table.name.source + "/" + name == lake_table;
-    };
-    if (is_it(table.name.table) || std::ranges::any_of(table.continues, is_it)) return &table;
+    if (table.goes_by(lake_table)) return &table;
   }
   return nullptr;
 }

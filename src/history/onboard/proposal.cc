@@ -56,6 +56,8 @@ class Proposer {
       choose_types();
       choose_key();
       note_shape();
+      add("A day that is further ahead than this is refused until it comes.",
+          R"(max_future = "3d")", Setting::Plain);
     }
     note_problems();
     std::ranges::stable_partition(proposal_.settings, [](const Setting& setting) {

@@ -9,6 +9,7 @@
 #include "base/parallel.h"
 #include "formats/records.h"
 #include "history/upkeep/rewrite.h"
+#include "history/upkeep/takeover.h"
 
 namespace varve::history {
 namespace {
@@ -108,7 +109,8 @@ Result<Archived> archive(const Workspace& workspace, const config::Table& settin
   TRY(check_destination(workspace, settings, job.to));
   if (files.empty()) return Archived();
 
-  Table table = TRY(Table::open(workspace.history, settings.name));
+  Table table = TRY(job.plan ? Table::find(workspace.history, settings)
+                             : open_for_writing(workspace, settings));
   const std::set<Day> kept = TRY(unsettled_days(lake, files, TRY(read_ledger(table))));
   std::erase_if(files, [&](const lake::File& file) {
     return kept.contains(file.name.day) || table.snapshot().version < 0;
@@ -119,6 +121,7 @@ Result<Archived> archive(const Workspace& workspace, const config::Table& settin
   for (const lake::File& file : files) result.files.push_back(file.object);
   if (job.plan || files.empty()) return result;
 
+  TRY(record_place(table, kArchivedTo, job.to.location));
   std::vector<LedgerEntry> entries(files.size());
   const auto copy = [&](size_t i) -> Status {
     const store::ObjectInfo& object = files[i].object;

@@ -79,8 +79,19 @@ Result<Objects> clean_up(Table& table, Duration grace) {
   return orphans;
 }
 
-Status remove_caches(const Table& table) {
-  return remove_objects(table.store(), TRY(table.store().list(table.key(kCacheFolder), "")));
+Status remove_caches(const Table& table, const Notes& notes) {
+  TRY(remove_objects(table.store(), TRY(table.store().list(table.key(kCacheFolder), ""))));
+  return save_notes(table, notes, {});
+}
+
+Status remove_history(store::ObjectStore& history, const config::TableName& name) {
+  TRY(delta::Log(history, name.text() + "/").remove());
+  return remove_folder(history, name.text() + "/");
+}
+
+Status remove_folder(store::ObjectStore& store, const std::string& folder) {
+  TRY(remove_objects(store, TRY(store.list(folder, ""))));
+  return store.purge(folder);
 }
 
 Status remove_objects(store::ObjectStore& store, std::span<const store::ObjectInfo> objects) {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "history/table.h"
+#include "history/notes.h"
 
 namespace varve::history {
 
@@ -23,7 +23,16 @@ Result<std::vector<store::ObjectInfo>> clean_up(Table& table, Duration grace);
 // That cutoff alone.
 Status commit_cutoff(Table& table, Duration grace);
 
-Status remove_caches(const Table& table);
+// Deletes all of a table's caches, and then saves `notes` again.
+Status remove_caches(const Table& table, const Notes& notes);
+
+// Deletes a table's folder from a history root. If this is cut short, the rest is never read as a
+// whole history.
+Status remove_history(store::ObjectStore& history, const config::TableName& name);
+
+// Deletes all that is under `folder`, with what the store keeps of it out of sight.
+Status remove_folder(store::ObjectStore& store, const std::string& folder);
+
 Status remove_objects(store::ObjectStore& store, std::span<const store::ObjectInfo> objects);
 
 }  // namespace varve::history

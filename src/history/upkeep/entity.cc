@@ -12,15 +12,6 @@
 namespace varve::history {
 namespace {
 
-std::optional<std::string> parse_cell(Type type, std::string_view text) {
-  const formats::ReadOptions plain;
-  formats::ValueParser parser(plain, {});
-  formats::Evidence evidence = 0;
-  const formats::Value value = parser.parse(type, {text, 0, formats::Field::Text}, evidence);
-  if (value.state != formats::Value::Good) return {};
-  return std::string(value.cell);
-}
-
 Error bad_key(std::string message, std::string hint) {
   return usage_error("bad-key", std::move(message), std::move(hint));
 }
@@ -42,8 +33,8 @@ Result<std::vector<Column>> identifying(const Shape& shape,
   std::vector<Column> columns;
   for (const std::string& name : names) {
     if (given.contains(fold_name(name))) {
-      columns.push_back(*shape.find(name));
-      columns.back().id = columns.size() - 1;
+      const TableColumn& column = *shape.find(name);
+      columns.push_back({static_cast<ColumnId>(columns.size()), column.name, column.type});
     } else if (!key.empty()) {
       return fail(bad_key("the key column " + in_quotes(name) + " is not given",
                           "give --key once for each of " + join(key)));
@@ -83,19 +74,59 @@ std::string unescaped(std::string_view text) {
 
 }  // namespace
 
+std::optional<std::string> parse_cell(Type type, std::string_view text) {
+  const formats::ReadOptions plain;
+  formats::ValueParser parser(plain, {});
+  formats::Evidence evidence = 0;
+  const formats::Value value = parser.parse(type, {text, 0, formats::Field::Text}, evidence);
+  if (value.state != formats::Value::Good) return {};
+  return std::string(value.cell);
+}
+
+std::optional<std::string> convert_cell(std::string_view cell, Type from, Type to) {
+  if (from == to) return std::string(cell);
+  if (!widens(from, to) && !widens(to, from)) return parse_cell(to, cell_text(from, cell));
+  return convert_exactly(cell, from, to).transform([](FixedCell exact) {
+    return std::string(exact.bytes());
+  });
+}
+
+StoredPositions stored_positions(std::span<const Shape> shapes, const ColumnLives& lives,
+                                 std::span<const Column> columns) {
+  std::map<const ColumnLife*, size_t> wanted;
+  for (size_t i = 0; i < columns.size(); ++i) wanted[lives.find(columns[i].name)] = i;
+  StoredPositions positions;
+  for (const Shape& shape : shapes) {
+    for (const TableColumn& column : shape.columns) {
+      // A column that is gone may have been joined to another of its name, by an alias and a
+      // rebuild.
+      const ColumnLife* life = &lives.of(column);
+      if (!life->is_current && !wanted.contains(life)) life = lives.find(column.name);
+      if (!wanted.contains(life)) continue;
+      positions.resize(std::max<size_t>(positions.size(), column.id + 1));
+      for (const Column& form : column.forms()) positions[form.id].emplace(wanted[life], form.type);
+    }
+  }
+  return positions;
+}
+
 Result<Entity> Entity::named(const Table& table, const config::Table& settings,
                              const config::Named<std::string>& given) {
-  std::map<std::string, std::string> by_name;
+  const ColumnLives lives(table.shapes(), settings);
+  std::map<std::string, std::string> by_name;  // As the last shape has it.
   for (const auto& [name, value] : given) {
-    if (by_name.emplace(fold_name(settings.resolve_alias(name)), value).second) continue;
+    const ColumnLife* life = lives.find(name);
+    if (by_name.emplace(fold_name(life != nullptr ? life->last.name : name), value).second)
+      continue;
     return fail(bad_key(in_quotes(name) + " is given twice", "name one entity at a time"));
   }
-  Entity entity(settings);
+  Entity entity;
   entity.columns_ = TRY(identifying(
       table.shapes().empty() ? declared_shape(settings) : table.shapes().back(), by_name));
 
   Buffer<char> row;
   for (const Column& column : entity.columns_) {
+    entity.lives_.push_back(*lives.find(column.name));
     const std::string& text = entity.texts_.emplace_back(by_name[fold_name(column.name)]);
     if (text.empty()) continue;
     const std::optional<std::string> cell = parse_cell(column.type, text);
@@ -110,18 +141,13 @@ Result<Entity> Entity::named(const Table& table, const config::Table& settings,
   if (row.empty()) return fail(bad_key("the key is wholly NULL", "give --key COLUMN=VALUE"));
   entity.row_ = row.bytes();
 
-  for (const Column& column : stored_columns(table.shapes())) {
-    entity.stored_.resize(column.id + 1);
-    if (const auto position = entity.position(column.name))
-      entity.stored_.back().emplace(*position, column.type);
-  }
+  entity.stored_ = stored_positions(table.shapes(), lives, entity.columns_);
   return entity;
 }
 
 std::optional<size_t> Entity::position(std::string_view name) const {
-  const std::string folded = fold_name(settings_->resolve_alias(name));
-  for (const Column& column : columns_) {
-    if (fold_name(settings_->resolve_alias(column.name)) == folded) return column.id;
+  for (size_t i = 0; i < lives_.size(); ++i) {
+    if (lives_[i].is_named(name)) return i;
   }
   return {};
 }
@@ -130,8 +156,7 @@ bool Entity::has_value(size_t position, Type type, std::string_view cell) const 
   const std::optional<std::string_view> wanted = find_cell(row_, position);
   const Type today = columns_[position].type;
   if (!wanted || type == today) return wanted == cell;
-  return parse_cell(today, cell_text(type, cell)) == wanted ||
-         parse_cell(type, texts_[position]) == cell;
+  return convert_cell(cell, type, today) == wanted || parse_cell(type, texts_[position]) == cell;
 }
 
 bool Entity::owns(std::string_view values) const {
@@ -149,10 +174,13 @@ std::vector<Hash128> Entity::key_hashes(std::span<const Shape> shapes) const {
   for (const Shape& shape : shapes) {
     std::map<ColumnId, std::string> cells;
     for (const std::string& name : shape.meaning.key) {
-      const auto at = position(name);
-      const Column* column = shape.find(name);
-      if (!at || column == nullptr || texts_[*at].empty()) continue;
-      if (auto cell = parse_cell(column->type, texts_[*at])) cells[column->id] = *std::move(cell);
+      const TableColumn* column = shape.find(name);
+      if (column == nullptr || column->id >= stored_.size() || !stored_[column->id]) continue;
+      const auto cell = parse_cell(column->type, texts_[stored_[column->id]->first]);
+      if (!cell) continue;
+      FixedCell room;
+      const TableColumn::Stored stored = column->to_stored(*cell, room);
+      cells[stored.id] = stored.cell;
     }
     if (cells.size() != value_count_ || shape.meaning.key.size() != columns_.size()) continue;
     Buffer<char> row;

@@ -8,9 +8,21 @@
 #include <vector>
 
 #include "base/hash.h"
+#include "history/identity.h"
 #include "history/table.h"
 
 namespace varve::history {
+
+// A value in its plain spelling, as a cell (base/row.h). Nothing if it is not one of this type.
+std::optional<std::string> parse_cell(Type type, std::string_view text);
+
+// The same value in another type, which need not be a wider one. Nothing if that cannot hold it.
+std::optional<std::string> convert_cell(std::string_view cell, Type from, Type to);
+
+// By stored column id: which of some named columns it holds values of, and in what type.
+using StoredPositions = std::vector<std::optional<std::pair<size_t, Type>>>;
+StoredPositions stored_positions(std::span<const Shape> shapes, const ColumnLives& lives,
+                                 std::span<const Column> columns);
 
 class Entity {
  public:
@@ -25,7 +37,7 @@ class Entity {
   // Their values, as a row of cells.
   [[nodiscard]] std::string_view row() const { return row_; }
 
-  // Which of columns() goes by this name, or by an alias of it.
+  // Which of columns() goes by this name, or once did.
   [[nodiscard]] std::optional<size_t> position(std::string_view name) const;
 
   // Whether a cell is the entity's value for a column. It may be of a type that the column once
@@ -46,14 +58,14 @@ class Entity {
   [[nodiscard]] bool is_mentioned_in(std::string_view text) const;
 
  private:
-  explicit Entity(const config::Table& settings) : settings_(&settings) {}
+  Entity() = default;
 
-  const config::Table* settings_;
   std::vector<Column> columns_;
+  std::vector<ColumnLife> lives_;   // Of those.
   std::vector<std::string> texts_;  // As given.
   std::string row_;
   size_t value_count_ = 0;
-  std::vector<std::optional<std::pair<size_t, Type>>> stored_;  // By column id: position and type.
+  StoredPositions stored_;
 };
 
 }  // namespace varve::history

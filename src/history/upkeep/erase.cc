@@ -3,141 +3,215 @@
 #include <algorithm>
 #include <set>
 
-#include "base/json.h"
-#include "history/erasure.h"
+#include "history/notes.h"
 #include "history/upkeep/clean.h"
+#include "history/upkeep/erased.h"
 #include "history/upkeep/ingest_errors.h"
 #include "history/upkeep/mirror.h"
 #include "history/upkeep/residency.h"
 #include "history/upkeep/rewrite.h"
+#include "history/upkeep/takeover.h"
+#include "history/upkeep/traces.h"
 #include "tasks/ledger.h"
 
 namespace varve::history {
 namespace {
 
-// Where the entity is in a table.
-class Traces {
- public:
-  explicit Traces(const Entity& entity) : entity_(entity) {}
+// A digest needs the table's id.
+Status create_if_missing(Table& table, Instant now) {
+  if (table.snapshot().version >= 0) return {};
+  return table.commit({.operation = "create",
+                       .time = now,
+                       .metadata = with_shapes({.id = random_uuid(), .created = now}, {}),
+                       .counters = {{kLastLoad, table.next_system_time(now)}}},
+                      kForever);
+}
 
-  Status find(const Table& table, Erased& counts) {
-    const std::vector<Hash128> hashes = entity_.key_hashes(table.shapes());
-    keys_.insert_range(hashes);
-    const auto take = [&](std::span<const StoredRow> rows) {
-      for (const StoredRow& row : rows) {
-        if (!entity_.owns(row.values) && !std::ranges::contains(hashes, row.key)) continue;
-        ids.insert(row.id);
-        keys_.insert(row.key);
-      }
-      return Status();
-    };
-    // Key hashes are not enough: a rebuild may have changed the key or its types.
-    TRY(scan_rows(table, {.files = table.files({Content::Open, Content::Ended, Content::Past}),
-                          .whole_rows = true,
-                          .take = take}));
-    counts.versions = ids.size();
-    TRY(scan_rows(table,
-                  {.files = table.files({Content::Events}), .whole_rows = true, .take = take}));
-    counts.events = ids.size() - counts.versions;
-    return {};
-  }
+uint64_t count_errors(const Traces& traces, std::span<const LedgerEntry> ledger) {
+  return std::ranges::count_if(ledger,
+                               [&](const auto& entry) { return traces.is_about_it(entry); });
+}
 
-  // An error about a record whose key could not be read goes if it quotes the entity.
-  [[nodiscard]] bool is_about_it(const LedgerEntry& entry) const {
-    if (entry.kind != LedgerEntry::Error) return false;
-    if (entry.key != Hash128{}) return keys_.contains(entry.key);
-    const auto message =
-        read_json(entry.detail, [](const Json& json) { return json.value("message", ""); });
-    return entity_.is_mentioned_in(message.value_or(entry.detail));
-  }
-
-  IdSet ids;
-
- private:
-  const Entity& entity_;
-  std::set<Hash128> keys_;
-};
-
-Status erase_rows(const Workspace& workspace, const config::Table& settings, const Erasure& job,
-                  Table& table, Erased& erased) {
-  const Entity entity = TRY(Entity::named(table, settings, job.key));
-  if (table.snapshot().version < 0 && !job.plan) {
-    // The digest needs the table's id.
-    const Instant now = workspace.clock();
-    TRY(table.commit({.operation = "create",
-                      .time = now,
-                      .metadata = table_metadata(random_uuid(), now, {}),
-                      .counters = {{kLastLoad, table.next_system_time(now)}}},
-                     kForever));
-  }
-  erased = {.digest = erasure_digest(table.snapshot().metadata.id, entity.row())};
-  Traces traces(entity);
-  TRY(traces.find(table, erased));
-  const LedgerEntry bar = erasure_entry(entity.columns(), erased.digest);
-  for (const LedgerEntry& entry : TRY(read_ledger(table))) {
-    erased.error_records += traces.is_about_it(entry) ? 1 : 0;
-    if (entry.kind == bar.kind && entry.key == bar.key && entry.detail == bar.detail)
-      erased.system_time = entry.system_time;
-  }
-  const bool nothing_left = traces.ids.size() + erased.error_records == 0;
-  if (job.plan || (nothing_left && erased.system_time != 0)) return {};
-
+Status commit_without(Table& table, const Traces& traces, std::span<const LedgerEntry> ledger,
+                      std::vector<LedgerEntry> bars, const std::string& reason, Instant now) {
   Rewrite rewrite(table, "erase");
   if (traces.ids.size() > 0) TRY(rewrite.drop_rows(traces.ids));
-  if (erased.error_records > 0) {
+  if (count_errors(traces, ledger) > 0) {
     TRY(rewrite.drop_entries([&](const LedgerEntry& entry) { return traces.is_about_it(entry); }));
   }
-  TRY(rewrite.commit_load({.run = random_uuid(), .reason = job.reason}, {bar}, workspace.clock()));
+  return rewrite.commit_load({.run = random_uuid(), .reason = reason}, std::move(bars), now);
+}
+
+Result<Erased> erase_rows(const Workspace& workspace, const config::Table& settings,
+                          const Erasure& job, Table& table) {
+  const Entity entity = TRY(Entity::named(table, settings, job.key));
+  if (!job.plan) TRY(create_if_missing(table, workspace.clock()));
+  const std::vector<LedgerEntry> ledger = TRY(read_ledger(table));
+  Traces traces = TRY(Traces::find(table, ledger, std::bind_front(&Entity::owns, &entity),
+                                   entity.key_hashes(table.shapes())));
+  TRY(traces.find_in_records(entity, table, ledger, settings, *workspace.lake));
+
+  const Erasures own{entity.columns(), table.snapshot().metadata.id};
+  Erased erased{.versions = traces.versions,
+                .events = traces.ids.size() - traces.versions,
+                .error_records = count_errors(traces, ledger),
+                .digest = own.digest_of(entity.row())};
+  for (const LedgerEntry& bar : TRY(erasures_of(table, ledger, settings, job.key))) {
+    if (bar.key == erased.digest) erased.system_time = bar.system_time;
+  }
+  const bool nothing_left = traces.ids.size() + erased.error_records == 0;
+  if (job.plan || (nothing_left && erased.system_time != 0)) return erased;
+
+  TRY(commit_without(table, traces, ledger, {own.entry(LedgerEntry::Erase, erased.digest)},
+                     job.reason, workspace.clock()));
   erased.system_time = table.last_load();
-  return {};
+  return erased;
+}
+
+// A refusal can quote any record of its delivery, so only its code and place are kept.
+Status remove_unnamed_bytes(Table& table) {
+  Notes notes = TRY(read_notes(table));
+  for (Refusal& refusal : notes.refusals) {
+    refusal.error.message =
+        "the delivery was refused before an erasure, which took the details away";
+    refusal.error.hint = "`varve run` gives them again";
+  }
+  TRY(remove_caches(table, notes));
+  return clean_up(table, 0).transform([](const auto&) {});
 }
 
 Status erase_from(const Replica& replica, const config::Table& settings, Table& table) {
+  if (allows_region(settings, replica.location.region)) {
+    Copied copied;
+    TRY(mirror(table, replica.history, copied));
+    TRY(replica.history->purge(table.key("")));
+    return table.name() == settings.name ? remove_left_behind(replica.history, settings) : Status();
+  }
   // A replica outside the table's regions gets no copy, but may have one from before they were set.
-  if (!allows_region(settings, replica.location.region)) {
-    if (TRY(replica.history->list(table.key(""), "")).empty()) return {};
+  std::vector<config::TableName> names = settings.earlier_names();
+  names.push_back(settings.name);
+  for (const config::TableName& name : names) {
+    if (TRY(replica.history->list(name.text() + "/", "")).empty()) continue;
     return fail(data_error("residency",
                            "this replica is outside the table's regions, and has an old copy of it",
                            "delete that copy")
-                    .at(replica.history->url(table.key(""))));
+                    .at(replica.history->url(name.text() + "/")));
   }
-  Copied copied;
-  TRY(mirror(table, replica.history, copied));
-  return replica.history->purge(table.key(""));
+  return {};
+}
+
+// Adds to `erased`. The digest and the time are those of the last history given.
+Status erase_in(const Workspace& workspace, const config::Table& settings, const Erasure& job,
+                Table& table, Erased& erased) {
+  Erased here;
+  TRY(despite_other_writers(table, [&]() -> Status {
+    here = TRY(erase_rows(workspace, settings, job, table));
+    return {};
+  }));
+  erased.versions += here.versions;
+  erased.events += here.events;
+  erased.error_records += here.error_records;
+  erased.digest = here.digest;
+  erased.system_time = here.system_time;
+  if (job.plan) return {};
+
+  TRY(remove_unnamed_bytes(table));
+  if (Status purged = table.store().purge(table.key("")); !purged)
+    erased.unfinished.push_back(purged.error());
+  for (const Replica& replica : workspace.replicas) {
+    Status done = erase_from(replica, settings, table);
+    if (done) continue;
+    erased.unfinished.push_back(std::move(done).error());
+    std::erase(erased.replicas, replica.location.url);
+  }
+  return {};
+}
+
+void erase_from_ingest(const Workspace& workspace, const config::TableName& name,
+                       const Entity& entity, bool plan, Erased& erased) {
+  erased.unfinished.append_range(
+      for_each_error_folder(workspace, name.text(), [&](auto& store, const auto& folder) -> Status {
+        erased.error_records += TRY(erase_error_records(store, folder, entity, plan));
+        return {};
+      }));
+  if (plan) return;
+  // Each ingested row has passed through a staged file, which a versioned bucket still has.
+  const Status purged =
+      workspace.history->purge(std::string(tasks::kStagedFolder) + name.text() + "/");
+  if (!purged) erased.unfinished.push_back(purged.error());
 }
 
 }  // namespace
 
 Result<Erased> erase(const Workspace& workspace, const config::Table& settings,
                      const Erasure& job) {
-  TRY(check_residency(workspace, settings));
-  Table table = TRY(Table::open(workspace.history, settings.name));
-  Erased erased;
-  TRY(despite_other_writers(table,
-                            [&] { return erase_rows(workspace, settings, job, table, erased); }));
+  Table table = TRY(open_for_writing(workspace, settings, job.plan));
   const Entity entity = TRY(Entity::named(table, settings, job.key));
-  erased.unfinished = for_each_error_folder(
-      workspace, settings.name.text(), [&](auto& store, const auto& folder) -> Status {
-        erased.error_records += TRY(erase_error_records(store, folder, entity, job.plan));
-        return {};
-      });
-  if (job.plan) return erased;
-
-  TRY(remove_caches(table));
-  TRY(clean_up(table, 0));
-  // Each ingested row has passed through a staged file, which a versioned bucket still has.
-  for (const std::string_view root : {std::string_view(), tasks::kStagedFolder}) {
-    if (Status purged = table.store().purge(std::string(root) + table.key("")); !purged)
-      erased.unfinished.push_back(purged.error());
-  }
+  Erased erased;
   for (const Replica& replica : workspace.replicas) {
-    if (Status done = erase_from(replica, settings, table)) {
-      erased.replicas.push_back(replica.location.url);
-    } else {
-      erased.unfinished.push_back(std::move(done).error());
-    }
+    if (!job.plan) erased.replicas.push_back(replica.location.url);
   }
+  for (Table& separate : TRY(separate_histories(workspace, settings, table))) {
+    Status done = erase_in(workspace, settings, job, separate, erased);
+    if (!done)
+      erased.unfinished.push_back(
+          std::move(done).error().at(separate.store().url(separate.key(""))));
+  }
+  TRY(erase_in(workspace, settings, job, table, erased));
+  erase_from_ingest(workspace, settings.name, entity, job.plan, erased);
+  for (const config::TableName& name : settings.earlier_names())
+    erase_from_ingest(workspace, name, entity, job.plan, erased);
   return erased;
+}
+
+Status inherit_erasures(const Workspace& workspace, const config::Table& settings,
+                        const Table& separate, Table& table) {
+  const auto theirs = TRY(erasures_in(separate, TRY(read_ledger(separate)), settings));
+  if (theirs.empty()) return {};
+  return despite_other_writers(table, [&]() -> Status {
+    const std::vector<LedgerEntry> ledger = TRY(read_ledger(table));
+    std::set<Hash128> heard_of;
+    for (const LedgerEntry& entry : ledger) {
+      if (entry.kind == LedgerEntry::Erase) heard_of.insert(entry.key);
+    }
+    std::vector<Erasures> news = theirs;
+    std::vector<LedgerEntry> bars;
+    for (Erasures& erasures : news) {
+      std::erase_if(erasures.digests, [&](Hash128 digest) { return heard_of.contains(digest); });
+      for (const Hash128 digest : erasures.digests)
+        bars.push_back(erasures.entry(LedgerEntry::Erase, digest));
+    }
+    if (bars.empty()) return {};
+    const Traces traces = TRY(Traces::find(table, ledger, ErasedRows(table, settings, news), {}));
+    TRY(commit_without(table, traces, ledger, std::move(bars),
+                       "erased from " + separate.name().text(), workspace.clock()));
+    TRY(remove_unnamed_bytes(table));
+    return table.store().purge(table.key(""));
+  });
+}
+
+Result<Lifted> lift(const Workspace& workspace, const config::Table& settings, const Erasure& job) {
+  Table table = TRY(open_for_writing(workspace, settings, job.plan));
+  Lifted lifted;
+  TRY(despite_other_writers(table, [&]() -> Status {
+    std::vector<LedgerEntry> bars =
+        TRY(erasures_of(table, TRY(read_ledger(table)), settings, job.key));
+    if (bars.empty()) {
+      TRY(Entity::named(table, settings, job.key));
+      return fail(usage_error(
+          "not-erased", "no erasure holds this key back from " + settings.name.text(),
+          "give the same --key as the erasure had; `varve why` shows whether one stands"));
+    }
+    lifted = {bars.back().key, bars.back().system_time};
+    if (job.plan) return {};
+    for (LedgerEntry& bar : bars) bar.kind = LedgerEntry::Lift;
+    TRY(Rewrite(table, "lift")
+            .commit_load({.run = random_uuid(), .reason = job.reason}, std::move(bars),
+                         workspace.clock()));
+    lifted.system_time = table.last_load();
+    return {};
+  }));
+  return lifted;
 }
 
 }  // namespace varve::history

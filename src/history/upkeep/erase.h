@@ -1,4 +1,4 @@
-// Removing one entity from all of a table's history, down to the bytes.
+// Removing one entity from all of a table's history, down to the bytes; and letting it load again.
 #pragma once
 
 #include <string>
@@ -31,5 +31,20 @@ struct Erased {
 // Then deletes every file that the table no longer names and its caches, and does the same in each
 // replica. A query that is running may fail. Commits nothing if there is nothing left to erase.
 Result<Erased> erase(const Workspace& workspace, const config::Table& settings, const Erasure& job);
+
+// Carries out in `table` the erasures of a separate history (upkeep/takeover.h) that it has not
+// heard of.
+Status inherit_erasures(const Workspace& workspace, const config::Table& settings,
+                        const Table& separate, Table& table);
+
+struct Lifted {
+  Hash128 digest{};
+  Instant erased_at = 0;
+  Instant system_time = 0;  // 0 for a plan.
+};
+
+// Commits a load after which the entity's records are no longer held back. It brings no row back.
+// Fails with `not-erased` if no erasure stands for this key.
+Result<Lifted> lift(const Workspace& workspace, const config::Table& settings, const Erasure& job);
 
 }  // namespace varve::history

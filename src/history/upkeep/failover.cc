@@ -20,20 +20,20 @@ std::vector<const Replica*> by_nearness(const Workspace& workspace, const config
 }
 
 Table nearest_current(Table primary, std::span<const Replica* const> replicas,
-                      const std::string& here) {
+                      const config::Table& settings, const std::string& here) {
   for (const Replica* replica : replicas) {
     if (replica->location.region != here) break;
-    Result<Table> copy = Table::open(replica->history, primary.name());
+    Result<Table> copy = Table::find(replica->history, settings);
     if (copy && copy->snapshot().token == primary.snapshot().token) return *std::move(copy);
   }
   return primary;
 }
 
 std::optional<Table> furthest_on(std::span<const Replica* const> replicas,
-                                 const config::TableName& name) {
+                                 const config::Table& settings) {
   std::optional<Table> best;
   for (const Replica* replica : replicas) {
-    Result<Table> copy = Table::open(replica->history, name);
+    Result<Table> copy = Table::find(replica->history, settings);
     const int64_t to_beat = best ? best->snapshot().version : -1;
     if (copy && copy->snapshot().version > to_beat) best = *std::move(copy);
   }
@@ -48,14 +48,14 @@ Result<Table> open_for_reading(const Workspace& workspace, const config::Table& 
   const std::string here = caller_region(workspace.config);
   const std::vector<const Replica*> replicas = by_nearness(workspace, settings, here);
 
-  Result<Table> primary = Table::open(workspace.history, settings.name);
+  Result<Table> primary = Table::find(workspace.history, settings);
   if (primary && primary->snapshot().version >= 0) {
     if (workspace.config.history.region == here) return primary;
-    return nearest_current(*std::move(primary), replicas, here);
+    return nearest_current(*std::move(primary), replicas, settings, here);
   }
   if (!primary && primary.error().kind == ErrorKind::Usage) return primary;
 
-  std::optional<Table> copy = furthest_on(replicas, settings.name);
+  std::optional<Table> copy = furthest_on(replicas, settings);
   if (!copy) return primary;
   warn(storage_error(
       "failover",

@@ -31,10 +31,10 @@ std::set<std::string> named_keys(const Table& table) {
 Error diverged(const Table& copy, const Table& source) {
   return data_error("diverged",
                     fmt::format("this copy has commits that {} does not",
-                                source.store().url(source.name().text())),
+                                source.store().url(source.folder().text())),
                     "if the primary has lost them, restore it with `varve replicate --restore-from "
                     "URL`; otherwise keep the copy that is right and move the other away")
-      .at(copy.store().url(copy.name().text()));
+      .at(copy.store().url(copy.folder().text()));
 }
 
 class Mirror {
@@ -43,6 +43,12 @@ class Mirror {
       : source_(source), copy_(std::move(copy)), copied_(copied) {}
 
   Status run() {
+    TRY(catch_up());
+    TRY(prune());
+    return erases_ ? copy_.store().purge(copy_.key("")) : Status();
+  }
+
+  Status catch_up() {
     // The copy was opened after the source, and another process may have moved it on.
     if (copy_.snapshot().version > source_.snapshot().version) TRY(source_.refresh());
     TRY(check_follows(copy_, source_));
@@ -51,9 +57,7 @@ class Mirror {
     TRY(copy_files());
     TRY(every_step_is_whole_ ? append_commits() : jump());
     copied_.commits += texts_.size();
-    TRY(settle_pending());
-    TRY(prune());
-    return erases_ ? copy_.store().purge(copy_.key("")) : Status();
+    return settle_pending();
   }
 
  private:
@@ -80,6 +84,8 @@ class Mirror {
             std::move(commit.error()).at(source_.store().url(source_.log().key(version_of(i)))));
       }
       erases_ |= commit->change.operation == "erase";
+      // Under its new name, a history must not be found as it was before it had that name.
+      every_step_is_whole_ &= commit->change.operation != kRenameOperation;
       for (const delta::DataFile& file : commit->change.added) {
         every_step_is_whole_ &= named.contains(source_.key(file.path));
       }
@@ -93,7 +99,9 @@ class Mirror {
       const store::ObjectInfo* held = find(held_, copy_.key(file.path));
       return held != nullptr && held->size == file.size;
     });
-    const auto copy = [&](size_t i) { return copy_data_file(source_.store(), copy_, missing[i]); };
+    const auto copy = [&](size_t i) {
+      return copy_data_file(source_.store(), source_.key(missing[i].path), copy_, missing[i]);
+    };
     TRY(parallel_for(missing.size(), copy, copies_at_once(source_.store(), copy_.store())));
     copied_.files += missing.size();
     copied_.bytes += total_bytes(missing);
@@ -176,7 +184,7 @@ Status check_follows(const Table& copy, const Table& source) {
 
 Status mirror(Table& source, const std::shared_ptr<store::ObjectStore>& target, Copied& copied) {
   const auto round = [&]() -> Status {
-    return Mirror(source, TRY(Table::open(target, source.name())), copied).run();
+    return Mirror(source, TRY(Table::open(target, source.folder())), copied).run();
   };
   // A commit made meanwhile may be an erasure of what was just copied.
   constexpr int kMostRounds = 3;
@@ -189,14 +197,19 @@ Status mirror(Table& source, const std::shared_ptr<store::ObjectStore>& target, 
   return {};
 }
 
-Status copy_data_file(store::ObjectStore& source, const Table& target,
+Status copy_history(Table& source, const Table& copy) {
+  Copied copied;
+  return Mirror(source, copy, copied).catch_up();
+}
+
+Status copy_data_file(store::ObjectStore& source, const std::string& key, const Table& target,
                       const delta::DataFile& file) {
-  const auto object = TRY(source.open(target.key(file.path)));
+  const auto object = TRY(source.open(key));
   const auto copy = TRY(target.create(file));
   if (TRY(store::copy_bytes(*object, *copy)) == checksum_tag(file)) return copy->finish();
   return fail(data_error("damaged-file", "the file does not match its checksum, and was not copied",
                          "run `varve verify --repair`")
-                  .at(source.url(target.key(file.path))));
+                  .at(source.url(key)));
 }
 
 std::string checksum_tag(const delta::DataFile& file) {

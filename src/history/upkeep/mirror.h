@@ -20,8 +20,12 @@ Status check_follows(const Table& copy, const Table& source);
 // deleted. Wherever this stops, the copy is whole as of some commit. Safe beside any writer.
 Status mirror(Table& source, const std::shared_ptr<store::ObjectStore>& target, Copied& copied);
 
-// Copies one data file, unless it does not match its checksum: damage must not spread.
-Status copy_data_file(store::ObjectStore& source, const Table& target, const delta::DataFile& file);
+// Moves `copy`, which may be in another folder, on to `source`'s commit, and deletes nothing.
+Status copy_history(Table& source, const Table& copy);
+
+// Copies one data file from `key`, unless it does not match its checksum: damage must not spread.
+Status copy_data_file(store::ObjectStore& source, const std::string& key, const Table& target,
+                      const delta::DataFile& file);
 
 // The checksum that the log has for a file.
 std::string checksum_tag(const delta::DataFile& file);

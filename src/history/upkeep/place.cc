@@ -17,6 +17,24 @@ Result<store::Location> place_from_json(std::string_view text) {
   });
 }
 
+Status record_place(Table& table, std::string_view use, const store::Location& place) {
+  const std::string counter = std::string(use) + place_to_json(place);
+  if (table.snapshot().version < 0 || table.snapshot().counters.contains(counter)) return {};
+  return table.commit({.operation = use == kPublishedTo ? "publish" : "archive",
+                       .time = system_now(),
+                       .counters = {{counter, 1}},
+                       .changes_data = false},
+                      kForever);
+}
+
+std::vector<std::string> recorded_places(const Table& table, std::string_view use) {
+  std::vector<std::string> places;
+  for (const auto& [name, version] : table.snapshot().counters) {
+    if (name.starts_with(use)) places.push_back(name.substr(use.size()));
+  }
+  return places;
+}
+
 Status check_destination(const Workspace& workspace, const config::Table& table,
                          const Place& place) {
   if (config::overlaps_own_places(workspace.config, place.location)) {

@@ -8,14 +8,12 @@
 #include "history/upkeep/clean.h"
 #include "history/upkeep/published_files.h"
 #include "history/upkeep/rewrite.h"
+#include "history/upkeep/takeover.h"
 
 namespace varve::history {
 namespace {
 
 using Objects = std::vector<store::ObjectInfo>;
-
-// In the history: the start of a counter's name, which ends with the place.
-constexpr std::string_view kPlaceCounter = "varve.published ";
 
 // In the published table.
 constexpr const char* kSourceProperty = "varve.source";
@@ -28,10 +26,14 @@ bool is_own_file(const store::ObjectInfo& object) {
 
 Status check_target(const Table& table, const delta::Snapshot& before, const Objects& held,
                     const store::ObjectStore& target) {
-  const auto source = before.metadata.configuration.find(kSourceProperty);
+  const auto has = [&](const char* property, const std::string& value) {
+    const auto found = before.metadata.configuration.find(property);
+    return found != before.metadata.configuration.end() && found->second == value;
+  };
+  // The id stays when a table is renamed, and the name when its history is made anew.
   const bool own = before.version < 0 ? std::ranges::all_of(held, is_own_file)
-                                      : source != before.metadata.configuration.end() &&
-                                            source->second == table.name().text();
+                                      : has(kSourceProperty, table.name().text()) ||
+                                            has(kSourceIdProperty, table.snapshot().metadata.id);
   if (own) return {};
   return fail(usage_error("destination-in-use",
                           fmt::format("this holds something other than a publication of {}",
@@ -43,15 +45,6 @@ Status check_target(const Table& table, const delta::Snapshot& before, const Obj
 bool holds_exactly(const Objects& held, const delta::Snapshot& snapshot) {
   return std::ranges::is_permutation(held, snapshot.files, {}, &store::ObjectInfo::key,
                                      &delta::DataFile::path);
-}
-
-Status record_place(Table& table, const store::Location& place) {
-  const std::string counter = std::string(kPlaceCounter) + place_to_json(place);
-  if (table.snapshot().version < 0 || table.snapshot().counters.contains(counter)) return {};
-  const Instant now = system_now();
-  return table.commit(
-      {.operation = "publish", .time = now, .counters = {{counter, 1}}, .changes_data = false},
-      kForever);
 }
 
 Result<uint64_t> count_versions(const Table& table) {
@@ -100,7 +93,7 @@ Result<Published> refresh(Table& table, const config::Table& settings, const Pla
   Objects old = TRY(target.list("", ""));
   delta::Snapshot snapshot = TRY(delta::Log(target, "").latest());
   TRY(check_target(table, snapshot, old, target));
-  if (!plan) TRY(record_place(table, place.location));
+  if (!plan) TRY(record_place(table, kPublishedTo, place.location));
   std::erase_if(old, [&](const store::ObjectInfo& object) {
     return !is_own_file(object) &&
            !std::ranges::contains(snapshot.files, object.key, &delta::DataFile::path);
@@ -127,22 +120,14 @@ Result<Published> refresh(Table& table, const config::Table& settings, const Pla
 Result<Published> publish(const Workspace& workspace, const config::Table& settings,
                           const Place& place, bool plan) {
   TRY(check_destination(workspace, settings, place));
-  Table table = TRY(Table::open(workspace.history, settings.name));
+  Table table =
+      TRY(plan ? Table::find(workspace.history, settings) : open_for_writing(workspace, settings));
   Published published;
   TRY(despite_other_writers(table, [&]() -> Status {
     published = TRY(refresh(table, settings, place, plan));
     return {};
   }));
   return published;
-}
-
-Result<std::vector<store::Location>> published_places(const Table& table) {
-  std::vector<store::Location> places;
-  for (const auto& [name, version] : table.snapshot().counters) {
-    if (name.starts_with(kPlaceCounter))
-      places.push_back(TRY(place_from_json(name.substr(kPlaceCounter.size()))));
-  }
-  return places;
 }
 
 }  // namespace varve::history

@@ -20,6 +20,4 @@ struct Published {
 Result<Published> publish(const Workspace& workspace, const config::Table& settings,
                           const Place& place, bool plan);
 
-Result<std::vector<store::Location>> published_places(const Table& table);
-
 }  // namespace varve::history

@@ -43,9 +43,9 @@ class VersionWriter {
     for (const delta::Field& field : fields) columns_.push_back({field.name, field.type});
     batch_ = delta::vectors_for(columns_);
     for (size_t i = 0; i < shape.columns.size(); ++i) {
-      const ColumnId id = shape.columns[i].id;
-      if (id >= vector_of_.size()) vector_of_.resize(id + 1);
-      vector_of_[id] = &batch_[i];
+      const TableColumn& column = shape.columns[i];
+      if (column.id >= forms_.size()) forms_.resize(column.id + 1);
+      for (const Column& form : column.forms()) forms_[form.id] = {&column, form.type, &batch_[i]};
     }
   }
 
@@ -73,6 +73,12 @@ class VersionWriter {
   }
 
  private:
+  struct Form {
+    const TableColumn* column = nullptr;
+    Type type;
+    delta::Vector* vector = nullptr;
+  };
+
   Status open() {
     files_.push_back({.path = fmt::format("{}{}.parquet", kPublishedPrefix, random_uuid()),
                       .modified = system_now()});
@@ -95,20 +101,22 @@ class VersionWriter {
     for (size_t i = 0; i < rows.size(); ++i) {
       const StoredRow& row = rows[i];
       for (Cells cell(row.values); cell.next();) {
-        if (cell.id < vector_of_.size() && vector_of_[cell.id] != nullptr)
-          vector_of_[cell.id]->set(i, cell.bytes);
+        if (cell.id >= forms_.size() || forms_[cell.id].column == nullptr) continue;
+        const auto& [column, type, vector] = forms_[cell.id];
+        FixedCell room;
+        vector->set(i, column->from_stored({cell.id, type, cell.bytes}, room));
       }
       own[kValidFrom].set(i, bytes_of(row.valid_from));
       if (row.valid_to != kForever) own[kValidTo].set(i, bytes_of(row.valid_to));
-      own[kFile].set(i, row.file);
-      own[kRecord].set(i, bytes_of(row.record));
+      if (!row.file.empty()) own[kFile].set(i, row.file);
+      if (row.record != 0) own[kRecord].set(i, bytes_of(row.record));
     }
   }
 
   store::ObjectStore& target_;
   std::vector<delta::ParquetColumn> columns_;
   std::vector<delta::Vector> batch_;
-  std::vector<delta::Vector*> vector_of_;  // By column id.
+  std::vector<Form> forms_;  // By stored column id.
   Buffer<StoredRow> versions_;
   std::optional<delta::ParquetWriter> writer_;
   std::vector<delta::DataFile> files_;
@@ -117,7 +125,7 @@ class VersionWriter {
 }  // namespace
 
 std::vector<delta::Field> published_fields(const Shape& shape) {
-  std::vector<Column> columns = shape.columns;
+  std::vector<Column> columns(shape.columns.begin(), shape.columns.end());
   columns.append_range(std::vector<Column>{{0, "_valid_from", {Type::Timestamp}},
                                            {0, "_valid_to", {Type::Timestamp}},
                                            {0, "_file", {Type::Text}},

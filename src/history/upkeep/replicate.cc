@@ -10,6 +10,7 @@
 #include "history/ledger.h"
 #include "history/upkeep/mask_key.h"
 #include "history/upkeep/residency.h"
+#include "history/upkeep/takeover.h"
 
 namespace varve::history {
 namespace {
@@ -116,12 +117,14 @@ Result<Copied> replicate(const Workspace& workspace, const config::Table& table,
   // Opened in this order, the copy cannot be ahead unless it has diverged, and then not even its
   // raw files may be touched.
   const Table copy = TRY(Table::open(replica.history, table.name));
-  Table primary = TRY(Table::open(workspace.history, table.name));
+  Table primary = TRY(Table::find(workspace.history, table));
+  TRY(take_over(workspace, table, primary));
   TRY(check_follows(copy, primary));
 
   Copied copied;
   TRY(replicate_raw(workspace, table.name, raw, replica, copied));
   TRY(mirror(primary, replica.history, copied));
+  TRY(remove_left_behind(replica.history, table));
   // Made now if no query has needed it yet, since none can be made while the primary is down.
   if (is_hashed(workspace.config, table)) TRY(mask_key(workspace));
   TRY(copy_mask_key(*workspace.history, *replica.history, copied));
@@ -131,8 +134,8 @@ Result<Copied> replicate(const Workspace& workspace, const config::Table& table,
 Result<Copied> restore(const Workspace& workspace, const config::Table& table,
                        const Replica& replica) {
   TRY(check_residency(workspace, table));
-  Table copy = TRY(Table::open(replica.history, table.name));
-  const Table primary = TRY(Table::open(workspace.history, table.name));
+  Table copy = TRY(Table::find(replica.history, table));
+  const Table primary = TRY(Table::find(workspace.history, table));
   const bool behind = primary.snapshot().version < copy.snapshot().version;
   TRY(behind ? check_follows(primary, copy) : check_follows(copy, primary));
 
@@ -149,13 +152,14 @@ Result<Copied> restore(const Workspace& workspace, const config::Table& table,
   Copied copied;
   TRY(copy_raw(*replica.lake, *workspace.lake, missing, store::WriteMode::Create, copied));
   if (behind) TRY(mirror(copy, workspace.history, copied));
+  TRY(remove_left_behind(workspace.history, table));
   TRY(copy_mask_key(*replica.history, *workspace.history, copied));
   return copied;
 }
 
 Result<Lag> replica_lag(const Table& primary, std::span<const lake::File> raw,
                         const Replica& replica) {
-  const Table copy = TRY(Table::open(replica.history, primary.name()));
+  const Table copy = TRY(Table::open(replica.history, primary.folder()));
   Table latest = primary;
   if (copy.snapshot().version > latest.snapshot().version) TRY(latest.refresh());
   TRY(check_follows(copy, latest));

@@ -21,10 +21,9 @@ class LastDeletes {
     const auto [last, is_new] = by_key_.try_emplace(event.key, rows.size());
     if (!is_new && rows[last->second].valid_from > event.valid_from) return;
     Buffer<char> values;
-    if (const auto cell =
-            sequence_ != nullptr ? find_cell(event.values, sequence_->id) : std::nullopt) {
-      append_cell(values, sequence_->id, *cell);
-    }
+    if (const auto sequence =
+            sequence_ != nullptr ? sequence_->find_in(event.values) : std::nullopt)
+      append_cell(values, sequence->id, sequence->cell);
     event.values = *texts_.emplace(values.bytes()).first;
     event.value_hash = hash64(event.values);
     event.file = *texts_.emplace(event.file).first;
@@ -38,7 +37,7 @@ class LastDeletes {
   std::vector<StoredRow> rows;
 
  private:
-  const Column* sequence_;
+  const TableColumn* sequence_;
   std::unordered_map<Hash128, size_t, Hash128::Hasher> by_key_;
   std::unordered_set<std::string> texts_;
 };
@@ -124,7 +123,7 @@ Result<uint64_t> drop_expired(Table& table, Instant horizon, Instant now) {
     TRY(rewrite.add(Content::Events, expired.deletes.rows));
     TRY(rewrite.commit_load({.run = random_uuid()},
                             {{.kind = LedgerEntry::Horizon, .valid_time = horizon}}, now));
-    return remove_caches(table);
+    return remove_caches(table, TRY(read_notes(table)));
   }));
   return versions;
 }

@@ -154,7 +154,7 @@ class Verifier {
 
   Result<bool> mend_file(const Table& table, const delta::DataFile& file) const {
     for (const auto& other : job_.others) {
-      if (copy_data_file(*other, table, file)) return true;
+      if (copy_data_file(*other, table.key(file.path), table, file)) return true;
     }
     return false;
   }

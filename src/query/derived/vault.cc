@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/origin.h"
 #include "base/text.h"
@@ -28,23 +29,29 @@ std::string hash_sql(std::span<const std::string> values) {
   return fmt::format("md5({})", join(parts, " || '||' || "));
 }
 
-// NULLs are left out, so that a new column changes no row's; and origins, which are not data.
-std::string hash_diff_sql(std::vector<std::string> columns) {
-  std::erase_if(columns,
-                [](const std::string& name) { return origin::is_column(fold_name(name)); });
-  std::ranges::sort(columns, {}, fold_name);
+// NULLs are left out, so that a new column changes no row's; and origins, which are not data. A
+// column goes by its first name, so that renaming it changes none either.
+std::string hash_diff_sql(const Versions& versions, std::span<const std::string> columns) {
+  std::multimap<std::string, const duck::Field*> by_name;
+  for (const duck::Field& field : versions.own) {
+    if (!std::ranges::contains(columns, field.name) || origin::is_column(fold_name(field.name)))
+      continue;
+    by_name.emplace(fold_name(versions.column_of(field).first_name), &field);
+  }
   std::vector<std::string> parts = {"NULL"};
-  for (const std::string& column : columns) {
-    parts.push_back(fmt::format("CASE WHEN {} IS NOT NULL THEN {} || {} END", identifier(column),
-                                literal(fold_name(column) + "="), hash_part(identifier(column))));
+  for (const auto& [name, field] : by_name) {
+    parts.push_back(fmt::format("CASE WHEN {} IS NOT NULL THEN {} || {} END",
+                                identifier(field->name), literal(name + "="),
+                                hash_part(versions.text_sql(*field))));
   }
   return fmt::format("md5(concat_ws('||', {}))", join(parts));
 }
 
 // A value that cannot be a key of the parent's still has a hash, which no hub has.
-std::string parent_key_sql(const ForeignKey& reference) {
-  return fmt::format("coalesce(({})::VARCHAR, {}::VARCHAR)", reference.key_sql(),
-                     identifier(reference.column.name));
+std::string parent_key_sql(const Versions& child, const ForeignKey& reference) {
+  return fmt::format("coalesce({}, {})",
+                     reference.parent_key.stable_text_sql("(" + reference.key_sql() + ")"),
+                     child.text_sql(reference.column));
 }
 
 // One table's part of the vault, as the asking user has it.
@@ -67,9 +74,9 @@ class Vault {
     for (const duck::Field& field : versions_.own) {
       if (!std::ranges::contains(key_names_, field.name)) others.push_back(field.name);
     }
-    std::vector<std::string> columns = {hash_sql(key_) + " AS hash_key", "_valid_from AS load_date",
-                                        "_valid_to AS load_end_date",
-                                        hash_diff_sql(others) + " AS hash_diff", record_source()};
+    std::vector<std::string> columns = {
+        hash_sql(key_) + " AS hash_key", "_valid_from AS load_date", "_valid_to AS load_end_date",
+        hash_diff_sql(versions_, others) + " AS hash_diff", record_source()};
     if (versions_.has_lineage) columns.emplace_back("_file AS record_file");
     if (!others.empty()) columns.push_back(renamed(others));
     return fmt::format("SELECT {} {}", join(columns), from());
@@ -80,7 +87,7 @@ class Vault {
     const auto reference = TRY(ForeignKey::of(*scope_, versions_, column, parent));
     if (!reference) return fail(absent(name_));
     std::vector<std::string> both = key_;
-    both.push_back(parent_key_sql(*reference));
+    both.push_back(parent_key_sql(versions_, *reference));
     return fmt::format(
         "SELECT {} AS hash_key, {} AS hub_hash_key, {} AS parent_hash_key, "
         "min(_valid_from) AS load_date, {} {} AND {} IS NOT NULL GROUP BY ALL",
@@ -98,7 +105,8 @@ class Vault {
       const auto parent = Vault::of(*scope_, *reference->parent, name_);
       if (!parent && parent.error().kind != ErrorKind::Usage) return fail(parent.error());
       if (!parent) continue;
-      const std::string alias = fmt::format("p{}", own.size()), key = parent_key_sql(*reference);
+      const std::string alias = fmt::format("p{}", own.size()),
+                        key = parent_key_sql(versions_, *reference);
       const std::string rows = fmt::format("(SELECT {} {})", parent->periods(), parent->from());
       own.push_back(fmt::format("CASE WHEN {} IS NOT NULL THEN {} END AS {}_key",
                                 identifier(reference->column.name), hash_sql({&key, 1}), alias));
@@ -122,7 +130,7 @@ class Vault {
       : scope_(&scope), versions_(std::move(versions)), name_(std::move(name)) {
     for (const duck::Field& field : versions_.key()) {
       key_names_.push_back(field.name);
-      key_.push_back(identifier(field.name));
+      key_.push_back(versions_.text_sql(field));
     }
   }
 
@@ -174,7 +182,7 @@ class Vault {
   Versions versions_;
   std::string name_;
   std::vector<std::string> key_names_;
-  std::vector<std::string> key_;  // Quoted.
+  std::vector<std::string> key_;  // Its values, as text.
 };
 
 }  // namespace

@@ -11,6 +11,30 @@ namespace varve::query {
 
 using duck::identifier;
 
+namespace {
+
+Result<std::vector<history::ShownColumn>> columns_then(Scope& scope,
+                                                       const config::Table& settings) {
+  return history::columns_of(*TRY(scope.open(settings)), settings,
+                             {.system = history::Period::as_of(scope.times().system)});
+}
+
+// As it is declared, so that a reference means the same at every system time.
+Result<history::ShownColumn> key_of(Scope& scope, const config::Table& parent) {
+  const std::string& name = parent.meaning.key.front();
+  history::ShownColumn key{name, parent.declared_type(name).value_or(Type())};
+  const auto table = TRY(scope.open(parent));
+  const history::ColumnLives lives(table->shapes(), parent);
+  if (const history::ColumnLife* life = lives.find(name)) {
+    for (const Column& form : life->last.forms()) {
+      if (widens(form.type, key.type)) key.narrower.push_back(form.type);
+    }
+  }
+  return key;
+}
+
+}  // namespace
+
 Result<std::optional<Versions>> Versions::of(Scope& scope, const config::Table& settings) {
   const std::string schema = settings.name.sql_schema(), name = settings.name.sql_table();
   const auto rows = TRY(scope.columns(schema, name));
@@ -18,7 +42,7 @@ Result<std::optional<Versions>> Versions::of(Scope& scope, const config::Table& 
   if (!rows || !columns) return std::nullopt;
   const bool has_lineage = std::ranges::contains(*columns, "_file", &duck::Field::name);
   columns->resize(rows->size());
-  return Versions{&settings, *std::move(columns), has_lineage};
+  return Versions{&settings, *std::move(columns), TRY(columns_then(scope, settings)), has_lineage};
 }
 
 std::string Versions::sql() const {
@@ -27,12 +51,20 @@ std::string Versions::sql() const {
 }
 
 const duck::Field* Versions::find(std::string_view column) const {
-  const auto folded = [&](std::string_view name) {
-    return fold_name(settings->resolve_alias(name));
-  };
   const auto found =
-      std::ranges::find(own, folded(column), [&](auto& one) { return folded(one.name); });
+      std::ranges::find_if(own, [&](auto& one) { return column_of(one).is_named(column); });
   return found == own.end() ? nullptr : &*found;
+}
+
+history::ShownColumn Versions::column_of(const duck::Field& field) const {
+  const auto found = std::ranges::find(stored, field.name, &history::ShownColumn::name);
+  if (found != stored.end()) return *found;
+  return {field.name, {}, history::unstored_column(*settings, field.name), field.name};
+}
+
+std::string Versions::text_sql(const duck::Field& field) const {
+  const std::string value = identifier(field.name);
+  return field.kind == duck::Kind::Text ? value : column_of(field).stable_text_sql(value);
 }
 
 std::vector<duck::Field> Versions::key() const {
@@ -50,14 +82,14 @@ Result<std::optional<ForeignKey>> ForeignKey::of(Scope& scope, const Versions& c
                                                  const config::TableName& parent) {
   const config::Table& settings = *child.settings;
   if (const duck::Field* field = child.find(column)) {
-    return ForeignKey{*field, TRY(scope.workspace().config.table(parent.text()))};
+    const config::Table* target = TRY(scope.workspace().config.table(parent.text()));
+    return ForeignKey{*field, target, TRY(key_of(scope, *target))};
   }
   const auto table = TRY(scope.open(settings));
-  const history::Shape* shape = table->shape_at(kForever);
-  if (shape == nullptr || settings.evolve ||
-      shape->find(settings.resolve_alias(column)) != nullptr) {
+  const history::ColumnLives lives(table->shapes(), settings);
+  const history::ColumnLife* life = lives.find(column);
+  if (table->shapes().empty() || settings.evolve || (life != nullptr && life->is_current))
     return std::nullopt;
-  }
   std::vector<std::string> names;
   names.reserve(child.own.size());
   for (const duck::Field& field : child.own) names.push_back(field.name);
@@ -69,7 +101,7 @@ Result<std::optional<ForeignKey>> ForeignKey::of(Scope& scope, const Versions& c
 }
 
 std::string ForeignKey::key_sql() const {
-  const Type type = parent->declared_type(parent->meaning.key.front()).value_or(Type());
+  const Type type = parent_key.type;
   const std::string value = identifier(column.name);
   std::string cast = fmt::format("TRY_CAST({} AS {})", value, duck::type_name(type));
   // A cast rounds, and 1.5 does not refer to 2.

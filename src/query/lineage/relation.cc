@@ -31,7 +31,7 @@ class Survey {
   Result<std::map<ColumnName, Inputs>> run() && {
     Tracer tracer = TRY(Tracer::open(std::bind_front(&Survey::look_up, this)));
     for (const config::View& view : scope_.workspace().config.views) {
-      if (auto known = look_up(view.name.sql_schema(), view.name.sql_table())) {
+      if (auto known = look_up(view.name.sql_schema(), view.name.sql_table(), {})) {
         queue_.push_back({*std::move(known), view.sql});
       }
     }
@@ -90,12 +90,45 @@ class Survey {
     return ascii_lower(schema + "/" + name);
   }
 
-  std::optional<Tracer::Known> look_up(const std::string& schema, const std::string& name) {
+  // Nothing for a time that only running the query can tell.
+  [[nodiscard]] std::optional<Instant> system_time_of(const Clause& system) const {
+    if (system.form != Clause::AsOf) return scope_.times().system;
+    const duck::Tokens tokens(system.first);
+    const duck::Token last = tokens[tokens.size() - 1];
+    return tokens.size() <= 2 && last.kind == duck::Token::String ? parse_instant(last.unquoted())
+                                                                  : std::nullopt;
+  }
+
+  // At an earlier system time a table's columns have the names that they had then, and each leads
+  // to the column that it is today.
+  Status follow_renames(Tracer::Known& known, const std::string& name, const Clause& system) {
+    const auto settings = scope_.workspace().config.table(known.table);
+    if (!settings || name.ends_with(history::view_suffix(history::View::Audit))) return {};
+    const auto table = TRY(scope_.open(**settings));
+    const auto columns_at = [&](std::optional<Instant> time) {
+      return history::columns_of(*table, **settings, {.system = history::Period::as_of(time)});
+    };
+    const auto listed = columns_at(scope_.times().system),
+               asked = columns_at(system_time_of(system));
+    const auto identity = [](const history::ShownColumn& one) { return one.life.last.identity; };
+    for (std::string& column : known.columns) {
+      const auto own = std::ranges::find(listed, column, &history::ShownColumn::name);
+      if (own == listed.end()) continue;
+      const auto then = std::ranges::find(asked, identity(*own), identity);
+      if (then != asked.end()) column = then->name;
+      if (column != own->life.last.name) known.renamed.emplace(column, own->life.last.name);
+    }
+    return {};
+  }
+
+  std::optional<Tracer::Known> look_up(const std::string& schema, const std::string& name,
+                                       const Clause& system) {
     const auto fields = scope_.columns(schema, name);
     if (!fields) failure_ = fail(fields.error());
     if (!fields || !*fields) return {};
     Tracer::Known known{name_of(schema, name)};
     for (const duck::Field& field : **fields) known.columns.push_back(field.name);
+    if (Status followed = follow_renames(known, name, system); !followed) failure_ = followed;
 
     const auto derived = std::ranges::find_if(vault_, [&](const Relation& one) {
       return same_name(one.schema, schema) && same_name(one.name, name);

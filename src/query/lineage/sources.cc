@@ -43,19 +43,23 @@ Traced Tracer::source(const Json& node, const Frame& frame) {
 Traced Tracer::table(const Json& node, const Frame& frame) {
   const std::string schema = text_of(node, "schema_name"), name = text_of(node, "table_name");
   if (const Traced* cte = schema.empty() ? frame.cte(name) : nullptr) return *cte;
-  const std::optional<Known> known = lookup_(schema, name);
-  if (!known) return Traced().obscured(name);
-
-  Traced traced{.tables = stored(known->table, std::string(kAllRows)).inputs};
-  for (const std::string& column : known->columns)
-    traced.columns.push_back(stored(known->table, column));
   const std::string catalog = text_of(node, "catalog_name");
   const auto number =
       catalog.starts_with(kMark) ? parse_integer(catalog.substr(kMark.size())) : std::nullopt;
-  if (number && static_cast<size_t>(*number) < references_.size()) {
-    apply_clause(references_[*number].valid, "valid", known->table, frame, traced);
-    apply_clause(references_[*number].system, "system", known->table, frame, traced);
+  const bool has_clauses = number && static_cast<size_t>(*number) < references_.size();
+  const Reference reference = has_clauses ? references_[*number] : Reference();
+  const std::optional<Known> known = lookup_(schema, name, reference.system);
+  if (!known) return Traced().obscured(name);
+
+  Traced traced{.tables = stored(known->table, std::string(kAllRows)).inputs};
+  for (const std::string& column : known->columns) {
+    const auto renamed = known->renamed.find(column);
+    traced.columns.push_back(
+        stored(known->table, renamed != known->renamed.end() ? renamed->second : column));
+    traced.columns.back().name = column;
   }
+  apply_clause(reference.valid, "valid", known->table, frame, traced);
+  apply_clause(reference.system, "system", known->table, frame, traced);
   return traced;
 }
 

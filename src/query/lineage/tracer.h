@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <set>
@@ -20,11 +21,12 @@ class Tracer {
   struct Known {
     std::string table;  // As ColumnName has it.
     std::vector<std::string> columns;
+    std::map<std::string, std::string> renamed;  // Those of them that have since got another name.
   };
 
-  // For a name in SQL. Nothing if there is no such table or view.
-  using Lookup =
-      std::function<std::optional<Known>(const std::string& schema, const std::string& name)>;
+  // For a name in SQL, and its clause of system time. Nothing if there is no such table or view.
+  using Lookup = std::function<std::optional<Known>(const std::string& schema,
+                                                    const std::string& name, const Clause& system)>;
 
   static Result<Tracer> open(Lookup lookup);
 

@@ -13,7 +13,8 @@ std::optional<double> in_days(std::optional<Duration> span) {
 Status add_table(Scope& scope, const config::Table& settings, const history::Table& table,
                  duck::Sheet& sheet) {
   history::Freshness one = TRY(read_freshness(scope.workspace(), settings, table));
-  if (scope.may_read("last_change")) one.last_change = TRY(last_change_of(table));
+  if (scope.may_read("last_change"))
+    one.last_change = TRY(last_change_of(table, scope.workspace().clock()));
   sheet.add({one.table.source, one.table.text(), one.deliveries, one.first_delivery,
              one.last_delivery, one.last_change, one.last_commit, in_days(one.mean_interval),
              in_days(one.longest_interval), one.missing_days.size(),

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ranges>
 
 #include "base/text.h"
 #include "duck/parse.h"
@@ -14,7 +13,7 @@ namespace varve::query {
 namespace {
 
 using config::Grant;
-using history::ShownColumn;
+using history::ColumnLife;
 
 Error grant_error(const Grant& grant, std::string_view message, std::string hint) {
   return usage_error("bad-grant",
@@ -49,20 +48,12 @@ std::vector<std::string> named_columns(const Grant& grant) {
   return names;
 }
 
-Error no_such_column(const Grant& grant, std::string_view name,
-                     std::span<const ShownColumn> known) {
-  const auto names =
-      known | std::views::transform(&ShownColumn::name) | std::ranges::to<std::vector>();
+Error no_such_column(const Grant& grant, std::string_view name, std::span<const ColumnLife> known) {
+  std::vector<std::string> names;
+  for (const ColumnLife& column : known) names.push_back(column.last.name);
   return grant_error(
       grant, "there is no column " + in_quotes(name),
       suggest(name, names, "mend the name, or declare a column that is yet to come"));
-}
-
-const ShownColumn* find_column(const Policy& policy, std::span<const ShownColumn> columns,
-                               std::string_view name) {
-  const auto found = std::ranges::find_if(
-      columns, [&](const ShownColumn& column) { return policy.same_column(column.name, name); });
-  return found == columns.end() ? nullptr : &*found;
 }
 
 Status check_is_condition(const duck::Connection& connection, const Grant& grant,
@@ -85,17 +76,17 @@ Result<RowFilter> checked_filter(const duck::Connection& connection, const Polic
   filter.columns = std::move(*names);
 
   const config::Table& settings = policy.table();
-  const auto known = known_columns(table, settings);
   std::string row = "NULL";
   for (const auto& name : filter.columns) {
     const bool is_owner =
         ascii_lower(name) == "_owner" && !(settings.owner + settings.owner_column).empty();
     const std::string& sought = is_owner ? settings.owner_column : name;
-    const ShownColumn* column = find_column(policy, known, sought);
+    const ColumnLife* column = policy.find_known(sought);
     const bool may_lack = table.shapes().empty() || sought.empty() ||
                           (ascii_lower(sought) == "_owner" && grant.table.table == "*");
-    if (column == nullptr && !may_lack) return fail(no_such_column(grant, sought, known));
-    const Type type = column == nullptr || is_owner ? Type{} : column->type;
+    if (column == nullptr && !may_lack)
+      return fail(no_such_column(grant, sought, policy.known_columns()));
+    const Type type = column == nullptr || is_owner ? Type{} : column->last.type;
     row += fmt::format(", NULL::{} AS {}", duck::type_name(type), duck::identifier(name));
   }
   TRY(check_is_condition(connection, grant, filter, row));
@@ -112,17 +103,17 @@ Status check_grant(Context& context, const duck::Connection& connection, const G
     if (differs && std::ranges::contains(user.roles, grant.role)) holders.push_back(user);
   }
   std::vector<std::string> unseen = named_columns(grant);
-  std::vector<ShownColumn> seen;
+  std::vector<ColumnLife> seen;
   for (const config::Table& settings : config.tables) {
     if (!grant.covers(settings.name) || (grant.rows.empty() && unseen.empty())) continue;
     const auto table = TRY(context.open_table(settings));
     for (const auto& holder : holders) {
-      TRY(checked_filter(connection, Policy(config, holder, settings), grant, *table));
+      TRY(checked_filter(connection, Policy(config, holder, settings, *table), grant, *table));
     }
-    seen = known_columns(*table, settings);
+    const Policy policy(config, holders[0], settings, *table);
+    seen.assign_range(policy.known_columns());
     std::erase_if(unseen, [&](const std::string& name) {
-      return table->shapes().empty() ||
-             find_column(Policy(config, holders[0], settings), seen, name) != nullptr;
+      return table->shapes().empty() || policy.find_known(name) != nullptr;
     });
   }
   return unseen.empty() ? Status() : fail(no_such_column(grant, unseen[0], seen));
@@ -130,29 +121,15 @@ Status check_grant(Context& context, const duck::Connection& connection, const G
 
 }  // namespace
 
-std::vector<ShownColumn> known_columns(const history::Table& table, const config::Table& settings) {
-  auto known = history::columns_of(table, settings, {});
-  const auto add = [&](const std::string& name, Type type) {
-    const auto folded = [](const ShownColumn& column) { return fold_name(column.name); };
-    if (!std::ranges::contains(known, fold_name(name), folded)) known.push_back({name, type});
-  };
-  for (const auto& [name, type] : settings.columns) add(name, type);
-  for (const auto& shape : table.shapes()) {
-    for (const Column& column : shape.columns) add(column.name, column.type);
-  }
-  return known;
-}
-
 Result<std::vector<RowFilter>> checked_filters(const duck::Connection& connection,
                                                const Policy& policy, const history::Table& table) {
-  const auto known = known_columns(table, policy.table());
   std::vector<RowFilter> filters;
   for (const Grant* grant : policy.grants()) {
     filters.push_back(TRY(checked_filter(connection, policy, *grant, table)));
     if (grant->table.table == "*" || table.shapes().empty()) continue;
     for (const auto& name : named_columns(*grant)) {
-      if (find_column(policy, known, name) == nullptr)
-        return fail(no_such_column(*grant, name, known));
+      if (policy.find_known(name) == nullptr)
+        return fail(no_such_column(*grant, name, policy.known_columns()));
     }
   }
   return filters;

@@ -10,10 +10,6 @@
 
 namespace varve::query {
 
-// Every column that a table has or had, with today's types; and those declared for it.
-std::vector<history::ShownColumn> known_columns(const history::Table& table,
-                                                const config::Table& settings);
-
 // The row filters of a policy's grants, once each grant is found sound.
 Result<std::vector<RowFilter>> checked_filters(const duck::Connection& connection,
                                                const Policy& policy, const history::Table& table);

@@ -13,6 +13,7 @@ namespace {
 using config::Grant;
 using config::Mask;
 using duck::identifier;
+using history::ColumnLife;
 using history::ShownColumn;
 using history::value_name;
 
@@ -54,32 +55,43 @@ std::string merged_sql(std::string_view visible, std::vector<std::string> values
 
 }  // namespace
 
-Policy::Policy(const config::Config& config, const config::User& user, const config::Table& table)
+Policy::Policy(const config::Config& config, const config::User& user,
+               const config::Table& settings, const history::Table& table)
     : user_(&user),
-      table_(&table),
-      grants_(config.access.grants_on(table.name, user)),
-      lineage_(!config.access.grants_on({"varve", "*"}, user).empty()) {}
-
-bool Policy::same_column(std::string_view a, std::string_view b) const {
-  return fold_name(table_->resolve_alias(a)) == fold_name(table_->resolve_alias(b));
+      table_(&settings),
+      grants_(config.access.grants_on(settings.name, user)),
+      lineage_(!config.access.grants_on({"varve", "*"}, user).empty()) {
+  const history::ColumnLives lives(table.shapes(), settings);
+  known_.assign_range(lives.all());
+  for (const auto& [name, type] : settings.columns) {
+    if (lives.find(name) == nullptr) known_.push_back(history::unstored_column(settings, name));
+  }
 }
 
-std::optional<Mask> Policy::reveals(const Grant& grant, std::string_view column) const {
-  const auto same = [&](const std::string& name) { return same_column(name, column); };
-  if (grant.columns && std::ranges::none_of(*grant.columns, same)) return {};
+const ColumnLife* Policy::find_known(std::string_view name) const {
+  const auto found =
+      std::ranges::find_if(known_, [&](const ColumnLife& one) { return one.is_named(name); });
+  return found == known_.end() ? nullptr : &*found;
+}
+
+std::optional<Mask> Policy::reveals(const Grant& grant, const ColumnLife& column) const {
+  const auto is_it = [&](const std::string& name) { return column.is_named(name); };
+  if (grant.columns && std::ranges::none_of(*grant.columns, is_it)) return {};
   Mask least = Mask::Plain;
   for (const auto& [name, mask] : grant.masks) {
-    if (same(name)) least = std::min(least, mask);
+    if (is_it(name)) least = std::min(least, mask);
   }
-  return least;
+  if (column.is_current || grant.columns || least != Mask::Plain) return least;
+  const auto applies = [&](const auto& mask) { return find_known(mask.first) != nullptr; };
+  return std::ranges::any_of(grant.masks, applies) ? std::optional<Mask>() : least;
 }
 
-bool Policy::writes(const Grant& grant, std::string_view column) const {
+bool Policy::writes(const Grant& grant, const ColumnLife& column) const {
   return std::ranges::any_of(grant.write,
-                             [&](const std::string& name) { return same_column(name, column); });
+                             [&](const std::string& name) { return column.is_named(name); });
 }
 
-bool Policy::is_plain(std::string_view column) const {
+bool Policy::is_plain(const ColumnLife& column) const {
   return std::ranges::all_of(
       grants_, [&](const Grant* grant) { return reveals(*grant, column) == Mask::Plain; });
 }
@@ -88,7 +100,7 @@ Policy Policy::unmasked(std::span<const ShownColumn> columns) const {
   Policy policy = *this;
   std::erase_if(policy.grants_, [&](const Grant* grant) {
     return std::ranges::any_of(
-        columns, [&](const ShownColumn& one) { return reveals(*grant, one.name) != Mask::Plain; });
+        columns, [&](const ShownColumn& one) { return reveals(*grant, one.life) != Mask::Plain; });
   });
   return policy;
 }
@@ -100,7 +112,7 @@ bool Policy::needs_mask_key() const {
   });
 }
 
-std::vector<Mask> Policy::masks_of(std::string_view column) const {
+std::vector<Mask> Policy::masks_of(const ColumnLife& column) const {
   std::vector<Mask> masks;
   for (const Mask mask : {Mask::Plain, Mask::Last4, Mask::Hash, Mask::Null}) {
     bool for_all_rows = false;
@@ -114,28 +126,51 @@ std::vector<Mask> Policy::masks_of(std::string_view column) const {
   return masks;
 }
 
-bool Policy::shows_as_text(std::string_view column) const {
+bool Policy::shows_as_text(const ColumnLife& column) const {
   return std::ranges::any_of(masks_of(column),
                              [](Mask mask) { return mask == Mask::Hash || mask == Mask::Last4; });
 }
 
 history::Presentation Policy::presentation(std::span<const ShownColumn> columns) const {
   history::Presentation presentation{.lineage = lineage_};
+  const bool has_key = shows_key();
   for (size_t i = 0; i < columns.size(); ++i) {
-    const std::string& name = columns[i].name;
-    if (masks_of(name).empty()) continue;
-    presentation.own.push_back(
-        {name, shows_as_text(name) ? Type{} : columns[i].type, value_name(i)});
+    if (masks_of(columns[i].life).empty()) continue;
+    history::ResultColumn shown = history::result_column(*table_, columns[i], i);
+    if (shows_as_text(columns[i].life)) shown.type = {};
+    shown.is_key &= has_key;
+    presentation.own.push_back(std::move(shown));
   }
   return presentation;
 }
 
 std::string Policy::verdict_name(size_t grant) { return fmt::format("g{}", grant); }
 
+// A filter that fails on a row does not cover it, and tells no one. The volatile `false` keeps the
+// optimiser from moving TRY in among other conditions: see duck::is_try.
+//
+// Nor does it cover a row with a value that it cannot be matched to: in a column that is gone, and
+// may have come back as one that the filter names.
+std::string Policy::verdict_sql(const RowFilter& filter,
+                                std::span<const ShownColumn> columns) const {
+  if (filter.sql.empty()) return "true";
+  std::string sql = fmt::format("coalesce(TRY(({}\n)), random() < 0)", filter.sql);
+  for (size_t i = 0; i < columns.size(); ++i) {
+    const auto may_be_it = [&](const std::string& name) {
+      const ColumnLife* named =
+          find_known(ascii_lower(name) == "_owner" ? table_->owner_column : name);
+      return named != nullptr && columns[i].life.ended_before(*named);
+    };
+    if (columns[i].life.is_current || std::ranges::none_of(filter.columns, may_be_it)) continue;
+    // Not AND, under which TRY would run on only some of the rows.
+    sql = fmt::format("least({}, \" varve:{}\" IS NULL)", sql, value_name(i));
+  }
+  return sql;
+}
+
 // The filters see the columns under the user's names, which may be any; so the versions' own
 // columns go by under names that no file's header has.
 std::string Policy::judged_sql(std::string_view versions, std::span<const ShownColumn> columns,
-                               std::span<const ShownColumn> today,
                                std::span<const RowFilter> filters) const {
   std::vector<std::string> inner;
   std::vector<std::string> outer;
@@ -147,14 +182,13 @@ std::string Policy::judged_sql(std::string_view versions, std::span<const ShownC
   for (size_t i = 0; i < columns.size(); ++i) pass(value_name(i));
 
   const auto named_sql = [&](const std::string& name) {
-    const auto same = [&](const ShownColumn& column) { return same_column(column.name, name); };
     std::string owner = history::owner_sql(*table_, columns);
     if (ascii_lower(name) == "_owner" && !owner.empty()) return owner;
-    const auto then = std::ranges::find_if(columns, same);
-    const auto now = std::ranges::find_if(today, same);
+    const ShownColumn* then = history::find_column(columns, name);
+    const ColumnLife* now = find_known(name);
     return fmt::format("TRY_CAST({} AS {})",
-                       then == columns.end() ? "NULL" : value_name(then - columns.begin()),
-                       duck::type_name(now == today.end() ? Type{} : now->type));
+                       then == nullptr ? "NULL" : value_name(then - columns.data()),
+                       duck::type_name(now == nullptr ? Type{} : now->last.type));
   };
   std::vector<std::string> given;
   for (size_t g = 0; g < filters.size(); ++g) {
@@ -163,17 +197,12 @@ std::string Policy::judged_sql(std::string_view versions, std::span<const ShownC
       given.push_back(ascii_lower(name));
       inner.push_back(named_sql(name) + " AS " + identifier(name));
     }
-    // A filter that fails on a row does not cover it, and tells no one. The volatile `false` keeps
-    // the optimiser from moving TRY in among other conditions: see duck::is_try.
-    const std::string& sql = filters[g].sql;
-    outer.push_back(
-        (sql.empty() ? "true" : fmt::format("coalesce(TRY(({}\n)), random() < 0)", sql)) + " AS " +
-        verdict_name(g));
+    outer.push_back(verdict_sql(filters[g], columns) + " AS " + verdict_name(g));
   }
   return fmt::format("SELECT {} FROM (SELECT {} FROM ({}))", join(outer), join(inner), versions);
 }
 
-std::string Policy::shown_under(Mask mask, std::string_view column) const {
+std::string Policy::shown_under(Mask mask, const ColumnLife& column) const {
   std::vector<std::string> verdicts;
   for (size_t g = 0; g < grants_.size(); ++g) {
     if (reveals(*grants_[g], column) == mask) verdicts.push_back(verdict_name(g));
@@ -183,16 +212,32 @@ std::string Policy::shown_under(Mask mask, std::string_view column) const {
 
 std::string Policy::cell_sql(const ShownColumn& column, size_t position,
                              std::string_view mask_key) const {
-  std::string value = value_name(position) + (shows_as_text(column.name) ? "::VARCHAR" : "");
-  if (is_plain(column.name)) return value;
+  std::string value = value_name(position);
+  if (shows_as_text(column.life)) value = column.stable_text_sql(value);
+  if (is_plain(column.life)) return value;
   std::string sql =
-      fmt::format("CASE WHEN {} THEN {}", shown_under(Mask::Plain, column.name), value);
-  for (const Mask mask : masks_of(column.name)) {
+      fmt::format("CASE WHEN {} THEN {}", shown_under(Mask::Plain, column.life), value);
+  for (const Mask mask : masks_of(column.life)) {
     if (mask == Mask::Plain) continue;
-    sql += fmt::format(" WHEN {} THEN {}", shown_under(mask, column.name),
+    sql += fmt::format(" WHEN {} THEN {}", shown_under(mask, column.life),
                        masked_sql(mask, value, mask_key));
   }
   return sql + " END";
+}
+
+ColumnLife Policy::key_column(const std::string& name) const {
+  const ColumnLife* known = find_known(name);
+  return known != nullptr ? *known : history::unstored_column(*table_, name);
+}
+
+// Whether each row that the user sees shows its whole key, in the clear or hashed.
+bool Policy::shows_key() const {
+  return std::ranges::all_of(table_->meaning.key, [&](const std::string& name) {
+    return std::ranges::all_of(grants_, [&](const Grant* grant) {
+      const auto mask = reveals(*grant, key_column(name));
+      return mask == Mask::Plain || mask == Mask::Hash;
+    });
+  });
 }
 
 // Two versions are of one entity only as far as the user can tell: where both show the whole key,
@@ -200,7 +245,8 @@ std::string Policy::cell_sql(const ShownColumn& column, size_t position,
 std::string Policy::identity_sql() const {
   std::vector<std::string> known = {"true"};
   std::vector<std::string> looks = {"key_low"};
-  for (const auto& column : table_->meaning.key) {
+  for (const std::string& name : table_->meaning.key) {
+    const ColumnLife column = key_column(name);
     const std::string plain = shown_under(Mask::Plain, column);
     known.push_back(fmt::format("({} OR {} AND NOT {})", plain, shown_under(Mask::Hash, column),
                                 shown_under(Mask::Last4, column)));
@@ -217,7 +263,7 @@ std::string Policy::visible_sql(std::string_view judged, std::span<const ShownCo
   std::vector<std::string> values;
   std::string cells;
   for (size_t i = 0; i < columns.size(); ++i) {
-    if (masks_of(columns[i].name).empty()) continue;
+    if (masks_of(columns[i].life).empty()) continue;
     values.push_back(value_name(i));
     cells += fmt::format("{} AS {}, ", cell_sql(columns[i], i, mask_key), value_name(i));
   }

@@ -19,22 +19,28 @@ struct RowFilter {
 
 class Policy {
  public:
-  Policy(const config::Config& config, const config::User& user, const config::Table& table);
+  Policy(const config::Config& config, const config::User& user, const config::Table& settings,
+         const history::Table& table);
 
   [[nodiscard]] const config::User& user() const { return *user_; }
   [[nodiscard]] const config::Table& table() const { return *table_; }
   [[nodiscard]] std::span<const config::Grant* const> grants() const { return grants_; }
 
-  // Whether two names are of one column: by case, outer spaces and the table's aliases.
-  [[nodiscard]] bool same_column(std::string_view a, std::string_view b) const;
+  // Every column that the table has or had, and those that are declared for it.
+  [[nodiscard]] std::span<const history::ColumnLife> known_columns() const { return known_; }
 
-  // Nothing if the grant does not cover the column.
+  // The one of those that varve.toml means by this name; null if there is none.
+  [[nodiscard]] const history::ColumnLife* find_known(std::string_view name) const;
+
+  // Nothing if the grant does not cover the column. A grant that masks anything covers a column
+  // which the table no longer has only by naming it: that may be the masked one, under a former
+  // name.
   [[nodiscard]] std::optional<config::Mask> reveals(const config::Grant& grant,
-                                                    std::string_view column) const;
-  [[nodiscard]] bool writes(const config::Grant& grant, std::string_view column) const;
+                                                    const history::ColumnLife& column) const;
+  [[nodiscard]] bool writes(const config::Grant& grant, const history::ColumnLife& column) const;
 
   // Whether every row that the user sees shows the column as it is.
-  [[nodiscard]] bool is_plain(std::string_view column) const;
+  [[nodiscard]] bool is_plain(const history::ColumnLife& column) const;
 
   // With only the grants that show all of `columns` unmasked, as system time needs.
   [[nodiscard]] Policy unmasked(std::span<const history::ShownColumn> columns) const;
@@ -46,11 +52,9 @@ class Policy {
       std::span<const history::ShownColumn> columns) const;
 
   // Versions (history/resolve.h), with a boolean column verdict_name(g) that says whether grant g
-  // covers the row. `filters` are in the order of the grants. `today` gives the types that they
-  // were written for.
+  // covers the row. `filters` are in the order of the grants.
   [[nodiscard]] std::string judged_sql(std::string_view versions,
                                        std::span<const history::ShownColumn> columns,
-                                       std::span<const history::ShownColumn> today,
                                        std::span<const RowFilter> filters) const;
   static std::string verdict_name(size_t grant);
 
@@ -66,14 +70,19 @@ class Policy {
 
  private:
   // The masks that some row can show the column under, the most revealing first.
-  [[nodiscard]] std::vector<config::Mask> masks_of(std::string_view column) const;
-  [[nodiscard]] bool shows_as_text(std::string_view column) const;
-  [[nodiscard]] std::string shown_under(config::Mask mask, std::string_view column) const;
+  [[nodiscard]] std::vector<config::Mask> masks_of(const history::ColumnLife& column) const;
+  [[nodiscard]] bool shows_as_text(const history::ColumnLife& column) const;
+  [[nodiscard]] std::string shown_under(config::Mask mask, const history::ColumnLife& column) const;
+  [[nodiscard]] history::ColumnLife key_column(const std::string& name) const;
+  [[nodiscard]] bool shows_key() const;
   [[nodiscard]] std::string identity_sql() const;
+  [[nodiscard]] std::string verdict_sql(const RowFilter& filter,
+                                        std::span<const history::ShownColumn> columns) const;
 
   const config::User* user_;
   const config::Table* table_;
   std::vector<const config::Grant*> grants_;
+  std::vector<history::ColumnLife> known_;
   bool lineage_;
 };
 

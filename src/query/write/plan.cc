@@ -14,7 +14,8 @@ namespace {
 Status find_set_columns(WritePlan& plan, std::span<const std::string> visible) {
   for (const auto& name : plan.statement.columns) {
     const auto found = std::ranges::find_if(plan.all, [&](size_t i) {
-      return plan.is_named(i, name) && std::ranges::contains(visible, plan.columns[i].name);
+      return fold_name(plan.columns[i].name) == fold_name(name) &&
+             std::ranges::contains(visible, plan.columns[i].name);
     });
     if (found == plan.all.end()) {
       return fail(write_error("there is no column " + in_quotes(name),
@@ -48,7 +49,7 @@ Status check_writable(const WritePlan& plan) {
 }  // namespace
 
 bool WritePlan::is_named(size_t position, std::string_view name) const {
-  return !name.empty() && fold_name(columns[position].name) == fold_name(name);
+  return !name.empty() && columns[position].is_named(name);
 }
 
 std::vector<size_t> WritePlan::grants_writing(size_t position) const {
@@ -56,9 +57,9 @@ std::vector<size_t> WritePlan::grants_writing(size_t position) const {
   for (size_t g = 0; g < policy->grants().size(); ++g) {
     const config::Grant& grant = *policy->grants()[g];
     const auto shows = [&](size_t i) {
-      return policy->reveals(grant, columns[i].name) == config::Mask::Plain;
+      return policy->reveals(grant, columns[i].life) == config::Mask::Plain;
     };
-    if (policy->writes(grant, columns[position].name) && std::ranges::all_of(key, shows)) {
+    if (policy->writes(grant, columns[position].life) && std::ranges::all_of(key, shows)) {
       writing.push_back(g);
     }
   }
@@ -69,10 +70,18 @@ Result<WritePlan> plan_write(Asker& asker, const config::Table& settings,
                              const WriteStatement& statement) {
   const history::Workspace& workspace = asker.context().workspace();
   WritePlan plan{statement, settings, TRY(asker.open(settings))};
-  if (asker.user() != nullptr) plan.policy.emplace(workspace.config, *asker.user(), settings);
+  if (asker.user() != nullptr)
+    plan.policy.emplace(workspace.config, *asker.user(), settings, *plan.table);
   plan.now = workspace.clock();
   plan.columns = history::columns_of(*plan.table, settings, {});
   for (size_t i = 0; i < plan.columns.size(); ++i) {
+    // The write's own load takes a widening that is still to come, so no value is rounded before
+    // it.
+    history::ShownColumn& column = plan.columns[i];
+    const Type declared =
+        settings.declared_type(settings.resolve_alias(column.name)).value_or(Type{});
+    if (widens(column.type, declared)) column.type = declared;
+
     const auto is_it = [&](const std::string& name) { return plan.is_named(i, name); };
     const bool is_key = std::ranges::any_of(settings.meaning.key, is_it);
     if (is_key) plan.key.push_back(i);

@@ -25,6 +25,8 @@ struct WritePlan {
   std::vector<size_t> set;  // In the statement's order.
 
   [[nodiscard]] bool is(WriteStatement::Verb verb) const { return statement.verb == verb; }
+
+  // Whether varve.toml means the column by this name.
   [[nodiscard]] bool is_named(size_t position, std::string_view name) const;
 
   // The columns that the user must be allowed to write.

@@ -154,12 +154,10 @@ std::string records_sql(const WritePlan& plan, const duck::TableName& asked,
   std::string changed = changed_sql(plan, asked);
   std::string allowed = plan.is(Insert) ? "true" : "n.record IS NOT NULL";
   if (plan.policy) {
-    const auto today = known_columns(*plan.table, plan.settings);
     const std::string history =
         history::versions_sql(*plan.table, plan.columns, {history::View::History});
-    changed = plan.policy->judged_sql(changed, plan.columns, today, filters);
-    allowed +=
-        " AND " + allowed_sql(plan, plan.policy->judged_sql(history, plan.columns, today, filters));
+    changed = plan.policy->judged_sql(changed, plan.columns, filters);
+    allowed += " AND " + allowed_sql(plan, plan.policy->judged_sql(history, plan.columns, filters));
   }
   std::vector<std::string> values;
   std::vector<std::string> identity;

@@ -108,7 +108,7 @@ Result<Written> write(const std::shared_ptr<Asker>& asker, const Entry& entry,
   TRY(check_takes_writes(entry, times));
   TRY(Status(statement.fault));
   // A record holds its whole row, so two writes that read one version would undo each other.
-  std::unique_lock turn(asker->context().write_mutex(*entry.table), std::defer_lock);
+  std::unique_lock turn(asker->context().write_turns()->of(entry.table->name), std::defer_lock);
   while (!turn.try_lock_for(std::chrono::milliseconds(20))) TRY(asker->watchdog().check());
 
   const WritePlan plan = TRY(plan_write(*asker, *entry.table, statement));

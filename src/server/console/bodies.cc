@@ -7,7 +7,6 @@
 #include <initializer_list>
 
 #include "base/text.h"
-#include "query/diff.h"
 
 namespace varve::server::console {
 namespace {
@@ -54,19 +53,6 @@ std::string csv_field(const std::string& text) {
   std::string quoted = "\"";
   for (const char c : field) quoted.append(c == '"' ? 2 : 1, c);
   return quoted + '"';
-}
-
-// Of the key's columns, as the user's table spells them. Empty unless the user sees them all.
-std::vector<std::string> key_json(const config::Config& config, const std::string& user,
-                                  const config::Table& table, const query::Listed& listed) {
-  std::vector<std::string> key;
-  if (!query::shows_key(config, table, {.user = user})) return key;
-  for (const duck::Field& field : listed.columns) {
-    if (std::ranges::contains(table.meaning.key, fold_name(field.name), fold_name)) {
-      key.push_back(json_string(field.name));
-    }
-  }
-  return key;
 }
 
 }  // namespace
@@ -118,9 +104,11 @@ std::string catalog_json(const config::Config& config, const std::string& user,
       if (table.name.sql_schema() != listed.schema || table.name.sql_table() != listed.name) {
         continue;
       }
-      members += fmt::format(R"(,"table":{},"mode":"{}","key":[{}])",
-                             json_string(table.name.text()), config::mode_name(table.meaning.mode),
-                             join(key_json(config, user, table, listed), ","));
+      std::vector<std::string> key;
+      for (const std::string& column : listed.key) key.push_back(json_string(column));
+      members +=
+          fmt::format(R"(,"table":{},"mode":"{}","key":[{}])", json_string(table.name.text()),
+                      config::mode_name(table.meaning.mode), join(key, ","));
     }
     relations.push_back("{" + members + "}");
   }

@@ -1,0 +1,52 @@
+// One column of a table, and the stored columns that hold its values.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/row.h"
+#include "base/widening.h"
+
+namespace varve::history {
+
+// A column as one shape has it. `id` and `type` are those of its widest form.
+//
+// Widening a column adds a form and rewrites nothing. Each value is stored in the narrowest form
+// that holds it, so a row has the same bytes and hashes before and after.
+struct TableColumn : Column {
+  std::vector<Column> narrower;  // Its other forms, narrowest first.
+
+  // The same in every shape that has this column, whatever it is called and however it is stored.
+  // Both are set when the shape is committed.
+  ColumnId identity = 0;
+  std::string first_name;
+
+  // One of its values, as a row holds it.
+  struct Stored {
+    ColumnId id;
+    Type type;
+    std::string_view cell;
+  };
+
+  // The id of its narrowest form, which widening leaves as it is. Layouts list these.
+  [[nodiscard]] ColumnId first_id() const { return narrower.empty() ? id : narrower.front().id; }
+
+  // All of its forms, narrowest first, each under the column's name.
+  [[nodiscard]] std::vector<Column> forms() const;
+
+  // How a cell of `type` is stored. The result points into `cell` or into `room`.
+  [[nodiscard]] Stored to_stored(std::string_view cell, FixedCell& room) const;
+
+  // The reverse. The result points into `stored.cell` or into `room`.
+  [[nodiscard]] std::string_view from_stored(const Stored& stored, FixedCell& room) const;
+
+  // Its value in a row (base/row.h), or nothing for NULL.
+  [[nodiscard]] std::optional<Stored> find_in(std::string_view row) const;
+
+  // The same value as SQL shows it.
+  [[nodiscard]] std::optional<std::string> text_in(std::string_view row) const;
+};
+
+}  // namespace varve::history

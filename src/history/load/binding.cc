@@ -1,0 +1,59 @@
+#include "history/load/binding.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "config/config.h"
+#include "history/load/columns.h"
+
+namespace varve::history {
+namespace {
+
+Error rule_error(const config::Table& settings, std::string message, std::string hint) {
+  return usage_error("bad-config", std::move(message), std::move(hint))
+      .at(std::string(config::kFileName), settings.line);
+}
+
+// A declared or excluded column may be in the files without being in the table.
+bool is_named_in_settings(const std::string& column, const config::Table& settings) {
+  return settings.declared_type(column) ||
+         std::ranges::contains(settings.meaning.exclude, fold_name(column), fold_name);
+}
+
+}  // namespace
+
+Status check_present_names(const Rules& rules, const ColumnLives& columns,
+                           const config::Table& settings) {
+  for (const Column& column : rules.columns()) {
+    const ColumnLife* renamed = columns.renamed_from(column.name);
+    if (renamed == nullptr || is_named_in_settings(column.name, settings)) continue;
+    return fail(
+        rule_error(settings,
+                   fmt::format("a rule mentions {}, which was renamed to {}",
+                               in_quotes(column.name), in_quotes(columns.present_name(*renamed))),
+                   "use the present name in the rule"));
+  }
+  return {};
+}
+
+Result<std::vector<Error>> bind_rules(const Table& table, const config::Table& settings) {
+  const Rules rules = TRY(Rules::compile(settings));
+  std::vector<Error> warnings;
+  if (table.shapes().empty() || table.shapes().back().layouts.empty()) return warnings;
+  const ColumnRegistry registry(settings, table.shapes());
+  const Shape shape = registry.altered(table.shapes().back());
+  TRY(check_present_names(rules, registry.lives(), settings));
+  TRY(rules.check_columns(shape));
+  for (const Column& column : rules.columns()) {
+    if (shape.find(column.name) != nullptr || is_named_in_settings(column.name, settings)) continue;
+    warnings.push_back(rule_error(
+        settings,
+        "a rule mentions " + in_quotes(column.name) + ", which no file has had, so it is NULL",
+        "mend the name, or declare a column that is yet to come"));
+  }
+  return warnings;
+}
+
+}  // namespace varve::history

@@ -1,0 +1,74 @@
+#include "history/upkeep/raw_search.h"
+
+#include "formats/values.h"
+#include "history/load/decoder.h"
+
+namespace varve::history {
+namespace {
+
+// Tells whether a raw file's records are an entity's.
+class RecordMatcher {
+ public:
+  RecordMatcher(const Entity& entity, formats::RecordFile& file,
+                const formats::ReadOptions& options)
+      : entity_(entity),
+        file_(file),
+        splitter_(file.splitter()),
+        one_way_(options, {}),
+        other_way_(options, {.decimal_comma = true, .day_first = true}) {}
+
+  bool matches(std::string_view record) {
+    // A bad record's fields may be out of place, so its text decides.
+    if (!splitter_->split(record, fields_)) return entity_.is_mentioned_in(record);
+    size_t equal = 0;
+    for (const formats::Field& field : fields_.fields) {
+      while (positions_.size() <= field.column) {
+        positions_.push_back(entity_.position(file_.column_name(positions_.size())));
+      }
+      const std::optional<size_t> position = positions_[field.column];
+      if (!position) continue;
+      const Type type = entity_.columns()[*position].type;
+      const auto is_equal = [&](const formats::Value& value) {
+        return value.state == formats::Value::Good &&
+               entity_.has_value(*position, type, value.cell);
+      };
+      formats::Evidence evidence = 0;
+      const formats::Value value = one_way_.parse(type, field, evidence);
+      if (value.state == formats::Value::Null) continue;
+      if (!is_equal(value) && (evidence == 0 || !is_equal(other_way_.parse(type, field, evidence))))
+        return false;
+      ++equal;
+    }
+    return equal == entity_.value_count();
+  }
+
+ private:
+  const Entity& entity_;
+  formats::RecordFile& file_;
+  std::unique_ptr<formats::Splitter> splitter_;
+  formats::ValueParser one_way_;  // A spelling such as 03/04/2021 matches if either reading does.
+  formats::ValueParser other_way_;
+  formats::Fields fields_;
+  std::vector<std::optional<size_t>> positions_;  // By the file's column.
+};
+
+}  // namespace
+
+Result<std::vector<uint64_t>> RawSearch::records_in(std::unique_ptr<store::ObjectReader> object,
+                                                    const lake::FileName& name, size_t most) const {
+  std::vector<uint64_t> found;
+  if (object->info().size == 0) return found;
+  const auto type = formats::file_type(name.suffix);
+  if (!type) return fail(data_error("unknown-format", "Varve cannot read this kind of file", ""));
+  const formats::ReadOptions options = read_options(settings_, shape_);
+  const auto records = TRY(formats::open_records(std::move(object), *type, options));
+  RecordMatcher matcher(entity_, *records, options);
+  for (formats::Chunk chunk; found.size() < most && TRY(records->next(chunk));) {
+    for (size_t i = 0; i < chunk.spans.size() && found.size() < most; ++i) {
+      if (matcher.matches(chunk.record(i))) found.push_back(chunk.first_record + i);
+    }
+  }
+  return found;
+}
+
+}  // namespace varve::history

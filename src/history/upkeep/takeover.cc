@@ -1,0 +1,97 @@
+#include "history/upkeep/takeover.h"
+
+#include "history/upkeep/clean.h"
+#include "history/upkeep/erase.h"
+#include "history/upkeep/mirror.h"
+#include "history/upkeep/residency.h"
+#include "history/upkeep/rewrite.h"
+
+namespace varve::history {
+namespace {
+
+Status seal(Table& table) {
+  return despite_other_writers(table, [&]() -> Status {
+    if (table.is_moving()) return {};
+    delta::Metadata metadata = with_shapes(table.snapshot().metadata, table.shapes());
+    metadata.configuration[kMovedFrom] = table.folder().text();
+    return table.commit({.operation = kRenameOperation,
+                         .time = system_now(),
+                         .metadata = std::move(metadata),
+                         .changes_data = false},
+                        kForever);
+  });
+}
+
+// Whether a folder holds nothing but an earlier state of `table`, or a part of one.
+Result<bool> holds_remains_of(const Table& table, const std::string& folder) {
+  if (TRY(table.store().list(folder, "")).empty()) return false;
+  const delta::Log log(table.store(), folder);
+  const int64_t last = TRY(log.last_version());
+  if (last < 0) return true;
+  if (last > table.snapshot().version) return false;
+  // If the commit has just gone, another process is removing the folder.
+  const Result<delta::Commit> commit = log.read(last);
+  if (!commit && commit.error().kind != ErrorKind::Data) return fail(commit.error());
+  return commit && commit->token == TRY(table.log().read(last)).token;
+}
+
+Status remove_remains(Table& table, const config::Table& settings) {
+  if (table.snapshot().version < 0) return {};
+  for (const config::TableName& name : settings.earlier_names()) {
+    if (!TRY(holds_remains_of(table, name.text() + "/"))) continue;
+    // A move that was cut short may have left commits waiting outside the log.
+    TRY(copy_history(table, table));
+    TRY(remove_history(table.store(), name));
+  }
+  return {};
+}
+
+}  // namespace
+
+Status take_over(const Workspace& workspace, const config::Table& settings, Table& table) {
+  if (settings.continues.empty()) return {};
+  if (table.folder() != settings.name) {
+    Table own = TRY(Table::open(workspace.history, settings.name));
+    const Status moved = seal(table).and_then([&] { return copy_history(table, own); });
+    // Another process that does the same may have finished, and taken the old files away.
+    TRY(own.refresh());
+    if (own.snapshot().version < 0) return moved;
+    table = std::move(own);
+  }
+  TRY(remove_remains(table, settings));
+  for (const Table& separate : TRY(separate_histories(workspace, settings, table)))
+    TRY(inherit_erasures(workspace, settings, separate, table));
+  return {};
+}
+
+Result<Table> open_for_writing(const Workspace& workspace, const config::Table& settings,
+                               bool plan) {
+  TRY(check_residency(workspace, settings));
+  Table table = TRY(Table::find(workspace.history, settings));
+  if (!plan) TRY(take_over(workspace, settings, table));
+  return table;
+}
+
+Status remove_left_behind(const std::shared_ptr<store::ObjectStore>& history,
+                          const config::Table& settings) {
+  if (settings.continues.empty()) return {};
+  Table table = TRY(Table::open(history, settings.name));
+  return remove_remains(table, settings);
+}
+
+Result<std::vector<Table>> separate_histories(const Workspace& workspace,
+                                              const config::Table& settings, const Table& table) {
+  std::vector<Table> separate;
+  for (const config::TableName& name : settings.earlier_names()) {
+    Result<Table> other = Table::open(workspace.history, name);
+    // What is damaged must not stop the table that is in use; `varve check` names it.
+    if (!other && other.error().kind == ErrorKind::Data) continue;
+    if (!other) return fail(other.error());
+    const delta::Snapshot& snapshot = other->snapshot();
+    if (snapshot.version >= 0 && snapshot.metadata.id != table.snapshot().metadata.id)
+      separate.push_back(*std::move(other));
+  }
+  return separate;
+}
+
+}  // namespace varve::history
