@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <ctime>
 
 #include "base/descriptor.h"
 #include "base/hash.h"
@@ -32,23 +33,59 @@ Status make_folders(const std::string& path) {
   return sync_folder(parent_of(path));
 }
 
+Instant instant_of(const timespec& time) { return time.tv_sec * kSecond + time.tv_nsec / 1000; }
+
+bool operator==(const timespec& a, const timespec& b) {
+  return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
+}
+
+// A writer can put the modification time back, but not the change time. That also moves when the
+// file gains or loses a name or has its permissions changed, which leaves its bytes alone.
+bool was_written(const struct stat& before, const struct stat& now) {
+  if (now.st_size != before.st_size || now.st_mtim != before.st_mtim) return true;
+  return now.st_ctim != before.st_ctim && now.st_nlink == before.st_nlink &&
+         now.st_mode == before.st_mode && now.st_uid == before.st_uid &&
+         now.st_gid == before.st_gid;
+}
+
+// Makes sure that any write which a reader could see a part of will move the file's times. A write
+// sets them as it starts, and by a clock that ticks only every few milliseconds. So this waits for
+// the tick after the last change, and then for a write that is still under way: seeking to data
+// takes the lock that such a write holds.
+void wait_for_writers(const Descriptor& file, const struct stat& status) {
+  constexpr off_t kPage = 4096;  // A smaller file is copied in one step.
+  constexpr Duration kLongestTick = 10 * kMillisecond;
+  if (status.st_size <= kPage) return;
+  for (timespec now{}; clock_gettime(CLOCK_REALTIME_COARSE, &now) == 0;) {
+    const Duration ahead = instant_of(status.st_ctim) - instant_of(now);
+    if (ahead < 0 || ahead > kLongestTick) break;
+    sleep_for(kMillisecond / 2);
+  }
+  lseek(file.get(), 0, SEEK_DATA);
+}
+
+// An open file shows what is written to it later, so each read is checked against how it was.
 class LocalReader final : public ObjectReader {
  public:
-  LocalReader(Descriptor file, ObjectInfo info, std::string path)
-      : file_(std::move(file)), info_(std::move(info)), path_(std::move(path)) {}
+  LocalReader(Descriptor file, const struct stat& opened, std::string key, std::string path)
+      : file_(std::move(file)),
+        opened_(opened),
+        info_(info_of(std::move(key), opened)),
+        path_(std::move(path)) {}
 
   [[nodiscard]] const ObjectInfo& info() const override { return info_; }
 
   Status read(uint64_t offset, std::span<char> into) override {
     const ssize_t got = file_.read_at(offset, into);
-    if (got < 0) return fail(os_error("read", path_));
-    if (static_cast<size_t>(got) == into.size()) return {};
-    return fail({ErrorKind::Conflict, "file-changed", "the file shrank while it was being read",
-                 "run again once it is complete", path_});
+    struct stat now{};
+    if (got < 0 || fstat(file_.get(), &now) != 0) return fail(os_error("read", path_));
+    if (static_cast<size_t>(got) == into.size() && !was_written(opened_, now)) return {};
+    return fail(file_changed(path_));
   }
 
  private:
   Descriptor file_;
+  struct stat opened_;
   ObjectInfo info_;
   std::string path_;
 };
@@ -148,7 +185,8 @@ class LocalStore final : public ObjectStore {
     struct stat status{};
     if (!file || fstat(file.get(), &status) != 0) return fail(os_error("open", path));
     if (!S_ISREG(status.st_mode)) return fail(os_error("open", path, EISDIR));
-    return std::make_unique<LocalReader>(std::move(file), info_of(std::string(key), status), path);
+    wait_for_writers(file, status);
+    return std::make_unique<LocalReader>(std::move(file), status, std::string(key), path);
   }
 
   Result<std::unique_ptr<ObjectWriter>> write(std::string_view key, WriteMode mode) override {

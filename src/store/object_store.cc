@@ -41,6 +41,11 @@ Status ObjectStore::put(std::string_view key, std::string_view bytes, WriteMode 
   return object->finish();
 }
 
+Error file_changed(std::string url) {
+  return {ErrorKind::Conflict, "file-changed", "the file changed while it was being read",
+          "run again once it is complete", std::move(url)};
+}
+
 Result<std::string> checksum_of(ObjectReader& object) { return read_through(object, nullptr); }
 
 Result<std::string> copy_bytes(ObjectReader& object, ObjectWriter& copy) {

@@ -97,6 +97,9 @@ class ObjectStore {
   Status put(std::string_view key, std::string_view bytes, WriteMode mode);
 };
 
+// The Conflict of an object that was written to or replaced while it was being read.
+Error file_changed(std::string url);
+
 // Reads the whole object for its Checksum (base/hash.h).
 Result<std::string> checksum_of(ObjectReader& object);
 

@@ -246,6 +246,9 @@ Result<ObjectInfo> Bucket::get(const std::string& key, uint64_t offset, std::spa
   });
   if (info || info.error().code != kEmptyRange) return info;
 
+  // The range lay within the version that has the stamp, so this is another and shorter one.
+  if (!stamp.empty()) return fail(file_changed(url(key)));
+
   // No range lies within an empty object.
   const auto reply = TRY(state_->head(key));
   if (reply.GetContentLength() != 0) return fail(cut_short("read", url(key)));

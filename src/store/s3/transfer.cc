@@ -55,10 +55,7 @@ class Reader final : public ObjectReader {
                                                                            : found.error());
   }
 
-  [[nodiscard]] Error changed() const {
-    return {ErrorKind::Conflict, "file-changed", "the file changed while it was being read",
-            "run again once it is complete", bucket_->url(key_)};
-  }
+  [[nodiscard]] Error changed() const { return file_changed(bucket_->url(key_)); }
 
   std::shared_ptr<Bucket> bucket_;
   std::string key_;
