@@ -17,6 +17,9 @@ inline constexpr std::string_view kId = "_origin_id";          // Streams only.
 inline constexpr std::string_view kTime = "_origin_time";      // Streams only.
 inline constexpr std::string_view kKey = "_origin_key";        // A partition key or message group.
 
+// Marks a record whose values `ingest` has put in Varve's own spelling. It is never a column.
+inline constexpr std::string_view kSpelling = "_origin_spelling";
+
 // DynamoDB only. In `changes` mode, kTime stands in for `time` and kRemove for `deleted`.
 inline constexpr std::string_view kOp = "_origin_op";
 inline constexpr std::string_view kRemove = "REMOVE";

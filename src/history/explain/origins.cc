@@ -23,7 +23,8 @@ Result<Origin> origin_in(formats::RecordFile& file, std::string_view record) {
   Origin found;
   for (const formats::Field& field : fields.fields) {
     const std::string name = file.column_name(field.column);
-    if (origin::is_column(name) && field.kind != formats::Field::Null) {
+    if (origin::is_column(name) && name != origin::kSpelling &&
+        field.kind != formats::Field::Null) {
       found.emplace_back(short_name(name), field.text);
     }
   }

@@ -118,6 +118,7 @@ Target ColumnRegistry::target(std::string_view name_in_file) {
   Target target{.folded = fold_name(name)};
   target.column = {0, std::move(name), type};
   target.is_origin = origin::is_column(target.folded);
+  if (target.folded == origin::kSpelling) return target;
   if (target.is_origin && meaning.mode == config::Mode::Snapshot && !is_declared(target, table_))
     return target;
   if (std::ranges::contains(meaning.exclude, target.folded, fold_name)) return target;
