@@ -1,6 +1,9 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/text.h"
+#include "formats/csv_doubts.h"
 #include "formats/csv_field.h"
 #include "formats/csv_header.h"
 #include "formats/encoding.h"
@@ -17,15 +20,63 @@ struct Layout {
   bool known_utf8;
   std::vector<std::string> names;
   std::vector<uint32_t> column_at;  // For each field that a record may have.
+  std::string rival;                // As in CsvHeader.
+};
+
+// Tells a record that has the header's names, in another order, case or quoting, as files do that
+// were joined. The rows below it may well have their columns in that order.
+class HeaderEcho {
+ public:
+  explicit HeaderEcho(std::span<const std::string> names) {
+    // A record can hold numbers and single letters by chance.
+    const auto is_word = [](const std::string& name) {
+      return name.size() > 1 && !is_numeric(name);
+    };
+    if (names.size() < 2 || std::ranges::none_of(names, is_word)) return;
+    for (const std::string& name : names) {
+      folded_.push_back(fold_name(name));
+      initials_ |= initial_of(name);
+    }
+    std::ranges::sort(folded_);
+  }
+
+  [[nodiscard]] bool matches(std::span<const Field> fields) const {
+    if (fields.size() != folded_.size() || fields.empty()) return false;
+    for (const Field& field : fields) {
+      if ((initial_of(field.text) & initials_) == 0) [[likely]]
+        return false;
+    }
+    std::vector<std::string> values;
+    for (const Field& field : fields) {
+      if (!std::ranges::binary_search(folded_, values.emplace_back(fold_name(field.text))))
+        return false;
+    }
+    std::ranges::sort(values);
+    return values == folded_;
+  }
+
+ private:
+  // One bit for each ASCII letter in either case, one for all digits, and one for all else.
+  static uint32_t initial_of(std::string_view text) {
+    while (text.starts_with(' ')) text.remove_prefix(1);
+    if (text.empty()) return 0;
+    const auto letter = static_cast<uint8_t>((text.front() | 0x20) - 'a');
+    return uint32_t{1} << (letter < 26 ? letter : is_digit(text.front()) ? 26 : 27);
+  }
+
+  std::vector<std::string> folded_;
+  uint32_t initials_ = 0;
 };
 
 class CsvSplitter final : public Splitter {
  public:
-  explicit CsvSplitter(Layout layout) : layout_(std::move(layout)), decoder_(layout_.known_utf8) {}
+  explicit CsvSplitter(Layout layout)
+      : layout_(std::move(layout)), echo_(layout_.names), decoder_(layout_.known_utf8) {}
 
   Status split(std::string_view record, Fields& out) override {
     out.evidence = 0;
     out.missing = 0;
+    const bool is_rival = record == layout_.rival;
     if (!find_field_ends(record, layout_.delimiter, ends_)) {
       const auto decoded = decoder_.decode(record, out.evidence);
       if (!decoded) {
@@ -35,7 +86,14 @@ class CsvSplitter final : public Splitter {
       if (decoded->data() != record.data()) find_field_ends(*decoded, layout_.delimiter, ends_);
       record = *decoded;
     }
-    return take_fields(record, out);
+    Status status = take_fields(record, out);
+    if (!is_rival && !echo_.matches(out.fields)) [[likely]]
+      return status;
+    const auto name_of = [](const Field& field) { return fold_name(field.text); };
+    if (!std::ranges::equal(out.fields, layout_.names, {}, name_of, fold_name))
+      return fail(second_header());
+    return fail(data_error("repeated-header", "this row is the header again, spelled otherwise",
+                           "take the row out, or leave it out with skip_rows"));
   }
 
  private:
@@ -86,6 +144,7 @@ class CsvSplitter final : public Splitter {
   }
 
   Layout layout_;
+  HeaderEcho echo_;
   RecordDecoder decoder_;
   Buffer<uint32_t> ends_;
   Buffer<char> scratch_;
@@ -94,7 +153,9 @@ class CsvSplitter final : public Splitter {
 class CsvFile final : public RecordFile {
  public:
   CsvFile(std::unique_ptr<TextSource> source, const CsvHeader& header)
-      : layout_{header.syntax.delimiter, source->known_utf8()},
+      : layout_{.delimiter = header.syntax.delimiter,
+                .known_utf8 = source->known_utf8(),
+                .rival = header.rival},
         evidence_(header.evidence),
         // A value in a table of one column may well equal its name.
         lines_(std::move(source),
@@ -105,6 +166,7 @@ class CsvFile final : public RecordFile {
     }
     signature_ = fmt::format("csv 1 {} {:d}", layout_.delimiter, layout_.known_utf8);
     for (const std::string& name : header.names) signature_.append(1, '\0').append(name);
+    signature_.append(1, '\n').append(header.rival);
   }
 
   Result<bool> next(Chunk& chunk) override { return lines_.next(chunk); }

@@ -8,11 +8,8 @@
 #include <tuple>
 
 #include "base/text.h"
-#include "formats/csv_field.h"
-#include "formats/encoding.h"
+#include "formats/csv_doubts.h"
 #include "formats/limits.h"
-#include "formats/line_reader.h"
-#include "formats/spaces.h"
 
 namespace varve::formats {
 namespace {
@@ -20,92 +17,9 @@ namespace {
 constexpr size_t kSampleRows = 100;  // Looked at for the shape of the table.
 constexpr size_t kMaxTitleRows = 1000;
 
-struct Row {
-  std::string_view text;
-  bool after_blank = false;
-  std::vector<std::string> cells;  // Trimmed.
+using Row = CsvRow;
 
-  [[nodiscard]] size_t filled() const { return cells.size() - std::ranges::count(cells, ""); }
-
-  // Without the empty cells at its end.
-  [[nodiscard]] size_t width() const {
-    size_t width = cells.size();
-    while (width > 0 && cells[width - 1].empty()) --width;
-    return width;
-  }
-
-  [[nodiscard]] bool has_number() const {
-    return std::ranges::any_of(cells, [](const std::string& cell) {
-      return std::ranges::any_of(cell, is_digit) &&
-             cell.find_first_not_of("0123456789+-.,:;/| \t") == cell.npos;
-    });
-  }
-
-  [[nodiscard]] size_t count_named(std::span<const std::string> folded_names) const {
-    if (folded_names.empty()) return 0;
-    return std::ranges::count_if(cells, [&](const std::string& cell) {
-      return std::ranges::contains(folded_names, fold_name(cell));
-    });
-  }
-};
-
-// The head's rows under one delimiter, split when first asked for.
-class Rows {
- public:
-  Rows(const CsvHead& head, char delimiter)
-      : head_(head), syntax_{delimiter}, decoder_(head.known_utf8) {
-    ScanState state;
-    find_record_ends(head.text, syntax_, state, ends_);
-    if (head.whole_file && !state.quoted) ends_.push_back(head.text.size());
-  }
-
-  // Reads up to `count` rows from row `first` on. Valid until the next call.
-  std::span<const Row> from(size_t first, size_t count) {
-    while (rows_.size() < first + count && next_end_ < ends_.size()) read_row();
-    const auto rest = std::span(rows_).subspan(std::min(first, rows_.size()));
-    return rest.first(std::min(count, rest.size()));
-  }
-
- private:
-  void read_row() {
-    const size_t begin = next_end_ == 0 ? 0 : ends_[next_end_ - 1] + 1;
-    const std::string_view text = head_.text.substr(begin, ends_[next_end_++] - begin);
-    if (!is_blank(text, syntax_)) {
-      rows_.push_back({text, std::exchange(after_blank_, false), split_cells(text)});
-    } else if (begin == 0 || !head_.text.substr(begin - 1).starts_with("\r\n")) {
-      after_blank_ = true;
-    }
-  }
-
-  std::vector<std::string> split_cells(std::string_view text) {
-    Evidence ignored = 0;
-    text = decoder_.decode(text, ignored).value_or(text);
-    Buffer<uint32_t> ends;
-    scalar::find_field_ends(text, syntax_.delimiter, ends);
-    ends.resize(std::min(ends.size(), 2 * kMaxColumns));
-    std::string scratch(text.size(), '\0');
-    char* room = scratch.data();
-    std::vector<std::string> cells;
-    size_t begin = 0;
-    for (const uint32_t end : ends) {
-      std::string_view cell = trim(text.substr(begin, end - begin));
-      if (cell.starts_with('"')) cell = unquote(cell, syntax_.delimiter, room).value_or(cell);
-      cells.emplace_back(trim_spaces(cell));
-      begin = end + 1;
-    }
-    return cells;
-  }
-
-  const CsvHead& head_;
-  Syntax syntax_;
-  RecordDecoder decoder_;
-  Buffer<uint32_t> ends_;
-  size_t next_end_ = 0;
-  bool after_blank_ = false;
-  std::vector<Row> rows_;
-};
-
-std::optional<size_t> first_naming_keys(Rows& rows, const ReadOptions& options) {
+std::optional<size_t> first_naming_keys(CsvRows& rows, const ReadOptions& options) {
   for (size_t i = 0; i < kMaxTitleRows && !rows.from(i, 1).empty(); ++i) {
     const Row& row = rows.from(i, 1).front();
     const auto named = [&row](const auto& names) { return row.count_named(names) > 0; };
@@ -128,7 +42,7 @@ size_t usual_width(std::span<const Row> rows) {
 
 // With no key to look for. Rows are passed over only when they are plainly titles, since taking a
 // record for the header would lose it unseen, while taking a title for it fails on the next line.
-std::optional<size_t> first_below_titles(Rows& all, const ReadOptions& options) {
+std::optional<size_t> first_below_titles(CsvRows& all, const ReadOptions& options) {
   const auto rows = all.from(0, kSampleRows);
   if (rows.empty()) return {};
   const auto known = [&](const Row& row) { return row.count_named(options.known_names); };
@@ -148,10 +62,37 @@ std::optional<size_t> first_below_titles(Rows& all, const ReadOptions& options) 
 // The file as one delimiter shows it.
 struct Reading {
   char delimiter;
+  std::vector<Row> titles;
   std::vector<Row> rows;  // The header, then a sample of records.
 
+  // Whether the other takes this header for a title only because the records are short of it,
+  // while their values hold the other's delimiter. A real title has no such table under it.
+  [[nodiscard]] bool is_passed_over_by(const Reading& other) const {
+    const Row& header = rows.front();
+    const auto is_record = [&](const Row& row) {
+      return row.cells.size() > 1 && row.width() <= header.cells.size();
+    };
+    const char* const other_header = other.rows.front().text.data();
+    const auto same_row =
+        std::ranges::find(rows, other_header, [](auto& row) { return row.text.data(); });
+    return same_row != rows.begin() && same_row != rows.end() && is_record(*same_row) &&
+           !same_row->after_blank && 2 * std::ranges::count_if(rows, is_record) > std::ssize(rows);
+  }
+
+  [[nodiscard]] bool is_likelier_than(const Reading& other, const ReadOptions& options,
+                                      std::string_view head) const {
+    const auto known = [&](const Reading& one) {
+      return one.rows.front().count_named(options.known_names);
+    };
+    if (options.header_names.empty() && known(*this) == known(other) &&
+        (is_passed_over_by(other) || other.is_passed_over_by(*this)))
+      return is_passed_over_by(other);
+    return rank(options, head) > other.rank(options, head);
+  }
+
   // Higher is more likely.
-  [[nodiscard]] auto rank(const ReadOptions& options, std::string_view head) const {
+  using Rank = std::tuple<ptrdiff_t, size_t, bool, double, size_t>;
+  [[nodiscard]] Rank rank(const ReadOptions& options, std::string_view head) const {
     const Row& header = rows.front();
     const auto fits = [&](const Row& row) {
       return row.width() <= header.cells.size() && row.cells.size() >= header.width();
@@ -210,7 +151,8 @@ Status check_names(std::span<const std::string> names) {
   return seen.size() > kMaxColumns ? fail(too_many_columns()) : Status();
 }
 
-Result<CsvHeader> describe(const Reading& reading, const CsvHead& head) {
+Result<CsvHeader> describe(const Reading& reading, const CsvHead& head,
+                           const ReadOptions& options) {
   const std::string_view text = reading.rows.front().text;
   CsvHeader header{.syntax = {reading.delimiter},
                    .text = std::string(text),
@@ -219,7 +161,14 @@ Result<CsvHeader> describe(const Reading& reading, const CsvHead& head) {
   if (reading.delimiter == ';') header.evidence = kSemicolons;
   const std::string_view after = head.text.substr(header.end, 3);
   if (after.starts_with('\r') && !after.contains('\n')) header.syntax.line_end = '\r';
-  header.line += std::ranges::count(head.text.substr(0, header.end), header.syntax.line_end);
+  const auto line_at = [&](const char* place) -> uint64_t {
+    return 1 + std::count(head.text.data(), place, header.syntax.line_end);
+  };
+  header.line = line_at(head.text.data() + header.end);
+
+  const HeaderChoice choice{reading.titles, reading.rows, options};
+  TRY(check_header(choice, [&](const Row& row) { return line_at(row.text.data()); }));
+  if (const Row* rival = find_rival_header(choice)) header.rival = rival->text;
 
   Status status = check_names(header.names);
   if (status && !is_ascii(text)) {
@@ -259,18 +208,18 @@ Result<CsvHeader> find_csv_header(const CsvHead& head, const ReadOptions& option
 
   std::optional<Reading> best;
   for (const char delimiter : delimiters) {
-    Rows rows(body, delimiter);
+    CsvRows rows(body, delimiter);
     const auto header = options.header_names.empty() ? first_below_titles(rows, options)
                                                      : first_naming_keys(rows, options);
     if (!header) continue;
-    const auto sample = rows.from(*header, kSampleRows);
-    Reading reading{delimiter, {sample.begin(), sample.end()}};
-    if (!best || reading.rank(options, head.text) > best->rank(options, head.text)) {
-      best = std::move(reading);
-    }
+    const auto sample = rows.from(0, *header + kSampleRows);
+    Reading reading{delimiter,
+                    {sample.begin(), sample.begin() + *header},
+                    {sample.begin() + *header, sample.end()}};
+    if (!best || reading.is_likelier_than(*best, options, head.text)) best = std::move(reading);
   }
   if (!best) return fail(no_header(body, options).at({}, 1));
-  return describe(*best, head);
+  return describe(*best, head, options);
 }
 
 }  // namespace varve::formats

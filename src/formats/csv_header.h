@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "formats/csv_rows.h"
 #include "formats/evidence.h"
 #include "formats/options.h"
 #include "formats/scanner.h"
@@ -21,13 +22,9 @@ struct CsvHeader {
 
   // One for each field that a record may have. Under an empty name there must be no value.
   std::vector<std::string> names;
-};
 
-struct CsvHead {
-  std::string_view text;
-  bool whole_file;
-  bool known_utf8;
-  char usual_delimiter;  // For the file's suffix.
+  // A row further down that looks like a header too, as it stands in the file. Empty if none does.
+  std::string rival;
 };
 
 Result<CsvHeader> find_csv_header(const CsvHead& head, const ReadOptions& options);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <ctime>
 #include <span>
 
 #include "base/text.h"
@@ -69,16 +68,6 @@ struct Reader {
   }
 
   bool year(int& value) { return digits_ahead() == 4 && number(4, 4, value); }
-
-  // Nothing if it is finer than a microsecond.
-  std::optional<Duration> fraction() {
-    Duration value = 0, unit = kSecond;
-    for (int digit = 0; number(1, 1, digit); value += digit * unit) {
-      unit /= 10;
-      if (unit == 0 && digit != 0) return {};
-    }
-    return unit == kSecond ? std::nullopt : std::optional(value);
-  }
 };
 
 std::optional<Day> read_date(Reader& in, bool day_first) {
@@ -103,7 +92,7 @@ std::optional<Day> read_date(Reader& in, bool day_first) {
 
 std::optional<Duration> read_time(Reader& in) {
   int hour = 0, minute = 0, second = 0;
-  bool has_minutes = true;
+  bool has_minutes = true, has_seconds = true;
   if (in.digits_ahead() == 6) {
     in.number(2, 2, hour);
     in.number(2, 2, minute);
@@ -111,11 +100,14 @@ std::optional<Duration> read_time(Reader& in) {
   } else {
     if (!in.number(1, 2, hour)) return {};
     has_minutes = in.take(":");
-    if (has_minutes && (!in.number(2, 2, minute) || (in.take(":") && !in.number(2, 2, second))))
-      return {};
+    if (has_minutes && !in.number(2, 2, minute)) return {};
+    has_seconds = has_minutes && in.take(":");
+    if (has_seconds && !in.number(2, 2, second)) return {};
   }
   const bool has_fraction = has_minutes && (in.take(".") || in.take(","));
-  const auto fraction = has_fraction ? in.fraction() : 0;
+  const auto fraction = has_fraction ? take_fraction(in.rest) : 0;
+  // 14:30.5 is half a minute to ISO 8601, and minutes and seconds to a spreadsheet.
+  if (!has_seconds && fraction != 0) return {};
   in.skip(" ");
   const bool pm = in.take("pm") || in.take("p.m.");
   if (pm || in.take("am") || in.take("a.m.")) {
@@ -142,7 +134,7 @@ std::optional<Duration> read_zone(Reader& in) {
 }
 
 // Adds what follows a date.
-std::optional<Moment> with_time_and_zone(Moment moment, Reader in) {
+std::optional<Moment> read_time_and_zone(Moment moment, Reader in) {
   if (in.rest.empty()) return moment;
   in.skip(" ,");
   if (!in.take("t")) in.take("at ");
@@ -166,8 +158,6 @@ std::string simplified(std::string_view text) {
   return simple;
 }
 
-constexpr size_t kLongestMoment = 100;
-
 }  // namespace
 
 std::optional<Moment> parse_moment(std::string_view text, bool day_first) {
@@ -175,53 +165,21 @@ std::optional<Moment> parse_moment(std::string_view text, bool day_first) {
   const std::string simple = simplified(text);
   Reader in{simple};
   const auto day = read_date(in, day_first);
-  return day ? with_time_and_zone({*day}, in) : std::nullopt;
+  return day ? read_time_and_zone({*day}, in) : std::nullopt;
 }
 
-std::optional<Moment> parse_moment_as(std::string_view text, const std::string& format) {
-  if (text.size() > kLongestMoment) return {};
-  if (format == "%s") {  // strptime would go through the host's zone.
-    const auto seconds = parse_integer(text);
-    constexpr int64_t kYear10000 = 253'402'300'800;
-    if (!seconds || *seconds >= kYear10000 || *seconds < -kYear10000 / 5) return {};
-    const Day day = day_of(*seconds * kSecond);
-    return Moment{day, *seconds * kSecond - start_of(day)};
-  }
-
-  const std::string terminated(text);
-  std::tm parts{.tm_mday = 1};
-  const size_t split = format.find("%f");
-  const char* rest = strptime(terminated.c_str(), format.substr(0, split).c_str(), &parts);
-  std::optional<Duration> fraction = 0;
-  if (rest != nullptr && split != format.npos) {
-    Reader in{rest};
-    fraction = in.fraction();
-    rest = strptime(in.rest.data(), format.c_str() + split + 2, &parts);
-  }
-  // strptime takes 21 for the year 21, and stops in the middle of a number that is too long.
-  const int year = parts.tm_year + 1900;
-  if (rest == nullptr || is_digit(*rest) || !fraction || parts.tm_sec > 59) return {};
-  const auto day = to_day({year, parts.tm_mon + 1, parts.tm_mday});
-  if (!day || (year < 1000 && !text.contains(std::to_string(10'000 + year).substr(1)))) return {};
-  const Duration time = parts.tm_hour * kHour + parts.tm_min * kMinute + parts.tm_sec * kSecond;
-  return with_time_and_zone({*day, time + *fraction, parts.tm_gmtoff * kSecond},
-                            {simplified(text.substr(rest - terminated.c_str()))});
+std::optional<Moment> with_time_and_zone(Moment moment, std::string_view rest) {
+  return read_time_and_zone(moment, {simplified(rest)});
 }
 
-bool is_date_format(std::string_view format) {
-  if (format == "%s") return true;
-  bool has_year = false;
-  for (size_t at = 0; (at = format.find('%', at)) != format.npos; ++at) {
-    at = format.find_first_not_of("-_", at + 1);
-    if (at == format.npos || !std::string_view("aAbBdDefFhHIjmMpRSTyYz%").contains(format[at]))
-      return false;
-    has_year = has_year || std::string_view("DFyY").contains(format[at]);
+std::optional<Duration> take_fraction(std::string_view& text) {
+  Duration value = 0, unit = kSecond;
+  for (; !text.empty() && is_digit(text.front()); text.remove_prefix(1)) {
+    unit /= 10;
+    if (unit == 0 && text.front() != '0') return {};
+    value += (text.front() - '0') * unit;
   }
-  return has_year;
-}
-
-bool puts_day_first(std::string_view format) {
-  return format.find_first_of("de") < format.find_first_of("mbBDF");
+  return unit == kSecond ? std::nullopt : std::optional(value);
 }
 
 }  // namespace varve::formats

@@ -23,11 +23,15 @@ struct Moment {
 // between 03/04/2021 and 04/03/2021, and a date that needs the other order is none.
 std::optional<Moment> parse_moment(std::string_view text, bool day_first);
 
-// By a strptime format, with %f for a fraction of a second. A time and a zone may follow a format
-// that has none.
-std::optional<Moment> parse_moment_as(std::string_view text, const std::string& format);
+// Adds to a date the time and the zone that follow it in `rest`. Nothing unless that is all there
+// is, or if the moment has a time already and `rest` has another.
+std::optional<Moment> with_time_and_zone(Moment moment, std::string_view rest);
 
-bool is_date_format(std::string_view format);
-bool puts_day_first(std::string_view format);
+// Takes the digits at the start of `text` as a fraction of a second. Nothing if there are none, or
+// if they are finer than a microsecond.
+std::optional<Duration> take_fraction(std::string_view& text);
+
+// No longer text is tried as a date.
+inline constexpr size_t kLongestMoment = 100;
 
 }  // namespace varve::formats

@@ -24,7 +24,7 @@ std::string choose_encoding(std::string_view head, std::string_view declared);
 std::unique_ptr<Codec> make_decoder(const std::string& encoding);
 
 // For files that do not say what they are in: a record is UTF-8 if it can be, or else Windows-1252.
-// settle() refuses a file that has both.
+// check_settled() refuses a file that has both.
 class RecordDecoder {
  public:
   explicit RecordDecoder(bool known_utf8) : known_utf8_(known_utf8) {}

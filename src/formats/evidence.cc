@@ -1,11 +1,11 @@
 #include "formats/evidence.h"
 
+#include <optional>
+
 #include "base/text.h"
 
 namespace varve::formats {
 namespace {
-
-using Witnesses = std::function<Witness(Evidence bit)>;
 
 std::string shown(const Witness& witness, std::string_view otherwise) {
   return witness.text.empty() ? std::string(otherwise) : in_quotes(witness.text);
@@ -19,57 +19,97 @@ std::string with_line(const Witness& witness, std::string_view otherwise) {
 // Two ways to write one kind of value.
 struct Choice {
   Evidence no, yes;
+  Evidence unsure;  // The spellings that could be either.
   std::string_view no_name, yes_name, code, hint;
 
-  [[nodiscard]] Error error(std::string message, uint64_t line) const {
-    return data_error(std::string(code), std::move(message), std::string(hint)).at({}, line);
+  [[nodiscard]] bool shows_both(Evidence evidence) const {
+    return (evidence & no) != 0 && (evidence & yes) != 0;
   }
 
-  // Whether the file is written the `yes` way. `unsure` are the bits that need an answer.
-  [[nodiscard]] Result<bool> decide(Evidence evidence, Evidence unsure, bool assumed,
-                                    const Witnesses& witness) const {
-    if ((evidence & no) != 0 && (evidence & yes) != 0) {
+  // Whether the file is written the `yes` way. Nothing if it shows neither way, or both.
+  [[nodiscard]] std::optional<bool> answer(FileEvidence evidence) const {
+    if ((evidence.all() & (no | yes)) == 0 || shows_both(evidence.all())) return {};
+    return (evidence.all() & yes) != 0;
+  }
+
+  [[nodiscard]] bool decide(FileEvidence evidence, bool assumed) const {
+    return (evidence.kept & unsure) == 0 ? assumed : answer(evidence).value_or(assumed);
+  }
+
+  [[nodiscard]] Status check(FileEvidence evidence, const Witnesses& witness) const {
+    const Evidence in_doubt = answer(evidence) ? 0 : evidence.kept & unsure;
+    if (in_doubt == 0 && !shows_both(evidence.kept)) return {};
+    if (shows_both(evidence.all())) {
       const Witness first = witness(no), second = witness(yes);
-      return fail(error(with_line(first, "one value") + " is written " + std::string(no_name) +
-                            ", but " + with_line(second, "another") + " " + std::string(yes_name),
-                        std::max(first.line, second.line)));
+      return refuse(with_line(first, "one value") + " is written " + std::string(no_name) +
+                        ", but " + with_line(second, "another") + " " + std::string(yes_name),
+                    std::max(first.line, second.line));
     }
-    unsure &= evidence;
-    if (unsure == 0) return assumed;
-    if ((evidence & (no | yes)) != 0) return (evidence & yes) != 0;
-    const Witness value = witness(static_cast<Evidence>(unsure & -unsure));
-    return fail(error(shown(value, "a value") + " could be written " + std::string(no_name) +
-                          " or " + std::string(yes_name) + ", and nothing in the file says which",
-                      value.line));
+    const Witness value = witness(static_cast<Evidence>(in_doubt & -in_doubt));
+    return refuse(shown(value, "a value") + " could be written " + std::string(no_name) + " or " +
+                      std::string(yes_name) + ", and nothing in the file says which",
+                  value.line);
+  }
+
+  [[nodiscard]] Status refuse(std::string message, uint64_t line) const {
+    return fail(data_error(std::string(code), std::move(message), std::string(hint)).at({}, line));
   }
 };
 
 constexpr Choice kDecimalMark{
-    kDecimalPoint,          kDecimalComma,
-    "with a decimal point", "with a decimal comma",
-    "ambiguous-number",     R"(set decimal_mark = "." or decimal_mark = "," for this table)"};
+    .no = kDecimalPoint,
+    .yes = kDecimalComma,
+    .unsure = kUnsureComma | kUnsurePoint,
+    .no_name = "with a decimal point",
+    .yes_name = "with a decimal comma",
+    .code = "ambiguous-number",
+    .hint = R"(set decimal_mark = "." or decimal_mark = "," for this table)"};
 constexpr Choice kDateOrder{
-    kMonthFirst,      kDayFirst,
-    "month first",    "day first",
-    "ambiguous-date", R"(set date_format = "%d/%m/%Y" or date_format = "%m/%d/%Y" for this table)"};
+    .no = kMonthFirst,
+    .yes = kDayFirst,
+    .unsure = kUnsureDate,
+    .no_name = "month first",
+    .yes_name = "day first",
+    .code = "ambiguous-date",
+    .hint = R"(set date_format = "%d/%m/%Y" or date_format = "%m/%d/%Y" for this table)"};
 constexpr Choice kEncoding{
-    kUtf8,
-    kWindows1252,
-    "in UTF-8",
-    "in another encoding",
-    "mixed-encoding",
-    R"(save the file in one encoding, or set it: encoding = "windows-1252")"};
+    .no = kUtf8,
+    .yes = kWindows1252,
+    .unsure = 0,
+    .no_name = "in UTF-8",
+    .yes_name = "in another encoding",
+    .code = "mixed-encoding",
+    .hint = R"(save the file in one encoding, or set it: encoding = "windows-1252")"};
+
+// 1.234 is the plain way to write a decimal. It is in doubt only where a comma might be the mark.
+FileEvidence with_plain_decimals(FileEvidence evidence) {
+  const bool commas_in_use = (evidence.all() & (kDecimalComma | kUnsureComma | kSemicolons)) != 0;
+  if ((evidence.all() & kUnsurePoint) != 0 && !commas_in_use) evidence.dropped |= kDecimalPoint;
+  return evidence;
+}
 
 }  // namespace
 
+Conventions conventions_of(FileEvidence evidence, Conventions assumed) {
+  return {kDecimalMark.decide(with_plain_decimals(evidence), assumed.decimal_comma),
+          kDateOrder.decide(evidence, assumed.day_first)};
+}
+
+Evidence left_open(FileEvidence evidence) {
+  return (kDecimalMark.answer(with_plain_decimals(evidence)) ? 0 : kDecimalMark.unsure) |
+         (kDateOrder.answer(evidence) ? 0 : kDateOrder.unsure);
+}
+
+Status check_settled(FileEvidence evidence, const Witnesses& witness) {
+  const Witnesses known = [&](Evidence bit) { return witness ? witness(bit) : Witness(); };
+  TRY(kEncoding.check(evidence, known));
+  TRY(kDecimalMark.check(with_plain_decimals(evidence), known));
+  return kDateOrder.check(evidence, known);
+}
+
 Result<Conventions> settle(Evidence evidence, Conventions assumed, const Witnesses& witness) {
-  TRY(kEncoding.decide(evidence, 0, false, witness));
-  // 1.234 is the plain way to write a decimal. It is in doubt only where a comma might be the mark.
-  const bool commas_in_use = (evidence & (kDecimalComma | kUnsureComma | kSemicolons)) != 0;
-  if ((evidence & kUnsurePoint) != 0 && !commas_in_use) evidence |= kDecimalPoint;
-  return Conventions{TRY(kDecimalMark.decide(evidence, kUnsureComma | kUnsurePoint,
-                                             assumed.decimal_comma, witness)),
-                     TRY(kDateOrder.decide(evidence, kUnsureDate, assumed.day_first, witness))};
+  TRY(check_settled({evidence}, witness));
+  return conventions_of({evidence}, assumed);
 }
 
 }  // namespace varve::formats

@@ -26,7 +26,24 @@ enum : Evidence {
   kUtf8 = 1 << 7,          // Not ASCII, and valid UTF-8.
   kWindows1252 = 1 << 8,   // Not valid UTF-8.
   kSemicolons = 1 << 9,    // The delimiter of places that write a decimal comma.
-  kCallersBit = 1 << 15,   // Never set or read here.
+};
+
+// The spellings whose value depends on the file's conventions.
+inline constexpr Evidence kUnsure = kUnsureComma | kUnsurePoint | kUnsureDate;
+
+// What a whole file shows. A record that is dropped, by `skip_rows` or an erasure, still helps to
+// settle the others. But its own values need no settling, and so cannot get the file refused.
+struct FileEvidence {
+  Evidence kept = 0;
+  Evidence dropped = 0;
+
+  [[nodiscard]] Evidence all() const { return kept | dropped; }
+  FileEvidence& operator|=(FileEvidence other) {
+    kept |= other.kept;
+    dropped |= other.dropped;
+    return *this;
+  }
+  bool operator==(const FileEvidence&) const = default;
 };
 
 // How the unsure spellings are read. All others read the same under any conventions.
@@ -37,16 +54,28 @@ struct Conventions {
   bool operator==(const Conventions&) const = default;
 };
 
-// A value that showed one bit of evidence, for messages. Empty if none is known.
+// A value that showed one bit of evidence, for messages. Its text is empty if it is not known, or
+// may not be shown.
 struct Witness {
   std::string text;
   uint64_t line = 0;
 };
 
-// The conventions of a file with this evidence, keeping each of `assumed` that no value depends on:
-// if the result differs from `assumed`, the file must be read again. Fails, naming the option that
-// settles it, if the evidence is missing or at odds.
-Result<Conventions> settle(Evidence evidence, Conventions assumed,
-                           const std::function<Witness(Evidence bit)>& witness);
+using Witnesses = std::function<Witness(Evidence bit)>;
+
+// The conventions that the evidence calls for. Each of `assumed` stays if no kept value depends on
+// it, or if the evidence does not tell. So a result that differs from `assumed` means that the
+// file was misread.
+Conventions conventions_of(FileEvidence evidence, Conventions assumed);
+
+// The bits of kUnsure whose spellings the evidence does not settle.
+Evidence left_open(FileEvidence evidence);
+
+// Fails, naming the option that settles it, if a kept value is left open or the kept records are at
+// odds with each other.
+Status check_settled(FileEvidence evidence, const Witnesses& witness = nullptr);
+
+// Both steps at once, for a file of which no record is dropped.
+Result<Conventions> settle(Evidence evidence, Conventions assumed, const Witnesses& witness);
 
 }  // namespace varve::formats

@@ -5,12 +5,15 @@
 #include "formats/json_framer.h"
 #include "formats/json_splitter.h"
 #include "formats/line_reader.h"
+#include "formats/object_splitter.h"
 #include "formats/readers.h"
 
 namespace varve::formats {
 namespace {
 
 constexpr size_t kHeadBytes = size_t{128} << 10;
+constexpr size_t kLongestFirstLine = size_t{4} << 20;
+constexpr std::string_view kUsualRecords = "records";
 
 char line_end_of(std::string_view head) {
   return !head.contains('\n') && head.contains('\r') ? '\r' : '\n';
@@ -24,10 +27,34 @@ bool has_object_a_line(std::string_view head) {
          trim(head.substr(end)).starts_with('{');
 }
 
-// The other way about: an array of objects with the suffix .jsonl.
-bool is_array_of_objects(std::string_view head) {
-  head = trim(head);
-  return head.starts_with('[') && trim(head.substr(1)).starts_with('{');
+// Whether a file that is one object on one line is a row, as in a part with a single line. It
+// could as well be a wrapper around rows, or a service's error, so its members must tell.
+bool is_single_row(std::string_view text, const ReadOptions& options) {
+  text = trim(text);
+  if (!text.ends_with('}') || text.contains('\n') || text.contains('\r')) return false;
+  ObjectSplitter splitter(/*known_utf8=*/false);
+  const auto members = splitter.split(text);
+  if (!members) return false;
+
+  std::vector<std::string> names;
+  size_t known = 0;
+  for (const Field& member : *members) {
+    const std::string& name = names.emplace_back(fold_name(splitter.name(member.column)));
+    const bool is_array = member.kind == Field::Nested && member.text.starts_with('[');
+    if (is_array && name == kUsualRecords) return false;
+    if (options.knows(name)) {
+      ++known;
+    } else if (member.kind == Field::Nested &&
+               (member.text.contains("[{") || member.text.contains("[]") ||
+                member.text.starts_with("[["))) {
+      return false;
+    }
+  }
+  const auto is_named = [&](const std::vector<std::string>& spellings) {
+    return std::ranges::find_first_of(names, spellings) != names.end();
+  };
+  return !names.empty() && std::ranges::all_of(options.header_names, is_named) &&
+         (known > 0 || options.known_names.empty());
 }
 
 class JsonLinesFile final : public JsonRecords {
@@ -109,6 +136,11 @@ class JsonFile final : public JsonRecords {
 
 }  // namespace
 
+bool is_array_of_objects(std::string_view head) {
+  head = trim(head);
+  return head.starts_with('[') && trim(head.substr(1)).starts_with('{');
+}
+
 OpenedFile open_json_lines(std::unique_ptr<TextSource> source) {
   const std::string_view head = TRY(source->peek(kHeadBytes));
   const char line_end = line_end_of(head);
@@ -117,10 +149,15 @@ OpenedFile open_json_lines(std::unique_ptr<TextSource> source) {
 }
 
 OpenedFile open_json(std::unique_ptr<TextSource> source, const ReadOptions& options) {
-  const std::string_view head = TRY(source->peek(kHeadBytes));
-  if (options.records.empty() && has_object_a_line(head)) return open_json_lines(std::move(source));
+  std::string_view head = TRY(source->peek(kHeadBytes));
+  if (options.records.empty() && trim(head).starts_with('{')) {
+    if (!head.contains('\n')) head = TRY(source->peek(kLongestFirstLine));
+    if (has_object_a_line(head) || is_single_row(head, options))
+      return open_json_lines(std::move(source));
+  }
   return std::make_unique<JsonFile>(
-      std::move(source), options.records.empty() ? "records" : options.records, line_end_of(head));
+      std::move(source), options.records.empty() ? std::string(kUsualRecords) : options.records,
+      line_end_of(head));
 }
 
 Result<std::vector<std::string>> find_json_rows(std::unique_ptr<store::ObjectReader> object,

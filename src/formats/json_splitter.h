@@ -21,7 +21,7 @@ class JsonRecords : public RecordFile {
   [[nodiscard]] size_t column_count() const final;
   [[nodiscard]] std::string column_name(uint32_t column) const final;
   [[nodiscard]] std::string signature() const final;
-  [[nodiscard]] Evidence evidence() const final { return 0; }
+  [[nodiscard]] Evidence evidence() const override { return 0; }
 
   // The column of a member, which is added if it is new.
   Result<uint32_t> column_for(std::string_view member);

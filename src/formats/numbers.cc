@@ -127,4 +127,12 @@ bool respell_number(std::string_view text, char decimal_mark, std::string& plain
   return true;
 }
 
+void make_json_number(std::string& plain) {
+  const size_t first = plain.starts_with('-') ? 1 : 0;
+  if (plain[first] == '.') plain.insert(first, 1, '0');
+  while (plain[first] == '0' && is_digit(plain[first + 1])) plain.erase(first, 1);
+  const size_t point = plain.find('.');
+  if (point != plain.npos && !is_digit(plain[point + 1])) plain.erase(point, 1);
+}
+
 }  // namespace varve::formats

@@ -22,4 +22,7 @@ std::optional<double> parse_double(std::string_view plain);
 // its minus sign after it or as parentheses. False if it is no number under that mark.
 bool respell_number(std::string_view text, char decimal_mark, std::string& plain);
 
+// JSON has no leading zeros, and a digit on each side of a point. Takes what respell_number wrote.
+void make_json_number(std::string& plain);
+
 }  // namespace varve::formats

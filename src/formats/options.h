@@ -1,6 +1,7 @@
 // What a table's settings say about reading its files.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,12 @@ struct ReadOptions {
   std::string date_format;               // As strptime takes it.
   std::vector<std::string> null_values;  // Fields that are NULL, besides the empty one.
   std::string records;                   // JSON: the member that holds the rows.
+
+  // Whether a folded name is among `header_names` or `known_names`.
+  [[nodiscard]] bool knows(const std::string& name) const {
+    const auto has_it = [&](const auto& names) { return std::ranges::contains(names, name); };
+    return has_it(known_names) || std::ranges::any_of(header_names, has_it);
+  }
 };
 
 }  // namespace varve::formats

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "formats/limits.h"
 #include "formats/parquet_batch.h"
+#include "formats/parquet_calendar.h"
 #include "formats/parquet_group.h"
 #include "formats/parquet_input.h"
 #include "formats/readers.h"
@@ -96,6 +97,7 @@ class ParquetFile final : public RecordFile {
     parquet::arrow::FileReaderBuilder builder;
     ARROW_RETURN_NOT_OK(builder.Open(input_, file_properties));
     metadata_ = builder.raw_reader()->metadata();
+    calendar_ = LegacyCalendar(*metadata_);
     for (int i = 0; i < metadata_->num_row_groups(); ++i) {
       group_rows_.push_back(std::max<int64_t>(metadata_->RowGroup(i)->num_rows(), 0));
     }
@@ -151,7 +153,8 @@ class ParquetFile final : public RecordFile {
     if (!group.batches) {
       ARROW_ASSIGN_OR_RAISE(group.batches, GroupBatches::open(*reader_, group.number));
     }
-    return group.batches->next();
+    ARROW_ASSIGN_OR_RAISE(auto batch, group.batches->next());
+    return calendar_.rebase(std::move(batch));
   }
 
   // One that is open if any is free, so that no more are open than there are threads.
@@ -180,6 +183,7 @@ class ParquetFile final : public RecordFile {
   std::shared_ptr<ParquetInput> input_;
   std::shared_ptr<parquet::FileMetaData> metadata_;
   std::unique_ptr<parquet::arrow::FileReader> reader_;
+  LegacyCalendar calendar_;
   std::vector<int64_t> group_rows_;
   std::vector<std::string> names_;
   std::vector<CellType> types_;

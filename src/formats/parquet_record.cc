@@ -56,10 +56,16 @@ char* write_digits(int64_t value, int count, char* out) {
   return out + count;
 }
 
-// A day that no date column holds is left as its number, which none takes either.
+// A year outside 1 to 9999 is written with its sign and all its digits, which no date column takes.
 char* write_date(int64_t day, char* out) {
   constexpr int64_t kFirstDay = -719'162, kLastDay = 2'932'896;
-  if (day < kFirstDay || day > kLastDay) return fmt::format_to(out, FMT_COMPILE("day {}"), day);
+  if (day < kFirstDay || day > kLastDay) [[unlikely]] {
+    constexpr int64_t kCycleYears = 400, kCycleDays = 146'097;  // Then the calendar repeats.
+    const Date date = to_date(static_cast<Day>(day % kCycleDays));
+    const int64_t year = date.year + day / kCycleDays * kCycleYears;
+    return fmt::format_to(out, FMT_COMPILE("{}{:04}-{:02}-{:02}"), year < 0 ? "-" : "",
+                          std::abs(year), date.month, date.day);
+  }
   const Date date = to_date(static_cast<Day>(day));
   out[4] = out[7] = '-';
   write_digits(date.year, 4, out);
@@ -71,7 +77,9 @@ char* write_time(CellType type, int64_t ticks, char* out) {
   int64_t per_second = 1;
   for (int i = 0; i < type.scale; ++i) per_second *= 10;
   const int64_t per_day = per_second * (kDay / kSecond);
-  const int64_t rest = (ticks % per_day + per_day) % per_day;
+  // A time of day can be 24:00:00, as PostgreSQL and DuckDB write the day's end.
+  const bool ends_day = type.kind == CellType::Time && ticks == per_day;
+  const int64_t rest = ends_day ? ticks : (ticks % per_day + per_day) % per_day;
   if (type.kind == CellType::Timestamp) {
     out = write_date(ticks / per_day - (ticks % per_day < 0 ? 1 : 0), out);
     *out++ = 'T';

@@ -3,8 +3,9 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "formats/dates.h"
+#include "formats/date_format.h"
 #include "formats/encoding.h"
+#include "formats/landed.h"
 #include "formats/readers.h"
 
 namespace varve::formats {
@@ -49,8 +50,13 @@ Result<std::unique_ptr<RecordFile>> open_records(std::unique_ptr<store::ObjectRe
                                                  FileType type, const ReadOptions& options,
                                                  std::unique_ptr<ByteStream> stream) {
   if (type.format == Format::Parquet) return open_parquet(std::move(object), type.compression);
+  std::string_view encoding = options.encoding;
+  if (!encoding.empty() && type.format == Format::JsonLines &&
+      type.compression == Compression::None && TRY(is_landed_file(*object))) {
+    encoding = kUtf8Name;
+  }
   auto file =
-      TextSource::open(std::move(object), type.compression, options.encoding, std::move(stream))
+      TextSource::open(std::move(object), type.compression, encoding, std::move(stream))
           .and_then([&](auto source) { return open_text(std::move(source), type, options); });
   if (file || file.error().kind != ErrorKind::Data) return file;
   return fail(std::move(file).error().at({}, 1));

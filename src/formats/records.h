@@ -71,6 +71,10 @@ struct Fields {
   size_t missing = 0;  // How many fields a CSV record is short of its header.
 };
 
+// The code of a bad record that looks like another table's header. The records below it may be in
+// the wrong columns, so it cannot be let by as other bad records can.
+inline constexpr std::string_view kUnclearHeader = "unclear-header";
+
 // Takes records apart. One for each thread.
 class Splitter {
  public:
@@ -117,6 +121,9 @@ class RecordFile {
 Result<std::unique_ptr<RecordFile>> open_records(std::unique_ptr<store::ObjectReader> object,
                                                  FileType type, const ReadOptions& options,
                                                  std::unique_ptr<ByteStream> stream = nullptr);
+
+// Whether a file that starts so is read as an array of rows, though its suffix says JSON Lines.
+bool is_array_of_objects(std::string_view head);
 
 // What `records` could be set to for a JSON file: the paths of its arrays of objects.
 Result<std::vector<std::string>> find_json_rows(std::unique_ptr<store::ObjectReader> object,

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "base/text.h"
+#include "formats/date_format.h"
 #include "formats/dates.h"
 #include "formats/json_text.h"
 #include "formats/numbers.h"
@@ -83,11 +84,27 @@ std::optional<bool> parse_boolean(std::string_view text) {
   return {};
 }
 
+bool is_moment(Type type) { return type.kind == Type::Date || type.kind == Type::Timestamp; }
+
+bool is_number(Type type) {
+  return type.kind == Type::Bigint || type.kind == Type::Decimal || type.kind == Type::Double;
+}
+
+// Where no order of day and month is given, a date that could have either is none.
+std::optional<Moment> parse_moment_in_order(std::string_view text, std::optional<bool> day_first) {
+  const auto moment = parse_moment(text, day_first.value_or(false));
+  if (day_first) return moment;
+  const auto other = parse_moment(text, true);
+  if (moment && other) return moment == other ? moment : std::nullopt;
+  return moment ? moment : other;
+}
+
+bool has_mark(std::string_view number) { return number.contains('.') || number.contains(','); }
+
 std::string hint_for(Type type, bool may_be_null) {
-  const bool is_moment = type.kind == Type::Date || type.kind == Type::Timestamp;
   const std::string other_type =
-      is_moment ? "give its spelling in `date_format` (%y for a year of two digits)"
-                : "declare a type that holds it";
+      is_moment(type) ? "give its spelling in `date_format` (%y for a year of two digits)"
+                      : "declare a type that holds it";
   if (!may_be_null) return "mend the value, or " + other_type;
   return "mend the value, " + other_type +
          R"(, list it in `null_values`, or set on_bad_value = "null")";
@@ -98,7 +115,7 @@ std::string hint_for(Type type, bool may_be_null) {
 ValueParser::ValueParser(const ReadOptions& options, Conventions conventions)
     : options_(options), conventions_(conventions), has_null_values_(!options.null_values.empty()) {
   if (!options.decimal_mark.empty()) conventions_.decimal_comma = options.decimal_mark == ",";
-  if (!options.date_format.empty()) conventions_.day_first = puts_day_first(options.date_format);
+  if (!options.date_format.empty()) day_first_by_format_ = puts_day_first(options.date_format);
 }
 
 template <class T>
@@ -127,6 +144,9 @@ inline bool ValueParser::read_clean(Type type, const Field& field, Evidence& evi
 }
 
 Value ValueParser::parse_typed(Type type, const Field& field, Evidence& evidence) {
+  if (own_spelling_) [[unlikely]] {
+    if (const auto value = parse_own(type, field)) return *value;
+  }
   if (has_null_values_ && std::ranges::contains(options_.null_values, field.text)) {
     return {{}, Value::Null};
   }
@@ -144,12 +164,54 @@ Value ValueParser::parse_spelled(Type type, const Field& field, Evidence& eviden
   bool good = false;
   if (type.kind == Type::Boolean) {
     good = keep(parse_boolean(text));
-  } else if (type.kind == Type::Date || type.kind == Type::Timestamp) {
+  } else if (is_moment(type)) {
     good = read_moment(type, text, plain, evidence);
   } else {
     good = plain ? read_plain_number(type, text) : read_spelled_number(type, text, evidence);
   }
   return good ? Value{{cell_.data(), type.width()}, Value::Good} : Value{{}, Value::Bad};
+}
+
+std::optional<Value> ValueParser::parse_own(Type type, const Field& field) {
+  const std::string_view text = field.text;
+  if (type.kind == Type::Text) return Value{text, Value::Good};
+  if (type.kind == Type::Json) return parse_json(field);
+  bool good = false;
+  if (type.kind == Type::Boolean) {
+    good = keep(parse_boolean(text));
+  } else if (type.kind == Type::Date) {
+    good = keep(parse_day(text));
+  } else if (type.kind == Type::Timestamp) {
+    good = keep(parse_instant(text));
+  } else {
+    good = (field.kind == Field::Plain || !has_mark(text)) && read_plain_number(type, text);
+  }
+  if (!good) return {};
+  return Value{{cell_.data(), type.width()}, Value::Good};
+}
+
+std::optional<Field> ValueParser::respell(Type type, const Field& field, Evidence& evidence) {
+  if (field.kind == Field::Null) return {};
+  Evidence shows = 0;
+  const Value value = parse(type, field, shows);
+  evidence |= shows;
+  if (value.state == Value::Null) return Field{{}, field.column, Field::Null};
+
+  if (is_moment(type)) {
+    if (value.state == Value::Bad || (shows == 0 && options_.date_format.empty())) return {};
+    scratch_ = cell_text(type, value.cell);
+    // An offset can take a time out of the years that have an ISO spelling in UTC.
+    if (scratch_ == field.text || !parse_instant(scratch_)) return {};
+    return Field{scratch_, field.column, Field::String};
+  }
+  if (!is_number(type) || field.kind == Field::Plain || !has_mark(field.text)) return {};
+  // An unsure number is respelled even if its type does not hold it, or it would be in doubt again.
+  if (value.state == Value::Bad && shows == 0) return {};
+  const bool comma =
+      shows == kDecimalComma || (shows != kDecimalPoint && conventions_.decimal_comma);
+  if (!respell_number(trim_spaces(field.text), comma ? ',' : '.', scratch_)) return {};
+  make_json_number(scratch_);
+  return Field{scratch_, field.column, Field::Plain};
 }
 
 Value ValueParser::parse_json(const Field& field) {
@@ -198,7 +260,7 @@ bool ValueParser::read_moment(Type type, std::string_view text, bool plain, Evid
   if (!options_.date_format.empty()) {
     // A Parquet date is plain whatever the format says; a JSON number such as 25032021 is not.
     if (!plain || parse_integer(text)) moment = parse_moment_as(text, options_.date_format);
-    if (!moment) moment = parse_moment(text, conventions_.day_first);
+    if (!moment) moment = parse_moment_in_order(text, day_first_by_format_);
   } else {
     const auto day_first = parse_moment(text, true), month_first = parse_moment(text, false);
     if (day_first != month_first)
@@ -213,13 +275,14 @@ bool ValueParser::read_moment(Type type, std::string_view text, bool plain, Evid
 
 Error ValueParser::explain(std::string_view column, Type type, const Field& field,
                            bool may_be_null) const {
-  const bool numeric =
-      type.kind == Type::Bigint || type.kind == Type::Decimal || type.kind == Type::Double;
   std::string plain;
-  const bool is_number =
-      respell_number(trim_spaces(field.text), conventions_.decimal_comma ? ',' : '.', plain);
-  const std::string cause =
-      numeric && is_number ? " cannot be held exactly as " : " is not a valid ";
+  const auto reads_with = [&](char mark) {
+    return (options_.decimal_mark.empty() || options_.decimal_mark.front() == mark) &&
+           respell_number(trim_spaces(field.text), mark, plain);
+  };
+  const std::string cause = is_number(type) && (reads_with('.') || reads_with(','))
+                                ? " cannot be held exactly as "
+                                : " is not a valid ";
   return data_error(
       "bad-value",
       "in column " + in_quotes(column) + ", " + in_quotes(field.text) + cause + type.name(),

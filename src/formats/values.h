@@ -33,6 +33,15 @@ class ValueParser {
     return parse_typed(type, field, evidence);
   }
 
+  // Says whether the fields that follow are of a record in Varve's own spelling (landed.h). The
+  // options then apply only to a value that is not in that spelling: one that was bad when it
+  // landed, or whose column had no type then.
+  void expect_own_spelling(bool own) { own_spelling_ = own; }
+
+  // The field in Varve's own spelling, valid until the next call. Nothing if it needs no change,
+  // because neither the options nor the conventions bear on it. Adds to `evidence` as parse() does.
+  std::optional<Field> respell(Type type, const Field& field, Evidence& evidence);
+
   // Why the field is Bad, with a hint, and no place.
   [[nodiscard]] Error explain(std::string_view column, Type type, const Field& field,
                               bool may_be_null) const;
@@ -41,6 +50,7 @@ class ValueParser {
   Value parse_typed(Type type, const Field& field, Evidence& evidence);
   Value parse_spelled(Type type, const Field& field, Evidence& evidence);
   Value parse_json(const Field& field);
+  std::optional<Value> parse_own(Type type, const Field& field);
 
   // These leave the value in `cell_`.
   bool read_clean(Type type, const Field& field, Evidence& evidence);
@@ -53,7 +63,9 @@ class ValueParser {
 
   const ReadOptions& options_;
   Conventions conventions_;
+  std::optional<bool> day_first_by_format_;
   bool has_null_values_;
+  bool own_spelling_ = false;
   std::array<char, 16> cell_{};
   std::string scratch_;
 };
