@@ -7,10 +7,18 @@
 
 #include "base/origin.h"
 #include "base/text.h"
+#include "formats/landed.h"
 
 namespace varve::history {
 
 using formats::Value;
+
+Status Grammar::prepare(const Table& stored, std::span<const LedgerEntry> ledger) {
+  rules = TRY(Rules::compile(table));
+  table_id = stored.snapshot().metadata.id;
+  erasures = TRY(erasures_in(ledger));
+  return {};
+}
 
 formats::ReadOptions read_options(const config::Table& table, const Shape* shape) {
   formats::ReadOptions options{.delimiter = table.delimiter,
@@ -38,11 +46,16 @@ formats::ReadOptions read_options(const config::Table& table, const Shape* shape
 }
 
 Decoder::Decoder(const Grammar& grammar, formats::RecordFile& file,
-                 formats::Conventions conventions)
+                 formats::Conventions conventions, KeyRange range)
     : grammar_(grammar),
       file_(file),
       splitter_(file.splitter()),
-      parser_(grammar.options, conventions) {
+      range_(range),
+      parser_(grammar.options, conventions),
+      other_way_(grammar.options, {!conventions.decimal_comma, !conventions.day_first}),
+      minds_landing_(!file.has_header() &&
+                     (!grammar.options.date_format.empty() ||
+                      !grammar.options.null_values.empty() || grammar.table.max_bad_records > 0)) {
   const config::Meaning& meaning = grammar.table.meaning;
   std::set<std::string> vital = {fold_name(meaning.time), fold_name(meaning.sequence)};
   vital.erase("");
@@ -82,13 +95,23 @@ bool Decoder::is_in_range(uint64_t number) {
   for (const formats::Field& field : fields_.fields) {
     const Target& target = target_of(field, number);
     if (!target.is_key) continue;
-    formats::Evidence unused = 0;
-    const Value value = parser_.parse(target.column.type, field, unused);
+    const Value value = parser_.parse(target.column.type, field, other_keys_);
     if (value.state == Value::Good) append_cell(key_, target.column.id, value.cell);
     ++cells;
   }
   if (cells > 1) sort_cells(key_);
-  return grammar_.range.contains(key_.empty() ? Hash128{} : hash128(key_.bytes()));
+  return range_.contains(key_.empty() ? Hash128{} : hash128(key_.bytes()));
+}
+
+void Decoder::note_landing(std::string_view bytes) {
+  own_spelling_ = formats::how_landed(bytes) == formats::Landed::OwnSpelling;
+  parser_.expect_own_spelling(own_spelling_);
+  other_way_.expect_own_spelling(own_spelling_);
+}
+
+void Decoder::take_origin(const Target& target, const formats::Field& field) {
+  if (field.text == origin::kRemove) record_.removed |= target.folded == origin::kOp;
+  if (own_spelling_ && target.folded == origin::kUri) record_.source = hash64(field.text);
 }
 
 Decoder::Record* Decoder::decode(std::string_view bytes, uint64_t number) {
@@ -97,14 +120,14 @@ Decoder::Record* Decoder::decode(std::string_view bytes, uint64_t number) {
   record_.nulled.clear();
   record_.names_a_column = false;
   record_.removed = false;
-  if (!grammar_.range.is_whole() && !is_in_range(number)) return nullptr;
+  record_.deciding = 0;
+  record_.source = 0;
+  if (minds_landing_) note_landing(bytes);
+  if (!range_.is_whole() && !is_in_range(number)) return nullptr;
   row_.clear();
   key_.clear();
-  if (fields_.missing > 0 && !grammar_.table.pad_short_rows && record_.status) {
-    record_.status = fail(data_error(
-        "short-row", fmt::format("the record is {} short", counted(fields_.missing, "field")),
-        "if the file is whole, set short_rows = \"pad\"; if it was cut off, deliver it again"));
-  }
+  if (fields_.missing > 0 && !grammar_.table.pad_short_rows && record_.status)
+    record_.status = fail(short_row(fields_.missing));
 
   ColumnId last_id = 0;
   bool in_order = true;
@@ -112,10 +135,10 @@ Decoder::Record* Decoder::decode(std::string_view bytes, uint64_t number) {
   for (const formats::Field& field : fields_.fields) {
     const Target& target = target_of(field, number);
     const ColumnId id = target.column.id;
-    if (target.is_origin && field.text == origin::kRemove)
-      record_.removed |= target.folded == origin::kOp;
+    if (target.is_origin) take_origin(target, field);
     if (id == 0) continue;
-    const Value value = parser_.parse(target.column.type, field, record_.evidence);
+    const Value value = parser_.parse(target.column.type, field,
+                                      target.is_key ? record_.deciding : record_.evidence);
     if (value.state != Value::Good) {
       if (value.state == Value::Bad) take_bad_value(target, field);
       continue;
@@ -125,6 +148,8 @@ Decoder::Record* Decoder::decode(std::string_view bytes, uint64_t number) {
     vital_values += target.is_vital ? 1 : 0;
     in_order &= std::exchange(last_id, id) < id;
   }
+  record_.evidence |= record_.deciding;
+  record_.deciding &= formats::kUnsure;
   if (!in_order) {
     sort_cells(key_);
     sort_cells(row_);
@@ -188,37 +213,67 @@ void Decoder::sort_cells(Buffer<char>& row) {
   row.swap(scratch_);
 }
 
-void Decoder::append_cells(std::span<const Column> columns, size_t list, Buffer<char>& out) {
+// Gives what the values showed. `list` is the place of the columns' names in `wanted_`.
+formats::Evidence Decoder::append_cells(formats::ValueParser& parser,
+                                        std::span<const Column> columns, size_t list,
+                                        Buffer<char>& out) {
+  formats::Evidence evidence = 0;
   for (const Column& column : columns) {
     for (const formats::Field& field : fields_.fields) {
       if (targets_[field.column].folded != wanted_[list][column.id]) continue;
-      // A rule may look at an excluded column, whose spelling then counts like any other's.
-      formats::Evidence unused = 0;
-      const Value value = parser_.parse(column.type, field, list == 0 ? record_.evidence : unused);
+      const Value value = parser.parse(column.type, field, evidence);
       if (value.state == Value::Good) append_cell(out, column.id, value.cell);
       break;
     }
   }
+  return evidence;
 }
 
-bool Decoder::is_erased() {
+// A rule may look at an excluded column, whose spelling then counts like any other's.
+void Decoder::append_rule_row(Buffer<char>& out) {
+  const auto columns = grammar_.rules.columns();
+  const size_t skipping = grammar_.rules.skip_columns();
+  const formats::Evidence deciding = append_cells(parser_, columns.first(skipping), 0, out);
+  record_.deciding |= deciding & formats::kUnsure;
+  record_.evidence |= deciding | append_cells(parser_, columns.subspan(skipping), 0, out);
+}
+
+bool Decoder::matches_erasure(formats::ValueParser& parser, formats::Evidence& evidence) {
   for (size_t i = 0; i < grammar_.erasures.size(); ++i) {
     const Erasures& erasures = grammar_.erasures[i];
     scratch_.clear();
-    append_cells(erasures.columns, i + 1, scratch_);
+    evidence |= append_cells(parser, erasures.columns, i + 1, scratch_);
     const Hash128 digest = erasure_digest(grammar_.table_id, scratch_.bytes());
     if (std::ranges::binary_search(erasures.digests, digest)) return true;
   }
   return false;
 }
 
+bool Decoder::is_erased() {
+  formats::Evidence evidence = 0;
+  const bool matches = matches_erasure(parser_, evidence);
+  const formats::Evidence unsure = evidence & formats::kUnsure;
+  record_.deciding |= unsure & record_.evidence;
+  // An erasure keeps the types that its columns had. If one is text now, the file does not settle
+  // its spelling, and either reading counts.
+  return matches || ((unsure & ~record_.evidence) != 0 && matches_erasure(other_way_, evidence));
+}
+
 std::string Decoder::field_showing(formats::Evidence bit) {
+  formats::Evidence unused = 0;
+  if (matches_erasure(parser_, unused) || matches_erasure(other_way_, unused)) return {};
   for (const formats::Field& field : fields_.fields) {
     formats::Evidence evidence = 0;
     parser_.parse(targets_[field.column].column.type, field, evidence);
     if ((evidence & bit) != 0) return std::string(field.text);
   }
   return {};
+}
+
+Error short_row(size_t missing) {
+  return data_error(
+      "short-row", fmt::format("the record is {} short", counted(missing, "field")),
+      "if the file is whole, set short_rows = \"pad\"; if it was cut off, deliver it again");
 }
 
 std::string describe_key(const Shape& shape, std::string_view row) {

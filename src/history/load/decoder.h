@@ -23,6 +23,11 @@ struct Grammar {
   Rules rules;
   std::string table_id;
   std::vector<Erasures> erasures;
+
+  // Compiles the rules, and takes the erasures from the table's ledger.
+  Status prepare(const Table& stored, std::span<const LedgerEntry> ledger);
+
+  [[nodiscard]] bool may_drop() const { return !table.skip_rows.empty() || !erasures.empty(); }
 };
 
 formats::ReadOptions read_options(const config::Table& table, const Shape* shape);
@@ -37,19 +42,34 @@ class Decoder {
     std::string_view values;  // The row without its origin: what makes a version.
     bool removed = false;     // Its stream says that it ends the row.
     formats::Evidence evidence = 0;
+
+    // The unsure spellings among the values that decide whether it is dropped: its key, and those
+    // that an erasure or `skip_rows` goes by. These must be settled even if it is.
+    formats::Evidence deciding = 0;
+
+    // If `ingest` landed it from a file, a hash of that file's name; or else 0.
+    uint64_t source = 0;
+
     Status status;                // Fails for a bad record.
     std::vector<Error> nulled;    // Bad values that on_bad_value = "null" let by.
     bool names_a_column = false;  // It is the first here to name one of the file's columns.
   };
 
-  Decoder(const Grammar& grammar, formats::RecordFile& file, formats::Conventions conventions);
+  Decoder(const Grammar& grammar, formats::RecordFile& file, formats::Conventions conventions,
+          KeyRange range);
 
   // Null for a record of another range. One without a key is of the first.
   Record* decode(std::string_view bytes, uint64_t number);
 
+  // What the keys of other ranges' records showed. Every range must read a key in the same way, or
+  // each could take a record for another's.
+  [[nodiscard]] formats::Evidence other_keys() const { return other_keys_; }
+
   // These look at the record last decoded. A value that is bad is NULL to them.
   [[nodiscard]] bool is_erased();
-  void append_rule_row(Buffer<char>& out) { append_cells(grammar_.rules.columns(), 0, out); }
+  void append_rule_row(Buffer<char>& out);
+
+  // A value that showed this bit, for a message. Empty if the record may be an erased entity's.
   [[nodiscard]] std::string field_showing(formats::Evidence bit);
 
   // For each of the file's columns, the first record here that named it; 0 if none did.
@@ -63,13 +83,22 @@ class Decoder {
   void check_record(size_t vital_values);
   void check_named_once();
   void part_values();
-  void append_cells(std::span<const Column> columns, size_t list, Buffer<char>& out);
+  void note_landing(std::string_view bytes);
+  void take_origin(const Target& target, const formats::Field& field);
+  formats::Evidence append_cells(formats::ValueParser& parser, std::span<const Column> columns,
+                                 size_t list, Buffer<char>& out);
+  bool matches_erasure(formats::ValueParser& parser, formats::Evidence& evidence);
   void sort_cells(Buffer<char>& row);
 
   const Grammar& grammar_;
   formats::RecordFile& file_;
   std::unique_ptr<formats::Splitter> splitter_;
+  KeyRange range_;
   formats::ValueParser parser_;
+  formats::ValueParser other_way_;  // By the opposite conventions.
+  bool minds_landing_;              // A landed record is read by other rules than the rest.
+  bool own_spelling_ = false;       // Of the record at hand.
+  formats::Evidence other_keys_ = 0;
   std::vector<Target> targets_;
   std::vector<uint64_t> first_records_;
   size_t vital_columns_;
@@ -83,6 +112,9 @@ class Decoder {
   Buffer<char> row_, key_, values_, scratch_;
   std::vector<std::pair<ColumnId, std::string_view>> cells_;
 };
+
+// For a record that has fewer fields than its header.
+Error short_row(size_t missing);
 
 // "isin = 'XS1'", for messages.
 std::string describe_key(const Shape& shape, std::string_view row);

@@ -11,8 +11,6 @@
 namespace varve::history {
 namespace {
 
-constexpr formats::Evidence kUnsure =
-    formats::kUnsureComma | formats::kUnsurePoint | formats::kUnsureDate;
 constexpr size_t kMaxNulledValues = 10'000;  // Listed for one file.
 constexpr size_t kRuleBatch = 16'384;        // Each call to DuckDB has a fixed cost.
 
@@ -22,7 +20,8 @@ class Worker {
       : file_(file),
         pass_(pass),
         stopped_(stopped),
-        decoder_(pass.grammar, file, pass.conventions) {}
+        decoder_(pass.grammar, file, pass.conventions,
+                 pass.is_survey ? KeyRange() : pass.grammar.range) {}
 
   Status run() {
     if (pass_.unseen != nullptr) unseen_ = pass_.unseen->copy();
@@ -39,8 +38,9 @@ class Worker {
     if (pass_.unseen != nullptr) {
       seen = pass_.unseen->copy();
       seen.erase_all(unseen_);
-      rows.evidence |= pass_.index->evidence_of(seen);
+      rows.evidence.kept |= pass_.index->evidence_of(seen);
     }
+    note_dropped(decoder_.other_keys(), decoder_.other_keys() & formats::kUnsure);
     rows.first_records = decoder_.first_records();
     return apply_rules();
   }
@@ -60,6 +60,8 @@ class Worker {
   // A parsed record whose fate the rules have yet to decide.
   struct Waiting {
     Draft header;
+    formats::Evidence deciding;
+    uint64_t source;
     Status status;
     std::vector<Error> nulled;
     size_t row_end;
@@ -90,7 +92,12 @@ class Worker {
     Decoder::Record* const decoded = decoder_.decode(bytes, number);
     if (decoded == nullptr) return;
     Decoder::Record& record = *decoded;
+    const size_t rule_row_begin = rule_rows_.size();
+    if (!grammar.rules.empty()) decoder_.append_rule_row(rule_rows_);
+    if ((record.evidence & ~witnessed_) != 0) note_witnesses(record.evidence, number);
     if (!grammar.erasures.empty() && decoder_.is_erased()) {
+      rule_rows_.resize(rule_row_begin);
+      note_dropped(record.evidence, record.deciding);
       ++rows.erased;
       return;
     }
@@ -101,15 +108,17 @@ class Worker {
                  .value_hash = hash64(record.values),
                  .record = number,
                  .file = pass_.file_number,
+                 .evidence = record.evidence,
                  .deleted = record.removed};
-    if (!grammar.rules.empty()) decoder_.append_rule_row(rule_rows_);
-    header.evidence = record.evidence;
-    if ((record.evidence & ~witnessed_) != 0) note_witnesses(record.evidence, number);
-
-    if (grammar.rules.empty()) return settle(header, record.row, record.status, record.nulled);
+    if (grammar.rules.empty())
+      return keep(header, record.row, record.source, record.status, record.nulled);
     waiting_rows_.append(record.row);
-    waiting_.push_back({header, std::move(record.status), std::move(record.nulled),
-                        waiting_rows_.size(), rule_rows_.size()});
+    waiting_.push_back({header, record.deciding, record.source, std::move(record.status),
+                        std::move(record.nulled), waiting_rows_.size(), rule_rows_.size()});
+  }
+
+  void note_dropped(formats::Evidence evidence, formats::Evidence deciding) {
+    rows.evidence |= {.kept = deciding, .dropped = evidence};
   }
 
   void note_witnesses(formats::Evidence evidence, uint64_t number) {
@@ -136,12 +145,13 @@ class Worker {
     for (size_t i = 0; i < waiting_.size(); begin = waiting_[i++].row_end) {
       Waiting& record = waiting_[i];
       if (verdicts[i].skipped) {
+        note_dropped(record.header.evidence, record.deciding);
         ++rows.skipped;
         continue;
       }
       record.header.deleted |= verdicts[i].deleted;
-      settle(record.header, waiting_rows_.bytes().substr(begin, record.row_end - begin),
-             record.status ? verdicts[i].check : record.status, record.nulled);
+      keep(record.header, waiting_rows_.bytes().substr(begin, record.row_end - begin),
+           record.source, record.status ? verdicts[i].check : record.status, record.nulled);
     }
     waiting_.clear();
     waiting_rows_.clear();
@@ -149,10 +159,11 @@ class Worker {
     return {};
   }
 
-  void settle(const Draft& header, std::string_view row, Status& status,
-              std::vector<Error>& nulled) {
-    rows.evidence |= header.evidence;
-    if (!status) return take_bad_record(header, std::move(status).error());
+  void keep(const Draft& header, std::string_view row, uint64_t source, Status& status,
+            std::vector<Error>& nulled) {
+    rows.evidence.kept |= header.evidence;
+    if (pass_.is_survey) return;
+    if (!status) return take_bad_record(header, source, std::move(status).error());
     if (std::exchange(starts_run_, false))
       run_starts.push_back({rows.drafts.size(), header.record});
     rows.drafts.push_back(rows.arena.add(header, row));
@@ -162,13 +173,20 @@ class Worker {
     }
   }
 
-  void take_bad_record(const Draft& header, Error error) {
+  // A record with an unsure value may be good once the rest of the file has settled it. So those
+  // are counted apart, and never stop the pass.
+  void take_bad_record(const Draft& header, uint64_t source, Error error) {
     const uint64_t allowed = pass_.grammar.table.max_bad_records;
-    if (rows.bad_records.size() <= allowed) {
+    const bool unsure = (header.evidence & formats::kUnsure) != 0;
+    const uint64_t earlier = bad_counts_[{source, unsure}]++;
+    if (error.code == formats::kUnclearHeader) {
       rows.bad_records.push_back({header.record, header.key, std::move(error)});
+      stopped_ = true;
+      return;
     }
-    // A record with an unsure value may be good once the rest of the file has settled it.
-    if ((header.evidence & kUnsure) == 0 && ++surely_bad_ > allowed) stopped_ = true;
+    if (earlier <= allowed)
+      rows.bad_records.push_back({header.record, header.key, std::move(error), source, unsure});
+    if (earlier >= allowed && !unsure) stopped_ = true;
   }
 
   formats::RecordFile& file_;
@@ -181,7 +199,7 @@ class Worker {
   std::vector<Waiting> waiting_;
   Buffer<char> waiting_rows_, rule_rows_;
   formats::Evidence witnessed_ = 0;
-  uint64_t surely_bad_ = 0;
+  std::map<std::pair<uint64_t, bool>, uint64_t> bad_counts_;  // By source, and whether unsure.
   bool starts_run_ = true;
 };
 
@@ -229,26 +247,55 @@ Buffer<const Draft*> drafts_in_order(const std::deque<Worker>& workers) {
 
 }  // namespace
 
-Result<FileRows> pass_over(formats::RecordFile& file, const FilePass& pass) {
+Result<OpenFile> open_file(std::unique_ptr<store::ObjectReader> object, formats::FileType type,
+                           const formats::ReadOptions& options,
+                           std::unique_ptr<formats::ByteStream> stream) {
+  OpenFile file{.info = object->info()};
+  const bool is_dense =
+      type.compression != formats::Compression::None || type.format == formats::Format::Parquet;
+  file.threads = std::min(core_count(), 1 + file.info.size * (is_dense ? 8 : 1) / Checksum::kBlock);
+  file.records = TRY(formats::open_records(std::move(object), type, options, std::move(stream)));
+  return file;
+}
+
+Result<FileRows> pass_over(const OpenFile& file, const FilePass& pass) {
   std::atomic<bool> stopped = false;
   std::deque<Worker> workers;
-  for (size_t i = 0; i < pass.threads; ++i) workers.emplace_back(file, pass, stopped);
+  for (size_t i = 0; i < file.threads; ++i) workers.emplace_back(*file.records, pass, stopped);
   const auto work = [&](size_t i) {
     Status status = workers[i].run();
     if (!status) stopped = true;
     return status;
   };
-  TRY(parallel_for(pass.threads, work, pass.threads));
+  TRY(parallel_for(file.threads, work, file.threads));
 
-  FileRows all{.drafts = drafts_in_order(workers), .stopped = stopped, .evidence = file.evidence()};
+  FileRows all{.drafts = drafts_in_order(workers),
+               .stopped = stopped,
+               .evidence = {file.records->evidence()}};
   for (Worker& worker : workers) {
     merge_into(all, worker.rows);
     if (pass.unseen != nullptr) pass.unseen->erase_all(worker.seen);
   }
+  // A pass that was given up has settled nothing, so its unsure records may not be bad at all.
+  if (all.stopped) std::erase_if(all.bad_records, std::mem_fn(&RecordFault::unsure));
   std::ranges::sort(all.bad_records, {}, &RecordFault::record);
   std::ranges::stable_sort(all.nulled_values, {}, &RecordFault::record);
   if (all.nulled_values.size() > kMaxNulledValues) all.nulled_values.resize(kMaxNulledValues);
   return all;
+}
+
+Status find_lines(formats::RecordFile& file, std::span<RecordFault> faults) {
+  formats::Chunk chunk;
+  while (!faults.empty() && TRY(file.next(chunk))) {
+    if (chunk.first_line == 0 && !chunk.spans.empty()) break;  // The format has no lines.
+    for (; !faults.empty() && faults[0].record < chunk.first_record + chunk.spans.size();
+         faults = faults.subspan(1)) {
+      const uint64_t record = faults[0].record;
+      if (record >= chunk.first_record)
+        faults[0].error.line = chunk.line_of(record - chunk.first_record);
+    }
+  }
+  return {};
 }
 
 }  // namespace varve::history

@@ -18,7 +18,21 @@ struct RecordFault {
   uint64_t record;
   Hash128 key;  // Zero if the record has none.
   Error error;
+  uint64_t source = 0;  // As in Decoder::Record.
+  bool unsure = false;  // It has a value that the file's conventions bear on.
 };
+
+// A file with as many threads as are worth giving it.
+struct OpenFile {
+  std::unique_ptr<formats::RecordFile> records;
+  size_t threads = 1;
+  store::ObjectInfo info;
+};
+
+// As formats::open_records.
+Result<OpenFile> open_file(std::unique_ptr<store::ObjectReader> object, formats::FileType type,
+                           const formats::ReadOptions& options,
+                           std::unique_ptr<formats::ByteStream> stream = nullptr);
 
 struct FileRows {
   DraftArena arena;
@@ -26,7 +40,7 @@ struct FileRows {
   uint64_t records = 0;
   uint64_t hits = 0;
   uint64_t skipped = 0;
-  uint64_t erased = 0;
+  uint64_t erased = 0;  // The records that erasures held back.
 
   // Each in order of record, and cut short past what is worth keeping.
   std::vector<RecordFault> bad_records;
@@ -37,7 +51,7 @@ struct FileRows {
   bool stopped = false;
   Status damage;  // To the file as a whole.
 
-  formats::Evidence evidence = 0;
+  formats::FileEvidence evidence;
   std::map<formats::Evidence, formats::Witness> witnesses;  // `line` holds a record's number.
 
   // For each of the file's columns, the first parsed record that named it; 0 if none did.
@@ -48,7 +62,10 @@ struct FilePass {
   const Grammar& grammar;
   formats::Conventions conventions;
   uint32_t file_number = 0;
-  size_t threads = 1;
+
+  // A survey finds out how the file spells its values and which records are dropped. It keeps no
+  // rows and no faults, and reads every record whatever its range.
+  bool is_survey = false;
 
   // With a salt, drafts get fingerprints; with the index's rows that are yet `unseen`, their
   // records are passed over, and they are taken out of it.
@@ -59,6 +76,9 @@ struct FilePass {
   std::function<void(uint64_t bytes)> progress;
 };
 
-Result<FileRows> pass_over(formats::RecordFile& file, const FilePass& pass);
+Result<FileRows> pass_over(const OpenFile& file, const FilePass& pass);
+
+// Gives each fault its line. They must be in order of record, and the file must not have been read.
+Status find_lines(formats::RecordFile& file, std::span<RecordFault> faults);
 
 }  // namespace varve::history

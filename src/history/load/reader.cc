@@ -6,7 +6,6 @@
 #include <numeric>
 
 #include "base/json.h"
-#include "base/parallel.h"
 #include "base/text.h"
 
 namespace varve::history {
@@ -46,20 +45,27 @@ std::vector<Target> targets_of(const formats::RecordFile& file, ColumnRegistry& 
 // Salted with all that gives a record's bytes their meaning.
 Hash128 salt_of(const Grammar& grammar, const Part& part, const formats::RecordFile& file,
                 formats::Conventions conventions) {
-  return hash128(fmt::format("{} {} {} {} {} {}", VARVE_VERSION, conventions.decimal_comma,
-                             conventions.day_first, part.name.table, grammar.table.load_options(),
-                             file.signature()));
+  // Raised whenever the same bytes come to be read otherwise, so that no cached index hides it.
+  constexpr int kRulesVersion = 2;
+  return hash128(fmt::format("{} {} {} {} {} {} {}", VARVE_VERSION, kRulesVersion,
+                             conventions.decimal_comma, conventions.day_first, part.name.table,
+                             grammar.table.load_options(), file.signature()));
+}
+
+// The first bad record of a file that has too many. The limit is for each file as it was delivered,
+// and `ingest` lands the records of many in one.
+RecordFault* first_past_limit(std::span<RecordFault> faults, uint64_t limit) {
+  std::map<uint64_t, uint64_t> counts;
+  for (const RecordFault& fault : faults) ++counts[fault.source];
+  const auto found = std::ranges::find_if(faults, [&](const RecordFault& one) {
+    return counts[one.source] > limit || one.error.code == formats::kUnclearHeader;
+  });
+  return found == faults.end() ? nullptr : &*found;
 }
 
 }  // namespace
 
-struct DeliveryReader::OpenFile {
-  store::ObjectInfo info;
-  size_t threads;
-  std::unique_ptr<formats::RecordFile> records;
-};
-
-Result<DeliveryReader::OpenFile> DeliveryReader::open(const Part& part) {
+Result<OpenFile> DeliveryReader::open(const Part& part) {
   const auto type = formats::file_type(part.name.suffix);
   if (!type) {
     return fail(data_error("unknown-format",
@@ -67,65 +73,65 @@ Result<DeliveryReader::OpenFile> DeliveryReader::open(const Part& part) {
                            "deliver CSV, TSV, JSON, JSON Lines or Parquet as the next version"));
   }
   auto [object, stream] = TRY(files_.open(part));
-  OpenFile file{object->info()};
-  const bool is_dense =
-      type->compression != formats::Compression::None || type->format == formats::Format::Parquet;
-  file.threads = std::min(core_count(), 1 + file.info.size * (is_dense ? 8 : 1) / Checksum::kBlock);
-  file.records =
-      TRY(formats::open_records(std::move(object), *type, grammar_.options, std::move(stream)));
-  return file;
+  return open_file(std::move(object), *type, grammar_.options, std::move(stream));
+}
+
+FileOpener DeliveryReader::opener(const Part& part) {
+  return [this, &part] { return open(part); };
 }
 
 Result<Reading> DeliveryReader::read(const Delivery& delivery, const Shape& shape, Parts parts,
-                                     const KeyIndex* index) {
+                                     const KeyIndex* index, const Check& check) {
   TRY(Status(delivery.naming));
   Reading reading{.shape = shape};
   if (index != nullptr) reading.conventions = index->conventions;
   if (parts == Parts::Changed) reading.unseen = index->rows();
-  for (const Part& part : delivery.parts) {
-    if (parts == Parts::New && part.loaded) continue;
-    Result<bool> is_final = read_part(part, delivery, index, reading);
-    if (!is_final) return fail(as_refusal(std::move(is_final).error(), part));
-    if (!*is_final) return read(delivery, shape, Parts::All, index);
+
+  // There is a step for each part, and a last one for the delivery as a whole.
+  const auto take_step = [&](size_t step) -> Result<ReadOutcome> {
+    if (step == delivery.parts.size()) return check ? check(reading) : ReadOutcome::Stands;
+    const Part& part = delivery.parts[step];
+    if (parts == Parts::New && part.loaded) return ReadOutcome::Stands;
+    return read_part(part, delivery, index, reading).transform_error([&](Error error) {
+      return as_refusal(std::move(error), part);
+    });
+  };
+  for (size_t step = 0; step <= delivery.parts.size();) {
+    switch (TRY(take_step(step))) {
+      case ReadOutcome::Stands:
+        ++step;
+        break;
+      case ReadOutcome::WrongConventions:
+        break;
+      case ReadOutcome::NeedsEveryRecord:
+        reading = {.shape = shape, .conventions = reading.conventions};
+        step = 0;
+        break;
+    }
   }
   return reading;
 }
 
-// False if the verdict needs the records that the index passed over.
-Result<bool> DeliveryReader::read_part(const Part& part, const Delivery& delivery,
-                                       const KeyIndex* index, Reading& reading) {
-  const config::Table& table = grammar_.table;
-  OpenFile file = TRY(open(part));
+// Adds the part to the reading only if it stands.
+Result<ReadOutcome> DeliveryReader::read_part(const Part& part, const Delivery& delivery,
+                                              const KeyIndex* index, Reading& reading) {
+  const OpenFile file = TRY(open(part));
   if (file.records->has_header()) {
-    TRY(admit_columns(reading.shape, table, part.name.table,
+    TRY(admit_columns(reading.shape, grammar_.table, part.name.table,
                       targets_of(*file.records, grammar_.registry, {})));
   }
-  FilePass pass{grammar_, reading.conventions, file_number(part.file), file.threads};
+  FilePass pass{grammar_, reading.conventions, file_number(part.file)};
   if (index != nullptr) pass.salt = salt_of(grammar_, part, *file.records, reading.conventions);
   pass.index = index;
   if (reading.unseen) pass.unseen = &*reading.unseen;
   pass.progress = progress_;
-  FileRows rows = TRY(pass_over(*file.records, pass));
-  if (share_ != nullptr) {
-    rows.evidence |= share_->terms.evidence[part.file];
-    share_->findings.evidence[part.file] = rows.evidence;
-  }
+  FileRows rows = TRY(pass_over(file, pass));
 
-  if (rows.damage && !rows.stopped) {
-    const auto witness = [&](formats::Evidence bit) {
-      formats::Witness found = rows.witnesses[bit];
-      if (rows.hits == 0) found.line = line_of(part, found.line);
-      return found;
-    };
-    const auto settled = formats::settle(rows.evidence, reading.conventions, witness);
-    if (settled != reading.conventions) {
-      if (rows.hits > 0) return false;
-      reading.conventions = TRY(Result<formats::Conventions>(settled));
-      rows = {};
-      return read_part(part, delivery, index, reading);
-    }
-  }
-  if (!TRY(judge(part, *file.records, rows, reading.shape))) return false;
+  ReadOutcome outcome = TRY(judge_spelling(part, rows, reading));
+  if (outcome != ReadOutcome::Stands) return outcome;
+  TRY(judge_records(part, rows));
+  outcome = TRY(judge_columns(part, *file.records, rows, reading.shape));
+  if (outcome != ReadOutcome::Stands) return outcome;
 
   reading.arena.adopt(std::move(rows.arena));
   if (reading.drafts.empty()) reading.drafts.swap(rows.drafts);
@@ -134,10 +140,65 @@ Result<bool> DeliveryReader::read_part(const Part& part, const Delivery& deliver
   reading.skipped += rows.skipped;
   reading.erased += rows.erased;
   const std::string checksum = file.records->checksum();
-  if (part.loaded && checksum == part.checksum) return true;
+  if (part.loaded && checksum == part.checksum) return ReadOutcome::Stands;
 
   reading.entries.push_back({LedgerEntry::Load, 0, delivery.time, part.file, file.info.size,
                              part.in_lake ? file.info.stamp : part.stamp, checksum, rows.records});
+  TRY(note_faults(part, delivery.time, rows, reading));
+  return ReadOutcome::Stands;
+}
+
+// Sets the reading's conventions to those that the file settles.
+Result<ReadOutcome> DeliveryReader::judge_spelling(const Part& part, FileRows& rows,
+                                                   Reading& reading) {
+  const bool sees_whole_file = share_ == nullptr || share_->terms.evidence.contains(part.file);
+  if (share_ != nullptr) {
+    if (sees_whole_file) rows.evidence |= share_->terms.evidence.at(part.file);
+    share_->findings.evidence[part.file] = rows.evidence;
+  }
+  if (!rows.damage || rows.stopped) return ReadOutcome::Stands;  // It is refused for another cause.
+
+  const formats::Conventions settled = formats::conventions_of(rows.evidence, reading.conventions);
+  if (std::exchange(reading.conventions, settled) != settled)
+    return rows.hits > 0 ? ReadOutcome::NeedsEveryRecord : ReadOutcome::WrongConventions;
+  const Status is_settled = formats::check_settled(rows.evidence);
+  // The values that show why may be among those that the index passed over, or in other ranges.
+  if (!is_settled && sees_whole_file) TRY(survey_file(grammar_, opener(part)));
+  return is_settled.transform([] { return ReadOutcome::Stands; });
+}
+
+Status DeliveryReader::judge_records(const Part& part, FileRows& rows) {
+  const uint64_t limit = grammar_.table.max_bad_records;
+  RecordFault* const first = first_past_limit(rows.bad_records, limit);
+  if (first == nullptr) return rows.damage;
+  Error& error = first->error;
+  error.line = line_of(opener(part), first->record);
+  if (error.line == 0) error.message.insert(0, fmt::format("record {}: ", first->record));
+  if (limit > 0 && error.code != formats::kUnclearHeader) {
+    error.message += fmt::format("; the file has more than the {} that max_bad_records allows",
+                                 counted(limit, "bad record"));
+  }
+  return fail(error);
+}
+
+// Adds the columns of a file without a header, which only its records name, to the shape.
+Result<ReadOutcome> DeliveryReader::judge_columns(const Part& part, const formats::RecordFile& file,
+                                                  const FileRows& rows, Shape& shape) {
+  if (!file.has_header() && rows.records > rows.bad_records.size()) {
+    const auto targets = targets_of(file, grammar_.registry, rows.first_records);
+    Shape admitted = shape;
+    const Status status = admit_columns(admitted, grammar_.table, part.name.table, targets);
+    if (!status && rows.hits > 0) return ReadOutcome::NeedsEveryRecord;
+    TRY(Status(status));
+    shape = std::move(admitted);
+  }
+  TRY(grammar_.rules.check_columns(shape));
+  return ReadOutcome::Stands;
+}
+
+// Lists the bad records and values that were let by.
+Status DeliveryReader::note_faults(const Part& part, Instant time, FileRows& rows,
+                                   Reading& reading) {
   reading.faults += rows.bad_records.size() + rows.nulled_count;
   if (const uint64_t unlisted = rows.nulled_count - rows.nulled_values.size(); unlisted > 0) {
     rows.nulled_values.push_back(
@@ -145,68 +206,18 @@ Result<bool> DeliveryReader::read_part(const Part& part, const Delivery& deliver
                              "check the column's type")});
   }
   for (auto* faults : {&rows.bad_records, &rows.nulled_values}) {
-    TRY(place(part, *faults));
-    for (const RecordFault& fault : *faults) {
+    if (!faults->empty()) TRY(find_lines(*TRY(open(part)).records, *faults));
+    for (RecordFault& fault : *faults) {
+      fault.error.file = part.file;
       reading.entries.push_back({.kind = LedgerEntry::Error,
-                                 .valid_time = delivery.time,
+                                 .valid_time = time,
                                  .file = part.file,
                                  .record = fault.record,
                                  .key = fault.key,
                                  .detail = json_text(error_to_json(fault.error))});
     }
   }
-  return true;
-}
-
-Result<bool> DeliveryReader::judge(const Part& part, formats::RecordFile& file, FileRows& rows,
-                                   Shape& shape) {
-  const config::Table& table = grammar_.table;
-  if (rows.bad_records.size() > table.max_bad_records) {
-    RecordFault& first = rows.bad_records.front();
-    first.error.line = line_of(part, first.record);
-    if (first.error.line == 0)
-      first.error.message.insert(0, fmt::format("record {}: ", first.record));
-    if (table.max_bad_records > 0) {
-      first.error.message +=
-          fmt::format("; the file has more than the {} that max_bad_records allows",
-                      counted(table.max_bad_records, "bad record"));
-    }
-    return fail(first.error);
-  }
-  TRY(Status(rows.damage));
-  if (!file.has_header() && rows.records > rows.bad_records.size()) {
-    const auto targets = targets_of(file, grammar_.registry, rows.first_records);
-    Shape admitted = shape;
-    const Status status = admit_columns(admitted, table, part.name.table, targets);
-    if (!status && rows.hits > 0) return false;
-    TRY(Status(status));
-    shape = std::move(admitted);
-  }
-  TRY(grammar_.rules.check_columns(shape));
-  return true;
-}
-
-// Gives each fault, in order of record, its file and line.
-Status DeliveryReader::place(const Part& part, std::span<RecordFault> faults) {
-  if (faults.empty()) return {};
-  for (RecordFault& fault : faults) fault.error.file = part.file;
-  const OpenFile file = TRY(open(part));
-  formats::Chunk chunk;
-  while (!faults.empty() && TRY(file.records->next(chunk))) {
-    for (; !faults.empty() && faults[0].record < chunk.first_record + chunk.spans.size();
-         faults = faults.subspan(1)) {
-      const uint64_t record = faults[0].record;
-      if (record >= chunk.first_record)
-        faults[0].error.line = chunk.line_of(record - chunk.first_record);
-    }
-  }
   return {};
-}
-
-// 0 if it cannot be found: a message without its line is better than none.
-uint64_t DeliveryReader::line_of(const Part& part, uint64_t record) {
-  RecordFault fault{record};
-  return place(part, {&fault, 1}) ? fault.error.line : 0;
 }
 
 uint32_t DeliveryReader::file_number(std::string_view file) {
@@ -221,7 +232,7 @@ Error DeliveryReader::clash(const Delivery& delivery, const Shape& shape, const 
   const auto locate = [&](const Draft& draft) {
     const std::string& file = file_names_[draft.file];
     const auto part = std::ranges::find(delivery.parts, file, &Part::file);
-    return std::tuple(file, part == delivery.parts.end() ? 0 : line_of(*part, draft.record),
+    return std::tuple(file, part == delivery.parts.end() ? 0 : line_of(opener(*part), draft.record),
                       draft.record);
   };
   const auto [first, second] = std::minmax({locate(a), locate(b)});

@@ -1,4 +1,8 @@
 // Reads the parts of a delivery, and gives the verdict on each file as a whole.
+//
+// A first reading takes two short cuts: it assumes the conventions of the file before, and it
+// passes over the records that the index knows. Neither may change a verdict, so DeliveryReader
+// reads again wherever one could have.
 #pragma once
 
 #include <deque>
@@ -9,6 +13,7 @@
 #include "history/load/file_pass.h"
 #include "history/load/plan.h"
 #include "history/load/share.h"
+#include "history/load/survey.h"
 #include "history/load/unpacker.h"
 
 namespace varve::history {
@@ -21,10 +26,17 @@ struct Reading {
   uint64_t hits = 0;            // and how many were not, as the index knew them.
   std::optional<Bits> unseen;   // The index's other rows, if it was asked.
   uint64_t skipped = 0;
-  uint64_t erased = 0;
+  uint64_t erased = 0;  // The records that erasures held back.
   uint64_t faults = 0;  // Bad values and records that were let by.
   formats::Conventions conventions;
   std::vector<LedgerEntry> entries;  // For the files that are new.
+};
+
+// What becomes of a reading that did not refuse its delivery.
+enum class ReadOutcome {
+  Stands,
+  WrongConventions,  // The file settles others than were assumed, so it is read again.
+  NeedsEveryRecord,  // The verdict needs a record that the index passed over.
 };
 
 class DeliveryReader {
@@ -39,9 +51,12 @@ class DeliveryReader {
                  std::function<void(uint64_t bytes)> progress)
       : grammar_(grammar), files_(files), share_(share), progress_(std::move(progress)) {}
 
+  // Judges a reading once it has all its parts. It is called again for each new reading.
+  using Check = std::function<Result<ReadOutcome>(Reading&)>;
+
   // An error of kind Data refuses the delivery. Drafts get fingerprints if there is an index.
   Result<Reading> read(const Delivery& delivery, const Shape& shape, Parts parts,
-                       const KeyIndex* index);
+                       const KeyIndex* index, const Check& check = nullptr);
 
   // For Draft::file.
   uint32_t file_number(std::string_view file);
@@ -52,14 +67,15 @@ class DeliveryReader {
               Error error);
 
  private:
-  struct OpenFile;
-
   Result<OpenFile> open(const Part& part);
-  Result<bool> read_part(const Part& part, const Delivery& delivery, const KeyIndex* index,
-                         Reading& reading);
-  Result<bool> judge(const Part& part, formats::RecordFile& file, FileRows& rows, Shape& shape);
-  Status place(const Part& part, std::span<RecordFault> faults);
-  uint64_t line_of(const Part& part, uint64_t record);
+  FileOpener opener(const Part& part);
+  Result<ReadOutcome> read_part(const Part& part, const Delivery& delivery, const KeyIndex* index,
+                                Reading& reading);
+  Result<ReadOutcome> judge_spelling(const Part& part, FileRows& rows, Reading& reading);
+  Status judge_records(const Part& part, FileRows& rows);
+  Result<ReadOutcome> judge_columns(const Part& part, const formats::RecordFile& file,
+                                    const FileRows& rows, Shape& shape);
+  Status note_faults(const Part& part, Instant time, FileRows& rows, Reading& reading);
 
   const Grammar& grammar_;
   Unpacker& files_;

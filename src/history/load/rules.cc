@@ -46,6 +46,7 @@ Result<Rules> Rules::compile(const config::Table& table) {
       rules.columns_.push_back({id, own, table.declared_type(own).value_or(Type{})});
       as_mentioned.push_back({id, std::move(name), rules.columns_.back().type});
     }
+    if (&expression == &expressions.front()) rules.skip_columns_ = rules.columns_.size();
   }
   rules.predicates_ =
       TRY(duck::Predicates::compile(expressions, as_mentioned).transform_error(in_config));

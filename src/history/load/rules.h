@@ -28,6 +28,9 @@ class Rules {
   // The columns that the rules mention, under their own names. Ids count from 0.
   [[nodiscard]] std::span<const Column> columns() const { return columns_; }
 
+  // How many of the first columns() `skip_rows` mentions.
+  [[nodiscard]] size_t skip_columns() const { return skip_columns_; }
+
   // Each row has the cells of columns(). Safe to call from several threads.
   [[nodiscard]] Result<std::vector<Verdict>> judge(std::span<const std::string_view> rows) const;
 
@@ -37,6 +40,7 @@ class Rules {
  private:
   const config::Table* table_ = nullptr;
   std::vector<Column> columns_;
+  size_t skip_columns_ = 0;
   std::shared_ptr<duck::Predicates> predicates_;
 };
 

@@ -14,6 +14,10 @@ namespace delta {
 MEMBERS(DataFile, path, partition, size, rows, modified, tags)
 }
 
+namespace formats {
+MEMBERS(FileEvidence, kept, dropped)
+}
+
 namespace config {
 MEMBERS(Meaning, mode, key, time, sequence, deleted, exclude, timed_deliveries)
 }

@@ -12,7 +12,7 @@
 
 namespace varve::history {
 
-using EvidenceByFile = std::map<std::string, formats::Evidence>;
+using EvidenceByFile = std::map<std::string, formats::FileEvidence>;
 
 struct Terms {
   KeyRange range;

@@ -22,19 +22,20 @@ class SnapshotMode final : public Mode {
 
   Result<Reading> take(const Delivery& delivery, const Shape& shape) override {
     if (delivery.time > span_.to) revision_.rewind(delivery.time);
-    std::optional<Comparison> compared = TRY(compare(delivery, shape, Parts::Changed));
-    if (!compared) compared = TRY(compare(delivery, shape, Parts::All));
-    const Reading& reading = compared->reading;
-    const Tally tally{compared->rows_before, reading.hits + reading.drafts.size() + reading.erased,
-                      compared->gone.size()};
+    Comparison compared;
+    Reading reading = TRY(context_.reader.read(
+        delivery, shape, Parts::Changed, &revision_.index(),
+        [&](Reading& whole) { return compare(delivery, whole, compared = {}); }));
+    const Tally tally{compared.rows_before, reading.hits + reading.drafts.size() + reading.erased,
+                      compared.gone.size()};
     if (context_.share != nullptr) {
       context_.share->findings.tallies[delivery.time] = tally;
     } else {
       TRY(guard(context_.settings, delivery, tally));
     }
     extend_span(delivery.time);
-    apply(delivery.time, *compared);
-    return std::move(compared->reading);
+    apply(delivery.time, reading, compared);
+    return reading;
   }
 
   Status withdraw(const Delivery& delivery) override {
@@ -57,22 +58,19 @@ class SnapshotMode final : public Mode {
 
  private:
   struct Comparison {
-    Reading reading;
     Buffer<Slot> slots;  // Of each draft.
     Buffer<Slot> gone;
     size_t rows_before = 0;
   };
 
-  // Nothing if a key is repeated, but the index passed over a record that the message needs.
-  Result<std::optional<Comparison>> compare(const Delivery& delivery, const Shape& shape,
-                                            Parts parts) {
+  // Refuses a repeated key. The message names both records, so it needs any that the index passed
+  // over.
+  Result<ReadOutcome> compare(const Delivery& delivery, Reading& reading, Comparison& result) {
     KeyIndex& index = revision_.index();
-    Comparison result{TRY(context_.reader.read(delivery, shape, parts, &index))};
-    Reading& reading = result.reading;
     Bits unseen = reading.unseen ? *std::move(reading.unseen) : index.rows(), seen = index.rows();
     result.rows_before = seen.count();
     seen.erase_all(unseen);
-    if (seen.count() != reading.hits) return std::nullopt;
+    if (seen.count() != reading.hits) return ReadOutcome::NeedsEveryRecord;
 
     Buffer<Hash128> keys(reading.drafts.size());
     parallel_ranges(keys.size(), [&](size_t begin, size_t end) {
@@ -84,13 +82,13 @@ class SnapshotMode final : public Mode {
     for (size_t i = 0; i < keys.size(); ++i) {
       if (seen.insert(result.slots[i])) continue;
       const size_t first = std::ranges::find(keys, keys[i]) - keys.begin();
-      if (first == i) return std::nullopt;
+      if (first == i) return ReadOutcome::NeedsEveryRecord;
       return fail(context_.reader.clash(delivery, reading.shape, *reading.drafts[first],
                                         *reading.drafts[i], repeated_key()));
     }
     unseen.erase_all(seen);
     unseen.for_each([&](size_t slot) { result.gone.push_back(static_cast<Slot>(slot)); });
-    return result;
+    return ReadOutcome::Stands;
   }
 
   // A delivery speaks for the time up to the next that the history holds.
@@ -102,9 +100,8 @@ class SnapshotMode final : public Mode {
     revision_.speak_for(span_);
   }
 
-  void apply(Instant time, Comparison& compared) {
+  void apply(Instant time, Reading& reading, const Comparison& compared) {
     KeyIndex& index = revision_.index();
-    Reading& reading = compared.reading;
     Buffer<uint8_t> is_news(compared.slots.size());
     parallel_ranges(is_news.size(), [&](size_t begin, size_t end) {
       for (size_t i = begin; i < end; ++i) {

@@ -5,6 +5,7 @@
 
 #include "base/json.h"
 #include "history/load/index_cache.h"
+#include "history/load/reader.h"
 #include "history/load/share.h"
 
 namespace varve::history {
@@ -39,12 +40,22 @@ Status write_index_owners(const Table& table, std::span<const Findings> found) {
   return table.store().put(indexes_key(table), json_text(note), store::WriteMode::Cache);
 }
 
-// Whether a task that saw only `own` of a file's evidence read its values as the whole file says.
-bool reads_alike(formats::Evidence own, formats::Evidence all) {
-  const auto no_witness = [](formats::Evidence) { return formats::Witness(); };
-  const auto whole = formats::settle(all, {}, no_witness);
-  return whole ? formats::settle(own, *whole, no_witness) == *whole : own == all;
+// What becomes of a task's reading of a file, of whose evidence it saw only its `own` part.
+ReadOutcome outcome_of(formats::FileEvidence own, formats::FileEvidence all) {
+  // The refusal needs the values that show its cause, which can lie in different ranges.
+  if (!formats::check_settled(all)) return ReadOutcome::NeedsEveryRecord;
+  const formats::Conventions whole = formats::conventions_of(all, {});
+  const bool agrees = formats::check_settled(own) && formats::conventions_of(own, whole) == whole;
+  return agrees ? ReadOutcome::Stands : ReadOutcome::WrongConventions;
 }
+
+// One reader judges a file's spelling only if no record is bad under every spelling.
+bool is_about_spelling(const Error& error) {
+  return error.code.starts_with("ambiguous-") || error.code == "mixed-encoding";
+}
+
+// What the driver makes of a round. Each new round has terms that settle more, so the rounds end.
+enum class Round { Stands, OnNewTerms };
 
 // All that the tasks must agree on.
 std::string outline_of(const PreparedLoad& load) {
@@ -70,11 +81,11 @@ class SplitLoad {
       const Instant started = system_now();
       terms_.system_time = table_.next_system_time(clock());
       TRY(run_round());
-      const Result<bool> stands = judge();
+      const Result<Round> round = judge();
       load = merged(started);
-      if (stands && *stands) break;
+      if (round == Round::Stands) break;
       TRY(discard_load(table_, std::exchange(load, {})));
-      TRY(Result<bool>(stands));
+      TRY(Result<Round>(round));
     }
     TRY(commit_load(table_, settings_, request_, load));
     const Status noted = load.report.system_time ? write_index_owners(table_, found_) : Status();
@@ -99,42 +110,40 @@ class SplitLoad {
     return {};
   }
 
-  // False if the terms have changed. Each change adds to what they settle, so the rounds end.
-  Result<bool> judge() {
-    if (!agree_on_evidence()) return false;
+  Result<Round> judge() {
+    if (share_evidence() == Round::OnNewTerms) return Round::OnNewTerms;
     for (const Delivery& delivery : deliveries_) {
       if (!delivery.withdrawn && std::ranges::contains(terms_.deliveries, delivery.time) &&
-          !agree_on(delivery)) {
-        return false;
+          judge_delivery(delivery) == Round::OnNewTerms) {
+        return Round::OnNewTerms;
       }
     }
     const auto differs = [&](const Findings& one) {
       return outline_of(one.load) != outline_of(found_[0].load);
     };
-    if (std::ranges::none_of(found_, differs)) return true;
+    if (std::ranges::none_of(found_, differs)) return Round::Stands;
     if (!terms_.shapes.empty()) return fail(changed_meanwhile(table_));
     terms_.shapes = {found_[0].load.shape};
-    return false;
+    return Round::OnNewTerms;
   }
 
-  bool agree_on_evidence() {
+  // Tells the tasks all that a file shows, if one of them needs more than it saw.
+  Round share_evidence() {
     EvidenceByFile all;
     for (const Findings& one : found_) {
       for (const auto& [file, own] : one.evidence) all[file] |= own;
     }
-    bool agree = true;
+    const EvidenceByFile told = terms_.evidence;
     for (const Findings& one : found_) {
       for (const auto& [file, own] : one.evidence) {
-        if (reads_alike(own, all[file])) continue;
-        terms_.evidence[file] = all[file];
-        agree = false;
+        if (outcome_of(own, all[file]) != ReadOutcome::Stands) terms_.evidence[file] |= all[file];
       }
     }
-    return agree;
+    return terms_.evidence == told ? Round::Stands : Round::OnNewTerms;
   }
 
-  // False if the delivery is refused, and some task took it.
-  bool agree_on(const Delivery& delivery) {
+  // Takes a refused delivery out of the terms. The round still stands if no task took it.
+  Round judge_delivery(const Delivery& delivery) {
     std::vector<Refusal> refusals;
     std::optional<Tally> tally;
     for (const Findings& one : found_) {
@@ -146,15 +155,15 @@ class SplitLoad {
     }
     if (refusals.empty()) {
       const Status guarded = tally ? guard(settings_, delivery, *tally) : Status();
-      if (guarded) return true;
+      if (guarded) return Round::Stands;
       refusals.push_back(refusal_of(delivery, guarded.error()));
     }
     // The first fault in the files, as one reader would have named. Line 0 is unknown.
     refused_.push_back(std::ranges::min(refusals, {}, [](const Refusal& one) {
-      return std::pair(one.error.file, one.error.line - 1);
+      return std::tuple(one.error.file, is_about_spelling(one.error), one.error.line - 1);
     }));
     std::erase(terms_.deliveries, delivery.time);
-    return !tally;
+    return tally ? Round::OnNewTerms : Round::Stands;
   }
 
   [[nodiscard]] PreparedLoad merged(Instant started) const {

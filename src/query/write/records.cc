@@ -24,13 +24,7 @@ std::string typed(const WritePlan& plan, std::string_view value, size_t position
 // Unless it says when, a change is now, and in any case comes after the version that it changes.
 std::string new_value(const WritePlan& plan, size_t i) {
   const Type::Kind kind = plan.columns[i].type.kind;
-  if (std::ranges::contains(plan.set, i)) {
-    std::string value = fmt::format("a.n{}", i);
-    for (const auto& null : plan.settings.null_values) {
-      if (kind == Type::Text) value = fmt::format("nullif({}, {})", value, duck::literal(null));
-    }
-    return value;
-  }
+  if (std::ranges::contains(plan.set, i)) return fmt::format("a.n{}", i);
   if (plan.is_named(i, plan.settings.meaning.time)) {
     return typed(plan, fmt::format("greatest({}, o.valid_from)", duck::timestamp(plan.now)), i);
   }

@@ -1,0 +1,60 @@
+#include "history/load/source_rules.h"
+
+#include <algorithm>
+
+#include "base/origin.h"
+#include "base/text.h"
+#include "history/table.h"
+
+namespace varve::history {
+namespace {
+
+// A shape that waits for a rebuild says nothing of the columns that a file should have.
+const Shape* shape_in_force(const config::Table& settings, const Table& table) {
+  const Shape* shape = table.shape_at(kForever);
+  return shape == nullptr || changed_meaning(*shape, settings) ? nullptr : shape;
+}
+
+// Such a column is added at landing, so no source file has it.
+bool needs_an_origin(const config::Table& settings) {
+  std::vector<std::string> names = settings.meaning.key;
+  names.append_range(std::array{settings.meaning.time, settings.meaning.sequence});
+  for (const auto& [name, type] : settings.columns) names.push_back(name);
+  return std::ranges::any_of(names, origin::is_column, fold_name);
+}
+
+}  // namespace
+
+SourceRules::SourceRules(const config::Table& settings, const Table& table)
+    : registry_(settings, table.shapes()),
+      grammar_{settings, read_options(settings, table.shape_at(kForever)), registry_},
+      shape_(starting_shape(settings, shape_in_force(settings, table))) {}
+
+Result<std::unique_ptr<SourceRules>> SourceRules::open(const Workspace& workspace,
+                                                       const config::Table& settings) {
+  const Table table = TRY(Table::open(workspace.history, settings.name));
+  std::unique_ptr<SourceRules> rules(new SourceRules(settings, table));
+  TRY(rules->grammar_.prepare(table, TRY(read_ledger(table))));
+  return rules;
+}
+
+std::optional<Type> SourceRules::type_of(std::string_view name_in_file) const {
+  const Target target = grammar_.registry.target(name_in_file);
+  const auto name_of = [](const Column& column) { return fold_name(column.name); };
+  if (target.column.id == 0 &&
+      !std::ranges::contains(grammar_.rules.columns(), target.folded, name_of))
+    return {};
+  return target.column.type;
+}
+
+Status SourceRules::check_header(const formats::RecordFile& file) const {
+  const config::Table& settings = grammar_.table;
+  if (needs_an_origin(settings)) return {};
+  std::vector<Target> targets;
+  for (uint32_t column = 0; column < file.column_count(); ++column)
+    targets.push_back(grammar_.registry.target(file.column_name(column)));
+  Shape shape = shape_;
+  return admit_columns(shape, settings, settings.name.table, targets);
+}
+
+}  // namespace varve::history
