@@ -41,9 +41,7 @@ Result<std::unique_ptr<Batch>> Batch::start(const Job& job, std::span<const Ledg
                                             std::function<void(uint64_t)> progress) {
   const auto& [workspace, settings, table, request, plan, share] = job;
   std::unique_ptr<Batch> batch(new Batch(job, std::move(progress)));
-  batch->grammar_.rules = TRY(Rules::compile(settings));
-  batch->grammar_.table_id = table.snapshot().metadata.id;
-  batch->grammar_.erasures = TRY(erasures_in(ledger));
+  TRY(batch->grammar_.prepare(table, ledger));
   for (const LedgerEntry& entry : ledger) {
     if (entry.kind == LedgerEntry::Horizon)
       batch->horizon_ = std::max(batch->horizon_, entry.valid_time);
