@@ -233,8 +233,8 @@ Status Board::land(std::span<const Parcel> parcels) {
   TRY(commit([&]() -> Result<Change> {
     const std::optional<Load> before = std::exchange(load, gather(parcels));
     if (!before || before->rows != load->rows || before->errors != load->errors) {
-      TRY(outbox_.discard(std::exchange(rows, TRY(outbox_.stage_rows(load->rows)))));
-      TRY(outbox_.discard(std::exchange(errors, TRY(outbox_.stage_errors(load->errors)))));
+      TRY(outbox_.discard(std::exchange(rows, TRY(outbox_.stage(load->rows)))));
+      TRY(outbox_.discard(std::exchange(errors, TRY(outbox_.stage(load->errors)))));
     }
     Change change;
     size_t still_held = held_.size();

@@ -5,6 +5,25 @@
 
 namespace varve::ingest {
 
+void Origin::describe(Row& row) const {
+  const std::string instant = time ? format_instant(*time) : "";
+  const std::pair<std::string_view, std::string_view> parts[] = {
+      {"uri", uri}, {"offset", offset}, {"end", end}, {"id", id}, {"time", instant}};
+  for (const auto& [name, text] : parts) {
+    if (!text.empty()) row.add_text(name, text);
+  }
+}
+
+Error spoils_snapshot(Error why, const Origin& origin) {
+  if (why.line == 0 && !origin.offset.empty())
+    why.message.insert(0, "at offset " + std::string(origin.offset) + ": ");
+  why.file = origin.uri;
+  why.hint =
+      "a snapshot without this record would delete its row: mend it, or leave it out with "
+      "skip_rows or a handler; then `varve redrive`";
+  return why;
+}
+
 Result<std::unique_ptr<Connector>> open_connector(const ConnectorContext& context) {
   if (!context.dataset.reads_files()) {
     TRY(context.dataset.manifest.text("manifestType", ""));  // Allowed, though the source tells.

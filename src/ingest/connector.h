@@ -16,6 +16,9 @@
 
 namespace varve::ingest {
 
+class Row;
+class Speller;
+
 // Where a record came from. It lands as the members in base/origin.h; empty ones are left out.
 struct Origin {
   std::string_view uri;
@@ -27,7 +30,13 @@ struct Origin {
   // More members for the row, as JSON text such as `"_origin_op":"REMOVE"`. A handler cannot
   // drop them.
   std::string_view members;
+
+  // Adds it to a row, as handlers and error records have it.
+  void describe(Row& row) const;
 };
+
+// A bad record of a snapshot, as its task's failure.
+Error spoils_snapshot(Error why, const Origin& origin);
 
 // One attempt at one task, on one thread. A failure of any call here ends the attempt: return it.
 //
@@ -40,6 +49,10 @@ class TaskRun {
   // As it stood when the attempt began.
   [[nodiscard]] virtual const tasks::Task& task() const = 0;
 
+  // Call before the first record, if the records are those of files. Their values then land in
+  // Varve's own spelling. Otherwise they land as they came, for the load to read.
+  virtual void respell_with(std::shared_ptr<Speller> speller) = 0;
+
   // Any bytes. They go to the handler if there is one. If not, a JSON object becomes a row, and
   // anything else an error record.
   virtual Status add(std::string_view record, const Origin& origin) = 0;
@@ -47,7 +60,8 @@ class TaskRun {
   // The same, but quicker, for what is known to be a valid JSON object on one line.
   virtual Status add_object(std::string_view object, const Origin& origin) = 0;
 
-  // Makes an error record.
+  // Makes an error record. For a snapshot table it fails instead, since a snapshot without the
+  // record would say that its row is gone.
   virtual Status reject(std::string_view record, const Origin& origin, const Error& why) = 0;
 
   // Counts toward the task's `skipped` and `bytes`, and sets its `lag`, from the next checkpoint.

@@ -41,6 +41,9 @@ struct Dataset {
   HandlerSpec handler;
 
   [[nodiscard]] bool reads_files() const { return source == "S3" || source == "LOCAL"; }
+  [[nodiscard]] bool feeds_snapshot() const {
+    return settings != nullptr && settings->meaning.mode == config::Mode::Snapshot;
+  }
 };
 
 Error missing_write_connector(const Dataset& dataset);

@@ -49,6 +49,21 @@ Status Handler::start() {
   return {};
 }
 
+void Handler::add_question(std::string_view record, const Origin& origin, std::string& lines) {
+  Row question, place;
+  if (trim(record).starts_with('{') && splitter_.split(record)) {
+    // Outside strings, where alone JSON can have them, line ends are only white space.
+    std::string line(trim(record));
+    std::ranges::replace_if(line, [](char c) { return c == '\n' || c == '\r'; }, ' ');
+    question.add("record", line);
+  } else {
+    add_bytes(question, "record", record);
+  }
+  origin.describe(place);
+  question.add("origin", place.object());
+  lines.append(question.object()).push_back('\n');
+}
+
 Result<std::vector<Answer>> Handler::ask(std::string_view lines, size_t count) {
   if (!process_ || process_->ending()) TRY(start());
   auto answers = exchange(lines, count);

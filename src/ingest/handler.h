@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "ingest/dataset.h"
+#include "ingest/connector.h"
 #include "ingest/row.h"
 #include "tasks/process.h"
 #include "tasks/stop.h"
@@ -26,6 +26,14 @@ class Handler {
  public:
   Handler(const Dataset& dataset, const tasks::Stop& stop) : dataset_(dataset), stop_(stop) {}
   ~Handler();
+
+  // Adds the line that asks about a record.
+  void add_question(std::string_view record, const Origin& origin, std::string& lines);
+
+  // Whether so many questions, of so many bytes, are as much as is sent at a time.
+  static bool is_enough(size_t count, size_t bytes) {
+    return count >= 256 || bytes >= size_t{1} << 20;
+  }
 
   // Sends `count` lines, and gives the answers in order. Fails if the command ends, falls silent
   // or says something else.

@@ -69,7 +69,7 @@ class Ingestion {
     for (const Error& warning : TRY(dataset_.root.check_unread())) request_.warn(warning);
     TRY(check_regions(workspace_, dataset_));
     traits_ = connector_->traits();
-    traits_.whole |= dataset_.table && dataset_.settings->meaning.mode == config::Mode::Snapshot;
+    traits_.whole |= dataset_.feeds_snapshot();
     if (request_.on_spark && !dataset_.reads_files()) {
       return fail(
           usage_error("usage", "--engine spark reads only S3 and LOCAL datasets",

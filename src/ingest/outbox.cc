@@ -8,7 +8,6 @@
 #include "base/buffer.h"
 #include "base/hash.h"
 #include "base/text.h"
-#include "formats/encoding.h"
 #include "history/upkeep/ingest_errors.h"
 
 namespace varve::ingest {
@@ -87,20 +86,11 @@ Outbox::Outbox(const history::Workspace& workspace, const Dataset& dataset, task
       delivered_(std::move(delivered)),
       folder_(std::string(tasks::kStagedFolder) + folder_of(dataset)) {}
 
-// A table's `encoding` is that of its source files. A byte order mark overrules it.
-Result<std::string> Outbox::stage_rows(std::span<const std::string_view> texts) {
-  const bool marked = dataset_.table && !dataset_.settings->encoding.empty();
-  return stage(std::string(marked ? formats::kByteOrderMark : std::string_view()), texts);
-}
-
-Result<std::string> Outbox::stage_errors(std::span<const std::string_view> texts) {
-  return stage("", texts);
-}
-
-Result<std::string> Outbox::stage(std::string block, std::span<const std::string_view> texts) {
+Result<std::string> Outbox::stage(std::span<const std::string_view> texts) {
   if (std::ranges::all_of(texts, &std::string_view::empty)) return "";
   std::string name = random_uuid() + ".jsonl";
   const auto file = TRY(workspace_.history->write(folder_ + name, WriteMode::Replace));
+  std::string block;
   for (const std::string_view text : texts) {
     if (text.size() < kBlock / 4 && block.size() < kBlock) {
       block += text;

@@ -29,9 +29,8 @@ class Outbox {
   Outbox(const history::Workspace& workspace, const Dataset& dataset, tasks::Ledger& ledger,
          const Traits& traits, Delivered delivered);
 
-  // Each gives the staged file's name; an empty one if there is no text.
-  Result<std::string> stage_rows(std::span<const std::string_view> texts);
-  Result<std::string> stage_errors(std::span<const std::string_view> texts);
+  // Stages rows or error records, and gives the file's name; an empty one if there is no text.
+  Result<std::string> stage(std::span<const std::string_view> texts);
 
   // For a staged file that no entry names.
   Status discard(const std::string& staged);
@@ -49,7 +48,6 @@ class Outbox {
   Status sweep();
 
  private:
-  Result<std::string> stage(std::string block, std::span<const std::string_view> texts);
   [[nodiscard]] std::string note_name(std::string_view kind) const;
   [[nodiscard]] std::optional<tasks::Notes::value_type> first_note(std::string_view kind) const;
   Result<std::vector<lake::FileName>> files_on(Day day);

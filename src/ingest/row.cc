@@ -6,21 +6,12 @@
 
 #include "base/base64.h"
 #include "base/text.h"
-#include "formats/json_splitter.h"
 #include "formats/json_text.h"
-#include "formats/scanner.h"
 
 namespace varve::ingest {
 namespace {
 
 using formats::Field;
-
-class LooseObjects final : public formats::JsonRecords {
- public:
-  LooseObjects() : JsonRecords(true) {}
-  Result<bool> next(formats::Chunk& /*chunk*/) override { return false; }
-  [[nodiscard]] std::string checksum() const override { return {}; }
-};
 
 std::string mend_utf8(std::string_view text) {
   std::string mended;
@@ -106,18 +97,6 @@ std::string_view Row::value(std::string_view name) const {
   const std::string_view json = object().substr(member->begin, member->end - member->begin);
   if (json == "null") return {};
   return json.starts_with('"') ? json.substr(1, json.size() - 2) : json;
-}
-
-ObjectSplitter::ObjectSplitter()
-    : file_(std::make_unique<LooseObjects>()), splitter_(file_->splitter()) {}
-
-Result<std::span<const Field>> ObjectSplitter::split(std::string_view text) {
-  padded_.assign(text).append(formats::kPadding, '\0');
-  TRY(splitter_->split({padded_.data(), text.size()}, fields_));
-  for (const Field& field : fields_.fields) {
-    while (names_.size() <= field.column) names_.push_back(file_->column_name(names_.size()));
-  }
-  return fields_.fields;
 }
 
 void add_bytes(Row& row, std::string_view name, std::string_view bytes) {

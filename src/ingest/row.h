@@ -1,16 +1,15 @@
-// Building the JSON objects that land as rows, and taking them apart.
+// Building the JSON objects that land as rows.
 #pragma once
 
-#include <memory>
-#include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "formats/records.h"
+#include "formats/object_splitter.h"
 
 namespace varve::ingest {
+
+using formats::ObjectSplitter;
 
 // A JSON object, member by member.
 class Row {
@@ -44,25 +43,6 @@ class Row {
 
   std::string text_ = "{}";
   std::vector<Member> members_;
-};
-
-// Takes a JSON object apart exactly as the loader will. For one thread.
-class ObjectSplitter {
- public:
-  ObjectSplitter();
-
-  // Valid until the next call. Fails for anything but one object in UTF-8 with no repeated member.
-  Result<std::span<const formats::Field>> split(std::string_view text);
-
-  // Of a field's column.
-  [[nodiscard]] const std::string& name(uint32_t column) const { return names_[column]; }
-
- private:
-  std::unique_ptr<formats::RecordFile> file_;
-  std::unique_ptr<formats::Splitter> splitter_;
-  std::vector<std::string> names_;
-  std::string padded_;
-  formats::Fields fields_;
 };
 
 // Adds `"<name>":"<text>"` for text that is UTF-8, and `"<name>_base64":"..."` for other bytes.

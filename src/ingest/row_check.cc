@@ -41,11 +41,13 @@ RowCheck::Watched& RowCheck::watch(const std::string& name) {
   return watched_.emplace_back(name);
 }
 
-RowCheck::Role RowCheck::role(uint32_t column) {
+const RowCheck::Role& RowCheck::role(uint32_t column, const Speller* speller) {
   while (roles_.size() <= column) {
     const std::string& name = splitter_.name(roles_.size());
     Role& role = roles_.emplace_back(is_origin(name));
     if (table_ == nullptr || role.is_origin) continue;
+    if (speller != nullptr) role.respelled_as = speller->rules().type_of(name);
+    if (role.respelled_as == Type{} && table_->null_values.empty()) role.respelled_as.reset();
     const std::string folded = fold_name(table_->resolve_alias(name));
     if (std::ranges::contains(table_->meaning.exclude, folded, fold_name)) continue;
     role.is_reserved = history::is_reserved(folded, *table_);
@@ -75,16 +77,33 @@ Status RowCheck::check_filled() const {
   return {};
 }
 
-Result<std::string_view> RowCheck::admit(std::string_view record) {
+// Leaves the fields in `fields_`, and says whether any has changed.
+bool RowCheck::respell(std::span<const Field> fields, Speller* speller) {
+  fields_.assign_range(fields);
+  if (speller == nullptr) return false;
+  texts_.resize(std::max(texts_.size(), fields.size()));
+  bool changed = false;
+  for (size_t i = 0; i < fields.size(); ++i) {
+    const std::optional<Type> type = role(fields[i].column, speller).respelled_as;
+    const std::optional<Field> own = type ? speller->respell(*type, fields[i]) : std::nullopt;
+    if (!own) continue;
+    fields_[i] = {texts_[i] = own->text, own->column, own->kind};
+    changed = true;
+  }
+  return changed;
+}
+
+Result<std::string_view> RowCheck::admit(std::string_view record, Speller* speller) {
   if (record.size() > formats::kMaxRecordBytes - kOriginRoom)
     return fail(formats::record_too_large());
   record = trim(record);
-  const std::span<const Field> fields = TRY(splitter_.split(record));
+  const bool is_respelled = respell(TRY(splitter_.split(record)), speller);
 
   for (Watched& column : watched_) column.present = column.filled = false;
-  bool as_it_is = record.starts_with('{') && !record.contains('\n') && !record.contains('\r');
-  for (const Field& field : fields) {
-    const Role meaning = role(field.column);
+  bool as_it_is =
+      !is_respelled && record.starts_with('{') && !record.contains('\n') && !record.contains('\r');
+  for (const Field& field : fields_) {
+    const Role& meaning = role(field.column, speller);
     as_it_is &= !meaning.is_origin;
     if (meaning.is_reserved) {
       return fail(
@@ -104,8 +123,8 @@ Result<std::string_view> RowCheck::admit(std::string_view record) {
   };
   if (as_it_is && std::ranges::none_of(watched_, is_missing)) return record;
   rebuilt_.clear();
-  for (const Field& field : fields) {
-    if (!role(field.column).is_origin) rebuilt_.add_field(splitter_.name(field.column), field);
+  for (const Field& field : fields_) {
+    if (!roles_[field.column].is_origin) rebuilt_.add_field(splitter_.name(field.column), field);
   }
   for (const Watched& column : watched_) {
     if (is_missing(column)) rebuilt_.add(column.name, "null");

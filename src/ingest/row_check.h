@@ -2,12 +2,14 @@
 // back.
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "config/table.h"
 #include "ingest/row.h"
+#include "ingest/speller.h"
 
 namespace varve::ingest {
 
@@ -19,8 +21,9 @@ class RowCheck {
 
   // The record as an object on one line, without any origin of an earlier landing. It names every
   // key, time and sequence column, since it may be alone in its file. Valid until the next call,
-  // and while `record` is.
-  Result<std::string_view> admit(std::string_view record);
+  // and while `record` is. With a speller, which must be the same table's at every call, its values
+  // are respelled.
+  Result<std::string_view> admit(std::string_view record, Speller* speller = nullptr);
 
  private:
   // A column that every record needs, or that has aliases.
@@ -37,16 +40,20 @@ class RowCheck {
     bool is_origin = false;
     bool is_reserved = false;
     std::optional<size_t> watched;
+    std::optional<Type> respelled_as;  // Nothing if no value of it needs respelling.
   };
 
   Watched& watch(const std::string& name);
-  Role role(uint32_t column);
+  const Role& role(uint32_t column, const Speller* speller);
+  bool respell(std::span<const formats::Field> fields, Speller* speller);
   [[nodiscard]] Status check_filled() const;
 
   const config::Table* table_;
   ObjectSplitter splitter_;
   std::vector<Watched> watched_;
-  std::vector<Role> roles_;  // By the splitter's column.
+  std::vector<Role> roles_;             // By the splitter's column.
+  std::vector<formats::Field> fields_;  // Of the record at hand, respelled.
+  std::deque<std::string> texts_;       // That those point into, by their place.
   Row rebuilt_;
 };
 

@@ -16,10 +16,6 @@ using tasks::State;
 constexpr Duration kFirstBackoff = 250 * kMillisecond;
 constexpr int kMostDoublings = 7;
 
-// The handler is sent so much at a time.
-constexpr size_t kMostQuestions = 256;
-constexpr size_t kMostQuestionBytes = size_t{1} << 20;
-
 // Error records keep so much of a record; their offsets lead to the rest.
 constexpr size_t kMostKeptBytes = size_t{16} << 20;
 
@@ -28,18 +24,6 @@ void append_member(std::string_view name, std::string_view text, std::string& ou
   out.append("\"").append(name).append("\":");
   formats::append_json_string(text, out);
   out += ',';
-}
-
-void describe(const Origin& origin, Row& row) {
-  const std::string time = origin.time ? format_instant(*origin.time) : "";
-  const std::pair<std::string_view, std::string_view> members[] = {{"uri", origin.uri},
-                                                                   {"offset", origin.offset},
-                                                                   {"end", origin.end},
-                                                                   {"id", origin.id},
-                                                                   {"time", time}};
-  for (const auto& [name, text] : members) {
-    if (!text.empty()) row.add_text(name, text);
-  }
 }
 
 }  // namespace
@@ -53,8 +37,16 @@ Runner::Runner(const Dataset& dataset, Connector& connector, Landing& landing,
       marks_ids_(connector.traits().remembered_ids > 0),
       handler_(dataset, stop),
       check_(dataset.settings) {
-  append_member(origin::kHandler, join(dataset.handler.command, " "), signature_);
-  append_member(origin::kDataset, dataset.name, signature_);
+  respell_with(nullptr);
+}
+
+// formats/landed.h knows a landed record by how this ends.
+void Runner::respell_with(std::shared_ptr<Speller> speller) {
+  speller_ = std::move(speller);
+  signature_.clear();
+  append_member(origin::kHandler, join(dataset_.handler.command, " "), signature_);
+  if (speller_) append_member(origin::kSpelling, "varve", signature_);
+  append_member(origin::kDataset, dataset_.name, signature_);
   signature_.back() = '}';
   signature_ += '\n';
 }
@@ -142,8 +134,15 @@ Status Runner::add_object(std::string_view object, const Origin& origin) {
 }
 
 Status Runner::take(std::string_view document, std::string_view record, const Origin& origin) {
-  const Result<std::string_view> object = check_.admit(document);
-  return object ? put_row(*object, origin) : reject(record, origin, object.error());
+  Result<std::string_view> object = check_.admit(document, speller_.get());
+  if (speller_ && speller_->must_settle()) {
+    TRY(speller_->settle());
+    object = check_.admit(document, speller_.get());
+  }
+  if (object) return put_row(*object, origin);
+  if (!speller_ || !TRY(speller_->drops(document))) return reject(record, origin, object.error());
+  skip(1);
+  return {};
 }
 
 Status Runner::put_row(std::string_view object, const Origin& origin) {
@@ -167,11 +166,12 @@ Status Runner::put_row(std::string_view object, const Origin& origin) {
 }
 
 Status Runner::reject(std::string_view record, const Origin& origin, const Error& why) {
+  if (dataset_.feeds_snapshot()) return fail(spoils_snapshot(why, origin));
   Row row;
   row.add_text("dataset", dataset_.name);
   if (dataset_.table) row.add_text("table", dataset_.table->text());
   row.add_text("task", began_.id);
-  describe(origin, row);
+  origin.describe(row);
   if (why.line != 0) row.add("line", std::to_string(why.line));
   row.add_text("code", why.code);
   row.add_text("message", why.message);
@@ -189,23 +189,11 @@ void Runner::mark(const Origin& origin) {
 }
 
 Status Runner::ask_later(std::string_view record, const Origin& origin) {
-  Row question, place;
-  if (trim(record).starts_with('{') && splitter_.split(record)) {
-    // Outside strings, where alone JSON can have them, line ends are only white space.
-    std::string line(trim(record));
-    std::ranges::replace_if(line, [](char c) { return c == '\n' || c == '\r'; }, ' ');
-    question.add("record", line);
-  } else {
-    add_bytes(question, "record", record);
-  }
-  describe(origin, place);
-  question.add("origin", place.object());
-  questions_.append(question.object()).push_back('\n');
+  handler_.add_question(record, origin, questions_);
   asked_.push_back({std::string(record), std::string(origin.uri), std::string(origin.offset),
                     std::string(origin.id), origin.time, std::string(origin.end),
                     std::string(origin.members)});
-  const bool full = asked_.size() >= kMostQuestions || questions_.size() >= kMostQuestionBytes;
-  return full ? ask_now() : Status();
+  return Handler::is_enough(asked_.size(), questions_.size()) ? ask_now() : Status();
 }
 
 Status Runner::ask_now() {

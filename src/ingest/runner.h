@@ -21,6 +21,7 @@ class Runner final : public TaskRun {
   Result<tasks::State> run(std::shared_ptr<Claim> claim);
 
   [[nodiscard]] const tasks::Task& task() const override { return began_; }
+  void respell_with(std::shared_ptr<Speller> speller) override;
   Status add(std::string_view record, const Origin& origin) override;
   Status add_object(std::string_view object, const Origin& origin) override;
   Status reject(std::string_view record, const Origin& origin, const Error& why) override;
@@ -59,7 +60,7 @@ class Runner final : public TaskRun {
   std::string signature_;  // The members that every row ends with.
   Handler handler_;
   RowCheck check_;
-  ObjectSplitter splitter_;
+  std::shared_ptr<Speller> speller_;  // Null for records that land as they came.
 
   std::shared_ptr<Claim> claim_;
   tasks::Task began_;

@@ -223,7 +223,8 @@ def test_ctrl_c_lands_what_was_read_and_a_long_file_resumes(d):
 @pytest.mark.parametrize("table", ['mode = "append"', 'key = ["id"]'])
 def test_kill_9_at_random_moments_loses_and_repeats_nothing(d, table):
     d.configure(table)
-    keys = [*d.many_files(40, 1500), d.put("bad.jsonl", "oops\n")]
+    bad = ["oops"] if "append" in table else []  # A snapshot with a bad record never lands.
+    keys = [*d.many_files(40, 1500), d.put("bad.jsonl", "\n".join(bad))]
     d.dataset(keys, write={"flushBytes": "32KB"})
     moments, killed = random.Random(5), 0
     ledger = d.folder / "history/_ingest/ledgers/D/log"
@@ -237,7 +238,7 @@ def test_kill_9_at_random_moments_loses_and_repeats_nothing(d, table):
     assert killed >= 2
     d.ingest(status=None)
     assert d.ids() == list(range(60_000))
-    assert d.errors("record") == [("oops",)]
+    assert d.errors("record") == [(record,) for record in bad]
 
 
 def test_two_processes_share_the_work_and_land_nothing_twice(d):

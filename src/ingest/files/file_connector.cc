@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <simdjson.h>
 
 #include <algorithm>
 #include <charconv>
@@ -6,6 +7,7 @@
 #include "base/hash.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "formats/encoding.h"
 #include "ingest/files/source.h"
 
 namespace varve::ingest {
@@ -53,9 +55,13 @@ struct Position {
 
 class LineTask {
  public:
-  LineTask(TaskRun& run, OpenLine line, size_t checkpoint_bytes)
-      : run_(run), line_(std::move(line)), checkpoint_bytes_(checkpoint_bytes) {
+  LineTask(TaskRun& run, OpenLine line, std::shared_ptr<Speller> speller, size_t checkpoint_bytes)
+      : run_(run),
+        line_(std::move(line)),
+        speller_(std::move(speller)),
+        checkpoint_bytes_(checkpoint_bytes) {
     position_.files = hash64(line_.stamps);
+    run.respell_with(speller_);
   }
 
   Result<Ending> read() {
@@ -65,7 +71,8 @@ class LineTask {
       TRY(hand_over());
       if (is_checkpoint_due()) TRY(checkpoint());
     }
-    TRY(checkpoint());
+    // Nothing more is kept of a file that is being rewritten: the next attempt reads the new one.
+    if (more || more.error().kind != ErrorKind::Conflict) TRY(checkpoint());
     return TRY(std::move(more)) ? Ending::Stopped : Ending::Completed;
   }
 
@@ -99,8 +106,26 @@ class LineTask {
                         .offset = {offset.data(), offset.size()},
                         .end = {end.data(), end.size()}};
     unsaved_bytes_ += record_.text().size();
+    if (line_.plain) TRY(settle_encoding());
     if (record_.status) return run_.add(record_.text(), origin);
-    return run_.reject(record_.text(), origin, record_.status.error());
+    if (TRY(speller_->drops(record_.row.object()))) {
+      run_.skip(1);
+      return {};
+    }
+    const Error& why = record_.status.error();
+    if (why.code == formats::kUnclearHeader) return fail(place_in(why, line_.urls[record_.file]));
+    return run_.reject(record_.text(), origin, why);
+  }
+
+  // A file may not mix encodings. JSON Lines come undecoded, and are decoded here.
+  Status settle_encoding() {
+    if (record_.is_windows_1252) return speller_->settle();
+    if (record_.has_row || simdjson::validate_utf8(record_.raw) ||
+        !TRY(speller_->is_windows_1252()))
+      return {};
+    formats::Evidence unused = 0;
+    if (const auto text = decoder_.decode(record_.raw, unused)) record_.raw = *text;
+    return {};
   }
 
   [[nodiscard]] bool is_checkpoint_due() const {
@@ -120,6 +145,8 @@ class LineTask {
 
   TaskRun& run_;
   OpenLine line_;
+  std::shared_ptr<Speller> speller_;
+  formats::RecordDecoder decoder_{/*known_utf8=*/false};
   size_t checkpoint_bytes_;
   Record record_;
   Position position_;
@@ -145,7 +172,9 @@ class FileConnector final : public Connector {
   }
 
   Result<Ending> run(TaskRun& run) override {
-    return LineTask(run, TRY(source_.open_line(run.task().id)),
+    OpenLine line = TRY(source_.open_line(run.task().id));
+    auto speller = source_.speller(run.task().id, line, run.stop());
+    return LineTask(run, std::move(line), std::move(speller),
                     std::min<uint64_t>(kCheckpointBytes, dataset_.flush_bytes))
         .read();
   }

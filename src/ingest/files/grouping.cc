@@ -36,6 +36,7 @@ class Grouper final : public Parser {
 
   bool seek(uint64_t offset) override { return records_->seek(offset); }
   [[nodiscard]] uint64_t stored_bytes() const override { return records_->stored_bytes(); }
+  [[nodiscard]] const formats::RecordFile* table() const override { return records_->table(); }
 
  private:
   static constexpr size_t kUnknown = SIZE_MAX;

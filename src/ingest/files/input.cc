@@ -30,7 +30,8 @@ Result<Input> Input::open(std::unique_ptr<store::ObjectReader> object) {
   const Compression found = compression_by_magic(input.window());
   if (found == Compression::None && named == Compression::None) return input;
   input.buffer_.clear();
-  input.stream_ = formats::open_stream(*input.object_, found != Compression::None ? found : named);
+  input.compression_ = found != Compression::None ? found : named;
+  input.stream_ = formats::open_stream(*input.object_, input.compression_);
   return input;
 }
 

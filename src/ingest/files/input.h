@@ -42,11 +42,14 @@ class Input {
     return stream_ ? stream_->stored_bytes() : offset_;
   }
 
+  [[nodiscard]] formats::Compression compression() const { return compression_; }
+
   std::unique_ptr<store::ObjectReader> release() && { return std::move(object_); }
 
  private:
   std::unique_ptr<store::ObjectReader> object_;
   std::unique_ptr<formats::ByteStream> stream_;  // Null for bytes that are not compressed.
+  formats::Compression compression_ = formats::Compression::None;
   Buffer<char> buffer_;
   size_t begin_ = 0;
   uint64_t offset_ = 0;

@@ -40,6 +40,8 @@ struct FileLayout {
   formats::ReadOptions options;
   bool pad_short_rows = false;
   std::vector<std::string> json_columns;  // Folded. Their text is JSON already.
+  bool refuse_bad_json = false;           // Text in them that is not JSON makes a bad record,
+  bool null_bad_json = false;             // or is NULL. With neither, it is a string.
   std::vector<RecordType> types;          // In order. Empty for a file of plain rows.
   std::string type_field;
   bool grouped = false;  // Records of `types` make up one document.

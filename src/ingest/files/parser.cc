@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "formats/encoding.h"
 #include "formats/records.h"
+#include "formats/values.h"
 
 namespace varve::ingest {
 namespace {
@@ -15,7 +16,11 @@ using formats::Format;
 class TableParser final : public Parser {
  public:
   TableParser(std::unique_ptr<formats::RecordFile> file, bool is_text, const FileLayout& layout)
-      : file_(std::move(file)), splitter_(file_->splitter()), is_text_(is_text), layout_(layout) {}
+      : file_(std::move(file)),
+        splitter_(file_->splitter()),
+        is_text_(is_text),
+        layout_(layout),
+        values_(layout.options, {}) {}
 
   Result<bool> next(Record& record) override {
     while (place_ == chunk_.spans.size()) {
@@ -26,15 +31,14 @@ class TableParser final : public Parser {
     record.reset(chunk_.first_record + place_);
     record.end = record.offset + 1;
     record.status = splitter_->split(chunk_.record(place_), fields_);
-    if (record.status && fields_.missing > 0 && !layout_.pad_short_rows) {
-      record.status = fail(data_error(
-          "short-row", "the record is " + counted(fields_.missing, "field") + " short", ""));
-    }
+    record.is_windows_1252 = ((fields_.evidence | file_->evidence()) & formats::kWindows1252) != 0;
+    if (record.status && fields_.missing > 0 && !layout_.pad_short_rows)
+      record.status = fail(history::short_row(fields_.missing));
+    for (const formats::Field& field : fields_.fields) add(field, record);
     if (!record.status) {
       if (is_text_) record.raw = chunk_.record(place_);
       record.status.error().line = chunk_.line_of(place_);
     }
-    for (const formats::Field& field : fields_.fields) add(field, record.row);
     record.has_row = true;
     ++place_;
     return true;
@@ -42,21 +46,37 @@ class TableParser final : public Parser {
 
   [[nodiscard]] uint64_t stored_bytes() const override { return stored_; }
 
+  [[nodiscard]] const formats::RecordFile* table() const override { return file_.get(); }
+
  private:
-  void add(formats::Field field, Row& row) {
+  void add(formats::Field field, Record& record) {
     while (names_.size() <= field.column) {
       names_.push_back(file_->column_name(names_.size()));
       is_json_.push_back(std::ranges::contains(layout_.json_columns, fold_name(names_.back())));
     }
-    if (field.kind == formats::Field::Text && is_json_[field.column])
-      field.kind = formats::Field::Plain;
-    row.add_field(names_[field.column], field);
+    if (field.kind == formats::Field::Text && is_json_[field.column]) read_json(field, record);
+    record.row.add_field(names_[field.column], field);
+  }
+
+  // Text that is not JSON would land as a JSON string, and no load could tell that it is bad.
+  void read_json(formats::Field& field, Record& record) {
+    constexpr Type kJson{Type::Json};
+    formats::Evidence unused = 0;
+    const formats::Value value = values_.parse(kJson, field, unused);
+    if (value.state == formats::Value::Good) {
+      field = {value.cell, field.column, formats::Field::Nested};
+    } else if (value.state == formats::Value::Null || layout_.null_bad_json) {
+      field.kind = formats::Field::Null;
+    } else if (layout_.refuse_bad_json && record.status) {
+      record.status = fail(values_.explain(names_[field.column], kJson, field, true));
+    }
   }
 
   std::unique_ptr<formats::RecordFile> file_;
   std::unique_ptr<formats::Splitter> splitter_;
   bool is_text_;
   const FileLayout& layout_;
+  formats::ValueParser values_;
   formats::Chunk chunk_;
   size_t place_ = 0;
   formats::Fields fields_;
@@ -76,7 +96,9 @@ std::string suffix_of(std::string_view key) {
 bool is_plain_text(std::string_view head, const formats::ReadOptions& options) {
   const std::string encoding = formats::choose_encoding(head.substr(0, 16), options.encoding);
   return (encoding.empty() || encoding == formats::kUtf8Name) &&
-         (head.contains('\n') || !head.contains('\r'));
+         (head.contains('\n') || !head.contains('\r')) &&
+         !formats::is_array_of_objects(head.substr(
+             head.starts_with(formats::kByteOrderMark) ? formats::kByteOrderMark.size() : 0));
 }
 
 OpenedParser open_table(std::unique_ptr<store::ObjectReader> object, formats::FileType type,
@@ -87,18 +109,20 @@ OpenedParser open_table(std::unique_ptr<store::ObjectReader> object, formats::Fi
     if (is_plain_text(input.window(), layout.options)) return parse_lines(std::move(input), true);
     object = std::move(input).release();
   }
-  if (type.compression == formats::Compression::None)
-    type.compression = formats::compression_of(object->info().key);
-  return std::make_unique<TableParser>(
-      TRY(formats::open_records(std::move(object), type, layout.options)),
-      type.format != Format::Parquet, layout);
+  auto file = TRY(open_table_file(std::move(object), type, layout));
+  return std::make_unique<TableParser>(std::move(file.records), type.format != Format::Parquet,
+                                       layout);
+}
+
+std::string format_of(const FileLayout& layout, std::string_view key) {
+  return layout.format.empty() ? suffix_of(key) : layout.format;
 }
 
 OpenedParser open_records(std::unique_ptr<store::ObjectReader> object, const FileLayout& layout,
                           bool lenient) {
   if (!layout.types.empty() && layout.type_field.empty())
     return parse_marked(TRY(Input::open(std::move(object))), layout.types);
-  const std::string format = layout.format.empty() ? suffix_of(object->info().key) : layout.format;
+  const std::string format = format_of(layout, object->info().key);
   if (const auto type = formats::file_type(format))
     return open_table(std::move(object), *type, layout);
   if (format == kWarcFormat || format == "wat" || format == "wet")
@@ -114,7 +138,7 @@ OpenedParser open_records(std::unique_ptr<store::ObjectReader> object, const Fil
 void Record::reset(uint64_t at) {
   raw.clear();
   row.clear();
-  has_row = false;
+  has_row = is_windows_1252 = false;
   offset = end = at;
   file = type = 0;
   status = {};
@@ -132,10 +156,32 @@ void Record::fill_row(ObjectSplitter& splitter) {
 }
 
 Error place_in(Error error, const std::string& url) {
+  // The hints of these name a setting. The others speak of the lake's versions.
+  constexpr std::string_view kMendedBySettings[] = {
+      "ambiguous-number", "ambiguous-date",  "mixed-encoding", "no-header",
+      "unclear-header",   "changed-columns", "missing-column", "reserved-column"};
   if (error.file.empty()) error.file = url;
-  if (error.kind == ErrorKind::Data && error.code != "unknown-format")
-    error.hint = "mend the file, then `varve redrive`";
+  if (error.kind != ErrorKind::Data || error.code == "unknown-format") return error;
+  error.hint = std::ranges::contains(kMendedBySettings, error.code)
+                   ? error.hint + "; then `varve redrive`"
+                   : "mend the file, then `varve redrive`";
   return error;
+}
+
+std::optional<formats::FileType> plain_type(const FileLayout& layout, std::string_view key) {
+  return layout.types.empty() ? formats::file_type(format_of(layout, key)) : std::nullopt;
+}
+
+Result<history::OpenFile> open_table_file(std::unique_ptr<store::ObjectReader> object,
+                                          formats::FileType type, const FileLayout& layout) {
+  if (type.format == Format::JsonLines) {
+    Input input = TRY(Input::open(std::move(object)));
+    type.compression = input.compression();
+    object = std::move(input).release();
+  } else if (type.compression == formats::Compression::None) {
+    type.compression = formats::compression_of(object->info().key);
+  }
+  return history::open_file(std::move(object), type, layout.options);
 }
 
 OpenedParser open_parser(std::unique_ptr<store::ObjectReader> object, const FileLayout& layout,

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "history/load/file_pass.h"
 #include "ingest/files/input.h"
 #include "ingest/files/layout.h"
 #include "ingest/row.h"
@@ -18,6 +19,7 @@ struct Record {
   std::string raw;
   Row row;
   bool has_row = false;
+  bool is_windows_1252 = false;  // It, or its file's header, was not UTF-8 and was read as that.
 
   // Byte offsets; or, in formats that have none to give, its number from 1 and the next one's.
   uint64_t offset = 0;
@@ -49,6 +51,9 @@ class Parser {
   virtual bool seek(uint64_t /*offset*/) { return false; }
 
   [[nodiscard]] virtual uint64_t stored_bytes() const = 0;
+
+  // The file that the records come from, if the loader's own readers read it.
+  [[nodiscard]] virtual const formats::RecordFile* table() const { return nullptr; }
 };
 
 // A parser's failure as its task's: with the file, and a hint that suits a file outside the lake.
@@ -60,6 +65,13 @@ using OpenedParser = Result<std::unique_ptr<Parser>>;
 // known format is read as lines. The layout must outlive it.
 OpenedParser open_parser(std::unique_ptr<store::ObjectReader> object, const FileLayout& layout,
                          bool lenient);
+
+// The format of a file whose records are its rows, as in the lake. Nothing for any other file.
+std::optional<formats::FileType> plain_type(const FileLayout& layout, std::string_view key);
+
+// Opens a file of one of the lake's formats with the loader's own readers.
+Result<history::OpenFile> open_table_file(std::unique_ptr<store::ObjectReader> object,
+                                          formats::FileType type, const FileLayout& layout);
 
 // Each line that is not blank: as it is if `json`, and otherwise as the member `text`.
 std::unique_ptr<Parser> parse_lines(Input input, bool json);

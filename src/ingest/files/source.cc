@@ -2,11 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <unordered_set>
 
 #include "base/text.h"
-#include "history/load/decoder.h"
+#include "ingest/handler.h"
 
 namespace varve::ingest {
 namespace {
@@ -30,18 +31,65 @@ Result<store::Location> locate_source(const ConnectorContext& context) {
                          "give a path from the dataset's file"));
 }
 
-FileLayout table_defaults(const Dataset& dataset) {
-  const config::Table& table = *dataset.settings;
-  FileLayout layout{.options = history::read_options(table, nullptr),
-                    .pad_short_rows = table.pad_short_rows};
-  for (const auto& [column, type] : table.columns) {
-    if (type.kind == Type::Json) layout.json_columns.push_back(fold_name(column));
-  }
-  // A handler or a mapper may make the table's columns out of others.
-  if (!dataset.handler.command.empty() || dataset.read.has("mapper"))
-    layout.options.header_names = {};
+FileLayout table_defaults(const config::Table& table, const formats::ReadOptions& options,
+                          bool is_transformed) {
+  FileLayout layout{.options = options,
+                    .pad_short_rows = table.pad_short_rows,
+                    .refuse_bad_json = !is_transformed,
+                    .null_bad_json = !is_transformed && table.null_bad_values};
+  const auto is_json = [&](const std::string& name) {
+    return table.declared_type(table.resolve_alias(name)) == Type{Type::Json};
+  };
+  std::ranges::copy_if(options.known_names, std::back_inserter(layout.json_columns), is_json);
+  // The table's columns may then be made out of others.
+  if (is_transformed) layout.options.header_names = {};
   return layout;
 }
+
+std::string stamp_of(const store::ObjectInfo& file) {
+  return fmt::format("{} {} ", file.size, file.stamp);
+}
+
+// The documents that a line's good records become, in batches. A handler may keep what it has seen
+// in mind, so these go to a process of their own.
+class LineDocuments {
+ public:
+  LineDocuments(OpenLine line, const Dataset& dataset, const tasks::Stop& stop)
+      : line_(std::move(line)),
+        has_handler_(!dataset.handler.command.empty()),
+        handler_(dataset, stop) {}
+
+  Result<bool> next(std::vector<std::string>& documents) {
+    std::string questions;
+    size_t count = 0, bytes = 0;
+    bool more = true;
+    while (!Handler::is_enough(count, bytes) && (more = TRY(line_.parser->next(record_)))) {
+      if (!record_.status) continue;
+      ++count;
+      bytes += record_.text().size();
+      if (has_handler_) {
+        const std::string offset = std::to_string(record_.offset),
+                          end = std::to_string(record_.end);
+        handler_.add_question(record_.text(),
+                              {.uri = line_.urls[record_.file], .offset = offset, .end = end},
+                              questions);
+      } else {
+        documents.emplace_back(record_.text());
+      }
+    }
+    if (questions.empty()) return more;
+    for (Answer& answer : TRY(handler_.ask(questions, count))) {
+      if (answer.kind == Answer::Document) documents.push_back(std::move(answer.text));
+    }
+    return more;
+  }
+
+ private:
+  OpenLine line_;
+  bool has_handler_;
+  Handler handler_;
+  Record record_;
+};
 
 }  // namespace
 
@@ -50,11 +98,15 @@ Result<FileSource> FileSource::open(const ConnectorContext& context) {
   if (!dataset.table) return fail(missing_write_connector(dataset));
   const store::Location location = TRY(locate_source(context));
   FileSource source;
-  source.layout_ = TRY(read_layout(dataset.read, dataset.manifest, table_defaults(dataset)));
+  source.dataset_ = &dataset;
+  source.rules_ = TRY(history::SourceRules::open(context.workspace, *dataset.settings));
+  source.is_transformed_ = !dataset.handler.command.empty() || dataset.read.has("mapper");
+  source.layout_ = TRY(read_layout(
+      dataset.read, dataset.manifest,
+      table_defaults(*dataset.settings, source.rules_->options(), source.is_transformed_)));
   source.manifest_ = TRY(Manifest::open(context));
   source.store_ = TRY(store::open_store(location));
   if (!location.is_s3()) source.directory_ = location.url + (location.url == "/" ? "" : "/");
-  source.lenient_ = !dataset.handler.command.empty() || source.reader() == ReaderType::Spark;
   return source;
 }
 
@@ -93,14 +145,48 @@ Result<OpenLine> FileSource::open_line(std::string_view line) const {
   for (const auto& [role, key] : TRY(LineRules{layout_, is_local()}.files(line))) {
     auto object = TRY(open_file(key));
     open.urls.push_back(url(key));
-    open.stamps += fmt::format("{} {} ", object->info().size, object->info().stamp);
-    OpenedParser parser = open_parser(std::move(object), role->layout, lenient_);
+    open.stamps += stamp_of(object->info());
+    OpenedParser parser = open_parser(std::move(object), role->layout, is_transformed_);
     if (!parser) return fail(place_in(std::move(parser).error(), open.urls.back()));
+    if (reader() == ReaderType::SingleFile && !is_transformed_) {
+      open.key = key;
+      open.plain = plain_type(role->layout, key);
+    }
+    if (const formats::RecordFile* table = (*parser)->table()) {
+      open.dialects |= table->evidence() & formats::kSemicolons;
+      // In a table with a key, a column that a file lacks would take the place of a row's value.
+      const bool is_checked =
+          open.plain && table->has_header() && !dataset_->settings->meaning.key.empty();
+      if (const Status fits = is_checked ? rules_->check_header(*table) : Status(); !fits)
+        return fail(place_in(fits.error(), open.urls.back()));
+    }
     strands.push_back({role, *std::move(parser), open.urls.back()});
   }
   open.parser = reader() == ReaderType::MultipleFiles ? match_files(std::move(strands))
                                                       : std::move(strands.front().parser);
   return open;
+}
+
+std::shared_ptr<Speller> FileSource::speller(const std::string& line, const OpenLine& open,
+                                             const tasks::Stop& stop) const {
+  const std::string& place = open.urls.front();
+  if (open.plain) {
+    const auto reopen = [this, key = open.key, type = *open.plain,
+                         stamps = open.stamps]() -> Result<history::OpenFile> {
+      auto object = TRY(open_file(key));
+      if (stamp_of(object->info()) != stamps) return fail(store::file_changed(url(key)));
+      return open_table_file(std::move(object), type, layout_.files.front().layout);
+    };
+    return std::make_shared<Speller>(*rules_, Speller::Source::File, reopen, place);
+  }
+  const auto remake = [this, line, stamps = open.stamps, &stop]() -> Result<history::OpenFile> {
+    OpenLine again = TRY(open_line(line));
+    if (again.stamps != stamps) return fail(store::file_changed(again.urls.front()));
+    const formats::Evidence dialects = again.dialects;
+    const auto documents = std::make_shared<LineDocuments>(std::move(again), *dataset_, stop);
+    return open_documents([documents](auto& batch) { return documents->next(batch); }, dialects);
+  };
+  return std::make_shared<Speller>(*rules_, Speller::Source::Documents, remake, place);
 }
 
 }  // namespace varve::ingest

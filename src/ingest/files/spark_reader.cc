@@ -25,6 +25,27 @@ constexpr std::string_view kReducer = "(reducer ";
 
 bool is_reducer(std::string_view id) { return id.starts_with(kReducer) && id.ends_with(')'); }
 
+bool is_row(std::string_view line) {
+  return !line.starts_with(kErrorRecord) && !line.starts_with(kFailure);
+}
+
+// The lines of the file in which the job has left a task's result.
+OpenedParser open_result(const std::string& path) {
+  return parse_lines(TRY(Input::open(TRY(store::open_local_store("")->open(path.substr(1))))),
+                     true);
+}
+
+Result<history::OpenFile> result_rows(const std::string& path, formats::Evidence dialects) {
+  const std::shared_ptr<Parser> lines = TRY(open_result(path));
+  const auto next = [lines](std::vector<std::string>& documents) -> Result<bool> {
+    Record record;
+    if (!TRY(lines->next(record))) return false;
+    if (is_row(record.raw)) documents.push_back(std::move(record.raw));
+    return true;
+  };
+  return open_documents(next, dialects);
+}
+
 // One Spark job does all the tasks that wait, and each lands its result as that comes. Spark keeps
 // no order among rows, so a task has no checkpoint short of its end.
 class SparkConnector final : public Connector {
@@ -71,7 +92,7 @@ class SparkConnector final : public Connector {
 
   Result<Ending> run(TaskRun& run) override {
     const std::string& id = run.task().id;
-    if (!is_reducer(id)) TRY(source_.open_line(id));
+    const formats::Evidence dialects = is_reducer(id) ? 0 : TRY(source_.open_line(id)).dialects;
     if (!numbers_.contains(id)) {
       return fail(data_error("spark-sql", "the task was added after this job was planned",
                              "run it with `varve redrive`"));
@@ -85,14 +106,15 @@ class SparkConnector final : public Connector {
     }
     const std::string path = TRY(job_->wait_for(std::to_string(numbers_[id]), run.stop()));
     if (numbers_[id] + 1 == work_.size()) job_->finish();
-    const auto lines =
-        parse_lines(TRY(Input::open(TRY(store::open_local_store("")->open(path.substr(1))))), true);
     const std::string uri = is_reducer(id) ? id : source_.url(id);
+    const auto reopen = [path, dialects] { return result_rows(path, dialects); };
+    run.respell_with(
+        std::make_shared<Speller>(source_.rules(), Speller::Source::Documents, reopen, uri));
+    const auto lines = TRY(open_result(path));
     uint64_t row = 0;
     for (Record record; TRY(lines->next(record));) {
-      const bool is_row =
-          !record.raw.starts_with(kErrorRecord) && !record.raw.starts_with(kFailure);
-      TRY(is_row ? run.add(record.raw, {uri, std::to_string(++row)}) : complain(run, record.raw));
+      TRY(is_row(record.raw) ? run.add(record.raw, {uri, std::to_string(++row)})
+                             : complain(run, record.raw));
     }
     return Ending::Completed;
   }
@@ -146,6 +168,11 @@ Status print_line(const FileSource& source, std::string_view line,
     if (object) {
       print(*object);
       continue;
+    }
+    // This fails the mapper, and with it a reducer that would go on without the record.
+    if (source.reader() == ReaderType::Spark && source.dataset().feeds_snapshot()) {
+      return fail(
+          spoils_snapshot(object.error(), {open.urls[record.file], std::to_string(record.offset)}));
     }
     const Json error = {
         {"uri", open.urls[record.file]},     {"offset", std::to_string(record.offset)},
