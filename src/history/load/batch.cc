@@ -4,7 +4,6 @@
 
 #include "config/config.h"
 #include "history/load/admission.h"
-#include "history/load/binding.h"
 #include "history/load/citations.h"
 #include "history/load/layouts.h"
 
@@ -45,9 +44,7 @@ Result<std::unique_ptr<Batch>> Batch::start(const Job& job, std::span<const Ledg
                                             std::function<void(uint64_t)> progress) {
   const auto& [workspace, settings, table, request, plan, share] = job;
   std::unique_ptr<Batch> batch(new Batch(job, std::move(progress)));
-  batch->grammar_.rules = TRY(Rules::compile(settings));
-  TRY(check_present_names(batch->grammar_.rules, batch->registry_.lives(), settings));
-  batch->grammar_.erasures = TRY(erasures_in(table, ledger, settings));
+  TRY(batch->grammar_.prepare(table, ledger));
   batch->horizon_ = horizon_in(ledger);
   TRY(forget_withdrawn_columns(batch->shape_, table, ledger, plan.pending));
   const bool rebuild = request.decisions.rebuild;
