@@ -1,0 +1,137 @@
+"""The simulated table: its columns, which steps rename and widen, and its settings."""
+
+import datetime as dt
+import json
+import re
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import NamedTuple
+
+
+class Row(NamedTuple):
+    """The columns go by these names in the model, whatever the table calls them."""
+
+    id: Decimal | None
+    team: str | None
+    secret: str | None  # It has the key's marker in it, which an erasure must leave nowhere.
+    amount: Decimal | str | None  # Text is a bad value.
+    seen: dt.datetime
+    n: Decimal
+    extra: str | None = None  # Only some files of an evolving table have it.
+
+
+WIDER = {
+    "date": "timestamp",
+    "bigint": "decimal(20,0)",
+    "decimal(20,0)": "decimal(24,2)",
+    "decimal(6,2)": "decimal(10,4)",
+    "decimal(10,4)": "decimal(22,6)",
+}
+
+
+def marker(key):
+    return f"secret-{int(key)}-"
+
+
+def scale_of(type):
+    return int(re.sub(r".*,|\)|bigint", "", type) or 0)
+
+
+def holds(type, value):
+    if value is None or type in ("text", "timestamp"):
+        return True
+    if type == "date":
+        return value.time() == dt.time()
+    return isinstance(value, Decimal) and round(value, scale_of(type)) == value
+
+
+def shown(type, value):
+    """As SQL casts a value of this type to text."""
+    if value is None or type == "text":
+        return value
+    if type in ("date", "timestamp"):
+        return str(value.date()) if type == "date" else f"{value}+00"
+    return f"{value:.{scale_of(type)}f}"
+
+
+def parsed(column, text):
+    """The reverse, for any type that the column can have."""
+    if text is None or column in ("team", "secret", "extra"):
+        return text
+    return instant(text) if column == "seen" else Decimal(text)
+
+
+def instant(text):
+    return text and dt.datetime.fromisoformat(text).replace(tzinfo=None)
+
+
+@dataclass
+class Column:
+    names: list  # The last is the present one.
+    types: list
+    aliases: list = field(default_factory=list)  # The former names that varve.toml has.
+
+    @property
+    def name(self):
+        return self.names[-1]
+
+    @property
+    def type(self):
+        return self.types[-1]
+
+
+class Schema:
+    def __init__(self, rng):
+        self.mode = rng.choice(["snapshot", "snapshot", "changes", "changes", "append"])
+        self.timed = self.mode != "snapshot" and rng.random() < 0.5
+        self.evolves = rng.random() < 0.3
+        self.nulls_bad_values = rng.random() < 0.4
+        self.skips = rng.random() < 0.3  # The rows of the team "test".
+        self.limits_future = rng.random() < 0.5
+        self.is_european = rng.random() < 0.25  # Its files need settings to be read.
+        formats = ["csv", "csv.gz"] + ([] if self.is_european else ["tsv", "jsonl", "parquet"])
+        self.formats = rng.sample(formats, rng.randint(1, len(formats)))
+        types = Row("bigint", "text", "text", "decimal(6,2)", "date", "bigint", "text")
+        self.columns = {name: Column([name], [type]) for name, type in types._asdict().items()}
+        self.tables = ["t"]  # The last is the present name.
+        self.retain_hours = None
+
+    @property
+    def table(self):
+        return self.tables[-1]
+
+    def name(self, column):
+        return self.columns[column].name
+
+    def column_called(self, name):
+        return next((key for key, column in self.columns.items() if name in column.names), None)
+
+    def can_read(self, header):
+        """Whether each of a file's names is a present one, or has its alias."""
+        return all(
+            name in (self.columns[column].name, *self.columns[column].aliases)
+            for column, name in header.items()
+        )
+
+    def settings(self):
+        """The table's section of varve.toml."""
+        name, columns = self.name, self.columns.values()
+        types = ", ".join(f'{c.name} = "{c.type}"' for c in columns if c.type != "text")
+        aliases = ", ".join(f"{c.name} = {json.dumps(c.aliases)}" for c in columns if c.aliases)
+        lines = {
+            f'[tables."s/{self.table}"]\nmode = "{self.mode}"\ncolumns = {{ {types} }}': True,
+            f"continues = {json.dumps(self.tables[:-1])}": len(self.tables) > 1,
+            f"aliases = {{ {aliases} }}": aliases,
+            f'key = ["{name("id")}"]': self.mode != "append",
+            f"deleted = \"{name('team')} = 'gone'\"": self.mode == "changes",
+            f'time = "{name("seen")}"': self.timed,
+            f'sequence = "{name("n")}"': self.timed and self.mode == "changes",
+            f"skip_rows = \"{name('team')} = 'test'\"": self.skips,
+            'on_schema_change = "evolve"': self.evolves,
+            'on_bad_value = "null"': self.nulls_bad_values,
+            'max_future = "3d"': self.limits_future,
+            f'retain = "{self.retain_hours}h"': self.retain_hours,
+            'delimiter = ";"\ndecimal_mark = ","\nencoding = "windows-1252"': self.is_european,
+            'date_format = "%d.%m.%Y"\nnull_values = ["n/a"]': self.is_european,
+        }
+        return "".join(f"{line}\n" for line, applies in lines.items() if applies)

@@ -1,0 +1,368 @@
+"""The things that happen to a table. Each does the same to the project and to the model."""
+
+import datetime as dt
+import json
+import shutil
+from decimal import Decimal
+
+from simulation.files import encoded
+from simulation.model import FAR_AHEAD, File, day
+from simulation.schema import WIDER, Row, holds, instant, marker, parsed, shown
+from simulation.world import Grant
+
+STEPS = {}
+DAYS = [day(n) for n in range(1, 9)]
+KEYS = {"": [1, 2, 3], ".20200101010000": [4, 5], ".20200101020000": [6]}  # By part.
+TEAMS = ["red", "red", "red", "red", "blé", 'x,"y";\nz', None, "gone", "test"]
+AMOUNTS = [Decimal("1.5")] * 5 + [Decimal("-20.25"), None]
+
+
+def step(weight):
+    def register(function):
+        STEPS[function] = weight
+        return function
+
+    return register
+
+
+def random_row(world, key, extra):
+    """Values repeat often, so that versions last, merge and split."""
+    rng, schema = world.rng, world.schema
+    seen, n = day(1), 1
+    if schema.timed:
+        hours = rng.choice([0, 0, 6, 18]) if schema.columns["seen"].type == "timestamp" else 0
+        seen, n = rng.choice(DAYS) + dt.timedelta(hours=hours), rng.randint(8, 12)
+    amount = rng.choice(AMOUNTS)
+    if len(schema.columns["amount"].types) > 1 and rng.random() < 0.2:
+        amount = Decimal("1.5001")
+    secret = marker(key) + rng.choice("aaaaab")
+    return Row(Decimal(key), rng.choice(TEAMS), secret, amount, seen, Decimal(n), extra)
+
+
+def spoiled(world, rows):
+    """With a record that may be bad. One that is too fine turns good once its column is widened."""
+    row = random_row(world, world.rng.choice([1, 4, 7]), None)
+    bad = [
+        row,
+        row._replace(id=None, secret=None),
+        row._replace(id=Decimal(8), secret=marker(8), amount=marker(8) + "bad"),
+        row._replace(id=Decimal(7), secret=marker(7), amount=Decimal("0.0625")),
+    ]
+    return [*rows, world.rng.choice(bad)]
+
+
+def random_content(world, keys, *, clean=False):
+    """A header and rows. A late file may have the names that the columns once had."""
+    rng, schema = world.rng, world.schema
+    extra = "x" if schema.evolves and rng.random() < 0.25 else None
+    columns = rng.sample(list(Row._fields[: 7 if extra else 6]), 7 if extra else 6)
+    header = {c: rng.choice([schema.name(c)] * 3 + schema.columns[c].aliases) for c in columns}
+    keys = [key for key in keys if rng.random() < 0.8]
+    keys += rng.choices(keys, k=2) if keys and schema.timed else []
+    rows = [random_row(world, key, extra) for key in rng.sample(keys, len(keys))]
+    return header, spoiled(world, rows) if not clean and rng.random() < 0.15 else rows
+
+
+def write_file(world, file):
+    path = world.site / "lake" / file.key
+    path.parent.mkdir(parents=True, exist_ok=True)
+    suffix = "csv.gz" if path.suffix == ".gz" else path.suffix[1:]
+    path.write_bytes(encoded(world.schema, suffix, file.header, file.rows))
+    world.model.add(file)
+    world.log.append(f"{file.key}: {[tuple(map(str, row)) for row in file.rows]}")
+
+
+def add_file(world, on):
+    rng, files = world.rng, world.model.files.values()
+    table = next((f.part[0] for f in files if f.day == on), world.schema.table)
+    part, version = rng.choice(["", *KEYS]), rng.choice([0, 0, 1, 2, 10])
+    if any((f.day, f.part, f.version) == (on, (table, part), version) for f in files):
+        return
+    header, rows = random_content(world, KEYS[part])
+    suffix = rng.choice(world.schema.formats) if rows else "csv"
+    key = f"s/{on:%Y/%m/%d}/{table}.{version}{part}.{suffix}"
+    write_file(world, File(key, on, (table, part), version, header, rows))
+
+
+def is_loaded(world):
+    """Whether the table has columns. Steps that name them wait for that."""
+    return bool(world.model.loaded)
+
+
+@step(5)
+def deliver(world):
+    """New days, late ones, further parts and corrections are all just more files."""
+    for _ in range(world.rng.randint(1, 5)):
+        add_file(world, world.rng.choice(DAYS))
+    world.run()
+
+
+@step(0.5)
+def deliver_far_ahead(world):
+    add_file(world, FAR_AHEAD)
+    world.run()
+
+
+@step(1)
+def overwrite(world):
+    files = [f for on in DAYS for f in world.model.authoritative(on) if f.part[1] in KEYS]
+    files = sorted((f for f in files if (world.site / "lake" / f.key).exists()), key=lambda f: f.key)
+    if not files:
+        return False
+    old = world.rng.choice(files)
+    header, rows = random_content(world, KEYS[old.part[1]])
+    earlier = [f.rows for f in world.model.every_file if f.key == old.key]
+    if not rows or rows in earlier:
+        return False
+    write_file(world, File(old.key, old.day, old.part, old.version, header, rows))
+    world.run()
+
+
+@step(1)
+def accept(world):
+    days = sorted({*world.refusals, *world.model.withdrawn})
+    if not days:
+        return False
+    world.run(accept=world.rng.choice(days))
+
+
+@step(2.5)
+def withdraw(world):
+    model = world.model
+    days = [on for on in model.days() if model.loaded.keys() - {on}]
+    if not days:
+        return False
+    # A belief that must cite another day goes without its record if that day cannot be read.
+    loaded = [file for files in model.loaded.values() for file in files]
+    world.may_lack_records |= any(
+        model.files[file.key] is not file or model.read(file) != (model.loaded[file.day][file], set())
+        for file in loaded
+    )
+    world.run(withdraw=world.rng.choice(days), rebuild=world.rng.random() < 0.15)
+
+
+@step(1)
+def rebuild(world):
+    world.run(rebuild=True)
+
+
+def alter(world, change):
+    """A change of settings that the next run takes, with or without a delivery."""
+    world.configure(change)
+    if world.rng.random() < 0.5:
+        add_file(world, world.rng.choice(DAYS))
+    world.run()
+
+
+@step(2)
+def rename_column(world):
+    if not is_loaded(world):
+        return False
+    key = world.rng.choice(["id", "team", "team", "secret", "secret", "amount", "seen", "n"])
+    column = world.schema.columns[key]
+    column.aliases.append(column.name)
+    column.names.append(f"{key}_{len(column.names)}")
+    alter(world, f"{key} is renamed to {column.name}")
+
+
+@step(1.5)
+def take_out_or_put_back_aliases(world):
+    renamed = [column for column in world.schema.columns.values() if len(column.names) > 1]
+    if not renamed:
+        return False
+    for column in renamed:
+        column.aliases = [] if column.aliases else column.names[:-1]
+    alter(world, f"the aliases are {[column.aliases for column in renamed]}")
+
+
+@step(2)
+def widen(world):
+    key = world.rng.choice(["id", "amount", "seen", "n"])
+    column = world.schema.columns[key]
+    if not is_loaded(world) or column.type not in WIDER:
+        return False
+    column.types.append(WIDER[column.type])
+    alter(world, f"{key} is widened to {column.type}")
+
+
+@step(1)
+def rename_table(world):
+    if not is_loaded(world):
+        return False
+    world.schema.tables.append(f"t{len(world.schema.tables)}")
+    world.saved_caches = None
+    alter(world, f"the table is renamed to {world.schema.table}")
+
+
+def erasure(world, key):
+    return "erase", world.name, "--key", f"{world.schema.name('id')}={key}", "--reason", "asked"
+
+
+@step(2)
+def erase(world):
+    if not is_loaded(world):
+        return False
+    key = Decimal(world.rng.choice([1, 1, 2, 4, 8]))
+    receipt = json.loads(world.disturbed(*erasure(world, key), "--json").stdout)
+    world.model.erase(key)
+    world.saved_caches = None
+    for commit in world.commits.values():
+        commit.erase(key)
+    for file in world.model.files.values():
+        if any(row.id == key for row in file.rows):
+            assert any(url.endswith(file.key) for url in receipt["raw_files"]), (file.key, receipt)
+
+
+@step(1.5)
+def lift(world):
+    if not world.model.erased:
+        return False
+    key = world.rng.choice(sorted(world.model.erased))
+    world.varve(*erasure(world, key), "--lift")
+    world.model.erased.remove(key)
+
+
+@step(1)
+def compact(world):
+    world.disturbed("compact", *world.rng.choice([[], ["--grace", "0s"]]))
+
+
+@step(1.5)
+def retain(world):
+    """The horizon falls at about noon, when nothing happens, and only ever moves on."""
+    horizon = world.rng.choice(DAYS[1:6]) + dt.timedelta(hours=12)
+    if not is_loaded(world) or horizon < (world.horizon or horizon):
+        return False
+    now = dt.datetime.now(dt.UTC).replace(tzinfo=None)
+    world.horizon, world.schema.retain_hours = horizon, (now - horizon) // dt.timedelta(hours=1)
+    world.configure(f"retention drops what ended by {horizon}")
+    world.disturbed("compact")
+
+
+@step(1.5)
+def archive(world):
+    place = world.folder / f"archive-{len(world.log)}"
+    world.disturbed("archive", "--before", world.rng.choice(DAYS).date(), "--to", place)
+
+
+def landed_by(world, command):
+    """Runs it, and gives the key and the records of each file that it puts in the lake."""
+    lake = world.site / "lake"
+    before = set(lake.rglob("*.jsonl"))
+    done = world.varve(*command, status=None)
+    new = sorted(set(lake.rglob("*.jsonl")) - before)
+    records = [[json.loads(line, parse_float=str) for line in path.open()] for path in new]
+    return done, [(str(path.relative_to(lake)), rs) for path, rs in zip(new, records, strict=True)]
+
+
+def add_landed(world, key, header, rows, writes=()):
+    on = dt.datetime.strptime(key[2:12], "%Y/%m/%d")
+    part = (world.schema.table, "landed " + key.split(".")[-2])
+    world.model.add(File(key, on, part, 0, header, rows, list(writes)))
+
+
+@step(2.5)
+def write_by_sql(world):
+    """The time and the sequence are Varve's to choose; every other value is held to the model's."""
+    rng, schema, model = world.rng, world.schema, world.model
+    if schema.mode != "changes" or not is_loaded(world):
+        return False
+    key, name, table = rng.choice([1, 2, 4, 9]), schema.name, f"s.{schema.table}"
+    old = next((v.row for v in model.history() if v.row.id == key and not v.end), None)
+    verb = rng.choice(["INSERT", "UPDATE", "DELETE"]) if old else "INSERT"
+    row = random_row(world, key, None)._replace(team="blé") if verb == "INSERT" else old
+    statement = f"DELETE FROM {table} WHERE {name('id')} = {key}"
+    if verb == "INSERT":
+        cells = {name(c): shown(schema.columns[c].type, getattr(row, c)) for c in Row._fields[:6]}
+        values = ", ".join("NULL" if v is None else f"'{v}'" for v in cells.values())
+        statement = f"INSERT INTO {table} ({', '.join(cells)}) VALUES ({values})"
+    elif verb == "UPDATE":
+        row = old._replace(amount=Decimal("7.25"))
+        statement = f"UPDATE {table} SET {name('amount')} = 7.25 WHERE {name('id')} = {key}"
+
+    today = [on for on in model.days() if DAYS[-1] < on < FAR_AHEAD]
+    if any(set(model.loaded.get(on, ())) != model.authoritative(on) for on in today):
+        return False  # The write would load that day as well.
+    done, landed = landed_by(world, ["sql", statement])
+    if Decimal(key) in model.erased:
+        assert done.returncode == 2 and "erased" in done.stderr and not landed, done.stderr
+        return None
+    assert done.returncode == 0, done.stderr
+    [(file, [record])] = landed
+    header = {c: name(c) for c in Row._fields if name(c) in record}
+    if schema.timed:
+        row = row._replace(**{c: parsed(c, str(record[name(c)])) for c in ("seen", "n")})
+    add_landed(world, file, header, [row], [(instant(record["_origin_time"]), verb == "DELETE")])
+    assert not model.run(only=model.files[file].day)
+
+
+@step(1.5)
+def ingest(world):
+    rng, schema = world.rng, world.schema
+    header, rows = random_content(world, [11, 12, 13], clean=True)
+    rows = [row for row in rows if row.team != "test" and holds("decimal(6,2)", row.amount)]
+    if not rows or not is_loaded(world):
+        return False
+    name, on = f"d{len(world.log)}", rng.choice(DAYS)
+    source = world.folder / f"{name}.{rng.choice(schema.formats)}"
+    source.write_bytes(encoded(schema, source.name.split(".", 1)[1], header, rows))
+    dataset = {
+        "datasetName": name,
+        "readConnector": {"connectorDestination": "LOCAL", "directory": "."},
+        "writeConnector": {"connectorDestination": "LAKE", "table": world.name, "date": f"{on:%F}"},
+        "manifestFile": {"fileContents": source.name},
+    }
+    (world.folder / f"{name}.json").write_text(json.dumps(dataset))
+    done, landed = landed_by(world, ["ingest", f"{name}.json"])
+    assert done.returncode in (0, 1) and len(landed) == 1, done.stderr
+    world.log.append(f"{landed[0][0]}: {[tuple(map(str, row)) for row in rows]}")
+    add_landed(world, landed[0][0], header, rows)
+    world.run()
+
+
+@step(1.5)
+def lose_the_primary(world):
+    """It is restored from the replica, or the replica takes its place."""
+    if not world.replica or not is_loaded(world):
+        return False
+    world.disturbed("replicate")
+    world.forget_caches()
+    shutil.rmtree(world.site / "history")
+    if world.rng.random() < 0.5:
+        shutil.rmtree(world.site / "lake")
+        (world.site / "lake").mkdir()
+        world.disturbed("replicate", "--restore-from", world.replica)
+    else:
+        world.site, world.replica = world.replica, world.folder / f"site-{len(world.log)}"
+        world.configure("the replica is promoted")
+        world.varve("replicate")
+    world.run()
+
+
+@step(2)
+def change_the_grant(world):
+    """It may name a column by any name that the column has had."""
+    rng, columns = world.rng, world.schema.columns
+    if not is_loaded(world):
+        return False
+    masks = {"secret": rng.choice(["null", "hash", "last4"])} if rng.random() < 0.9 else {}
+    masks |= {"amount": "hash"} if rng.random() < 0.3 else {}
+    hidden = rng.choice([None, None, "seen", "n"])
+    names = {key: rng.choice(columns[key].names) for key in Row._fields[:6]}
+    world.grant = Grant(names, rng.choice([None, "red", "blé"]), masks, hidden)
+    world.configure(f"ana's grant is {world.grant}")
+
+
+@step(1.5)
+def spoil_the_caches(world):
+    """They are lost, damaged, or those of an earlier time."""
+    caches, saved = world.history / "_varve", world.saved_caches
+    world.saved_caches = {path.name: path.read_bytes() for path in caches.glob("*")}
+    world.forget_caches()
+    harm = world.rng.choice(["lost", "damaged", "stale"])
+    world.log.append(f"the caches are {harm}")
+    damaged = {name: content[:-9] + b"damaged!!" for name, content in world.saved_caches.items()}
+    for name, content in {"lost": {}, "damaged": damaged, "stale": saved or {}}[harm].items():
+        caches.mkdir(exist_ok=True)
+        (caches / name).write_bytes(content)
+    deliver(world)
