@@ -17,6 +17,7 @@ namespace {
 using Rows = std::span<const CsvRow>;
 
 // What a cell looks like. The values of a column look alike, and those of a title block do not.
+// Times, ranges and other figures that are no number count as dates.
 enum class Look : uint8_t { Empty, Number, Date, Text };
 
 Look look_of(const CsvRow& row, size_t column) {
@@ -25,7 +26,10 @@ Look look_of(const CsvRow& row, size_t column) {
   if (std::ranges::none_of(cell, is_digit)) return Look::Text;
   if (!parse_integer(cell) && (parse_moment(cell, true) || parse_moment(cell, false)))
     return Look::Date;
-  return is_numeric(cell) ? Look::Number : Look::Text;
+  if (!is_numeric(cell)) return Look::Text;
+  std::string plain;
+  return respell_number(cell, '.', plain) || respell_number(cell, ',', plain) ? Look::Number
+                                                                              : Look::Date;
 }
 
 bool is_figure(Look look) { return look == Look::Number || look == Look::Date; }
@@ -99,7 +103,7 @@ const CsvRow* find_stray_record(const HeaderChoice& choice, const Pattern& patte
   const bool all_adjoin = by_width == choice.titles.size() && !choice.table.front().after_blank;
   const bool is_wide = pattern.width() > 2;
   if (by_figures > 0) return all_adjoin || is_wide ? first : nullptr;
-  const bool is_all_text = pattern.figures() == 0 && pattern.width() > 1 && choice.table.size() > 1;
+  const bool is_all_text = pattern.figures() == 0 && pattern.width() > 1;
   return is_all_text && all_adjoin && by_width >= (is_wide ? 2 : 3) ? first : nullptr;
 }
 
@@ -188,7 +192,9 @@ Status check_header(const HeaderChoice& choice,
   const CsvRow& header = choice.table.front();
   const bool known = is_known(choice);
   if (known && choice.titles.empty()) return {};
-  const Pattern pattern(header, choice.table.subspan(1));
+  // With no record below the header, the rows above it can only be held against each other.
+  const bool is_last = choice.table.size() == 1 && choice.titles.size() > 1;
+  const Pattern pattern(header, is_last ? choice.titles : choice.table.subspan(1));
   const auto refuse = [&](const CsvRow& row, std::string_view what, std::string hint) {
     return fail(
         unclear(fmt::format("the header seems to be on line {}, but {}", line_of(header), what),

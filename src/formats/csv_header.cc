@@ -167,7 +167,8 @@ Result<CsvHeader> describe(const Reading& reading, const CsvHead& head,
   header.line = line_at(head.text.data() + header.end);
 
   const HeaderChoice choice{reading.titles, reading.rows, options};
-  TRY(check_header(choice, [&](const Row& row) { return line_at(row.text.data()); }));
+  if (!options.guesses_header)
+    TRY(check_header(choice, [&](const Row& row) { return line_at(row.text.data()); }));
   if (const Row* rival = find_rival_header(choice)) header.rival = rival->text;
 
   Status status = check_names(header.names);

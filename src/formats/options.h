@@ -16,6 +16,9 @@ struct ReadOptions {
   // Other names that the table is known to have, folded: they help to tell a header from a title.
   std::vector<std::string> known_names;
 
+  // Takes the likeliest row for the header even where the rows around it leave doubt.
+  bool guesses_header = false;
+
   std::string delimiter;                 // One ASCII character.
   std::string encoding;                  // As the user spelled it.
   std::string decimal_mark;              // "." or ",".

@@ -17,7 +17,7 @@ Error as_refusal(Error error, const Part& part) {
     error = data_error("missing-file", "this file is gone, and its delivery must be read again",
                        "put it back in the lake, or give its part a new version");
   }
-  if (error.kind == ErrorKind::Conflict) error.kind = ErrorKind::Data;
+  if (error.kind == ErrorKind::Conflict) error = data_error(error.code, error.message, error.hint);
   if (error.kind == ErrorKind::Data) error.file = part.file;
   return error;
 }

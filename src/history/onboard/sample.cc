@@ -104,7 +104,11 @@ Status read_file(store::ObjectStore& lake, const formats::ReadOptions& options, 
   reading.readable = status.has_value();
   if (status || status.error().kind != ErrorKind::Data) return status;
   reading.problem = std::move(status).error().at(file.object.key);
-  return {};
+  if (reading.problem->code != formats::kUnclearHeader || options.guesses_header) return {};
+  // The key and the columns that are proposed from it may well settle the header.
+  formats::ReadOptions guessing = options;
+  guessing.guesses_header = true;
+  return read_file(lake, guessing, reading);
 }
 
 // The order in which days earn a reading: the ends, then neighbouring pairs, ever closer together.
