@@ -173,3 +173,53 @@ def test_parquet_strings_of_any_size_come_whole_across_pages_and_groups(p, dicti
     pq.write_table(table, path, row_group_size=4000, data_page_size=3000, use_dictionary=dictionary)
     p.run()
     assert p.sql("FROM s.t SELECT v ORDER BY id::int") == [(value,) for value in values]
+
+
+SPARK = "org.apache.spark."
+
+
+@pytest.mark.parametrize(
+    ("notes", "int96", "dates_move", "times_move"),
+    [
+        ({SPARK + "version": "2.4.8"}, False, True, True),
+        ({SPARK + "sql.parquet.row.metadata": "{}"}, True, True, True),
+        ({SPARK + "version": "3.0.1"}, True, False, True),
+        ({SPARK + "version": "3.5.0", SPARK + "legacyDateTime": ""}, True, True, False),
+        ({SPARK + "version": "3.5.0", SPARK + "legacyINT96": ""}, True, False, True),
+        ({SPARK + "version": "10.0.0"}, True, False, False),
+        ({"writer.date.proleptic": "false"}, True, True, True),
+    ],
+)
+def test_old_dates_are_counted_by_their_writers_calendar(p, notes, int96, dates_move, times_move):
+    last_julian = dt.date(1582, 10, 14)  # Which that calendar calls the 4th.
+    days = [dt.date(1001, 1, 7), last_julian, dt.date(1582, 10, 15)]
+    julian = ["1001-01-01", "1582-10-04", "1582-10-15"]
+    noons = pa.array([dt.datetime.combine(d, dt.time(12), dt.UTC) for d in days])
+    table = pa.table(
+        {"id": [1, 2, 3], "inner": [{"a": "x", "b": [d]} for d in days], "d": days, "t": noons}
+    )
+    content = parquet(table.replace_schema_metadata(notes), use_deprecated_int96_timestamps=int96)
+    p.configure('key = ["id"]\ncolumns = { d = "date", t = "timestamp" }')
+    p.deliver(1, content, "t.0.parquet")
+    p.run()
+    dates, times = (julian if moves else map(str, days) for moves in (dates_move, times_move))
+    assert p.rows("""id, d::text, "inner"->>'$.b[0]', strftime(t, '%Y-%m-%d %H')""") == [
+        (str(n), d, d, f"{t} 12") for n, (d, t) in enumerate(zip(dates, times, strict=True), 1)
+    ]
+
+
+def test_parquet_dates_far_from_today_are_spelled_as_dates_and_fit_no_date_column(p):
+    days = pa.array([2932897, -719163, -719529], pa.date32())
+    end_of_day = pa.array([86_400_000_000] * 3).view(pa.time64("us"))
+    p.deliver(1, parquet(pa.table({"id": [1, 2, 3], "v": days, "t": end_of_day})), "t.0.parquet")
+    p.configure('key = ["id"]\ncolumns = { v = "date" }')
+    assert "'10000-01-01' is not a valid date" in p.run(status=1)
+    p.configure()
+    p.run()
+    assert p.rows("v, t") == [(v, "24:00:00") for v in ("-0001-12-31", "0000-12-31", "10000-01-01")]
+
+
+def test_no_setting_lets_the_rows_under_a_second_header_into_the_wrong_columns(p):
+    p.configure('mode = "append"\nmax_bad_records = 5')
+    p.deliver(1, "id,v\n" + "1,a\n" * 500 + "V,ID\nb,2\n")
+    assert "error[unclear-header]: s/2020/01/01/t.0.csv:502" in p.run(status=1)

@@ -224,3 +224,12 @@ def test_ls_lists_authoritative_files_with_checksums(p):
     files = json.loads(p.varve("ls", "--json").stdout)["files"]
     (checksum,) = {file["checksum"] for file in files}
     assert p.varve("ls").stdout.count(checksum) == len(files)
+
+
+def test_init_names_an_unclear_header_and_proposes_settings_that_settle_it(p):
+    (p.folder / "varve.toml").unlink()
+    labels = "Fund,Growth\nOwner,Ann\nDesk,Paris\n\n"
+    p.deliver(1, labels + "id,name,price\n" + "".join(f"{n},n{n},1.5\n" for n in range(1, 9)))
+    assert "another table starts here" in p.varve("init", "lake").stderr
+    p.run()
+    assert p.sql("SELECT count(*) FROM s.t") == [(8,)]

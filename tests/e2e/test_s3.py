@@ -217,3 +217,21 @@ def test_a_kill_at_any_moment_loses_nothing(anywhere):
         p.varve("verify", "--replicas")
     p.run()
     assert p.history() == expected_history(range(1, 14))
+
+
+@pytest.mark.parametrize("rows", [40_000, 10], ids=["the same size", "shorter"])
+def test_a_file_that_is_replaced_while_it_is_read_is_refused(s3p, rows):
+    def text(value, count):
+        return "id,v\n" + "".join(f"{n},{value * 9}\n" for n in range(count))
+
+    def replace_after_reading(request, forward):
+        reply = forward()
+        if request.path.endswith("t.0.csv"):
+            s3p.deliver(1, text("b", rows))
+        return reply
+
+    s3p.deliver(1, text("a", 40_000))
+    with proxy(s3p, replace_after_reading):
+        assert "error[file-changed]" in s3p.run(status=1)
+    s3p.run()
+    assert s3p.sql("FROM s.t__audit SELECT v, count(*) GROUP BY v") == [("b" * 9, rows)]

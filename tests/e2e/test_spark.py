@@ -130,3 +130,15 @@ def test_without_spark_the_error_says_what_to_install(d):
     d.dataset([d.put("a.jsonl", lines([1]))])
     d.env |= {"PATH": str(d.inbox), "SPARK_HOME": str(d.inbox)}
     assert "no-spark" in d.ingest("--engine", "spark", status=2)
+
+
+def test_a_mappers_rows_are_settled_by_their_own_line_and_no_snapshot_lacks_a_record(d):
+    d.configure('key = ["id"]\ncolumns = { v = "bigint" }')
+    files = ["id;v\n1;1.000\n2;2,0\n", "id;v\n3;1.000\n", "id;v\n4;1;2\n5;5\n"]
+    keys = [d.put(f"{n}.csv", text) for n, text in enumerate(files)]
+    d.dataset(keys, {"readerType": "SPARKREADER", "mapper": "SELECT * FROM input"})
+    said = d.varve("ingest", "d.json", "--master", "local[1]", status=1, timeout=PATIENCE).stderr
+    assert d.tasks("state") == [("COMPLETED",), ("ERRORED",), ("ERRORED",)]
+    assert "ambiguous-number" in said
+    assert "long-row" in said
+    assert not d.landed()

@@ -132,3 +132,22 @@ def test_skipped_rows_nulled_values_and_new_json_members_add_up(both):
 def test_split_needs_spark_and_a_number(both):
     assert "add --engine spark" in both.split.run("--split", 2, status=2)
     assert "number of tasks" in both.split.run("--engine", "spark", "--split", 0, status=2)
+
+
+def test_every_range_reads_an_unsure_key_alike(both):
+    both.configure('key = ["id"]\ncolumns = { id = "date" }')
+    for n in range(1, 7):
+        both.deliver(n, f"id,v\n0{n}/11/2021,a\n25/0{n}/2021,b\n")
+        both.run()
+
+
+@pytest.mark.parametrize(
+    "more",
+    [[(50, "0,5"), (51, "0.5")], [], [(50, "x")], [("total", "0,5")]],
+    ids=["both marks", "neither", "a bad value too", "a skipped record settles"],
+)
+def test_the_verdict_on_a_files_spelling_is_the_same_to_the_letter(both, more):
+    both.configure('key = ["id"]\ncolumns = { v = "double" }\nskip_rows = "id = \'total\'"')
+    both.deliver(1, rows(50, "1"))
+    both.deliver(2, rows(50, "1,234", more))
+    both.run(status=0 if ("total", "0,5") in more else 1)

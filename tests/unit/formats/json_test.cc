@@ -23,6 +23,18 @@ TEST(Json, EachLayoutGivesTheSameRows) {
             Rows{"ré.d"});
 }
 
+TEST(Json, OneObjectOnOneLineIsARowUnlessItCouldBeAnythingElse) {
+  const ReadOptions keyed{.header_names = {{"id"}}}, known{.known_names = {"id", "v"}};
+  EXPECT_EQ(rows_of("{\"id\": 1, \"v\": [2]}\n", "json", keyed), Rows{"id=1|v=[2]"});
+  EXPECT_EQ(rows_of(R"({"id": 1})", "json"), Rows{"id=1"});
+  EXPECT_EQ(rows_of(R"({"id": 1, "v": [{}]})", "json", known), Rows{"id=1|v=[{}]"});
+  const Rows refused{"no-records at 1"};
+  EXPECT_EQ(rows_of(R"({"id": 1, "v": [{"id": 2}]})", "json", keyed), refused);
+  EXPECT_EQ(rows_of(R"({"data": []})", "json"), refused);
+  EXPECT_EQ(rows_of(R"({"error": "busy"})", "json", keyed), refused);
+  EXPECT_EQ(rows_of(R"({"error": "busy"})", "json", known), refused);
+}
+
 TEST(Json, ScalarsKeepTheirSpellingAndNestedValuesAreSorted) {
   EXPECT_EQ(
       rows_of(R"({"a": 1.50, "b": 1e999, "c": 123456789012345678901234567890, "d": NaN, "e": ""})",

@@ -114,6 +114,31 @@ TEST(Values, TheRestOfTheFileOrTheFormatSettlesADate) {
             column("timestamp", {"2021-04-03T09:05:07.25Z"}));
 }
 
+std::string by_format(const std::string& format, const std::string& text) {
+  return column("timestamp", {text}, {.date_format = format});
+}
+
+TEST(Values, AFormatsAmOrPmAlwaysCounts) {
+  EXPECT_EQ(by_format("%d.%m.%y %I.%M.%S.%f %p", "03.04.21 09.15.00.5 PM"),
+            "2021-04-03T21:15:00.500000Z");
+  EXPECT_EQ(by_format("%d.%m.%y %I.%M.%S.%f %p", "03.04.21 12.15.00.0 AM"), "2021-04-03T00:15:00Z");
+  EXPECT_EQ(by_format("%p %S.%f %I:%M %F", "PM 00.0 09:15 2021-04-03"), "2021-04-03T21:15:00Z");
+  EXPECT_EQ(by_format("%d.%m.%y %H:%M %p", "03.04.21 09:15 PM"), "2021-04-03T21:15:00Z");
+  EXPECT_EQ(by_format("%d.%m.%y %T %p", "03.04.21 21:15:00 PM"), "2021-04-03T21:15:00Z");
+  EXPECT_EQ(by_format("%d.%m.%y %H:%M %p", "03.04.21 21:15 AM"), "bad");
+  EXPECT_EQ(by_format("%j %S.%f %Y", "093 00.0 2021"), "2021-04-03T00:00:00Z");
+}
+
+TEST(Values, AFormatGuessesAtNoDigitsAndNoOrder) {
+  EXPECT_EQ(by_format("%d%m%Y", "01032021"), "2021-03-01T00:00:00Z");
+  EXPECT_EQ(by_format("%d%m%Y", "4032021"), "2021-03-04T00:00:00Z");
+  EXPECT_EQ(by_format("%d%m%Y", "1032021"), "bad");
+  EXPECT_EQ(by_format("%s", "03/04/2021"), "bad");
+  EXPECT_EQ(by_format("%s", "25/04/2021"), "2021-04-25T00:00:00Z");
+  EXPECT_EQ(by_format("dated %m/%d/%y", "03/04/2021"), "2021-03-04T00:00:00Z");
+  EXPECT_EQ(column("timestamp", {"2021-03-04 14:30.5"}), "bad");
+}
+
 TEST(Values, BooleansTextAndJson) {
   expect_each("boolean", {"true", "TRUE", " Yes", "y", "1"}, "true");
   expect_each("boolean", {"false", "No", "F", "0"}, "false");
