@@ -8,6 +8,7 @@
 #include "base/origin.h"
 #include "base/text.h"
 #include "formats/landed.h"
+#include "history/load/binding.h"
 
 namespace varve::history {
 
@@ -15,9 +16,8 @@ using formats::Value;
 
 Status Grammar::prepare(const Table& stored, std::span<const LedgerEntry> ledger) {
   rules = TRY(Rules::compile(table));
-  table_id = stored.snapshot().metadata.id;
-  erasures = TRY(erasures_in(ledger));
-  return {};
+  erasures = TRY(erasures_in(stored, ledger, table));
+  return check_present_names(rules, registry.lives(), table);
 }
 
 formats::ReadOptions read_options(const config::Table& table, const Shape* shape) {
@@ -243,8 +243,7 @@ bool Decoder::matches_erasure(formats::ValueParser& parser, formats::Evidence& e
     const Erasures& erasures = grammar_.erasures[i];
     scratch_.clear();
     evidence |= append_cells(parser, erasures.columns, i + 1, scratch_);
-    const Hash128 digest = erasure_digest(grammar_.table_id, scratch_.bytes());
-    if (std::ranges::binary_search(erasures.digests, digest)) return true;
+    if (erasures.has(erasures.digest_of(scratch_.bytes()))) return true;
   }
   return false;
 }

@@ -4,15 +4,15 @@
 
 #include "base/origin.h"
 #include "base/text.h"
-#include "history/table.h"
+#include "history/meaning.h"
 
 namespace varve::history {
 namespace {
 
 // A shape that waits for a rebuild says nothing of the columns that a file should have.
-const Shape* shape_in_force(const config::Table& settings, const Table& table) {
-  const Shape* shape = table.shape_at(kForever);
-  return shape == nullptr || changed_meaning(*shape, settings) ? nullptr : shape;
+Shape shape_in_force(const config::Table& settings, const Table& table) {
+  const bool is_in_force = !table.shapes().empty() && !changed_meaning(table.shapes(), settings);
+  return is_in_force ? table.shapes().back() : Shape();
 }
 
 // Such a column is added at landing, so no source file has it.
@@ -28,11 +28,11 @@ bool needs_an_origin(const config::Table& settings) {
 SourceRules::SourceRules(const config::Table& settings, const Table& table)
     : registry_(settings, table.shapes()),
       grammar_{settings, read_options(settings, table.shape_at(kForever)), registry_},
-      shape_(starting_shape(settings, shape_in_force(settings, table))) {}
+      shape_(registry_.altered(shape_in_force(settings, table))) {}
 
 Result<std::unique_ptr<SourceRules>> SourceRules::open(const Workspace& workspace,
                                                        const config::Table& settings) {
-  const Table table = TRY(Table::open(workspace.history, settings.name));
+  const Table table = TRY(Table::find(workspace.history, settings));
   std::unique_ptr<SourceRules> rules(new SourceRules(settings, table));
   TRY(rules->grammar_.prepare(table, TRY(read_ledger(table))));
   return rules;
