@@ -292,8 +292,9 @@ void Proposer::note_problems() {
        std::span(sample_.problems).first(std::min(kShown, sample_.problems.size()))) {
     const auto name = lake::FileName::parse(problem.file);
     add(fmt::format(
-            "{}. That day will be refused: {}; or leave it out with `varve run --withdraw {}@{}`.",
-            problem.text(), problem.hint, proposal_.table, format_day(name->day)),
+            "{}. That day {} be refused: {}; or leave it out with `varve run --withdraw {}@{}`.",
+            problem.text(), problem.code == formats::kUnclearHeader ? "may" : "will", problem.hint,
+            proposal_.table, format_day(name->day)),
         "", Setting::Warning);
   }
   if (sample_.problems.size() <= kShown) return;
