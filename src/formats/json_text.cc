@@ -130,10 +130,16 @@ void append_json_string(std::string_view text, std::string& out) {
   constexpr std::string_view kEscaped = "\"\\\b\f\n\r\t";
   constexpr std::string_view kLetters = "\"\\bfnrt";
   out += '"';
-  for (const char c : text) {
-    if (static_cast<unsigned char>(c) >= ' ' && c != '"' && c != '\\') {
-      out += c;
-    } else if (const size_t known = kEscaped.find(c); known != kEscaped.npos) {
+  const auto needs_escape = [](char c) {
+    return static_cast<unsigned char>(c) < ' ' || c == '"' || c == '\\';
+  };
+  while (true) {
+    const size_t plain = std::ranges::find_if(text, needs_escape) - text.begin();
+    out.append(text.data(), plain);
+    if (plain == text.size()) break;
+    const char c = text[plain];
+    text.remove_prefix(plain + 1);
+    if (const size_t known = kEscaped.find(c); known != kEscaped.npos) {
       out += {'\\', kLetters[known]};
     } else {
       out += fmt::format("\\u{:04x}", static_cast<int>(c));

@@ -192,6 +192,7 @@ std::optional<Value> ValueParser::parse_own(Type type, const Field& field) {
 
 std::optional<Field> ValueParser::respell(Type type, const Field& field, Evidence& evidence) {
   if (field.kind == Field::Null) return {};
+  if (field.kind == Field::Plain && is_number(type) && !has_null_values_) return {};
   Evidence shows = 0;
   const Value value = parse(type, field, shows);
   evidence |= shows;

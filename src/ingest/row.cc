@@ -28,7 +28,10 @@ bool same_name(std::string_view a, std::string_view b) {
   return a.size() == b.size() && (a == b || fold_name(a) == fold_name(b));
 }
 
+// Takes the text of a Plain field: a number is JSON, and a date or a time is not.
 bool is_json(std::string_view text) {
+  const auto is_of_number = [](char c) { return is_digit(c) || c == '.'; };
+  if (!text.empty() && std::ranges::all_of(text, is_of_number)) return true;
   std::string unused;
   return formats::append_compact_json(text, unused);
 }
@@ -75,7 +78,9 @@ void Row::add_field(std::string_view name, const Field& field) {
   } else if (field.kind == Field::Nested || (field.kind == Field::Plain && is_json(field.text))) {
     add(name, field.text);
   } else {
-    add_text(name, field.text);
+    open(name);
+    formats::append_json_string(field.text, text_);
+    close();
   }
 }
 

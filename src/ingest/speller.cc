@@ -66,7 +66,11 @@ std::optional<formats::Field> Speller::respell(Type type, const formats::Field& 
 }
 
 Status Speller::settle() {
-  if (survey_) return {};
+  if (!survey_) TRY(survey());
+  return must_settle() ? fail(place_in(survey_->damage.error(), url_)) : Status();
+}
+
+Status Speller::survey() {
   survey_ = TRY(rules_.survey(open_).transform_error(
       [&](Error error) { return place_in(std::move(error), url_); }));
   conventions_ = formats::conventions_of({survey_->evidence.all()}, {});

@@ -31,9 +31,13 @@ class Speller {
   std::optional<formats::Field> respell(Type type, const formats::Field& field);
 
   // Whether a value was met on which the rest of the file has a say.
-  [[nodiscard]] bool must_settle() const { return !survey_ && (met_ & needs_survey_) != 0; }
+  [[nodiscard]] bool must_settle() const {
+    if (!survey_) return (met_ & needs_survey_) != 0;
+    return !survey_->damage && (met_ & formats::kUnsure) != 0;
+  }
 
-  // Surveys the file, unless that is done. Fails as a load would for the file's spelling.
+  // Surveys the file, unless that is done. Fails as a load would for the file's spelling, and for
+  // damage that hides a part of the file from an unsure value.
   Status settle();
 
   // Whether records that are not UTF-8 are Windows-1252. In a damaged file they are taken for more
@@ -45,6 +49,8 @@ class Speller {
   Result<bool> drops(std::string_view record);
 
  private:
+  Status survey();
+
   const history::SourceRules& rules_;
   Source source_;
   history::FileOpener open_;

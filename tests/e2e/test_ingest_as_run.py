@@ -146,3 +146,10 @@ def test_marked_text_is_settled_by_its_own_file(d):
     d.dataset([d.put("a.log", "<1=1,234><2=0,5>"), d.put("b.log", "<3=1,234><4=0.5>")], read)
     d.ingest()
     assert d.rows() == [("1", 1.234), ("2", 0.5), ("3", 1234), ("4", 0.5)]
+
+
+def test_an_unsure_value_does_not_land_from_a_file_whose_end_is_lost(d):
+    d.configure('mode = "append"\n' + NUMBER)
+    d.dataset([d.put("a.jsonl", lines([1], v="1.234") + '{"id": 2, "v": "0,')])
+    assert "cut-off" in d.ingest(status=1)
+    assert not d.landed()
