@@ -33,6 +33,7 @@ std::string summary_of(const LoadReport& table, bool plan) {
   for (const std::string& alteration : table.alterations)
     clauses.push_back((plan ? "planned: " : "") + alteration);
   if (table.skipped > 0) clauses.push_back(counted(table.skipped, "row") + " skipped");
+  if (table.erased > 0) clauses.push_back(counted(table.erased, "erased record") + " held back");
   if (table.faults > 0) clauses.push_back(counted(table.faults, "fault") + " in varve.errors");
   if (!table.refusals.empty())
     clauses.push_back(counted(table.refusals.size(), "delivery") + " refused");
@@ -56,6 +57,7 @@ Json table_to_json(const LoadReport& table) {
           {"updated", table.counts.updated},
           {"deleted", table.counts.deleted},
           {"skipped", table.skipped},
+          {"erased", table.erased},
           {"faults", table.faults},
           {"files", table.files},
           {"alterations", table.alterations},

@@ -47,6 +47,7 @@ LoadReport table_from_json(const Json& json, int exit_status) {
                               .updated = json.at("updated"),
                               .deleted = json.at("deleted")},
                    .skipped = json.at("skipped"),
+                   .erased = json.at("erased"),
                    .faults = json.at("faults"),
                    .files = json.at("files"),
                    .alterations = json.at("alterations"),

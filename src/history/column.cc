@@ -9,16 +9,6 @@ std::vector<Column> TableColumn::forms() const {
   return all;
 }
 
-TableColumn::Stored TableColumn::to_stored(std::string_view cell, FixedCell& room) const {
-  for (const Column& form : narrower) {
-    const std::optional<FixedCell> narrow = convert_exactly(cell, type, form.type);
-    if (!narrow) continue;
-    room = *narrow;
-    return {form.id, form.type, room.bytes()};
-  }
-  return {id, type, cell};
-}
-
 std::string_view TableColumn::from_stored(const Stored& stored, FixedCell& room) const {
   if (stored.type == type) return stored.cell;
   room = convert_exactly(stored.cell, stored.type, type).value_or(FixedCell());

@@ -37,7 +37,15 @@ struct TableColumn : Column {
   [[nodiscard]] std::vector<Column> forms() const;
 
   // How a cell of `type` is stored. The result points into `cell` or into `room`.
-  [[nodiscard]] Stored to_stored(std::string_view cell, FixedCell& room) const;
+  [[nodiscard]] Stored to_stored(std::string_view cell, FixedCell& room) const {
+    for (const Column& form : narrower) {
+      const std::optional<FixedCell> narrow = convert_exactly(cell, type, form.type);
+      if (!narrow) continue;
+      room = *narrow;
+      return {form.id, form.type, room.bytes()};
+    }
+    return {id, type, cell};
+  }
 
   // The reverse. The result points into `stored.cell` or into `room`.
   [[nodiscard]] std::string_view from_stored(const Stored& stored, FixedCell& room) const;

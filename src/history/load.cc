@@ -247,9 +247,11 @@ void LoadReport::follow(const LoadReport& earlier) {
   corrections += earlier.corrections;
   withdrawn += earlier.withdrawn;
   skipped += earlier.skipped;
+  erased += earlier.erased;
   faults += earlier.faults;
   counts += earlier.counts;
   files.insert_range(files.begin(), earlier.files);
+  files_with_erased.append_range(earlier.files_with_erased);
 }
 
 LoadReport load_table(const Workspace& workspace, const config::Table& settings,

@@ -52,8 +52,10 @@ struct LoadReport {
   uint64_t withdrawn = 0;
   Counts counts;
   uint64_t skipped = 0;  // By skip_rows.
+  uint64_t erased = 0;   // The records that erasures held back.
   uint64_t faults = 0;   // Bad values and records that were let by, now in varve.errors.
   std::vector<std::string> files;
+  std::vector<std::string> files_with_erased;
   std::vector<std::string> alterations;  // As history/meaning.h words them.
   std::vector<Refusal> refusals;
   std::vector<Error> warnings;

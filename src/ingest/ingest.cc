@@ -37,7 +37,8 @@ class Watch {
 
 Status check_same_table(const Dataset& dataset, const tasks::Ledger& ledger) {
   const std::string before = ledger.note(tasks::kTableNote);
-  if (before.empty() || (dataset.table && dataset.table->text() == before)) return {};
+  if (before.empty() || (dataset.settings != nullptr && dataset.settings->goes_by(before)))
+    return {};
   return fail(dataset.root.error(
       "datasetName",
       fmt::format("is {}, which has been feeding {}", in_quotes(dataset.name), before),

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <ctime>
+#include <filesystem>
 
 #include "base/descriptor.h"
 #include "base/hash.h"
@@ -206,6 +207,13 @@ class LocalStore final : public ObjectStore {
     const Descriptor top(::open(url(folder).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     if (!top && errno == ENOENT) return {};
     return top && syncfs(top.get()) == 0 ? Status() : fail(os_error("sync", url(folder)));
+  }
+
+  Status forget_folder(std::string_view folder) override {
+    std::error_code problem;
+    std::filesystem::remove_all(url(folder), problem);
+    const bool is_gone = !problem || problem == std::errc::no_such_file_or_directory;
+    return is_gone ? Status() : fail(os_error("remove", url(folder), problem.value()));
   }
 
  private:

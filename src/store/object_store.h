@@ -21,6 +21,13 @@ struct ObjectInfo {
   Instant modified = 0;
 };
 
+// What a versioned bucket still has of an object that was replaced or deleted.
+struct OldVersion {
+  std::string key;
+  std::string id;
+  uint64_t size = 0;
+};
+
 // One version of an object. Safe to use from several threads.
 class ObjectReader {
  public:
@@ -82,6 +89,15 @@ class ObjectStore {
   // Destroys what the store still keeps under `folder` that no listing shows: earlier versions of
   // objects, and unfinished writes.
   virtual Status purge(std::string_view /*folder*/) { return {}; }
+
+  // Those of the earlier versions that have any bytes, and a way to read one.
+  virtual Result<std::vector<OldVersion>> old_versions(std::string_view /*folder*/) { return {}; }
+  virtual Result<std::unique_ptr<ObjectReader>> open_old(const OldVersion& version) {
+    return open(version.key);
+  }
+
+  // Removes a folder whose objects are gone, where folders are things in themselves.
+  virtual Status forget_folder(std::string_view /*folder*/) { return {}; }
 
   // Empty for a folder. Credentials expire, so ask again for each use.
   virtual Result<Access> access() { return Access(); }

@@ -95,6 +95,8 @@ Status Batch::take(const Delivery& delivery) {
   ++done_.deliveries;
   done_.corrections += delivery.replaced().empty() ? 0 : 1;
   done_.skipped += reading.skipped;
+  done_.erased += reading.erased;
+  done_.files_with_erased.append_range(reading.files_with_erased);
   done_.faults += reading.faults;
   for (LedgerEntry& entry : reading.entries) {
     if (entry.kind == LedgerEntry::Load) done_.files.push_back(entry.file);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "base/origin.h"
@@ -160,6 +161,8 @@ Target ColumnRegistry::target(std::string_view name_in_file) {
   if (std::ranges::contains(meaning.exclude, target.folded, fold_name)) return target;
 
   target.is_key = std::ranges::contains(meaning.key, target.folded, fold_name);
+  target.has_aliases =
+      std::ranges::contains(table_.aliases | std::views::keys, target.folded, fold_name);
   target.is_vital = !target.folded.empty() && (fold_name(meaning.time) == target.folded ||
                                                fold_name(meaning.sequence) == target.folded);
   const ColumnLife* renamed = lives_.renamed_from(target.folded);

@@ -17,6 +17,7 @@ struct Target {
   TableColumn column;  // Its id is 0 if it is excluded.
   std::string folded;  // Its name, as settings are matched against it.
   bool is_key = false;
+  bool has_aliases = false;
   bool is_vital = false;   // The time or the sequence, which may not be NULL.
   bool is_origin = false;  // It tells where the record came from (base/origin.h).
   std::string renamed_to;  // If the name is a column's former one: what that is called now.

@@ -75,7 +75,8 @@ void Decoder::meet_column(uint32_t column, uint64_t number) {
   while (targets_.size() <= column) {
     targets_.push_back(grammar_.registry.target(file_.column_name(targets_.size())));
     const Target& met = targets_.back();
-    if (met.is_origin && met.column.id != 0) origin_columns_.push_back(met.column.id);
+    if (!met.is_origin || met.column.id == 0) continue;
+    for (const Column& form : met.column.forms()) origin_columns_.push_back(form.id);
   }
   first_records_.resize(targets_.size());
   first_records_[column] = number;
@@ -96,7 +97,10 @@ bool Decoder::is_in_range(uint64_t number) {
     const Target& target = target_of(field, number);
     if (!target.is_key) continue;
     const Value value = parser_.parse(target.column.type, field, other_keys_);
-    if (value.state == Value::Good) append_cell(key_, target.column.id, value.cell);
+    if (value.state == Value::Good) {
+      const TableColumn::Stored stored = target.column.to_stored(value.cell, room_);
+      append_cell(key_, stored.id, stored.cell);
+    }
     ++cells;
   }
   if (cells > 1) sort_cells(key_);
@@ -126,6 +130,7 @@ Decoder::Record* Decoder::decode(std::string_view bytes, uint64_t number) {
   if (!range_.is_whole() && !is_in_range(number)) return nullptr;
   row_.clear();
   key_.clear();
+  given_.clear();
   if (fields_.missing > 0 && !grammar_.table.pad_short_rows && record_.status)
     record_.status = fail(short_row(fields_.missing));
 
@@ -134,17 +139,18 @@ Decoder::Record* Decoder::decode(std::string_view bytes, uint64_t number) {
   size_t vital_values = 0;
   for (const formats::Field& field : fields_.fields) {
     const Target& target = target_of(field, number);
-    const ColumnId id = target.column.id;
     if (target.is_origin) take_origin(target, field);
-    if (id == 0) continue;
+    if (target.column.id == 0) continue;
     const Value value = parser_.parse(target.column.type, field,
                                       target.is_key ? record_.deciding : record_.evidence);
     if (value.state != Value::Good) {
       if (value.state == Value::Bad) take_bad_value(target, field);
       continue;
     }
-    append_cell(row_, id, value.cell);
-    if (target.is_key) append_cell(key_, id, value.cell);
+    if (target.has_aliases) check_named_once(target.column);
+    const auto [id, type, cell] = target.column.to_stored(value.cell, room_);
+    append_cell(row_, id, cell);
+    if (target.is_key) append_cell(key_, id, cell);
     vital_values += target.is_vital ? 1 : 0;
     in_order &= std::exchange(last_id, id) < id;
   }
@@ -153,7 +159,6 @@ Decoder::Record* Decoder::decode(std::string_view bytes, uint64_t number) {
   if (!in_order) {
     sort_cells(key_);
     sort_cells(row_);
-    check_named_once();
   }
   record_.row = record_.values = row_.bytes();
   if (!origin_columns_.empty()) part_values();
@@ -162,14 +167,11 @@ Decoder::Record* Decoder::decode(std::string_view bytes, uint64_t number) {
   return &record_;
 }
 
-// A JSON record can hold both a column and its alias. `cells_` are the row's, sorted.
-void Decoder::check_named_once() {
-  const auto id_of = [](const auto& cell) { return cell.first; };
-  const auto twice = std::ranges::adjacent_find(cells_, {}, id_of);
-  if (twice == cells_.end() || !record_.status) return;
-  const auto target =
-      std::ranges::find(targets_, twice->first, [](const Target& one) { return one.column.id; });
-  record_.status = fail(named_twice(target->column));
+// A JSON record can hold both a column and its alias.
+void Decoder::check_named_once(const Column& column) {
+  if (std::ranges::contains(given_, column.id) && record_.status)
+    record_.status = fail(named_twice(column));
+  given_.push_back(column.id);
 }
 
 void Decoder::part_values() {
@@ -221,8 +223,15 @@ formats::Evidence Decoder::append_cells(formats::ValueParser& parser,
   for (const Column& column : columns) {
     for (const formats::Field& field : fields_.fields) {
       if (targets_[field.column].folded != wanted_[list][column.id]) continue;
-      const Value value = parser.parse(column.type, field, evidence);
-      if (value.state == Value::Good) append_cell(out, column.id, value.cell);
+      // An erasure keeps the type that its column had. If that has been widened since, the file may
+      // spell the same value as only the wide type reads it.
+      const Type today = targets_[field.column].column.type;
+      const bool is_widened = widens(column.type, today);
+      const Value value = parser.parse(is_widened ? today : column.type, field, evidence);
+      if (value.state != Value::Good) break;
+      // A value that the old type cannot hold becomes an empty cell, which no erased entity has.
+      if (is_widened) room_ = convert_exactly(value.cell, today, column.type).value_or(FixedCell());
+      append_cell(out, column.id, is_widened ? room_.bytes() : value.cell);
       break;
     }
   }
@@ -278,9 +287,9 @@ Error short_row(size_t missing) {
 std::string describe_key(const Shape& shape, std::string_view row) {
   std::vector<std::string> values;
   for (const std::string& name : shape.meaning.key) {
-    const Column* column = shape.find(name);
-    const auto cell = column != nullptr ? find_cell(row, column->id) : std::nullopt;
-    values.push_back(name + " = " + (cell ? in_quotes(cell_text(column->type, *cell)) : "NULL"));
+    const TableColumn* column = shape.find(name);
+    const auto text = column != nullptr ? column->text_in(row) : std::nullopt;
+    values.push_back(name + " = " + (text ? in_quotes(*text) : "NULL"));
   }
   return join(values);
 }

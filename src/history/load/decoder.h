@@ -80,7 +80,7 @@ class Decoder {
   void meet_column(uint32_t column, uint64_t number);
   void take_bad_value(const Target& target, const formats::Field& field);
   void check_record(size_t vital_values);
-  void check_named_once();
+  void check_named_once(const Column& column);
   void part_values();
   void note_landing(std::string_view bytes);
   void take_origin(const Target& target, const formats::Field& field);
@@ -108,6 +108,8 @@ class Decoder {
 
   formats::Fields fields_;
   Record record_;
+  std::vector<ColumnId> given_;  // The columns with aliases that the record has a value for.
+  FixedCell room_;
   Buffer<char> row_, key_, values_, scratch_;
   std::vector<std::pair<ColumnId, std::string_view>> cells_;
 };

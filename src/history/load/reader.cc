@@ -7,6 +7,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "history/load/layouts.h"
 
 namespace varve::history {
 namespace {
@@ -17,7 +18,7 @@ Error as_refusal(Error error, const Part& part) {
     error = data_error("missing-file", "this file is gone, and its delivery must be read again",
                        "put it back in the lake, or give its part a new version");
   }
-  if (error.kind == ErrorKind::Conflict) error.kind = ErrorKind::Data;
+  if (error.kind == ErrorKind::Conflict) error = data_error(error.code, error.message, error.hint);
   if (error.kind == ErrorKind::Data) error.file = part.file;
   return error;
 }
@@ -139,11 +140,18 @@ Result<ReadOutcome> DeliveryReader::read_part(const Part& part, const Delivery& 
   reading.hits += rows.hits;
   reading.skipped += rows.skipped;
   reading.erased += rows.erased;
+  if (rows.erased > 0) reading.files_with_erased.push_back(part.file);
   const std::string checksum = file.records->checksum();
   if (part.loaded && checksum == part.checksum) return ReadOutcome::Stands;
 
   reading.entries.push_back({LedgerEntry::Load, 0, delivery.time, part.file, file.info.size,
                              part.in_lake ? file.info.stamp : part.stamp, checksum, rows.records});
+  // Without a header, a record that the index passed over may have any of the columns.
+  if (file.records->has_header() || rows.hits == 0) {
+    const auto targets = targets_of(*file.records, grammar_.registry, rows.first_records);
+    if (columns_may_vary(grammar_.table, targets))
+      reading.entries.back().detail = columns_detail(targets);
+  }
   TRY(note_faults(part, delivery.time, rows, reading));
   return ReadOutcome::Stands;
 }

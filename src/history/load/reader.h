@@ -28,6 +28,7 @@ struct Reading {
   uint64_t skipped = 0;
   uint64_t erased = 0;  // The records that erasures held back.
   uint64_t faults = 0;  // Bad values and records that were let by.
+  std::vector<std::string> files_with_erased;
   formats::Conventions conventions;
   std::vector<LedgerEntry> entries;  // For the files that are new.
 };

@@ -34,8 +34,8 @@ MEMBERS(Tally, before, delivered, gone)
 MEMBERS(Counts, inserted, updated, deleted)
 MEMBERS(Refusal, delivery, files, error)
 MEMBERS(LedgerEntry, kind, valid_time, file, size, stamp, checksum, record, key, detail)
-MEMBERS(LoadReport, deliveries, corrections, withdrawn, counts, skipped, faults, files, refusals,
-        warnings)
+MEMBERS(LoadReport, deliveries, corrections, withdrawn, counts, skipped, erased, faults, files,
+        refusals, warnings)
 MEMBERS(PreparedLoad, system_time, shape, entries, files, next_id, report)
 MEMBERS(Terms, range, last_load, system_time, deliveries, index, evidence, shapes)
 MEMBERS(Findings, tallies, evidence, index, load)

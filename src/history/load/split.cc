@@ -177,6 +177,7 @@ class SplitLoad {
       load.next_id = std::max(load.next_id, one.load.next_id);
       load.report.counts += one.load.report.counts;
       load.report.skipped += one.load.report.skipped;
+      load.report.erased += one.load.report.erased;
       load.report.faults += one.load.report.faults;
       load.report.warnings.append_range(one.load.report.warnings);
     }

@@ -91,7 +91,8 @@ Status remove_history(store::ObjectStore& history, const config::TableName& name
 
 Status remove_folder(store::ObjectStore& store, const std::string& folder) {
   TRY(remove_objects(store, TRY(store.list(folder, ""))));
-  return store.purge(folder);
+  TRY(store.purge(folder));
+  return store.forget_folder(folder);
 }
 
 Status remove_objects(store::ObjectStore& store, std::span<const store::ObjectInfo> objects) {

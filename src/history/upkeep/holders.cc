@@ -8,16 +8,17 @@
 #include "history/upkeep/entity.h"
 #include "history/upkeep/place.h"
 #include "history/upkeep/published_files.h"
-#include "history/upkeep/raw_files.h"
 #include "history/upkeep/raw_search.h"
 #include "history/upkeep/takeover.h"
 
 namespace varve::history {
 namespace {
 
-Result<bool> published_file_holds(store::ObjectStore& store, const std::string& key,
-                                  const delta::Metadata& metadata, const Entity& entity) {
-  const auto file = TRY(delta::ParquetReader::open(TRY(store.open(key))));
+using Reader = std::unique_ptr<store::ObjectReader>;
+
+Result<bool> published_file_holds(Reader object, const delta::Metadata& metadata,
+                                  const Entity& entity) {
+  const auto file = TRY(delta::ParquetReader::open(std::move(object)));
   for (size_t group = 0; group < file.group_count(); ++group) {
     std::vector<int> equal(file.group_rows(group));
     for (const delta::Field& field : metadata.fields) {
@@ -43,25 +44,26 @@ class Search {
       : settings_(settings), entity_(entity), raw_(entity, settings, shape) {}
 
   Status raw_files_in(store::ObjectStore& store) {
-    const std::vector<lake::File> files = TRY(list_raw_files(settings_, store));
-    std::vector<Result<bool>> holds(files.size());
-    TRY(parallel_for(files.size(), [&](size_t i) {
-      holds[i] = raw_file_holds(store, files[i]);
-      return Status();
-    }));
-    for (size_t i = 0; i < files.size(); ++i)
-      note(holds[i], store.url(files[i].object.key), found.raw);
-    return {};
+    const auto is_the_tables = [&](const std::string& key) {
+      const auto name = lake::FileName::parse(key);
+      return name && settings_.goes_by(name->table_name());
+    };
+    const auto holds = [&](Reader object) -> Result<bool> {
+      const lake::FileName name = TRY(lake::FileName::parse(object->info().key));
+      return !TRY(raw_.records_in(std::move(object), name, 1)).empty();
+    };
+    return search(store, settings_.name.source + "/", is_the_tables, holds, found.raw);
   }
 
   Status published_files_in(store::ObjectStore& store) {
     const delta::Metadata metadata = TRY(delta::Log(store, "").latest()).metadata;
-    for (const store::ObjectInfo& object : TRY(store.list("", ""))) {
-      if (!object.key.ends_with(".parquet") || object.key.starts_with(delta::kLogFolder)) continue;
-      note(published_file_holds(store, object.key, metadata, entity_), store.url(object.key),
-           found.published);
-    }
-    return {};
+    const auto is_data = [](const std::string& key) {
+      return key.ends_with(".parquet") && !key.starts_with(delta::kLogFolder);
+    };
+    const auto holds = [&](Reader object) {
+      return published_file_holds(std::move(object), metadata, entity_);
+    };
+    return search(store, "", is_data, holds, found.published);
   }
 
   // A place that is out of reach goes on the receipt, and does not stop the search.
@@ -73,8 +75,29 @@ class Search {
   Holders found;
 
  private:
-  Result<bool> raw_file_holds(store::ObjectStore& store, const lake::File& file) const {
-    return !TRY(raw_.records_in(TRY(store.open(file.object.key)), file.name, 1)).empty();
+  // Reads the wanted files of a folder, and then the earlier versions that a bucket keeps of any.
+  Status search(store::ObjectStore& store, const std::string& folder,
+                const std::function<bool(const std::string& key)>& is_wanted,
+                const std::function<Result<bool>(Reader)>& holds,
+                std::vector<std::string>& holders) {
+    std::vector<store::OldVersion> files;
+    for (const store::ObjectInfo& object : TRY(store.list(folder, "")))
+      files.push_back({object.key});
+    const auto earlier = store.old_versions(folder);
+    if (earlier) files.append_range(*earlier);
+    std::erase_if(files, [&](const store::OldVersion& file) { return !is_wanted(file.key); });
+
+    std::vector<Result<bool>> verdicts(files.size());
+    TRY(parallel_for(files.size(), [&](size_t i) {
+      verdicts[i] = (files[i].id.empty() ? store.open(files[i].key) : store.open_old(files[i]))
+                        .and_then(holds);
+      return Status();
+    }));
+    for (size_t i = 0; i < files.size(); ++i) {
+      const std::string version = files[i].id.empty() ? "" : "?versionId=" + files[i].id;
+      note(verdicts[i], store.url(files[i].key) + version, holders);
+    }
+    return earlier ? Status() : fail(earlier.error());
   }
 
   void note(Result<bool> holds, std::string url, std::vector<std::string>& holders) {

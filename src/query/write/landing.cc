@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "history/load.h"
+#include "query/write/statement.h"
 
 namespace varve::query {
 namespace {
@@ -71,7 +72,9 @@ Status load(const history::Workspace& workspace, const config::Table& settings,
   const auto report = history::load_table(workspace, settings, files, request);
   TRY(Status(report.status));
   if (!report.refusals.empty()) return fail(report.refusals.front().error);
-  return {};
+  if (!std::ranges::contains(report.files_with_erased, name.key())) return {};
+  return fail(write_error("nothing was written: a row's key has been erased from this table",
+                          "the table's owner can let it load again, with `varve erase --lift`"));
 }
 
 // Whether the file was written. If not, someone else has taken the name.
@@ -94,8 +97,11 @@ Result<std::string> land(const history::Workspace& workspace, const config::Tabl
                       .table = settings.name.table,
                       .time = landing.time - landing.time % kSecond,
                       .suffix = "jsonl"};
-  history::LoadRequest request{
-      .plan = true, .run = random_uuid(), .user = landing.user, .reason = landing.reason};
+  history::LoadRequest request{.plan = true,
+                               .run = random_uuid(),
+                               .user = landing.user,
+                               .reason = landing.reason,
+                               .partial = true};
   do {
     const auto files = TRY(files_of_day(*workspace.lake, name));
     const auto is_taken = [&](const lake::File& file) { return file.name.same_part(name); };

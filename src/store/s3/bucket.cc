@@ -224,13 +224,14 @@ Result<Page> Bucket::list(const PageQuery& query) {
 }
 
 Result<ObjectInfo> Bucket::get(const std::string& key, uint64_t offset, std::span<char> into,
-                               const std::string& stamp) {
+                               const std::string& stamp, const std::string& version) {
   start_aws();
   Result<ObjectInfo> info = with_retries([&]() -> Result<ObjectInfo> {
     std::optional<SpanBuffer> buffer;
     model::GetObjectRequest request;
     request.WithKey(key).WithRange(fmt::format("bytes={}-{}", offset, offset + into.size() - 1));
     if (!stamp.empty()) request.SetIfMatch('"' + stamp + '"');
+    if (!version.empty()) request.SetVersionId(version);
     request.SetResponseStreamFactory(
         [&] { return Aws::New<Aws::IOStream>("varve", &buffer.emplace(into, 0)); });
     const auto reply = TRY(state_->send_once(&Client::GetObject, request, "read", key));
@@ -313,21 +314,22 @@ Status Bucket::remove(const std::string& key, const std::string& version) {
   return reply || reply.error().kind == ErrorKind::NotFound ? Status() : fail(reply.error());
 }
 
-Status Bucket::remove_old_versions(const std::string& prefix) {
+Result<std::vector<OldVersion>> Bucket::old_versions(const std::string& prefix) {
   start_aws();
   auto request = model::ListObjectVersionsRequest().WithPrefix(prefix);
-  std::vector<std::pair<std::string, std::string>> old;
+  std::vector<OldVersion> old;
   for (bool more = true; more;) {
     const auto reply = TRY(state_->send(&Client::ListObjectVersions, request, "list", prefix));
     for (const model::ObjectVersion& version : reply.GetVersions()) {
-      if (!version.GetIsLatest()) old.emplace_back(version.GetKey(), version.GetVersionId());
+      if (version.GetIsLatest()) continue;
+      old.push_back(
+          {version.GetKey(), version.GetVersionId(), static_cast<uint64_t>(version.GetSize())});
     }
     request.WithKeyMarker(reply.GetNextKeyMarker());
     request.WithVersionIdMarker(reply.GetNextVersionIdMarker());
     more = reply.GetIsTruncated();
   }
-  for (const auto& [key, version] : old) TRY(remove(key, version));
-  return {};
+  return old;
 }
 
 Status Bucket::abandon_uploads(const std::string& prefix) {

@@ -50,7 +50,7 @@ class Bucket {
 
   // Reads as much of the range as the object has. With a `stamp`, Conflict if that has changed.
   Result<ObjectInfo> get(const std::string& key, uint64_t offset, std::span<char> into,
-                         const std::string& stamp);
+                         const std::string& stamp, const std::string& version = "");
 
   // These two have the outcomes of ObjectWriter::finish.
   Status put(const Upload& upload, std::string_view bytes);
@@ -61,7 +61,7 @@ class Bucket {
   Status abandon(const Upload& upload);
 
   Status remove(const std::string& key, const std::string& version = "");
-  Status remove_old_versions(const std::string& prefix);
+  Result<std::vector<OldVersion>> old_versions(const std::string& prefix);
   Status abandon_uploads(const std::string& prefix);
 
  private:

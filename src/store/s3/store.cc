@@ -48,8 +48,20 @@ class Store final : public ObjectStore {
   Status remove(std::string_view key) override { return bucket_->remove(whole(key)); }
 
   Status purge(std::string_view folder) override {
-    TRY(bucket_->remove_old_versions(whole(folder)));
+    for (const OldVersion& version : TRY(bucket_->old_versions(whole(folder))))
+      TRY(bucket_->remove(version.key, version.id));
     return bucket_->abandon_uploads(whole(folder));
+  }
+
+  Result<std::vector<OldVersion>> old_versions(std::string_view folder) override {
+    auto versions = TRY(bucket_->old_versions(whole(folder)));
+    std::erase_if(versions, [](const OldVersion& version) { return version.size == 0; });
+    for (OldVersion& version : versions) version.key.erase(0, prefix_.size());
+    return versions;
+  }
+
+  Result<std::unique_ptr<ObjectReader>> open_old(const OldVersion& version) override {
+    return open_object(bucket_, whole(version.key), version.key, version.id);
   }
 
  private:

@@ -15,13 +15,13 @@ constexpr size_t kRange = size_t{8} << 20;
 
 class Reader final : public ObjectReader {
  public:
-  Reader(std::shared_ptr<Bucket> bucket, std::string key)
-      : bucket_(std::move(bucket)), key_(std::move(key)) {}
+  Reader(std::shared_ptr<Bucket> bucket, std::string key, std::string version)
+      : bucket_(std::move(bucket)), key_(std::move(key)), version_(std::move(version)) {}
 
   // The request that finds the size also brings the first bytes, which are all of a small object.
   Status start(std::string name) {
     head_.resize(size_t{256} << 10);
-    info_ = TRY(bucket_->get(key_, 0, head_, ""));
+    info_ = TRY(bucket_->get(key_, 0, head_, "", version_));
     info_.key = std::move(name);
     head_.resize(std::min<uint64_t>(head_.size(), info_.size));
     return {};
@@ -48,7 +48,7 @@ class Reader final : public ObjectReader {
 
  private:
   Status read_range(uint64_t offset, std::span<char> into) {
-    const Result<ObjectInfo> found = bucket_->get(key_, offset, into, info_.stamp);
+    const Result<ObjectInfo> found = bucket_->get(key_, offset, into, info_.stamp, version_);
     if (found) return found->stamp == info_.stamp ? Status() : fail(changed());
     const ErrorKind kind = found.error().kind;
     return fail(kind == ErrorKind::Conflict || kind == ErrorKind::NotFound ? changed()
@@ -59,6 +59,7 @@ class Reader final : public ObjectReader {
 
   std::shared_ptr<Bucket> bucket_;
   std::string key_;
+  std::string version_;
   ObjectInfo info_;
   Buffer<char> head_;
 };
@@ -133,8 +134,8 @@ class Writer final : public ObjectWriter {
 }  // namespace
 
 Result<std::unique_ptr<ObjectReader>> open_object(std::shared_ptr<Bucket> bucket, std::string key,
-                                                  std::string name) {
-  auto reader = std::make_unique<Reader>(std::move(bucket), std::move(key));
+                                                  std::string name, std::string version) {
+  auto reader = std::make_unique<Reader>(std::move(bucket), std::move(key), std::move(version));
   TRY(reader->start(std::move(name)));
   return reader;
 }

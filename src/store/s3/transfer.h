@@ -5,9 +5,9 @@
 
 namespace varve::store::s3 {
 
-// `name` is the key that the reader's info shows.
+// `name` is the key that the reader's info shows. With no `version` it is the latest.
 Result<std::unique_ptr<ObjectReader>> open_object(std::shared_ptr<Bucket> bucket, std::string key,
-                                                  std::string name);
+                                                  std::string name, std::string version = "");
 
 std::unique_ptr<ObjectWriter> write_object(std::shared_ptr<Bucket> bucket, std::string key,
                                            WriteMode mode);

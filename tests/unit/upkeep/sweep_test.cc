@@ -205,6 +205,26 @@ TEST_P(Sweep, Archiving) {
   });
 }
 
+Status load_and_replicate(World& world) {
+  return world.load().and_then([&] { return world.replicate(); });
+}
+
+void expect_moved(World& world) {
+  for (const auto& store : {world.history, world.replica_history}) {
+    EXPECT_TRUE(store->list("s/t/", "").value().empty());
+    EXPECT_TRUE(store->list("s/u/_pending/", "").value().empty());
+  }
+}
+
+World about_to_be_renamed() {
+  World world = loaded();
+  EXPECT_TRUE(succeeds(world.replicate()));
+  world.rename_table();
+  return world;
+}
+
+TEST_P(Sweep, RenamingATable) { sweep(about_to_be_renamed(), load_and_replicate, expect_moved); }
+
 INSTANTIATE_TEST_SUITE_P(Faults, Sweep,
                          ::testing::Values(Fault::Once, Fault::ForGood, Fault::LostReply,
                                            Fault::LastWord, Fault::FullDisk, Fault::PowerCut));
@@ -243,6 +263,21 @@ void race(const Action& a, const Action& b, const Check& check = nullptr) {
 void expect_erased(World& world) {
   EXPECT_FALSE(holds_bytes(*world.history, kSecret));
   EXPECT_FALSE(holds_bytes(*world.replica_history, kSecret));
+}
+
+TEST(Race, RenameAndRename) {
+  World start = about_to_be_renamed();
+  deliver_more(start);
+  World alone = start.fork();
+  ASSERT_TRUE(succeeds(load_and_replicate(alone)));
+  interleave(start, load_and_replicate, load_and_replicate, [&](World& world) {
+    EXPECT_EQ(all_answers(world.history), all_answers(alone.history));
+    expect_moved(world);
+  });
+}
+
+TEST(Race, RenameAndErasure) {
+  interleave(about_to_be_renamed(), load_and_replicate, erase, expect_erased);
 }
 
 TEST(Race, LoadAndLoad) { race(&World::load, &World::load); }

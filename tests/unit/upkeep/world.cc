@@ -15,6 +15,15 @@ namespace varve::testing {
 using history::Content;
 using history::StoredRow;
 
+namespace {
+
+// The history of s/t, also while it is being renamed to s/u and afterwards.
+history::Table find_table(const std::shared_ptr<FaultyStore>& history) {
+  return history::Table::find(history, {.name = {"s", "u"}, .continues = {"t"}}).value();
+}
+
+}  // namespace
+
 World::World(std::string settings) : settings_(std::move(settings)) {
   for (auto* store : {&lake, &history, &replica_lake, &replica_history}) {
     *store = std::make_shared<FaultyStore>(faults);
@@ -28,6 +37,7 @@ World::World(std::string settings) : settings_(std::move(settings)) {
 
 World World::fork() const {
   World copy(settings_);
+  copy.workspace.config = workspace.config;
   for (const auto store :
        {&World::lake, &World::history, &World::replica_lake, &World::replica_history}) {
     (copy.*store)->objects() = (this->*store)->objects();
@@ -38,6 +48,11 @@ World World::fork() const {
 void World::deliver(Day day, const std::string& csv, int version) {
   const std::string key = fmt::format("{}t.{}.csv", lake::day_folder("s", day), version);
   ASSERT_TRUE(lake->put(key, csv, store::WriteMode::Replace));
+}
+
+void World::rename_table() {
+  workspace.config.tables.front().name.table = "u";
+  workspace.config.tables.front().continues = {"t"};
 }
 
 Status World::load() {
@@ -52,9 +67,7 @@ Status World::replicate() {
   return {};
 }
 
-history::Table World::table() const {
-  return history::Table::open(history, settings().name).value();
-}
+history::Table World::table() const { return find_table(history); }
 
 void World::recover(Fault after) {
   faults->disarm();
@@ -64,7 +77,7 @@ void World::recover(Fault after) {
 }
 
 std::multiset<std::string> versions(const std::shared_ptr<FaultyStore>& history, Instant at) {
-  const auto table = history::Table::open(history, {"s", "t"}).value();
+  const history::Table table = find_table(history);
   const auto each = [&](std::initializer_list<Content> contents, const auto& use) {
     const auto take = [&](std::span<const StoredRow> rows) {
       for (const StoredRow& row : rows) {
@@ -95,8 +108,7 @@ std::multiset<std::string> versions(const std::shared_ptr<FaultyStore>& history,
 
 std::vector<std::multiset<std::string>> all_answers(const std::shared_ptr<FaultyStore>& history) {
   std::vector<std::multiset<std::string>> answers;
-  for (const auto& entry :
-       history::read_ledger(history::Table::open(history, {"s", "t"}).value()).value()) {
+  for (const auto& entry : history::read_ledger(find_table(history)).value()) {
     if (entry.kind == history::LedgerEntry::Commit)
       answers.push_back(versions(history, entry.system_time));
   }
@@ -104,7 +116,8 @@ std::vector<std::multiset<std::string>> all_answers(const std::shared_ptr<Faulty
 }
 
 ::testing::AssertionResult is_whole(const std::shared_ptr<FaultyStore>& history) {
-  const Result<history::Verified> verified = history::verify({history, {"s", "t"}});
+  const Result<history::Verified> verified =
+      history::verify({history, find_table(history).folder()});
   if (!verified || verified->damage.empty()) return succeeds(verified);
   return succeeds(Status(fail(verified->damage.front().error)));
 }

@@ -20,6 +20,10 @@ class World {
 
   // Day 0 is 1970-01-01.
   void deliver(Day day, const std::string& csv, int version = 0);
+
+  // From now on the table is s/u, which continues s/t.
+  void rename_table();
+
   Status load();
   Status replicate();
 
