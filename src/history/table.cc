@@ -27,6 +27,12 @@ std::optional<std::string_view> overtaken(const delta::Change& change,
   return {};
 }
 
+Error moved_away(const Table& table) {
+  return usage_error("table-moved", "this history has been dropped, or given to another name",
+                     "use the varve.toml in which the new name continues this one")
+      .at(table.store().url(table.folder().text()));
+}
+
 }  // namespace
 
 Result<Table> Table::open(std::shared_ptr<store::ObjectStore> history, config::TableName name) {
@@ -93,14 +99,14 @@ Status Table::refresh() {
   return snapshot_.version == version ? Status() : read_shapes();
 }
 
-Status Table::check_takes(const delta::Change& change) const {
-  // The log would take the next version even if all the others had been deleted.
-  const Result<std::string> last = snapshot_.version < 0 ? "" : log().text(snapshot_.version);
-  if (!last && last.error().kind != ErrorKind::Data) return fail(last.error());
-  if (last && (!is_moving() || change.operation == kRenameOperation)) return {};
-  return fail(usage_error("table-moved", "this history has been dropped, or given to another name",
-                          "use the varve.toml in which the new name continues this one")
-                  .at(store_->url(folder_.text())));
+// A log takes its next version even if all the others have been deleted, which happens from the
+// first on. So a commit whose predecessor is gone is part of no history, and is taken back.
+Status Table::check_commit_stands() const {
+  if (snapshot_.version == 0) return {};
+  const Result<std::string> before = log().text(snapshot_.version - 1);
+  if (before || before.error().kind != ErrorKind::Data) return {};
+  TRY(store_->remove(log().key(snapshot_.version)));
+  return fail(moved_away(*this));
 }
 
 Status Table::commit(delta::Change change, Instant started) {
@@ -111,12 +117,12 @@ Status Table::commit(delta::Change change, Instant started) {
   const delta::Snapshot before = snapshot_;
   change.locks_out_writers = true;
   while (true) {
-    TRY(check_takes(change));
+    if (is_moving() && change.operation != kRenameOperation) return fail(moved_away(*this));
     delta::Change raised = change;
     if (!change.metadata && !snapshot_.locks_out_writers)
       raised.metadata = with_shapes(snapshot_.metadata, shapes_);
     const Status committed = log().commit(snapshot_, raised);
-    if (committed) return read_shapes();
+    if (committed) return check_commit_stands().and_then([this] { return read_shapes(); });
     if (committed.error().kind != ErrorKind::Conflict) return committed;
 
     const int64_t version = snapshot_.version;

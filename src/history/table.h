@@ -78,7 +78,7 @@ class Table {
       : store_(std::move(store)), name_(name), folder_(std::move(name)) {}
 
   Status read_shapes();
-  [[nodiscard]] Status check_takes(const delta::Change& change) const;
+  [[nodiscard]] Status check_commit_stands() const;
 
   std::shared_ptr<store::ObjectStore> store_;
   config::TableName name_;

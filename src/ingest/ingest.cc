@@ -175,7 +175,8 @@ class Ingestion {
 
   Status load(const std::vector<std::string>& tables, const lake::Listing* listing = nullptr) {
     const std::lock_guard lock(loading_);
-    const history::RunRequest request{.tables = tables, .load = request_.load};
+    history::RunRequest request{.tables = tables, .load = request_.load};
+    request.load.partial = listing != nullptr;
     Result<history::RunReport> run = listing != nullptr
                                          ? history::run(workspace_, request, *listing)
                                          : history::run(workspace_, request);

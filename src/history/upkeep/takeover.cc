@@ -1,5 +1,7 @@
 #include "history/upkeep/takeover.h"
 
+#include <algorithm>
+
 #include "history/upkeep/clean.h"
 #include "history/upkeep/erase.h"
 #include "history/upkeep/mirror.h"
@@ -20,6 +22,18 @@ Status seal(Table& table) {
                          .changes_data = false},
                         kForever);
   });
+}
+
+// If another process finished the move first and has since erased an entity, this one may have
+// copied a file that holds it after that was deleted.
+Status remove_late_copies(const Table& old, const Table& own) {
+  std::vector<store::ObjectInfo> late;
+  for (const delta::DataFile& file : old.snapshot().files) {
+    if (!std::ranges::contains(own.snapshot().files, file.path, &delta::DataFile::path))
+      late.push_back({own.key(file.path)});
+  }
+  TRY(remove_objects(own.store(), late));
+  return late.empty() ? Status() : own.store().purge(own.key(""));
 }
 
 // Whether a folder holds nothing but an earlier state of `table`, or a part of one.
@@ -56,6 +70,7 @@ Status take_over(const Workspace& workspace, const config::Table& settings, Tabl
     // Another process that does the same may have finished, and taken the old files away.
     TRY(own.refresh());
     if (own.snapshot().version < 0) return moved;
+    TRY(remove_late_copies(table, own));
     table = std::move(own);
   }
   TRY(remove_remains(table, settings));

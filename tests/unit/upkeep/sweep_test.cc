@@ -212,7 +212,9 @@ Status load_and_replicate(World& world) {
 void expect_moved(World& world) {
   for (const auto& store : {world.history, world.replica_history}) {
     EXPECT_TRUE(store->list("s/t/", "").value().empty());
-    EXPECT_TRUE(store->list("s/u/_pending/", "").value().empty());
+    const delta::Log log(*store, "s/u/");
+    for (int64_t version = log.latest().value().version; version >= 0; --version)
+      EXPECT_TRUE(store->objects().contains(log.key(version)));
   }
 }
 
