@@ -214,9 +214,8 @@ Result<CsvHeader> find_csv_header(const CsvHead& head, const ReadOptions& option
                                                      : first_naming_keys(rows, options);
     if (!header) continue;
     const auto sample = rows.from(0, *header + kSampleRows);
-    Reading reading{delimiter,
-                    {sample.begin(), sample.begin() + *header},
-                    {sample.begin() + *header, sample.end()}};
+    const auto titles = sample.first(*header);
+    Reading reading{delimiter, {titles.begin(), titles.end()}, {titles.end(), sample.end()}};
     if (!best || reading.is_likelier_than(*best, options, head.text)) best = std::move(reading);
   }
   if (!best) return fail(no_header(body, options).at({}, 1));

@@ -48,7 +48,8 @@ CASES = {
         WHOLE + 'on_bad_value = "null"', ["id;v\n1;1,234\n2;1.000.000\n"], None),
     "a null value in another spelling": (
         WHOLE + 'null_values = ["-9"]\ndecimal_mark = ","', ["id;v\n1;-9\n2;-9,0\n"], None),
-    "a format that ISO dates fit": (DATE + 'date_format = "%Y-%d-%m"', ["id,v\n1,2021-03-04\n"], None),
+    "a format that ISO dates fit": (
+        DATE + 'date_format = "%Y-%d-%m"', ["id,v\n1,2021-03-04\n"], None),
     "json": (JSON, ['id,v\n1,"{""b"": 1,\n""a"": 2}"\n2, \n3,"""x"""\n'], None),
     "bad json": (JSON, ["id,v\n1,{oops\n"], "bad-value"),
     "a missing column": ('columns = { w = "date" }', ["id,v\n1,a\n"], "missing-column"),

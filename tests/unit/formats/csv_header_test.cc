@@ -32,8 +32,9 @@ TEST(CsvHeader, ATableAboveAWiderOneIsNoTitle) {
            "id,day\n7,2020-01-01\n\n",
            "who\nann\nbob\ncy\n\n",
        }) {
-    EXPECT_EQ(rows_of(above + kTable, "csv"), Rows{"unclear-header at 1"}) << above;
-    EXPECT_EQ(rows_of("Visits\n\n" + above + kTable, "csv"), Rows{"unclear-header at 3"}) << above;
+    const std::string text = above + kTable;
+    EXPECT_EQ(rows_of(text, "csv"), Rows{"unclear-header at 1"}) << above;
+    EXPECT_EQ(rows_of("Visits\n\n" + text, "csv"), Rows{"unclear-header at 3"}) << above;
   }
 }
 
