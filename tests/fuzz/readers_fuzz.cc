@@ -4,9 +4,10 @@
 // fuzz-sources: base/time.cc formats/byte_stream.cc formats/csv*.cc formats/dates.cc
 // fuzz-sources: formats/decompress.cc formats/encoding.cc formats/json*.cc formats/limits.cc
 // fuzz-sources: formats/line_reader.cc formats/records.cc formats/scanner*.cc
-// fuzz-sources: formats/text_source.cc
+// fuzz-sources: formats/text_source.cc formats/date_format.cc formats/landed.cc
+// fuzz-sources: formats/numbers.cc formats/object_splitter.cc
 // fuzz-libraries: BZip2::BZip2 Iconv::Iconv hwy::hwy lib::isal simdjson::simdjson
-// fuzz-libraries: zstd::libzstd_shared
+// fuzz-libraries: zstd::libzstd_shared FastFloat::fast_float
 #include <array>
 
 #include "formats/read_bytes.h"

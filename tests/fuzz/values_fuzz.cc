@@ -3,6 +3,7 @@
 //
 // fuzz-sources: base/memory.cc base/error.cc base/row.cc base/text.cc base/time.cc base/type.cc
 // fuzz-sources: formats/dates.cc formats/json_text.cc formats/numbers.cc formats/values.cc
+// fuzz-sources: formats/date_format.cc
 // fuzz-libraries: FastFloat::fast_float simdjson::simdjson
 #include <array>
 
@@ -34,6 +35,13 @@ void varve::fuzz(std::string_view input) {
     require(value.state == other_value.state && value.cell == other_value.cell);
   }
   if (value.state != Value::Good) return;
+
+  // Whatever `ingest` respells is the same value under any options and conventions.
+  ValueParser speller(options, {});
+  if (const auto respelled = speller.respell(type, field, evidence)) {
+    told.expect_own_spelling(true);
+    require(told.parse(type, *respelled, evidence).cell == value.cell);
+  }
   const std::string text = cell_text(type, value.cell);
   require(other.parse(type, {text, 0, Field::Plain}, evidence).cell == value.cell);
 }
