@@ -227,7 +227,7 @@ def test_deltalake_reads_every_type_under_its_stored_name(p):
     p.run()
 
     table = deltalake.DeltaTable(p.folder / "history/s/t")
-    assert (table.protocol().min_reader_version, table.protocol().min_writer_version) == (1, 2)
+    assert (table.protocol().min_reader_version, table.protocol().min_writer_version) == (1, 7)
     stored = {f.metadata["varve.name"]: f.name for f in table.schema().fields if f.metadata}
     beliefs = [row for row in table.to_pyarrow_table().to_pylist() if row["kind"] == "belief"]
     by_id = {row[stored["id"]]: row for row in beliefs}

@@ -104,7 +104,7 @@ def test_init_sets_what_the_files_call_for(p, files, setting):
         p.deliver(n, content, name)
     table, _ = init(p)
     del table["columns"]
-    assert table == {"key": ["id"]} | setting
+    assert table == {"key": ["id"]} | setting | {"max_future": "3d"}
     p.run()
 
 

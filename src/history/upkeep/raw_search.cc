@@ -1,5 +1,6 @@
 #include "history/upkeep/raw_search.h"
 
+#include "formats/landed.h"
 #include "formats/values.h"
 #include "history/load/decoder.h"
 
@@ -20,6 +21,10 @@ class RecordMatcher {
   bool matches(std::string_view record) {
     // A bad record's fields may be out of place, so its text decides.
     if (!splitter_->split(record, fields_)) return entity_.is_mentioned_in(record);
+    const bool own_spelling =
+        !file_.has_header() && formats::how_landed(record) == formats::Landed::OwnSpelling;
+    one_way_.expect_own_spelling(own_spelling);
+    other_way_.expect_own_spelling(own_spelling);
     size_t equal = 0;
     for (const formats::Field& field : fields_.fields) {
       while (positions_.size() <= field.column) {
