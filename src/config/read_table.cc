@@ -191,6 +191,7 @@ Result<Table> read_table(Section section) {
   table.decimal_mark = section.text("decimal_mark");
   table.date_format = section.text("date_format");
   table.null_values = section.texts("null_values");
+  table.title_rows = section.count("title_rows", 0);
 
   table.expect_every = section.duration("expect_every");
   table.max_future = section.duration("max_future");

@@ -65,6 +65,12 @@ std::string Table::resolve_alias(std::string_view column) const {
   return std::string(column);
 }
 
+bool Table::mentions(std::string_view column) const {
+  const std::string folded = fold_name(column);
+  return declared_type(column) || std::ranges::contains(meaning.key, folded, fold_name) ||
+         std::ranges::contains(meaning.exclude, folded, fold_name);
+}
+
 std::optional<Type> Table::declared_type(std::string_view column) const {
   const std::string folded = fold_name(column);
   for (const auto& [declared, type] : columns) {
@@ -103,6 +109,7 @@ std::string Table::load_options() const {
   set("decimal_mark", decimal_mark);
   set("date_format", date_format);
   set("null_values", null_values);
+  set("title_rows", title_rows);
   return json_text(json);
 }
 

@@ -77,6 +77,7 @@ struct Table {
   std::string decimal_mark;
   std::string date_format;
   std::vector<std::string> null_values;
+  uint64_t title_rows = 0;
 
   std::optional<Duration> expect_every;
   std::optional<Duration> max_future;
@@ -94,6 +95,9 @@ struct Table {
 
   // The name that a file's column goes by here: its own, or the one that it is an alias of.
   [[nodiscard]] std::string resolve_alias(std::string_view column) const;
+
+  // Whether `key`, `columns` or `exclude` has this name.
+  [[nodiscard]] bool mentions(std::string_view column) const;
 
   // Nothing for a column that is not declared, which is text.
   [[nodiscard]] std::optional<Type> declared_type(std::string_view column) const;

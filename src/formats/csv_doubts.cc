@@ -89,12 +89,25 @@ bool is_remark(const CsvRow& row) {
   return row.cells.front().ends_with(':') || row.cells.front().starts_with('#');
 }
 
+// Whether the row has no value under any of the key's names, as the upper row of a header has not.
+bool lacks_key(const CsvRow& row, const HeaderChoice& choice) {
+  const auto& key = choice.options.header_names;
+  const std::vector<std::string>& names = choice.table.front().cells;
+  for (size_t i = 0; i < names.size(); ++i) {
+    const auto names_it = [&](const auto& spellings) {
+      return std::ranges::contains(spellings, fold_name(names[i]));
+    };
+    if (std::ranges::any_of(key, names_it) && look_of(row, i) != Look::Empty) return false;
+  }
+  return !key.empty();
+}
+
 // Records above the header, as a file has that was sorted whole, or joined to one with no header.
 const CsvRow* find_stray_record(const HeaderChoice& choice, const Pattern& pattern) {
   const CsvRow* first = nullptr;
   size_t by_figures = 0, by_width = 0;
   for (const CsvRow& row : choice.titles) {
-    if (is_remark(row) || !pattern.fits(row)) continue;
+    if (is_remark(row) || !pattern.fits(row) || lacks_key(row, choice)) continue;
     if (first == nullptr) first = &row;
     by_figures += pattern.fits_by_figures(row) ? 1 : 0;
     ++by_width;
@@ -191,7 +204,9 @@ Status check_header(const HeaderChoice& choice,
                     const std::function<uint64_t(const CsvRow&)>& line_of) {
   const CsvRow& header = choice.table.front();
   const bool known = is_known(choice);
-  if (known && choice.titles.empty()) return {};
+  const bool are_titles =
+      !choice.titles.empty() && choice.titles.size() <= choice.options.title_rows;
+  if (are_titles || (known && choice.titles.empty())) return {};
   // With no record below the header, the rows above it can only be held against each other.
   const bool is_last = choice.table.size() == 1 && choice.titles.size() > 1;
   const Pattern pattern(header, is_last ? choice.titles : choice.table.subspan(1));
@@ -204,7 +219,9 @@ Status check_header(const HeaderChoice& choice,
 
   if (const CsvRow* record = find_stray_record(choice, pattern)) {
     return refuse(*record, "this row above it looks like a record",
-                  "move the header above every record; if the row is a title, take it out");
+                  fmt::format("move the header above every record; if the rows above it are "
+                              "titles, set title_rows = {}",
+                              choice.titles.size()));
   }
   // A table without the key cannot be a part of this one.
   if (const CsvRow* other =

@@ -19,6 +19,9 @@ struct ReadOptions {
   // Takes the likeliest row for the header even where the rows around it leave doubt.
   bool guesses_header = false;
 
+  // So many rows above a CSV header are titles, whatever they look like.
+  size_t title_rows = 0;
+
   std::string delimiter;                 // One ASCII character.
   std::string encoding;                  // As the user spelled it.
   std::string decimal_mark;              // "." or ",".

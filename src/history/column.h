@@ -19,9 +19,11 @@ struct TableColumn : Column {
   std::vector<Column> narrower;  // Its other forms, narrowest first.
 
   // The same in every shape that has this column, whatever it is called and however it is stored.
-  // Both are set when the shape is committed.
+  // These three are set when the shape is committed.
   ColumnId identity = 0;
   std::string first_name;
+  std::vector<std::string>
+      former_names;  // Folded and sorted: all its other names and aliases so far.
 
   // One of its values, as a row holds it.
   struct Stored {

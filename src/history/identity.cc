@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "duck/tokens.h"
 
 namespace varve::history {
 namespace {
@@ -38,6 +39,8 @@ void ColumnLinker::link(Shape& shape) const {
     if (found == earlier.end() || !taken.insert(found->second->identity).second) return false;
     column.identity = found->second->identity;
     column.first_name = found->second->first_name;
+    column.former_names = found->second->former_names;
+    column.former_names.push_back(fold_name(found->second->name));
     return true;
   };
   std::vector<TableColumn*> stored_anew;
@@ -49,10 +52,21 @@ void ColumnLinker::link(Shape& shape) const {
     column->identity = column->first_id();
     column->first_name = column->name;
   }
+  for (TableColumn& column : shape.columns) {
+    const std::string own = fold_name(column.name);
+    std::set<std::string> former(column.former_names.begin(), column.former_names.end());
+    former.insert_range(spellings(settings_, own));
+    former.erase(own);
+    column.former_names.assign_range(former);
+  }
 }
 
 bool ColumnLife::is_named(std::string_view name) const {
   return std::ranges::contains(names, fold_name(name));
+}
+
+bool ColumnLife::has_had_name(std::string_view name) const {
+  return is_named(name) || std::ranges::binary_search(last.former_names, fold_name(name));
 }
 
 ColumnLife unstored_column(const config::Table& settings, const std::string& name) {
@@ -67,6 +81,16 @@ ColumnLives::ColumnLives(std::span<const Shape> shapes, const config::Table& set
   if (shapes.empty()) shapes = {&declared, 1};
   for (size_t i = shapes.size(); i-- > 0;) {
     for (const TableColumn& column : shapes[i].columns) meet(column, i, i + 1 == shapes.size());
+  }
+  for (size_t i = 0; i < lives_.size(); ++i) {
+    for (const std::string& former : lives_[i].last.former_names) {
+      const std::string name = own_name(settings, former);
+      // A name that was only ever an alias is in no shape.
+      if (by_name_.try_emplace(name, Holder{i}).second)
+        lives_[i].names.append_range(spellings(settings, name));
+      if (lives_[i].is_current && name != own_name(settings, lives_[i].last.name))
+        renamed_.try_emplace(name, i);
+    }
   }
 }
 
@@ -102,10 +126,19 @@ std::string ColumnLives::present_name(std::string_view name) const {
 }
 
 const ColumnLife* ColumnLives::renamed_from(std::string_view name) const {
-  const ColumnLife* life = find(name);
-  const bool is_former = life != nullptr && life->is_current &&
-                         own_name(settings_, life->last.name) != own_name(settings_, name);
-  return is_former ? life : nullptr;
+  const auto found = renamed_.find(own_name(settings_, name));
+  return found == renamed_.end() ? nullptr : &lives_[found->second];
+}
+
+std::vector<std::string> ColumnLives::plain_rule(std::string_view sql) const {
+  const duck::Tokens tokens(sql);
+  std::vector<std::string> plain;
+  for (size_t i = 0; i < tokens.size(); ++i) {
+    const bool may_be_column = tokens[i].is_name() && !tokens[i + 1].is("(");
+    plain.push_back(may_be_column ? fold_name(present_name(tokens[i].unquoted()))
+                                  : std::string(tokens[i].text));
+  }
+  return plain;
 }
 
 }  // namespace varve::history

@@ -41,6 +41,9 @@ struct ColumnLife {
 
   [[nodiscard]] bool is_named(std::string_view name) const;
 
+  // Also true of a name that another column has taken since.
+  [[nodiscard]] bool has_had_name(std::string_view name) const;
+
   // Whether `other` may be this column come back under another name, with no alias to say so.
   [[nodiscard]] bool ended_before(const ColumnLife& other) const {
     return last_shape < other.first_shape;
@@ -73,8 +76,12 @@ class ColumnLives {
   }
   [[nodiscard]] std::string present_name(std::string_view name) const;
 
-  // The present column that was renamed from `name`, if no alias says so any more. Otherwise null.
+  // The present column that was renamed from `name`, if no alias says so any more, whether or not
+  // another has the name now. Otherwise null.
   [[nodiscard]] const ColumnLife* renamed_from(std::string_view name) const;
+
+  // A rule's tokens with each column under its present name, for comparing two spellings of it.
+  [[nodiscard]] std::vector<std::string> plain_rule(std::string_view sql) const;
 
  private:
   void meet(const TableColumn& column, size_t shape, bool is_current);
@@ -88,6 +95,7 @@ class ColumnLives {
     size_t shape;  // The last in which it had the name.
   };
   std::map<std::string, Holder> by_name_;
+  std::map<std::string, size_t> renamed_;
 };
 
 }  // namespace varve::history

@@ -12,6 +12,7 @@
 #include "history/load/index_cache.h"
 #include "history/load/split.h"
 #include "history/meaning.h"
+#include "history/stale_loads.h"
 #include "history/upkeep/residency.h"
 #include "history/upkeep/schedule.h"
 #include "history/upkeep/takeover.h"
@@ -100,7 +101,7 @@ class Loader {
     if (request_.decisions.rebuild || table_.shapes().empty()) return {};
     alterations_ = alterations(table_.shapes().back(), settings_);
     if (request_.partial) return {};
-    const auto changed = TRY(changed_reading(table_, ledger, todo.loaded_by, settings_));
+    const auto changed = TRY(changed_since(table_, ledger, todo.loaded_by, settings_));
     if (changed.empty()) return {};
     report_.notices.push_back(fmt::format(
         "{0} has days that were read before a change to {1}; `varve rebuild {0}` would apply it",
@@ -263,11 +264,10 @@ LoadReport load_table(const Workspace& workspace, const config::Table& settings,
     }));
     TRY(check_residency(workspace, settings));
     Table table = TRY(Table::find(workspace.history, settings));
-    const config::TableName was = table.folder();
+    const std::vector<std::string> steps = TRY(takeover_steps(workspace, settings, table));
     if (!request.plan && request.terms.empty()) TRY(take_over(workspace, settings, table));
     TRY(Loader(workspace, settings, files, request, std::move(table), report).run());
-    if (was != settings.name)
-      report.alterations.push_back("its history is taken over from " + was.text());
+    report.alterations.insert_range(report.alterations.begin(), steps);
     return {};
   }();
   return report;

@@ -56,7 +56,7 @@ struct LoadReport {
   uint64_t faults = 0;   // Bad values and records that were let by, now in varve.errors.
   std::vector<std::string> files;
   std::vector<std::string> files_with_erased;
-  std::vector<std::string> alterations;  // As history/meaning.h words them.
+  std::vector<std::string> alterations;  // Renames, widenings and takeovers, each as a phrase.
   std::vector<Refusal> refusals;
   std::vector<Error> warnings;
   std::vector<std::string> notices;

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "config/table.h"
-#include "history/ledger.h"
 #include "history/shape.h"
 
 namespace varve::history {
@@ -20,12 +19,5 @@ std::optional<std::string> changed_meaning(std::span<const Shape> shapes,
 // What `settings` change of a shape while every row keeps its meaning, each as a phrase such as
 // "'name' is renamed to 'title'". The next load takes these, even if it has no delivery.
 std::vector<std::string> alterations(const Shape& shape, const config::Table& settings);
-
-// The names of the settings under which the files of some loads could come out differently if they
-// were read again. `loads` are system times, in ascending order.
-Result<std::vector<std::string>> changed_reading(const Table& table,
-                                                 std::span<const LedgerEntry> ledger,
-                                                 std::span<const Instant> loads,
-                                                 const config::Table& settings);
 
 }  // namespace varve::history

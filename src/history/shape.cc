@@ -25,6 +25,7 @@ Json column_to_json(const TableColumn& column) {
                {"type", column.type.name()},
                {"identity", column.identity}};
   if (column.first_name != column.name) json["first_name"] = column.first_name;
+  if (!column.former_names.empty()) json["former_names"] = column.former_names;
   for (const Column& form : column.narrower)
     json["narrower"].push_back({{"id", form.id}, {"type", form.type.name()}});
   return json;
@@ -38,6 +39,7 @@ TableColumn column_from_json(const Json& json) {
   TableColumn column{{json.at("id"), json.at("name"), type_in(json)}};
   column.identity = json.value("identity", ColumnId{0});
   column.first_name = json.value("first_name", column.name);
+  column.former_names = json.value("former_names", std::vector<std::string>());
   for (const Json& form : json.value("narrower", Json::array()))
     column.narrower.push_back({form.at("id"), column.name, type_in(form)});
   return column;

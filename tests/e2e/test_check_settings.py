@@ -20,6 +20,7 @@ def loaded(p):
         ("skip_rows = \"wrong = 'x'\"", "'wrong'"),
         ('checks = ["no_such_function(v)"]', "no_such_function"),
         ('skip_rows = "v + 1 > 0"', "bad-"),
+        ('owner_column = "wrong"', "'wrong'"),
         (ANA + "rows = \"wrong = 'x'\"", "bad-grant"),
         (ANA + 'mask = { wrong = "hash" }', "bad-grant"),
         ('[views."r/v"]\nsql = "SELECT wrong FROM s.t"', "wrong"),
@@ -27,7 +28,7 @@ def loaded(p):
 )
 def test_check_binds_every_setting_that_is_sql(p, settings, said):
     p.configure(KEY + settings)
-    assert p.varve("check", status=2).stderr.count(said) >= 1
+    assert said in p.varve("check", status=2).stderr
 
 
 def test_a_column_that_may_yet_come_is_only_a_warning(p):

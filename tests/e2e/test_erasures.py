@@ -24,7 +24,7 @@ def test_a_lifted_key_loads_again_and_a_rebuild_brings_back_its_past(p):
 
     erase(p, "id=2", "--lift")
     p.deliver(3, "id,v\n1,a\n2,b\n")
-    p.run()
+    assert "a change to the erasures; `varve rebuild s/t`" in p.run()
     assert p.history()[1] == ("2", "b", day(3), None)
     assert "erased at" not in p.varve("why", "s/t", "--key", "id=2").stdout
     p.varve("rebuild")
@@ -58,7 +58,9 @@ def test_a_write_and_an_erasure_keep_the_last_runs_refusals(p):
     p.sql("INSERT INTO s.t VALUES ('9', 9)")
     assert p.sql("SELECT code, message LIKE '%private%' FROM varve.errors") == [("bad-value", True)]
     erase(p, "id=1")
-    assert p.sql("SELECT code, message LIKE '%private%' FROM varve.errors") == [("bad-value", False)]
+    assert p.sql("SELECT code, message LIKE '%private%' FROM varve.errors") == [
+        ("bad-value", False)
+    ]
 
 
 @pytest.mark.parametrize("lets_by", ['on_bad_value = "null"', "max_bad_records = 9"])

@@ -39,7 +39,9 @@ def test_why_tells_the_whole_life_under_the_present_names(p, then):
 
 
 def test_the_vault_keeps_its_hashes(p, then):
-    query = "SELECT hash_key, hash_diff FROM vault.sat_s_t WHERE load_date = '2020-01-01' ORDER BY 1"
+    query = (
+        "SELECT hash_key, hash_diff FROM vault.sat_s_t WHERE load_date = '2020-01-01' ORDER BY 1"
+    )
     assert len(p.sql(query)) == 2
     assert p.sql(query) == p.sql(query, "--system-time", then)
 
@@ -63,7 +65,30 @@ def test_a_file_with_a_former_name_is_not_taken_for_a_new_column(p, then):
     p.configure('key = ["no"]\non_schema_change = "evolve"')
     p.deliver(3, "no,email,region\n1,a@x,east\n2,c@x,west\n")
     assert "'email', which was renamed to 'mail'" in p.run(status=1)
-    assert "nothing was rebuilt" in p.varve("rebuild", status=1).stderr
+
+
+def test_a_loaded_file_keeps_its_meaning_without_the_alias(p, then):
+    assert "0 inserted, 0 updated, 0 deleted" in p.varve("rebuild").stderr
+    receipt = p.varve("erase", "s/t", "--key", "no=1", "--plan", "--json").stdout
+    assert len(json.loads(receipt)["raw_files"]) == 2
+
+
+def test_so_does_one_whose_name_was_never_more_than_an_alias(p):
+    evolve = KEY + 'on_schema_change = "evolve"\n'
+    p.configure(evolve + 'aliases = { mail = ["email"] }')
+    p.deliver(1, "id,email\n1,a@x\n")
+    p.run()
+    p.configure(evolve + ANA + 'mask = { email = "null" }')
+    for _ in range(2):
+        p.varve("rebuild")
+        assert p.rows("*", "--as", "ana") == [("1", None)] and p.rows("mail") == [("a@x",)]
+
+
+def test_declaring_the_former_name_and_rebuilding_undoes_a_rename(p, then):
+    p.configure('key = ["no"]\non_schema_change = "evolve"\ncolumns = { email = "text" }')
+    for _ in range(2):
+        p.varve("rebuild")
+        assert p.history("email, mail")[0] == ("a@x", None, "2020-01-01", "2020-01-02")
 
 
 def test_a_former_name_can_go_to_another_column(p, then):
@@ -73,6 +98,19 @@ def test_a_former_name_can_go_to_another_column(p, then):
     assert p.rows("mail, email", "--as", "ana") == [(None, "no"), (None, "yes")]
     assert p.rows("email", "--as", "ana", "--system-time", then) == [(None,), (None,)]
     assert p.sql("SELECT DISTINCT email FROM s.t__audit ORDER BY 1") == [("no",), ("yes",), (None,)]
+
+
+@pytest.mark.parametrize("declared", ["", 'columns = { email = "text" }\n'])
+def test_a_reused_name_takes_no_mask_away_and_no_old_value_over(p, then, declared):
+    evolve = f'key = ["no"]\non_schema_change = "evolve"\n{declared}' + ANA
+    p.configure(evolve + 'mask = { email = "null" }')
+    p.deliver(3, "no,mail,region,email\n1,a@x,east,yes\n2,c@x,west,no\n")
+    p.run()
+    for options in [[], ["--system-time", then]]:
+        assert "@x" not in str(p.sql("FROM s.t__history", "--as", "ana", *options))
+    assert "0 inserted, 0 updated, 0 deleted" in p.varve("rebuild").stderr
+    p.configure(evolve + "rows = \"email IS DISTINCT FROM 'a@x'\"")
+    p.varve("check", status=0 if declared else 2)
 
 
 def test_a_rule_with_a_former_name_is_refused(p, then):

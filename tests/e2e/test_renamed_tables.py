@@ -70,7 +70,9 @@ def both(p):
     p.deliver(3, "id,v\n1,a\n2,b\n3,c\n", "u.0.csv")
     p.run()
     list_as(p, "u", 'continues = ["t"]')
-    p.run()
+    for command in ["check", "run"]:
+        assert "what was erased from s/t is erased here too" in p.varve(command).stderr
+    assert "up to date" in p.run()
     return p
 
 

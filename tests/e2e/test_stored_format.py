@@ -43,17 +43,19 @@ def write_fixture(p, format):
             p.varve("compact", "--grace", "0s")
     if format > 1:
         write_changes_of_format_2(p)
-    answers = {name: [[at, ask(p, name, at)] for at in Reader(format, name).loads()] for name in TABLES}
+    answers = {
+        name: [[at, ask(p, name, at)] for at in Reader(format, name).loads()] for name in TABLES
+    }
     lines = ",\n".join(f'"{name}": {json.dumps(found)}' for name, found in answers.items())
     (p.folder / "answers.json").write_text(f"{{\n{lines}\n}}\n")
 
 
 def write_changes_of_format_2(p):
-    """A widening, a lifted erasure, and a table that is renamed and renamed back."""
+    """A widening, an alias, a lifted erasure, and a table that is renamed and renamed back."""
     p.varve("erase", "s/snapshot", "--key", "id=3", "--reason", "a slip")
     p.varve("erase", "s/snapshot", "--key", "id=3", "--lift", "--reason", "it was a slip")
     p.deliver(10, "id,v\n1,1.5\n2,0.25\n3,3\n9,9\n", "snapshot.0.csv")
-    configure(p, TABLES)
+    configure(p, TABLES | {"snapshot": TABLES["snapshot"] + '\naliases = {v = ["value"]}'})
     p.run()
     configure(p, {"log": 'mode = "append"\ncontinues = ["append"]'})
     p.run()
@@ -168,7 +170,10 @@ def test_the_renames_of_format_1_are_followed(p):
 
     p.deliver(3, "no,mail\n1,c@x\n2,b@x\n", "people.0.csv")
     p.run()
-    assert p.sql("SELECT no FROM s.people UNION ALL SELECT DISTINCT id FROM s.new__audit") == [("1",), ("1",)]
+    assert p.sql("SELECT no FROM s.people UNION ALL SELECT DISTINCT id FROM s.new__audit") == [
+        ("1",),
+        ("1",),
+    ]
     assert "s/old has a history" in p.varve("check").stderr
 
 

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "base/text.h"
 #include "config/config.h"
 #include "history/load/columns.h"
@@ -16,19 +14,15 @@ Error rule_error(const config::Table& settings, std::string message, std::string
       .at(std::string(config::kFileName), settings.line);
 }
 
-// A declared or excluded column may be in the files without being in the table.
-bool is_named_in_settings(const std::string& column, const config::Table& settings) {
-  return settings.declared_type(column) ||
-         std::ranges::contains(settings.meaning.exclude, fold_name(column), fold_name);
-}
-
 }  // namespace
 
 Status check_present_names(const Rules& rules, const ColumnLives& columns,
                            const config::Table& settings) {
   for (const Column& column : rules.columns()) {
     const ColumnLife* renamed = columns.renamed_from(column.name);
-    if (renamed == nullptr || is_named_in_settings(column.name, settings)) continue;
+    if (renamed == nullptr || renamed != columns.find(column.name) ||
+        settings.mentions(column.name))
+      continue;
     return fail(
         rule_error(settings,
                    fmt::format("a rule mentions {}, which was renamed to {}",
@@ -46,8 +40,16 @@ Result<std::vector<Error>> bind_rules(const Table& table, const config::Table& s
   const Shape shape = registry.altered(table.shapes().back());
   TRY(check_present_names(rules, registry.lives(), settings));
   TRY(rules.check_columns(shape));
+  const std::string& owner = settings.owner_column;
+  if (!owner.empty() && registry.lives().find(owner) == nullptr && !settings.mentions(owner)) {
+    const Error unknown =
+        rule_error(settings, "owner_column is " + in_quotes(owner) + ", which is not a column",
+                   "mend the name, or declare a column that is yet to come");
+    if (!settings.evolve) return fail(unknown);
+    warnings.push_back(unknown);
+  }
   for (const Column& column : rules.columns()) {
-    if (shape.find(column.name) != nullptr || is_named_in_settings(column.name, settings)) continue;
+    if (shape.find(column.name) != nullptr || settings.mentions(column.name)) continue;
     warnings.push_back(rule_error(
         settings,
         "a rule mentions " + in_quotes(column.name) + ", which no file has had, so it is NULL",

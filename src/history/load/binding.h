@@ -14,7 +14,8 @@ namespace varve::history {
 Status check_present_names(const Rules& rules, const ColumnLives& columns,
                            const config::Table& settings);
 
-// Does without a delivery what a load does with one, and fails as that would. Returns a warning for
+// Does without a delivery what a load does with one, and fails as that would; and looks for
+// `owner_column`. Returns a warning for
 // each name that no column has yet, where the table takes new columns as they come.
 Result<std::vector<Error>> bind_rules(const Table& table, const config::Table& settings);
 

@@ -51,6 +51,7 @@ void link_columns(const Table& table, const config::Table& settings, PreparedLoa
   for (const TableColumn& column : load.shape.columns) {
     const ColumnLife* holder = lives.renamed_from(column.name);
     if (holder == nullptr || holder->last.identity == column.identity) continue;
+    if (lives.find(column.name) != holder) continue;  // An earlier load has said so.
     load.report.warnings.push_back(
         data_error("reused-name",
                    in_quotes(column.name) +

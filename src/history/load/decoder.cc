@@ -17,7 +17,16 @@ using formats::Value;
 Status Grammar::prepare(const Table& stored, std::span<const LedgerEntry> ledger) {
   rules = TRY(Rules::compile(table));
   erasures = TRY(erasures_in(stored, ledger, table));
+  former_names = TRY(former_names_by_file(stored, ledger, registry.lives(), table));
   return check_present_names(rules, registry.lives(), table);
+}
+
+Target target_in(const formats::RecordFile& file, uint32_t column, const FormerNames& former_names,
+                 ColumnRegistry& registry) {
+  const std::string name = file.column_name(column);
+  const auto renamed =
+      former_names.empty() ? former_names.end() : former_names.find(fold_name(name));
+  return registry.target(renamed == former_names.end() ? name : renamed->second);
 }
 
 formats::ReadOptions read_options(const config::Table& table, const Shape* shape) {
@@ -27,6 +36,7 @@ formats::ReadOptions read_options(const config::Table& table, const Shape* shape
                                .date_format = table.date_format,
                                .null_values = table.null_values,
                                .records = table.records};
+  options.title_rows = table.title_rows;
   const auto spellings = [&](const std::string& column) {
     std::vector<std::string> names = {fold_name(column)};
     for (const auto& [own, others] : table.aliases) {
@@ -35,20 +45,30 @@ formats::ReadOptions read_options(const config::Table& table, const Shape* shape
     }
     return names;
   };
+  const auto with_former = [&](std::vector<std::string> names) {
+    for (size_t i = 0, count = names.size(); i < count && shape != nullptr; ++i) {
+      if (const TableColumn* column = shape->find(names[i]))
+        names.append_range(column->former_names);
+    }
+    return names;
+  };
   for (const std::string& column : table.meaning.key)
-    options.header_names.push_back(spellings(column));
+    options.header_names.push_back(with_former(spellings(column)));
   for (const auto& [column, type] : table.columns)
     options.known_names.append_range(spellings(column));
   if (shape == nullptr) return options;
-  for (const Column& column : shape->columns)
+  for (const TableColumn& column : shape->columns) {
     options.known_names.append_range(spellings(column.name));
+    options.known_names.append_range(column.former_names);
+  }
   return options;
 }
 
-Decoder::Decoder(const Grammar& grammar, formats::RecordFile& file,
+Decoder::Decoder(const Grammar& grammar, formats::RecordFile& file, const FormerNames& former_names,
                  formats::Conventions conventions, KeyRange range)
     : grammar_(grammar),
       file_(file),
+      former_names_(former_names),
       splitter_(file.splitter()),
       range_(range),
       parser_(grammar.options, conventions),
@@ -73,7 +93,7 @@ Decoder::Decoder(const Grammar& grammar, formats::RecordFile& file,
 
 void Decoder::meet_column(uint32_t column, uint64_t number) {
   while (targets_.size() <= column) {
-    targets_.push_back(grammar_.registry.target(file_.column_name(targets_.size())));
+    targets_.push_back(target_in(file_, targets_.size(), former_names_, grammar_.registry));
     const Target& met = targets_.back();
     if (!met.is_origin || met.column.id == 0) continue;
     for (const Column& form : met.column.forms()) origin_columns_.push_back(form.id);

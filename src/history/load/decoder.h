@@ -9,6 +9,7 @@
 #include "formats/values.h"
 #include "history/erasure.h"
 #include "history/load/columns.h"
+#include "history/load/former_names.h"
 #include "history/load/key_range.h"
 #include "history/load/rules.h"
 
@@ -22,12 +23,17 @@ struct Grammar {
   KeyRange range;  // The records of other keys are not this load's to read.
   Rules rules;
   std::vector<Erasures> erasures;
+  std::map<std::string, FormerNames> former_names;  // By file.
 
-  // Compiles the rules, and takes the erasures from the table's ledger.
+  // Compiles the rules, and takes the erasures and the former names from the table's ledger.
   Status prepare(const Table& stored, std::span<const LedgerEntry> ledger);
 
   [[nodiscard]] bool may_drop() const { return !table.skip_rows.empty() || !erasures.empty(); }
 };
+
+// What one of a file's columns stands for in the table.
+Target target_in(const formats::RecordFile& file, uint32_t column, const FormerNames& former_names,
+                 ColumnRegistry& registry);
 
 formats::ReadOptions read_options(const config::Table& table, const Shape* shape);
 
@@ -54,8 +60,8 @@ class Decoder {
     bool names_a_column = false;  // It is the first here to name one of the file's columns.
   };
 
-  Decoder(const Grammar& grammar, formats::RecordFile& file, formats::Conventions conventions,
-          KeyRange range);
+  Decoder(const Grammar& grammar, formats::RecordFile& file, const FormerNames& former_names,
+          formats::Conventions conventions, KeyRange range);
 
   // Null for a record of another range. One without a key is of the first.
   Record* decode(std::string_view bytes, uint64_t number);
@@ -91,6 +97,7 @@ class Decoder {
 
   const Grammar& grammar_;
   formats::RecordFile& file_;
+  const FormerNames& former_names_;
   std::unique_ptr<formats::Splitter> splitter_;
   KeyRange range_;
   formats::ValueParser parser_;

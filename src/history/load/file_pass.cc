@@ -16,11 +16,11 @@ constexpr size_t kRuleBatch = 16'384;        // Each call to DuckDB has a fixed 
 
 class Worker {
  public:
-  Worker(formats::RecordFile& file, const FilePass& pass, std::atomic<bool>& stopped)
-      : file_(file),
+  Worker(const OpenFile& file, const FilePass& pass, std::atomic<bool>& stopped)
+      : file_(*file.records),
         pass_(pass),
         stopped_(stopped),
-        decoder_(pass.grammar, file, pass.conventions,
+        decoder_(pass.grammar, file_, file.former_names, pass.conventions,
                  pass.is_survey ? KeyRange() : pass.grammar.range) {}
 
   Status run() {
@@ -261,7 +261,7 @@ Result<OpenFile> open_file(std::unique_ptr<store::ObjectReader> object, formats:
 Result<FileRows> pass_over(const OpenFile& file, const FilePass& pass) {
   std::atomic<bool> stopped = false;
   std::deque<Worker> workers;
-  for (size_t i = 0; i < file.threads; ++i) workers.emplace_back(*file.records, pass, stopped);
+  for (size_t i = 0; i < file.threads; ++i) workers.emplace_back(file, pass, stopped);
   const auto work = [&](size_t i) {
     Status status = workers[i].run();
     if (!status) stopped = true;

@@ -27,6 +27,7 @@ struct OpenFile {
   std::unique_ptr<formats::RecordFile> records;
   size_t threads = 1;
   store::ObjectInfo info;
+  FormerNames former_names;
 };
 
 // As formats::open_records.

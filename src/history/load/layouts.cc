@@ -11,18 +11,6 @@ namespace {
 
 using ColumnSets = std::map<std::string, std::set<ColumnId>>;
 
-// An entry that does not list its file's columns stands for all that the name's files had by then.
-Result<std::vector<ColumnId>> columns_loaded(const Table& table, const LedgerEntry& load,
-                                             const std::string& name) {
-  if (!load.detail.empty()) {
-    return read_json(load.detail, [](const Json& detail) -> std::vector<ColumnId> {
-      return detail.at("columns");
-    });
-  }
-  const Layouts& then = table.shape_at(load.system_time)->layouts;
-  return then.contains(name) ? then.at(name) : std::vector<ColumnId>();
-}
-
 // Of the columns in `layouts`, those that no file of a standing delivery has had.
 Result<ColumnSets> unclaimed_columns(const Layouts& layouts, const Table& table,
                                      std::span<const LedgerEntry> ledger,
@@ -35,7 +23,7 @@ Result<ColumnSets> unclaimed_columns(const Layouts& layouts, const Table& table,
     if (entry.kind != LedgerEntry::Load || withdrawn.contains(entry.valid_time)) continue;
     const auto open = unclaimed.find(TRY(lake::FileName::parse(entry.file)).table);
     if (open == unclaimed.end()) continue;
-    for (const ColumnId id : TRY(columns_loaded(table, entry, open->first))) open->second.erase(id);
+    for (const ColumnId id : TRY(columns_loaded(table, entry))) open->second.erase(id);
     if (open->second.empty()) unclaimed.erase(open);
   }
   return unclaimed;
@@ -48,6 +36,18 @@ std::string columns_detail(std::span<const Target> in_file) {
   for (const Target& target : in_file) ids.insert(target.column.first_id());
   ids.erase(0);
   return json_text({{"columns", ids}});
+}
+
+Result<std::vector<ColumnId>> columns_loaded(const Table& table, const LedgerEntry& load) {
+  if (!load.detail.empty()) {
+    return read_json(load.detail, [](const Json& detail) -> std::vector<ColumnId> {
+      return detail.at("columns");
+    });
+  }
+  const std::string name = TRY(lake::FileName::parse(load.file)).table;
+  const Shape* then = table.shape_at(load.system_time);
+  return then != nullptr && then->layouts.contains(name) ? then->layouts.at(name)
+                                                         : std::vector<ColumnId>();
 }
 
 Status forget_withdrawn_columns(Shape& shape, const Table& table,

@@ -24,8 +24,9 @@ Error as_refusal(Error error, const Part& part) {
 }
 
 // The columns of a file. Without a header: those that its parsed records name, in order of coming.
-std::vector<Target> targets_of(const formats::RecordFile& file, ColumnRegistry& registry,
+std::vector<Target> targets_of(const OpenFile& opened, ColumnRegistry& registry,
                                std::span<const uint64_t> first_records) {
+  const formats::RecordFile& file = *opened.records;
   std::vector<uint32_t> columns(file.has_header() ? file.column_count() : first_records.size());
   std::ranges::iota(columns, 0);
   if (!file.has_header()) {
@@ -34,7 +35,7 @@ std::vector<Target> targets_of(const formats::RecordFile& file, ColumnRegistry& 
   }
   std::vector<Target> targets;
   for (const uint32_t column : columns) {
-    Target target = registry.target(file.column_name(column));
+    Target target = target_in(file, column, opened.former_names, registry);
     // Different records may well name a column by different aliases.
     if (!file.has_header() && std::ranges::contains(targets, target.folded, &Target::folded))
       continue;
@@ -44,13 +45,14 @@ std::vector<Target> targets_of(const formats::RecordFile& file, ColumnRegistry& 
 }
 
 // Salted with all that gives a record's bytes their meaning.
-Hash128 salt_of(const Grammar& grammar, const Part& part, const formats::RecordFile& file,
+Hash128 salt_of(const Grammar& grammar, const Part& part, const OpenFile& file,
                 formats::Conventions conventions) {
   // Raised whenever the same bytes come to be read otherwise, so that no cached index hides it.
   constexpr int kRulesVersion = 2;
-  return hash128(fmt::format("{} {} {} {} {} {} {}", VARVE_VERSION, kRulesVersion,
+  return hash128(fmt::format("{} {} {} {} {} {} {} {}", VARVE_VERSION, kRulesVersion,
                              conventions.decimal_comma, conventions.day_first, part.name.table,
-                             grammar.table.load_options(), file.signature()));
+                             grammar.table.load_options(), file.records->signature(),
+                             json_text(file.former_names)));
 }
 
 // The first bad record of a file that has too many. The limit is for each file as it was delivered,
@@ -74,7 +76,11 @@ Result<OpenFile> DeliveryReader::open(const Part& part) {
                            "deliver CSV, TSV, JSON, JSON Lines or Parquet as the next version"));
   }
   auto [object, stream] = TRY(files_.open(part));
-  return open_file(std::move(object), *type, grammar_.options, std::move(stream));
+  OpenFile file = TRY(open_file(std::move(object), *type, grammar_.options, std::move(stream)));
+  if (const auto names = grammar_.former_names.find(part.file);
+      names != grammar_.former_names.end())
+    file.former_names = names->second;
+  return file;
 }
 
 FileOpener DeliveryReader::opener(const Part& part) {
@@ -119,10 +125,10 @@ Result<ReadOutcome> DeliveryReader::read_part(const Part& part, const Delivery& 
   const OpenFile file = TRY(open(part));
   if (file.records->has_header()) {
     TRY(admit_columns(reading.shape, grammar_.table, part.name.table,
-                      targets_of(*file.records, grammar_.registry, {})));
+                      targets_of(file, grammar_.registry, {})));
   }
   FilePass pass{grammar_, reading.conventions, file_number(part.file)};
-  if (index != nullptr) pass.salt = salt_of(grammar_, part, *file.records, reading.conventions);
+  if (index != nullptr) pass.salt = salt_of(grammar_, part, file, reading.conventions);
   pass.index = index;
   if (reading.unseen) pass.unseen = &*reading.unseen;
   pass.progress = progress_;
@@ -131,7 +137,7 @@ Result<ReadOutcome> DeliveryReader::read_part(const Part& part, const Delivery& 
   ReadOutcome outcome = TRY(judge_spelling(part, rows, reading));
   if (outcome != ReadOutcome::Stands) return outcome;
   TRY(judge_records(part, rows));
-  outcome = TRY(judge_columns(part, *file.records, rows, reading.shape));
+  outcome = TRY(judge_columns(part, file, rows, reading.shape));
   if (outcome != ReadOutcome::Stands) return outcome;
 
   reading.arena.adopt(std::move(rows.arena));
@@ -148,7 +154,7 @@ Result<ReadOutcome> DeliveryReader::read_part(const Part& part, const Delivery& 
                              part.in_lake ? file.info.stamp : part.stamp, checksum, rows.records});
   // Without a header, a record that the index passed over may have any of the columns.
   if (file.records->has_header() || rows.hits == 0) {
-    const auto targets = targets_of(*file.records, grammar_.registry, rows.first_records);
+    const auto targets = targets_of(file, grammar_.registry, rows.first_records);
     if (columns_may_vary(grammar_.table, targets))
       reading.entries.back().detail = columns_detail(targets);
   }
@@ -190,9 +196,9 @@ Status DeliveryReader::judge_records(const Part& part, FileRows& rows) {
 }
 
 // Adds the columns of a file without a header, which only its records name, to the shape.
-Result<ReadOutcome> DeliveryReader::judge_columns(const Part& part, const formats::RecordFile& file,
+Result<ReadOutcome> DeliveryReader::judge_columns(const Part& part, const OpenFile& file,
                                                   const FileRows& rows, Shape& shape) {
-  if (!file.has_header() && rows.records > rows.bad_records.size()) {
+  if (!file.records->has_header() && rows.records > rows.bad_records.size()) {
     const auto targets = targets_of(file, grammar_.registry, rows.first_records);
     Shape admitted = shape;
     const Status status = admit_columns(admitted, grammar_.table, part.name.table, targets);

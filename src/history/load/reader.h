@@ -74,8 +74,8 @@ class DeliveryReader {
                                 Reading& reading);
   Result<ReadOutcome> judge_spelling(const Part& part, FileRows& rows, Reading& reading);
   Status judge_records(const Part& part, FileRows& rows);
-  Result<ReadOutcome> judge_columns(const Part& part, const formats::RecordFile& file,
-                                    const FileRows& rows, Shape& shape);
+  Result<ReadOutcome> judge_columns(const Part& part, const OpenFile& file, const FileRows& rows,
+                                    Shape& shape);
   Status note_faults(const Part& part, Instant time, FileRows& rows, Reading& reading);
 
   const Grammar& grammar_;

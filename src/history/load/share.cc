@@ -27,7 +27,7 @@ MEMBERS(Column, id, name, type)
 
 namespace history {
 
-MEMBERS(TableColumn, id, name, type, narrower, identity, first_name)
+MEMBERS(TableColumn, id, name, type, narrower, identity, first_name, former_names)
 MEMBERS(Shape, since, columns, layouts, meaning)
 MEMBERS(KeyRange, number, count)
 MEMBERS(Tally, before, delivered, gone)

@@ -34,11 +34,13 @@ Result<bool> is_in_use(const Workspace& workspace, const config::TableName& name
 Status check_may_drop(const Workspace& workspace, const config::TableName& name) {
   if (TRY(is_in_use(workspace, name))) {
     const config::Table& heir = *heir_of(workspace.config, name);
-    return fail(usage_error("table-in-use",
-                            heir.name == name ? "varve.toml lists " + name.text()
-                                              : heir.name.text() + " continues this history",
-                            "take it out of varve.toml first, and stop what still runs with it")
-                    .at(std::string(config::kFileName), heir.line));
+    const Error error =
+        heir.name == name
+            ? usage_error("table-in-use", "varve.toml lists " + name.text(),
+                          "take it out of varve.toml first, and stop what still runs with it")
+            : usage_error("table-in-use", heir.name.text() + " continues this history",
+                          "`varve run` moves it to that name, and leaves nothing to drop");
+    return fail(Error(error).at(std::string(config::kFileName), heir.line));
   }
   // A history that is damaged may go, but another program's table may not.
   const Result<Table> table = Table::open(workspace.history, name);

@@ -1,7 +1,6 @@
 #include "history/upkeep/erase.h"
 
 #include <algorithm>
-#include <set>
 
 #include "history/notes.h"
 #include "history/upkeep/clean.h"
@@ -166,18 +165,11 @@ Result<Erased> erase(const Workspace& workspace, const config::Table& settings,
 
 Status inherit_erasures(const Workspace& workspace, const config::Table& settings,
                         const Table& separate, Table& table) {
-  const auto theirs = TRY(erasures_in(separate, TRY(read_ledger(separate)), settings));
-  if (theirs.empty()) return {};
   return despite_other_writers(table, [&]() -> Status {
     const std::vector<LedgerEntry> ledger = TRY(read_ledger(table));
-    std::set<Hash128> heard_of;
-    for (const LedgerEntry& entry : ledger) {
-      if (entry.kind == LedgerEntry::Erase) heard_of.insert(entry.key);
-    }
-    std::vector<Erasures> news = theirs;
+    const std::vector<Erasures> news = TRY(unheard_erasures(separate, settings, ledger));
     std::vector<LedgerEntry> bars;
-    for (Erasures& erasures : news) {
-      std::erase_if(erasures.digests, [&](Hash128 digest) { return heard_of.contains(digest); });
+    for (const Erasures& erasures : news) {
       for (const Hash128 digest : erasures.digests)
         bars.push_back(erasures.entry(LedgerEntry::Erase, digest));
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <ranges>
+#include <set>
 
 #include "base/text.h"
 
@@ -51,6 +52,19 @@ Result<std::vector<LedgerEntry>> erasures_of(const Table& table,
   }
   std::ranges::sort(found, {}, &LedgerEntry::system_time);
   return found;
+}
+
+Result<std::vector<Erasures>> unheard_erasures(const Table& table, const config::Table& settings,
+                                               std::span<const LedgerEntry> other_ledger) {
+  std::set<Hash128> heard_of;
+  for (const LedgerEntry& entry : other_ledger) {
+    if (entry.kind == LedgerEntry::Erase) heard_of.insert(entry.key);
+  }
+  std::vector<Erasures> news = TRY(erasures_in(table, TRY(read_ledger(table)), settings));
+  for (Erasures& erasures : news)
+    std::erase_if(erasures.digests, [&](Hash128 digest) { return heard_of.contains(digest); });
+  std::erase_if(news, [](const Erasures& erasures) { return erasures.digests.empty(); });
+  return news;
 }
 
 ErasedRows::ErasedRows(const Table& table, const config::Table& settings,

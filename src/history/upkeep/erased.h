@@ -17,6 +17,10 @@ Result<std::vector<LedgerEntry>> erasures_of(const Table& table,
                                              const config::Table& settings,
                                              const config::Named<std::string>& key);
 
+// The erasures that stand in one history, and that another's ledger has never had.
+Result<std::vector<Erasures>> unheard_erasures(const Table& table, const config::Table& settings,
+                                               std::span<const LedgerEntry> other_ledger);
+
 // Tells whether a stored row of any of a table's shapes is one of some erased entities'.
 class ErasedRows {
  public:

@@ -37,6 +37,13 @@ Error diverged(const Table& copy, const Table& source) {
       .at(copy.store().url(copy.folder().text()));
 }
 
+Status write_commit(const Table& source, const Table& copy, int64_t version,
+                    std::string_view text) {
+  Status written = copy.log().write(version, text);
+  if (written || written.error().kind != ErrorKind::Conflict) return written;
+  return fail(diverged(copy, source));
+}
+
 class Mirror {
  public:
   Mirror(Table& source, Table copy, Copied& copied)
@@ -57,7 +64,7 @@ class Mirror {
     TRY(copy_files());
     TRY(every_step_is_whole_ ? append_commits() : jump());
     copied_.commits += texts_.size();
-    return settle_pending();
+    return settle_pending(source_, copy_);
   }
 
  private:
@@ -108,14 +115,9 @@ class Mirror {
     return {};
   }
 
-  Status write_commit(int64_t version, std::string_view text) const {
-    Status written = copy_.log().write(version, text);
-    if (written || written.error().kind != ErrorKind::Conflict) return written;
-    return fail(diverged(copy_, source_));
-  }
-
   Status append_commits() {
-    for (size_t i = 0; i < texts_.size(); ++i) TRY(write_commit(version_of(i), texts_[i]));
+    for (size_t i = 0; i < texts_.size(); ++i)
+      TRY(write_commit(source_, copy_, version_of(i), texts_[i]));
     const int64_t due =
         source_.snapshot().version / delta::kCheckpointEvery * delta::kCheckpointEvery;
     if (due <= std::max<int64_t>(copy_.snapshot().version, 0)) return {};
@@ -131,22 +133,6 @@ class Mirror {
     };
     TRY(parallel_for(texts_.size(), stage, threads()));
     return copy_.log().write_checkpoint(source_.snapshot());
-  }
-
-  // Moves the waiting commits into the log, also those that an earlier attempt left.
-  Status settle_pending() {
-    const std::string folder = copy_.key(delta::kPendingFolder);
-    Objects pending = TRY(copy_.store().list(folder, ""));
-    const auto version = [&](const store::ObjectInfo& object) {
-      return parse_integer(split(object.key.substr(folder.size()), '.')[0]).value_or(kForever);
-    };
-    std::erase_if(pending,
-                  [&](const auto& object) { return version(object) > source_.snapshot().version; });
-    // From the last down, so that a listing never shows a commit in between as the log's end.
-    for (const store::ObjectInfo& object : pending | std::views::reverse) {
-      TRY(write_commit(version(object), TRY(source_.log().text(version(object)))));
-    }
-    return remove_objects(copy_.store(), pending);
   }
 
   // The source keeps a replaced file for as long as readers may need it, so the copy does too.
@@ -195,6 +181,21 @@ Status mirror(Table& source, const std::shared_ptr<store::ObjectStore>& target, 
     if (source.snapshot().version == version) break;
   }
   return {};
+}
+
+Status settle_pending(const Table& source, const Table& copy) {
+  const std::string folder = copy.key(delta::kPendingFolder);
+  Objects pending = TRY(copy.store().list(folder, ""));
+  const auto version = [&](const store::ObjectInfo& object) {
+    return parse_integer(split(object.key.substr(folder.size()), '.')[0]).value_or(kForever);
+  };
+  std::erase_if(pending,
+                [&](const auto& object) { return version(object) > source.snapshot().version; });
+  // From the last down, so that a listing never shows a commit in between as the log's end.
+  for (const store::ObjectInfo& object : pending | std::views::reverse) {
+    TRY(write_commit(source, copy, version(object), TRY(source.log().text(version(object)))));
+  }
+  return remove_objects(copy.store(), pending);
 }
 
 Status copy_history(Table& source, const Table& copy) {

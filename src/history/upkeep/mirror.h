@@ -23,6 +23,10 @@ Status mirror(Table& source, const std::shared_ptr<store::ObjectStore>& target, 
 // Moves `copy`, which may be in another folder, on to `source`'s commit, and deletes nothing.
 Status copy_history(Table& source, const Table& copy);
 
+// Moves the commits that wait outside the copy's log into it, also those that an earlier attempt
+// left. `source` may be the copy itself.
+Status settle_pending(const Table& source, const Table& copy);
+
 // Copies one data file from `key`, unless it does not match its checksum: damage must not spread.
 Status copy_data_file(store::ObjectStore& source, const std::string& key, const Table& target,
                       const delta::DataFile& file);

@@ -4,6 +4,7 @@
 
 #include "history/upkeep/clean.h"
 #include "history/upkeep/erase.h"
+#include "history/upkeep/erased.h"
 #include "history/upkeep/mirror.h"
 #include "history/upkeep/residency.h"
 #include "history/upkeep/rewrite.h"
@@ -49,12 +50,12 @@ Result<bool> holds_remains_of(const Table& table, const std::string& folder) {
   return commit && commit->token == TRY(table.log().read(last)).token;
 }
 
-Status remove_remains(Table& table, const config::Table& settings) {
+Status remove_remains(const Table& table, const config::Table& settings) {
   if (table.snapshot().version < 0) return {};
   for (const config::TableName& name : settings.earlier_names()) {
     if (!TRY(holds_remains_of(table, name.text() + "/"))) continue;
     // A move that was cut short may have left commits waiting outside the log.
-    TRY(copy_history(table, table));
+    TRY(settle_pending(table, table));
     TRY(remove_history(table.store(), name));
   }
   return {};
@@ -79,6 +80,18 @@ Status take_over(const Workspace& workspace, const config::Table& settings, Tabl
   return {};
 }
 
+Result<std::vector<std::string>> takeover_steps(const Workspace& workspace,
+                                                const config::Table& settings, const Table& table) {
+  std::vector<std::string> steps;
+  if (table.folder() != settings.name)
+    steps.push_back("its history is taken over from " + table.folder().text());
+  for (const Table& separate : TRY(separate_histories(workspace, settings, table))) {
+    if (TRY(unheard_erasures(separate, settings, TRY(read_ledger(table)))).empty()) continue;
+    steps.push_back("what was erased from " + separate.name().text() + " is erased here too");
+  }
+  return steps;
+}
+
 Result<Table> open_for_writing(const Workspace& workspace, const config::Table& settings,
                                bool plan) {
   TRY(check_residency(workspace, settings));
@@ -90,8 +103,7 @@ Result<Table> open_for_writing(const Workspace& workspace, const config::Table& 
 Status remove_left_behind(const std::shared_ptr<store::ObjectStore>& history,
                           const config::Table& settings) {
   if (settings.continues.empty()) return {};
-  Table table = TRY(Table::open(history, settings.name));
-  return remove_remains(table, settings);
+  return remove_remains(TRY(Table::open(history, settings.name)), settings);
 }
 
 Result<std::vector<Table>> separate_histories(const Workspace& workspace,

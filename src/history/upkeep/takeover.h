@@ -6,6 +6,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "history/table.h"
@@ -16,6 +17,10 @@ namespace varve::history {
 // Leaves `table`, from Table::find, under its own name, with no copy under an earlier one. It also
 // takes on the erasures of any separate history.
 Status take_over(const Workspace& workspace, const config::Table& settings, Table& table);
+
+// What take_over would do, each as a phrase. It changes nothing.
+Result<std::vector<std::string>> takeover_steps(const Workspace& workspace,
+                                                const config::Table& settings, const Table& table);
 
 // What every command that commits starts from: checks the table's regions, finds its history and
 // takes it over. With `plan` it only checks and finds.

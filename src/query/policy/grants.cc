@@ -86,6 +86,14 @@ Result<RowFilter> checked_filter(const duck::Connection& connection, const Polic
                           (ascii_lower(sought) == "_owner" && grant.table.table == "*");
     if (column == nullptr && !may_lack)
       return fail(no_such_column(grant, sought, policy.known_columns()));
+    const auto had_it = [&](const ColumnLife& other) {
+      return &other != column && other.is_current && other.has_had_name(sought);
+    };
+    if (std::ranges::any_of(policy.known_columns(), had_it) && !settings.mentions(sought)) {
+      return fail(grant_error(
+          grant, "two columns have had the name " + in_quotes(sought),
+          "use the present name of the renamed one; or declare the new one, if that is meant"));
+    }
     const Type type = column == nullptr || is_owner ? Type{} : column->last.type;
     row += fmt::format(", NULL::{} AS {}", duck::type_name(type), duck::identifier(name));
   }

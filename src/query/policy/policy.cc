@@ -79,7 +79,7 @@ std::optional<Mask> Policy::reveals(const Grant& grant, const ColumnLife& column
   if (grant.columns && std::ranges::none_of(*grant.columns, is_it)) return {};
   Mask least = Mask::Plain;
   for (const auto& [name, mask] : grant.masks) {
-    if (is_it(name)) least = std::min(least, mask);
+    if (column.has_had_name(name)) least = std::min(least, mask);
   }
   if (column.is_current || grant.columns || least != Mask::Plain) return least;
   const auto applies = [&](const auto& mask) { return find_known(mask.first) != nullptr; };

@@ -32,9 +32,9 @@ class Policy {
   // The one of those that varve.toml means by this name; null if there is none.
   [[nodiscard]] const history::ColumnLife* find_known(std::string_view name) const;
 
-  // Nothing if the grant does not cover the column. A grant that masks anything covers a column
-  // which the table no longer has only by naming it: that may be the masked one, under a former
-  // name.
+  // Nothing if the grant does not cover the column. A mask covers each column that has had its
+  // name, so that no new column can take it away. A grant that masks anything covers a column which
+  // the table no longer has only by naming it: that may be the masked one, under a former name.
   [[nodiscard]] std::optional<config::Mask> reveals(const config::Grant& grant,
                                                     const history::ColumnLife& column) const;
   [[nodiscard]] bool writes(const config::Grant& grant, const history::ColumnLife& column) const;

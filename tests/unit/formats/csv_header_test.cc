@@ -51,6 +51,15 @@ TEST(CsvHeader, RecordsAboveTheHeaderAreNotDropped) {
   EXPECT_EQ(rows_of("a,x\nb,y\nc,z\nid,v\nk,w\n", "csv", kKeyed), Rows{"unclear-header at 1"});
 }
 
+TEST(CsvHeader, ARowAboveItIsATitleIfItLacksTheKeyOrTheSettingsSaySo) {
+  const std::string table = "id,v,w\n1,100,200\n2,200,200\n";
+  EXPECT_EQ(rows_of(",2019,2020\n" + table, "csv", kKeyed), rows_of(table, "csv"));
+  ReadOptions told = kKeyed;
+  told.title_rows = 1;
+  EXPECT_EQ(rows_of("0,20200101,2\n" + table, "csv", told), rows_of(table, "csv"));
+  EXPECT_EQ(rows_of("0,1,2\n3,4,5\n" + table, "csv", told), Rows{"unclear-header at 1"});
+}
+
 TEST(CsvHeader, ARecordIsNotTakenForOne) {
   EXPECT_EQ(rows_of("1,2020-02-01,x\n2,2020-02-02,y\n", "csv"), Rows{"unclear-header at 1"});
   EXPECT_EQ(rows_of("ann,31\nbob,45\n", "csv"), Rows{"unclear-header at 1"});
