@@ -64,7 +64,7 @@ def write_changes_of_format_2(p):
 
 
 def write_renames_of_format_1(p):
-    """s/people has a renamed key and column. s/new continues s/old, and began a history of its own."""
+    """s/people has a renamed key and column. s/new continues s/old, in a history of its own."""
     configure(p, {"people": 'key = ["id"]', "old": 'key = ["id"]'})
     for name in ["people", "old"]:
         p.deliver(1, "id,email\n1,a@x\n2,b@x\n", f"{name}.0.csv")

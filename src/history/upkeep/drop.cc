@@ -104,9 +104,9 @@ Result<Dropped> drop(const Workspace& workspace, const Dropping& job) {
   std::vector<std::pair<store::ObjectStore*, Dropped::Copy>> held;
   held.emplace_back(workspace.history.get(), TRY(copy_in(*workspace.history, job.table)));
   for (const Replica& replica : workspace.replicas) {
-    Result<Dropped::Copy> copy = copy_in(*replica.history, job.table);
-    if (copy) held.emplace_back(replica.history.get(), *std::move(copy));
-    if (!copy) dropped.unfinished.push_back(std::move(copy).error());
+    const Result<Dropped::Copy> copy = copy_in(*replica.history, job.table);
+    if (copy) held.emplace_back(replica.history.get(), *copy);
+    if (!copy) dropped.unfinished.push_back(copy.error());
   }
   std::erase_if(held, [](const auto& one) { return one.second.files == 0; });
   if (held.empty() && dropped.unfinished.empty())

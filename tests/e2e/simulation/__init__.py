@@ -42,6 +42,9 @@ def simulate(seed, folder):
 
 def take_a_step(world, steps):
     """A step that cannot be taken now returns False, and another is drawn."""
+    likely, world.next_steps = world.next_steps, []
+    if likely and world.rng.random() < 0.75 and world.rng.choice(likely)(world) is not False:
+        return
     while True:
         [step] = world.rng.choices(list(steps), list(steps.values()))
         if step(world) is not False:

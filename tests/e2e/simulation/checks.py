@@ -62,9 +62,13 @@ def row_of(world, record):
     return Row(*(parsed(column, cells.get(column)) for column in Row._fields))
 
 
+def period_of(record):
+    return instant(record["_valid_from"]), instant(record["_valid_to"])
+
+
 def cited_of(world, record):
-    period = instant(record["_valid_from"]), instant(record["_valid_to"])
-    return Cited(Version(row_of(world, record), *period), record["_file"], record["_record"])
+    version = Version(row_of(world, record), *period_of(record))
+    return Cited(version, record["_file"], record["_record"])
 
 
 def valid_at(versions, time):
@@ -164,7 +168,8 @@ def check_columns(world, names):
     same(own - {"extra"}, (schema.name(key) for key in Row._fields[:6]), "the columns")
     has_extra = any("extra" in file.header for file in model.ever_loaded)
     # A snapshot's JSON that the index knows is not parsed, and is taken to have every column.
-    is_exact = schema.mode != "snapshot" or not any(f.key.endswith("jsonl") for f in model.every_file)
+    has_json = any(file.key.endswith("jsonl") for file in model.every_file)
+    is_exact = schema.mode != "snapshot" or not has_json
     assert has_extra or "extra" not in own or not is_exact, "only withdrawn files have had `extra`"
 
 
@@ -228,7 +233,8 @@ def check_stored_bytes(world):
     """No erased value is in any file of the history, and none is left under an earlier name."""
     erased = {marker(key) for key in world.model.erased}
     for root in [site / "history" for site in (world.site, world.replica) if site]:
-        left = [name for name in world.schema.tables[:-1] if (root / "s" / name).exists()]
+        earlier = [root / "s" / name for name in world.schema.tables[:-1]]
+        left = [path for folder in earlier for path in folder.rglob("*") if path.is_file()]
         assert not left, f"{root} still has {left}"
         for path in root.rglob("*") if erased else ():
             assert path.is_dir() or not erased & markers_in(world, path), f"{path} holds {erased}"
@@ -277,7 +283,7 @@ def check_the_grant(world):
     mask_key = key_file.read_text().strip() if key_file.exists() else ""
     name = world.schema.column_called
     for time, records in answers.items():
-        found = [(own_cells(r), instant(r["_valid_from"]), instant(r["_valid_to"])) for r in records]
+        found = [(own_cells(record), *period_of(record)) for record in records]
         if world.schema.mode != "append":
             # `extra` and the origins can part versions that look alike without them.
             keys = [next(v for k, v in r.items() if name(k) == "id") for r in records]

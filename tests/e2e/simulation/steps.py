@@ -11,7 +11,7 @@ from simulation.schema import WIDER, Row, holds, instant, marker, parsed, shown
 from simulation.world import Grant
 
 STEPS = {}
-DAYS = [day(n) for n in range(1, 9)]
+DAYS = [day(n) for n in range(1, 7)]
 KEYS = {"": [1, 2, 3], ".20200101010000": [4, 5], ".20200101020000": [6]}  # By part.
 TEAMS = ["red", "red", "red", "red", "blé", 'x,"y";\nz', None, "gone", "test"]
 AMOUNTS = [Decimal("1.5")] * 5 + [Decimal("-20.25"), None]
@@ -36,7 +36,9 @@ def random_row(world, key, extra):
     if len(schema.columns["amount"].types) > 1 and rng.random() < 0.2:
         amount = Decimal("1.5001")
     secret = marker(key) + rng.choice("aaaaab")
-    return Row(Decimal(key), rng.choice(TEAMS), secret, amount, seen, Decimal(n), extra)
+    row = Row(Decimal(key), rng.choice(TEAMS), secret, amount, seen, Decimal(n), extra)
+    usual = row._replace(team="red", secret=marker(key) + "a", amount=AMOUNTS[0])
+    return usual if rng.random() < 0.4 else row
 
 
 def spoiled(world, rows):
@@ -72,16 +74,20 @@ def write_file(world, file):
     world.log.append(f"{file.key}: {[tuple(map(str, row)) for row in file.rows]}")
 
 
+def add_version(world, on, part, version):
+    table, time = part
+    header, rows = random_content(world, KEYS[time])
+    suffix = world.rng.choice(world.schema.formats) if rows else "csv"
+    key = f"s/{on:%Y/%m/%d}/{table}.{version}{time}.{suffix}"
+    write_file(world, File(key, on, part, version, header, rows))
+
+
 def add_file(world, on):
     rng, files = world.rng, world.model.files.values()
     table = next((f.part[0] for f in files if f.day == on), world.schema.table)
     part, version = rng.choice(["", *KEYS]), rng.choice([0, 0, 1, 2, 10])
-    if any((f.day, f.part, f.version) == (on, (table, part), version) for f in files):
-        return
-    header, rows = random_content(world, KEYS[part])
-    suffix = rng.choice(world.schema.formats) if rows else "csv"
-    key = f"s/{on:%Y/%m/%d}/{table}.{version}{part}.{suffix}"
-    write_file(world, File(key, on, (table, part), version, header, rows))
+    if all((f.day, f.part, f.version) != (on, (table, part), version) for f in files):
+        add_version(world, on, (table, part), version)
 
 
 def is_loaded(world):
@@ -92,8 +98,26 @@ def is_loaded(world):
 @step(5)
 def deliver(world):
     """New days, late ones, further parts and corrections are all just more files."""
-    for _ in range(world.rng.randint(1, 5)):
+    for _ in range(world.rng.randint(2, 6)):
         add_file(world, world.rng.choice(DAYS))
+    world.run()
+
+
+def delivered(world):
+    """The authoritative files that the source sent, as against those that Varve landed."""
+    files = [f for on in DAYS for f in world.model.authoritative(on) if f.part[1] in KEYS]
+    return sorted(files, key=lambda file: file.key)
+
+
+@step(3)
+def correct(world):
+    """The next version of a part. One of a withdrawn day brings the whole day back."""
+    files = delivered(world)
+    files += [file for file in files if file.day in world.model.withdrawn] * 5
+    if not files:
+        return False
+    old = world.rng.choice(files)
+    add_version(world, old.day, old.part, old.version + world.rng.choice([1, 9]))
     world.run()
 
 
@@ -105,8 +129,7 @@ def deliver_far_ahead(world):
 
 @step(1)
 def overwrite(world):
-    files = [f for on in DAYS for f in world.model.authoritative(on) if f.part[1] in KEYS]
-    files = sorted((f for f in files if (world.site / "lake" / f.key).exists()), key=lambda f: f.key)
+    files = [file for file in delivered(world) if (world.site / "lake" / file.key).exists()]
     if not files:
         return False
     old = world.rng.choice(files)
@@ -134,10 +157,9 @@ def withdraw(world):
         return False
     # A belief that must cite another day goes without its record if that day cannot be read.
     loaded = [file for files in model.loaded.values() for file in files]
-    world.may_lack_records |= any(
-        model.files[file.key] is not file or model.read(file) != (model.loaded[file.day][file], set())
-        for file in loaded
-    )
+    for file in loaded:
+        reads_alike = model.read(file) == (model.loaded[file.day][file], set())
+        world.may_lack_records |= model.files[file.key] is not file or not reads_alike
     world.run(withdraw=world.rng.choice(days), rebuild=world.rng.random() < 0.15)
 
 
@@ -163,6 +185,7 @@ def rename_column(world):
     column.aliases.append(column.name)
     column.names.append(f"{key}_{len(column.names)}")
     alter(world, f"{key} is renamed to {column.name}")
+    world.next_steps = [take_out_or_put_back_aliases, change_the_grant]
 
 
 @step(1.5)
@@ -173,6 +196,7 @@ def take_out_or_put_back_aliases(world):
     for column in renamed:
         column.aliases = [] if column.aliases else column.names[:-1]
     alter(world, f"the aliases are {[column.aliases for column in renamed]}")
+    world.next_steps = [change_the_grant, rebuild, erase]
 
 
 @step(2)
@@ -230,19 +254,21 @@ def compact(world):
 @step(1.5)
 def retain(world):
     """The horizon falls at about noon, when nothing happens, and only ever moves on."""
-    horizon = world.rng.choice(DAYS[1:6]) + dt.timedelta(hours=12)
+    horizon = world.rng.choice(DAYS[1:5]) + dt.timedelta(hours=12)
     if not is_loaded(world) or horizon < (world.horizon or horizon):
         return False
     now = dt.datetime.now(dt.UTC).replace(tzinfo=None)
     world.horizon, world.schema.retain_hours = horizon, (now - horizon) // dt.timedelta(hours=1)
     world.configure(f"retention drops what ended by {horizon}")
     world.disturbed("compact")
+    world.next_steps = [correct, withdraw, deliver]
 
 
 @step(1.5)
 def archive(world):
     place = world.folder / f"archive-{len(world.log)}"
     world.disturbed("archive", "--before", world.rng.choice(DAYS).date(), "--to", place)
+    world.next_steps = [correct, withdraw, rebuild]
 
 
 def landed_by(world, command):
