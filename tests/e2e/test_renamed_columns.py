@@ -64,13 +64,18 @@ def test_a_grant_holds_at_every_system_time_by_either_name(p, then, mail, region
 def test_a_file_with_a_former_name_is_not_taken_for_a_new_column(p, then):
     p.configure('key = ["no"]\non_schema_change = "evolve"')
     p.deliver(3, "no,email,region\n1,a@x,east\n2,c@x,west\n")
-    assert "'email', which was renamed to 'mail'" in p.run(status=1)
+    p.deliver(4, '{"id": 1, "mail": "a@x", "region": "east"}\n', "t.0.jsonl")
+    said = p.run(status=1)
+    assert "'email', which was renamed to 'mail'" in said
+    assert "'id', which was renamed to 'no'" in said
 
 
 def test_a_loaded_file_keeps_its_meaning_without_the_alias(p, then):
+    p.deliver(0, "no,mail,region\n1,a@x,east\n")
+    p.run()
     assert "0 inserted, 0 updated, 0 deleted" in p.varve("rebuild").stderr
     receipt = p.varve("erase", "s/t", "--key", "no=1", "--plan", "--json").stdout
-    assert len(json.loads(receipt)["raw_files"]) == 2
+    assert len(json.loads(receipt)["raw_files"]) == 3
 
 
 def test_so_does_one_whose_name_was_never_more_than_an_alias(p):
@@ -129,6 +134,17 @@ def test_an_erasure_holds_after_its_key_is_renamed(p):
     p.deliver(2, "no,v\n1,a\n2,b\n")
     assert "1 erased record held back" in p.run()
     assert p.rows("no") == [("1",)]
+
+
+def test_a_write_is_held_to_rules_that_use_either_name(p):
+    p.configure(KEY + 'mode = "changes"')
+    p.deliver(1, "id,email\n1,a@x\n")
+    p.run()
+    checks = """checks = ["email LIKE '%@%'", "mail <> 'no@x'"]"""
+    p.configure(KEY + f'mode = "changes"\naliases = {{ mail = ["email"] }}\n{checks}')
+    assert "checks" in p.varve("sql", "UPDATE s.t SET email = 'no@x'", status=2).stderr
+    p.sql("UPDATE s.t SET email = 'b@x'")
+    assert p.rows("mail") == [("b@x",)]
 
 
 def test_the_column_of_deleted_can_be_renamed(p):

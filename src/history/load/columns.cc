@@ -37,22 +37,6 @@ Status check_names(const config::Table& table, std::span<const Target> in_file) 
   return {};
 }
 
-// Taken as a new column, the values would escape the grants of the column that they belong to.
-Status check_former_names(std::span<const Target> in_file) {
-  for (const Target& target : in_file) {
-    const std::string& present = target.renamed_to;
-    if (present.empty() || std::ranges::contains(in_file, fold_name(present), &Target::folded))
-      continue;
-    return fail(data_error(
-        "changed-columns",
-        fmt::format("the columns changed (rule 3): it has {}, which was renamed to {}",
-                    in_quotes(target.column.name), in_quotes(present)),
-        fmt::format("put aliases = {{ {} = [{}] }} back; or, if this is another column, declare it",
-                    config::toml_string(present), config::toml_string(target.column.name))));
-  }
-  return {};
-}
-
 Status check_declared(const config::Table& table, bool all_declared,
                       std::span<const Target> in_file) {
   std::vector<std::string> needed = table.meaning.key, names;
@@ -174,7 +158,23 @@ Target ColumnRegistry::target(std::string_view name_in_file) {
   if (is_new) known->second.id = next_id_++;
   target.column.id = known->second.id;
   target.column.narrower = known->second.narrower;
+  target.column.former_names = known->second.former_names;
   return target;
+}
+
+Status check_former_names(std::span<const Target> in_file) {
+  for (const Target& target : in_file) {
+    const std::string& present = target.renamed_to;
+    if (present.empty() || std::ranges::contains(in_file, fold_name(present), &Target::folded))
+      continue;
+    return fail(data_error(
+        "changed-columns",
+        fmt::format("the columns changed (rule 3): it has {}, which was renamed to {}",
+                    in_quotes(target.column.name), in_quotes(present)),
+        fmt::format("put aliases = {{ {} = [{}] }} back; or, if this is another column, declare it",
+                    config::toml_string(present), config::toml_string(target.column.name))));
+  }
+  return {};
 }
 
 bool columns_may_vary(const config::Table& table, std::span<const Target> in_file) {

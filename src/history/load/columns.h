@@ -53,6 +53,10 @@ bool is_reserved(const std::string& folded, const config::Table& table);
 
 Error named_twice(const Column& column);
 
+// Refuses a file that has a column under a former name alone. Taken as a new column, the values
+// would escape the grants of the column that they belong to.
+Status check_former_names(std::span<const Target> in_file);
+
 // Whether the table's files may each have other columns, as this one's show.
 bool columns_may_vary(const config::Table& table, std::span<const Target> in_file);
 

@@ -136,6 +136,9 @@ Result<ReadOutcome> DeliveryReader::read_part(const Part& part, const Delivery& 
 
   ReadOutcome outcome = TRY(judge_spelling(part, rows, reading));
   if (outcome != ReadOutcome::Stands) return outcome;
+  // Without a header, a key under its former name would first show as records that lack one.
+  if (!rows.bad_records.empty() && rows.hits == 0)
+    TRY(check_former_names(targets_of(file, grammar_.registry, rows.first_records)));
   TRY(judge_records(part, rows));
   outcome = TRY(judge_columns(part, file, rows, reading.shape));
   if (outcome != ReadOutcome::Stands) return outcome;

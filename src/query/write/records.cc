@@ -54,11 +54,15 @@ std::string changed_sql(const WritePlan& plan, const duck::TableName& asked) {
       history::versions_sql(*plan.table, plan.columns, {}), join(same_key, " AND "));
 }
 
-// One of the table's own rules, on the new version.
+// One of the table's own rules, on the new version. It may name a column by an alias.
 std::string rule_sql(const WritePlan& plan, std::string_view rule) {
   std::vector<std::string> named;
   for (const size_t i : plan.all) {
-    named.push_back(fmt::format("n.{} AS {}", value_name(i), identifier(plan.columns[i].name)));
+    const history::ShownColumn& column = plan.columns[i];
+    std::set<std::string> names(column.life.names.begin(), column.life.names.end());
+    names.insert(ascii_lower(column.name));
+    for (const std::string& name : names)
+      named.push_back(fmt::format("n.{} AS {}", value_name(i), identifier(name)));
   }
   return fmt::format("(SELECT TRY(({}\n)) FROM (SELECT {}))", rule, join(named));
 }
