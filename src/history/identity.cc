@@ -26,6 +26,7 @@ std::vector<std::string> spellings(const config::Table& settings, const std::str
 }  // namespace
 
 void ColumnLinker::remember(const Shape& shape) {
+  excluded_names_ = shape.excluded_names;
   for (const TableColumn& column : shape.columns) {
     by_id_[column.first_id()] = &column;
     by_name_[own_name(settings_, column.name)] = &column;
@@ -59,6 +60,19 @@ void ColumnLinker::link(Shape& shape) const {
     former.erase(own);
     column.former_names.assign_range(former);
   }
+  link_excluded(shape);
+}
+
+void ColumnLinker::link_excluded(Shape& shape) const {
+  shape.excluded_names = excluded_names_;
+  for (auto& [former, name] : shape.excluded_names) name = settings_.resolve_alias(name);
+  for (const std::string& name : shape.meaning.exclude) {
+    for (const std::string& alias : spellings(settings_, fold_name(name)))
+      shape.excluded_names[alias] = name;
+  }
+  std::erase_if(shape.excluded_names, [&](const auto& one) {
+    return one.first == fold_name(one.second) || shape.find(one.first) != nullptr;
+  });
 }
 
 bool ColumnLife::is_named(std::string_view name) const {
@@ -79,6 +93,7 @@ ColumnLives::ColumnLives(std::span<const Shape> shapes, const config::Table& set
     : settings_(settings) {
   const Shape declared = shapes.empty() ? declared_shape(settings) : Shape();
   if (shapes.empty()) shapes = {&declared, 1};
+  excluded_names_ = shapes.back().excluded_names;
   for (size_t i = shapes.size(); i-- > 0;) {
     for (const TableColumn& column : shapes[i].columns) meet(column, i, i + 1 == shapes.size());
   }
@@ -121,6 +136,8 @@ const ColumnLife* ColumnLives::find(std::string_view name) const {
 }
 
 std::string ColumnLives::present_name(std::string_view name) const {
+  const auto excluded = excluded_names_.find(own_name(settings_, name));
+  if (excluded != excluded_names_.end()) name = excluded->second;
   const ColumnLife* life = find(name);
   return life != nullptr ? present_name(*life) : settings_.resolve_alias(name);
 }

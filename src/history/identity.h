@@ -26,7 +26,10 @@ class ColumnLinker {
   void link(Shape& shape) const;
 
  private:
+  void link_excluded(Shape& shape) const;
+
   const config::Table& settings_;
+  std::map<std::string, std::string> excluded_names_;
   std::map<ColumnId, const TableColumn*> by_id_;
   std::map<std::string, const TableColumn*> by_name_;
 };
@@ -96,6 +99,7 @@ class ColumnLives {
   };
   std::map<std::string, Holder> by_name_;
   std::map<std::string, size_t> renamed_;
+  std::map<std::string, std::string> excluded_names_;
 };
 
 }  // namespace varve::history

@@ -264,9 +264,13 @@ LoadReport load_table(const Workspace& workspace, const config::Table& settings,
     }));
     TRY(check_residency(workspace, settings));
     Table table = TRY(Table::find(workspace.history, settings));
+    // A watch or a stream would otherwise load it all anew, the erased entities too.
+    if (workspace.seen->has_vanished(settings.name, table.snapshot().version >= 0))
+      return fail(moved_away(table));
     const std::vector<std::string> steps = TRY(takeover_steps(workspace, settings, table));
     if (!request.plan && request.terms.empty()) TRY(take_over(workspace, settings, table));
     TRY(Loader(workspace, settings, files, request, std::move(table), report).run());
+    workspace.seen->has_vanished(settings.name, report.system_time.has_value());
     report.alterations.insert_range(report.alterations.begin(), steps);
     return {};
   }();

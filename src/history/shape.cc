@@ -73,6 +73,7 @@ Shape shape_from_json(const Json& json) {
                           .exclude = meaning.at("exclude"),
                           .timed_deliveries = meaning.at("timed_deliveries")}};
   for (const Json& column : json.at("columns")) shape.columns.push_back(column_from_json(column));
+  shape.excluded_names = json.value("excluded_names", shape.excluded_names);
   return shape;
 }
 
@@ -108,6 +109,7 @@ std::string shapes_to_json(std::span<const Shape> shapes) {
                     {"columns", std::move(columns)},
                     {"layouts", shape.layouts},
                     {"meaning", meaning_to_json(shape.meaning)}});
+    if (!shape.excluded_names.empty()) list.back()["excluded_names"] = shape.excluded_names;
   }
   return json_text(list);
 }

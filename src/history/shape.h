@@ -23,6 +23,9 @@ struct Shape {
   Layouts layouts;
   config::Meaning meaning;
 
+  // From each former name or alias of an excluded column, folded, to its name. Set at the commit.
+  std::map<std::string, std::string> excluded_names;
+
   // By name, ignoring case and outer spaces. Null if there is none.
   [[nodiscard]] const TableColumn* find(std::string_view name) const;
 };

@@ -27,13 +27,13 @@ std::optional<std::string_view> overtaken(const delta::Change& change,
   return {};
 }
 
+}  // namespace
+
 Error moved_away(const Table& table) {
   return usage_error("table-moved", "this history has been dropped, or given to another name",
                      "use the varve.toml in which the new name continues this one")
       .at(table.store().url(table.folder().text()));
 }
-
-}  // namespace
 
 Result<Table> Table::open(std::shared_ptr<store::ObjectStore> history, config::TableName name) {
   Table table(std::move(history), std::move(name));

@@ -87,4 +87,7 @@ class Table {
   std::vector<Shape> shapes_;
 };
 
+// Why a table that was dropped or renamed takes no commit from a process with the old settings.
+Error moved_away(const Table& table);
+
 }  // namespace varve::history

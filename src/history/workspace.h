@@ -2,6 +2,8 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,12 +20,24 @@ struct Replica {
   std::shared_ptr<store::ObjectStore> history;
 };
 
+// The tables that this process has found a history for. Safe to use from several threads.
+class SeenHistories {
+ public:
+  // Notes whether the table has a history now, and tells whether it has lost one.
+  bool has_vanished(const config::TableName& table, bool exists);
+
+ private:
+  std::mutex mutex_;
+  std::set<config::TableName> seen_;
+};
+
 struct Workspace {
   config::Config config;
   std::shared_ptr<store::ObjectStore> lake;
   std::shared_ptr<store::ObjectStore> history;
   Clock clock = system_now;
   std::vector<Replica> replicas;
+  std::shared_ptr<SeenHistories> seen = std::make_shared<SeenHistories>();
 
   static Result<Workspace> open(const std::string& folder);
 };

@@ -118,6 +118,37 @@ def test_a_reused_name_takes_no_mask_away_and_no_old_value_over(p, then, declare
     p.varve("check", status=0 if declared else 2)
 
 
+def test_columns_that_swap_names_keep_their_values_through_rebuilds(p):
+    p.configure('key = ["a"]')
+    p.deliver(1, "a,b\ngone,x\nkept,y\n")
+    p.run()
+    p.varve("erase", "s/t", "--key", "a=gone", "--reason", "asked")
+    for key, aliases in [("c", 'c = ["a"]'), ("c", 'a = ["b"]'), ("b", 'b = ["c"]'), ("b", "")]:
+        p.configure(f'key = ["{key}"]\naliases = {{ {aliases} }}')
+        p.run()
+        assert "0 inserted, 0 updated, 0 deleted" in p.varve("rebuild").stderr
+    assert p.rows("b, a") == [("kept", "y")]
+    p.deliver(1, "b,a\nkept,z\n")
+    p.run()
+    assert p.rows("b, a") == [("kept", "z")]
+
+
+@pytest.mark.parametrize("at_first", ["", 'exclude = ["ssn"]'])
+def test_an_excluded_column_stays_out_under_its_former_name(p, at_first):
+    evolve = KEY + 'on_schema_change = "evolve"\n'
+    p.configure(evolve + at_first)
+    p.deliver(1, "id,v,ssn\n1,a,private\n")
+    p.run()
+    p.configure(evolve + at_first + '\naliases = { tax = ["ssn"] }')
+    p.run()
+    p.configure(evolve + 'exclude = ["tax"]')
+    for n in (2, 3):
+        p.varve("rebuild")
+        p.deliver(n, "id,v,ssn\n1,a,private\n")
+        p.run()
+        assert p.rows("*") == [("1", "a")]
+
+
 def test_a_rule_with_a_former_name_is_refused(p, then):
     p.configure('key = ["no"]\non_schema_change = "evolve"\nskip_rows = "area = \'west\'"')
     assert "was renamed to 'region'" in p.varve("check", status=2).stderr

@@ -51,6 +51,20 @@ def test_replicas_and_publications_follow(p):
     p.varve("publish", "s/u", "out")
 
 
+def test_a_watch_with_the_old_settings_starts_no_new_history(p):
+    load_two_days(p)
+    with p.start("run", "--watch", "--interval", "50ms") as watch:
+        try:
+            assert any("up to date" in line for line in watch.stderr)
+            list_as(p, "u", 'continues = ["t"]')
+            p.run()
+            p.deliver(3, "id,v\n1,a\n2,b\n")
+            assert "table-moved" in next(line for line in watch.stderr if "s/t: failed" not in line)
+        finally:
+            watch.kill()
+    assert not (p.folder / "history/s/t").exists()
+
+
 def test_a_dataset_goes_on_feeding_the_renamed_table(d):
     d.dataset(d.many_files(1, 2))
     d.ingest()

@@ -134,9 +134,16 @@ Shape ColumnRegistry::altered(Shape stored) const {
 
 Target ColumnRegistry::target(std::string_view name_in_file) {
   const config::Meaning& meaning = table_.meaning;
+  // A column that the table does not store has no rows to mix up, so its former names need no
+  // alias.
+  const ColumnLife* life = lives_.find(name_in_file);
+  const bool is_stored = life != nullptr && life->is_current;
   std::string name = table_.resolve_alias(name_in_file);
+  if (!is_stored && !table_.mentions(name) &&
+      fold_name(lives_.present_name(name)) != fold_name(name))
+    name = lives_.present_name(name);
   const Type type = table_.declared_type(name).value_or(Type{});
-  Target target{.folded = fold_name(name)};
+  Target target{.folded = fold_name(name), .in_file = fold_name(name_in_file)};
   target.column = {{0, std::move(name), type}};
   target.is_origin = origin::is_column(target.folded);
   if (target.folded == origin::kSpelling) return target;
@@ -150,7 +157,7 @@ Target ColumnRegistry::target(std::string_view name_in_file) {
   target.is_vital = !target.folded.empty() && (fold_name(meaning.time) == target.folded ||
                                                fold_name(meaning.sequence) == target.folded);
   const ColumnLife* renamed = lives_.renamed_from(target.folded);
-  if (renamed != nullptr && !is_declared(target, table_))
+  if (renamed != nullptr && target.in_file == target.folded && !is_declared(target, table_))
     target.renamed_to = lives_.present_name(*renamed);
 
   const std::lock_guard lock(mutex_);

@@ -14,8 +14,9 @@ namespace varve::history {
 
 // What one column of a file is to the table.
 struct Target {
-  TableColumn column;  // Its id is 0 if it is excluded.
-  std::string folded;  // Its name, as settings are matched against it.
+  TableColumn column;   // Its id is 0 if it is excluded.
+  std::string folded;   // Its name, as settings are matched against it.
+  std::string in_file;  // What the file calls it, folded.
   bool is_key = false;
   bool has_aliases = false;
   bool is_vital = false;   // The time or the sequence, which may not be NULL.

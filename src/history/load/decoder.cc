@@ -26,7 +26,11 @@ Target target_in(const formats::RecordFile& file, uint32_t column, const FormerN
   const std::string name = file.column_name(column);
   const auto renamed =
       former_names.empty() ? former_names.end() : former_names.find(fold_name(name));
-  return registry.target(renamed == former_names.end() ? name : renamed->second);
+  if (renamed == former_names.end()) return registry.target(name);
+  Target target = registry.target(renamed->second);
+  target.in_file = renamed->first;
+  target.renamed_to.clear();
+  return target;
 }
 
 formats::ReadOptions read_options(const config::Table& table, const Shape* shape) {

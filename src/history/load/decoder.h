@@ -23,7 +23,7 @@ struct Grammar {
   KeyRange range;  // The records of other keys are not this load's to read.
   Rules rules;
   std::vector<Erasures> erasures;
-  std::map<std::string, FormerNames> former_names;  // By file.
+  std::map<std::string, LoadedNames> former_names;  // By file.
 
   // Compiles the rules, and takes the erasures and the former names from the table's ledger.
   Status prepare(const Table& stored, std::span<const LedgerEntry> ledger);

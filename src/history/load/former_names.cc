@@ -10,51 +10,52 @@
 namespace varve::history {
 namespace {
 
-struct Renaming {
-  std::string name;  // Folded.
-  const ColumnLife* column;
-  const ColumnLife* taken_by;  // The column that has had the name since; null if none has.
-};
-
-std::vector<Renaming> renamings_without_alias(const ColumnLives& lives,
-                                              const config::Table& settings) {
-  std::vector<Renaming> found;
+// The former names that today's settings alone would give the wrong meaning.
+std::set<std::string> names_in_doubt(const ColumnLives& lives, const config::Table& settings) {
+  std::set<std::string> names;
   for (const ColumnLife& life : lives.all()) {
-    for (const std::string& name :
-         life.is_current ? life.last.former_names : std::vector<std::string>()) {
-      if (fold_name(settings.resolve_alias(name)) == fold_name(lives.present_name(life))) continue;
-      const ColumnLife* holder = lives.find(name);
-      // Declaring a former name says that it was another column all along, and so undoes a rename.
-      if (holder == &life && settings.mentions(name)) continue;
-      found.push_back({name, &life, holder == &life ? nullptr : holder});
+    for (const std::string& name : life.last.former_names) {
+      const std::string today = fold_name(settings.resolve_alias(name));
+      if (today == fold_name(lives.present_name(life))) continue;
+      const bool is_reused = std::ranges::any_of(lives.all(), [&](const ColumnLife& other) {
+        return &other != &life && (fold_name(other.last.name) == name ||
+                                   std::ranges::contains(other.last.former_names, name));
+      });
+      // Declaring a former name, or making it another's alias, says that it was another column all
+      // along, and so undoes a rename.
+      if (is_reused || (today == name && !settings.mentions(name))) names.insert(name);
     }
   }
-  return found;
+  return names;
+}
+
+// Null if the shape had no such column, as when it was excluded.
+const TableColumn* column_then(const Shape& shape, const std::string& name) {
+  if (const TableColumn* column = shape.find(name)) return column;
+  const auto found = std::ranges::find_if(shape.columns, [&](const TableColumn& column) {
+    return std::ranges::contains(column.former_names, name);
+  });
+  return found == shape.columns.end() ? nullptr : &*found;
 }
 
 }  // namespace
 
-Result<std::map<std::string, FormerNames>> former_names_by_file(const Table& table,
+Result<std::map<std::string, LoadedNames>> former_names_by_file(const Table& table,
                                                                 std::span<const LedgerEntry> ledger,
                                                                 const ColumnLives& lives,
                                                                 const config::Table& settings) {
-  std::map<std::string, FormerNames> by_file;
-  const std::vector<Renaming> renamings = renamings_without_alias(lives, settings);
-  if (renamings.empty()) return by_file;
-  std::map<ColumnId, const ColumnLife*> life_of;
-  for (const Shape& shape : table.shapes()) {
-    for (const TableColumn& column : shape.columns) life_of[column.first_id()] = &lives.of(column);
-  }
+  std::map<std::string, LoadedNames> by_file;
+  const std::set<std::string> in_doubt = names_in_doubt(lives, settings);
+  if (in_doubt.empty()) return by_file;
   for (const LedgerEntry& entry : ledger | std::views::reverse) {
     if (entry.kind != LedgerEntry::Load) continue;
-    const auto [names, is_latest] = by_file.try_emplace(entry.file);
+    const auto [file, is_latest] = by_file.try_emplace(entry.file, entry.stamp, entry.checksum);
     if (!is_latest) continue;
-    std::set<const ColumnLife*> had;
-    for (const ColumnId id : TRY(columns_loaded(table, entry))) had.insert(life_of[id]);
-    had.erase(nullptr);
-    for (const auto& [name, column, taken_by] : renamings) {
-      if (had.contains(column) && !had.contains(taken_by))
-        names->second[name] = lives.present_name(*column);
+    const FormerNames read_as = TRY(names_loaded(entry));
+    for (const std::string& name : in_doubt) {
+      const std::string& then = read_as.contains(name) ? read_as.at(name) : name;
+      const TableColumn* column = column_then(*table.shape_at(entry.system_time), then);
+      file->second.names[name] = column != nullptr ? lives.present_name(lives.of(*column)) : then;
     }
   }
   return by_file;

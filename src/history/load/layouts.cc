@@ -11,6 +11,12 @@ namespace {
 
 using ColumnSets = std::map<std::string, std::set<ColumnId>>;
 
+template <class T>
+Result<T> member_of(const LedgerEntry& load, const char* name, T otherwise) {
+  if (load.detail.empty()) return otherwise;
+  return read_json(load.detail, [&](const Json& detail) { return detail.value(name, otherwise); });
+}
+
 // Of the columns in `layouts`, those that no file of a standing delivery has had.
 Result<ColumnSets> unclaimed_columns(const Layouts& layouts, const Table& table,
                                      std::span<const LedgerEntry> ledger,
@@ -23,7 +29,11 @@ Result<ColumnSets> unclaimed_columns(const Layouts& layouts, const Table& table,
     if (entry.kind != LedgerEntry::Load || withdrawn.contains(entry.valid_time)) continue;
     const auto open = unclaimed.find(TRY(lake::FileName::parse(entry.file)).table);
     if (open == unclaimed.end()) continue;
-    for (const ColumnId id : TRY(columns_loaded(table, entry))) open->second.erase(id);
+    // An entry that does not list its file's columns stands for all that the name's files had by
+    // then.
+    const Layouts& then = table.shape_at(entry.system_time)->layouts;
+    const auto all = then.contains(open->first) ? then.at(open->first) : std::vector<ColumnId>();
+    for (const ColumnId id : TRY(member_of(entry, "columns", all))) open->second.erase(id);
     if (open->second.empty()) unclaimed.erase(open);
   }
   return unclaimed;
@@ -31,23 +41,19 @@ Result<ColumnSets> unclaimed_columns(const Layouts& layouts, const Table& table,
 
 }  // namespace
 
-std::string columns_detail(std::span<const Target> in_file) {
+std::string load_detail(std::span<const Target> in_file, bool lists_columns) {
+  Json detail = Json::object();
   std::set<ColumnId> ids;
-  for (const Target& target : in_file) ids.insert(target.column.first_id());
-  ids.erase(0);
-  return json_text({{"columns", ids}});
+  for (const Target& target : in_file) {
+    if (target.column.id != 0) ids.insert(target.column.first_id());
+    if (target.in_file != target.folded) detail["names"][target.in_file] = target.folded;
+  }
+  if (lists_columns) detail["columns"] = ids;
+  return detail.empty() ? "" : json_text(detail);
 }
 
-Result<std::vector<ColumnId>> columns_loaded(const Table& table, const LedgerEntry& load) {
-  if (!load.detail.empty()) {
-    return read_json(load.detail, [](const Json& detail) -> std::vector<ColumnId> {
-      return detail.at("columns");
-    });
-  }
-  const std::string name = TRY(lake::FileName::parse(load.file)).table;
-  const Shape* then = table.shape_at(load.system_time);
-  return then != nullptr && then->layouts.contains(name) ? then->layouts.at(name)
-                                                         : std::vector<ColumnId>();
+Result<std::map<std::string, std::string>> names_loaded(const LedgerEntry& load) {
+  return member_of<std::map<std::string, std::string>>(load, "names", {});
 }
 
 Status forget_withdrawn_columns(Shape& shape, const Table& table,

@@ -1,6 +1,8 @@
-// Which of a table's columns its files still call for, once some of them are withdrawn.
+// What the ledger keeps of each file's columns, and which of a table's its files still call for
+// once some of them are withdrawn.
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 
@@ -9,12 +11,12 @@
 
 namespace varve::history {
 
-// The `detail` of a file's Load entry, for a file that may have only some of its name's columns.
-std::string columns_detail(std::span<const Target> in_file);
+// The `detail` of a file's Load entry: the names that stood for other columns than their own, and
+// with `lists_columns` all of its columns. Empty if there is nothing to say.
+std::string load_detail(std::span<const Target> in_file, bool lists_columns);
 
-// The first ids of a loaded file's columns. An entry with no `detail` stands for all the columns
-// that the files of its name had by then.
-Result<std::vector<ColumnId>> columns_loaded(const Table& table, const LedgerEntry& load);
+// Those names, each with what its column was called at that load. Both are folded.
+Result<std::map<std::string, std::string>> names_loaded(const LedgerEntry& load);
 
 // Takes out of `shape`, which stands for the table's last, the columns that only withdrawn
 // deliveries have had, counting those that `pending` is about to withdraw.

@@ -44,6 +44,15 @@ std::vector<Target> targets_of(const OpenFile& opened, ColumnRegistry& registry,
   return targets;
 }
 
+Result<FormerNames> former_names_in(store::ObjectReader& object, const std::string& file,
+                                    const Grammar& grammar) {
+  const auto loaded = grammar.former_names.find(file);
+  if (loaded == grammar.former_names.end()) return FormerNames();
+  const auto& [stamp, checksum, names] = loaded->second;
+  const bool is_same = object.info().stamp == stamp || TRY(store::checksum_of(object)) == checksum;
+  return is_same ? names : FormerNames();
+}
+
 // Salted with all that gives a record's bytes their meaning.
 Hash128 salt_of(const Grammar& grammar, const Part& part, const OpenFile& file,
                 formats::Conventions conventions) {
@@ -76,10 +85,9 @@ Result<OpenFile> DeliveryReader::open(const Part& part) {
                            "deliver CSV, TSV, JSON, JSON Lines or Parquet as the next version"));
   }
   auto [object, stream] = TRY(files_.open(part));
+  FormerNames names = TRY(former_names_in(*object, part.file, grammar_));
   OpenFile file = TRY(open_file(std::move(object), *type, grammar_.options, std::move(stream)));
-  if (const auto names = grammar_.former_names.find(part.file);
-      names != grammar_.former_names.end())
-    file.former_names = names->second;
+  file.former_names = std::move(names);
   return file;
 }
 
@@ -155,12 +163,11 @@ Result<ReadOutcome> DeliveryReader::read_part(const Part& part, const Delivery& 
 
   reading.entries.push_back({LedgerEntry::Load, 0, delivery.time, part.file, file.info.size,
                              part.in_lake ? file.info.stamp : part.stamp, checksum, rows.records});
+  const auto targets = targets_of(file, grammar_.registry, rows.first_records);
   // Without a header, a record that the index passed over may have any of the columns.
-  if (file.records->has_header() || rows.hits == 0) {
-    const auto targets = targets_of(file, grammar_.registry, rows.first_records);
-    if (columns_may_vary(grammar_.table, targets))
-      reading.entries.back().detail = columns_detail(targets);
-  }
+  const bool knows_columns = file.records->has_header() || rows.hits == 0;
+  reading.entries.back().detail =
+      load_detail(targets, knows_columns && columns_may_vary(grammar_.table, targets));
   TRY(note_faults(part, delivery.time, rows, reading));
   return ReadOutcome::Stands;
 }

@@ -62,7 +62,7 @@ class Model:
         self.loaded = {}  # For each day and each of its files, the records that were taken.
         self.withdrawn = {}  # For each day, the files that were.
         self.ever_loaded = set()  # The files whose columns count.
-        self.once_read = set()  # The keys of the files that need no alias any more.
+        self.once_read = set()  # The files that need no alias any more.
         self.erased = set()
         self.horizon = None
 
@@ -80,7 +80,7 @@ class Model:
     def read(self, file):
         """The records that a file gives today, and the codes that it is refused with."""
         schema, records = self.schema, []
-        is_understood = file.key in self.once_read or schema.can_read(file.header)
+        is_understood = file in self.once_read or schema.can_read(file.header)
         faults = set() if is_understood else {"changed-columns"}
         for number, row in enumerate(file.rows, 1):
             if row.id in self.erased or (schema.skips and row.team == "test"):
@@ -161,7 +161,7 @@ class Model:
         self.loaded, self.withdrawn = loaded, withdrawn
         kept = set() if rebuild else {f for f in self.ever_loaded if f.day in loaded}
         self.ever_loaded = kept | {file for files in loaded.values() for file in files}
-        self.once_read |= {file.key for file in self.ever_loaded}
+        self.once_read |= self.ever_loaded
         return refusals
 
     def erase(self, key):
