@@ -128,6 +128,7 @@ def test_columns_that_swap_names_keep_their_values_through_rebuilds(p):
         p.run()
         assert "0 inserted, 0 updated, 0 deleted" in p.varve("rebuild").stderr
     assert p.rows("b, a") == [("kept", "y")]
+    assert "2020/01/01/t.0.csv" in p.varve("erase", "s/t", "--key", "b=kept", "--plan").stdout
     p.deliver(1, "b,a\nkept,z\n")
     p.run()
     assert p.rows("b, a") == [("kept", "z")]

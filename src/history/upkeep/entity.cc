@@ -152,6 +152,14 @@ std::optional<size_t> Entity::position(std::string_view name) const {
   return {};
 }
 
+std::vector<size_t> Entity::positions_ever(std::string_view name) const {
+  std::vector<size_t> positions;
+  for (size_t i = 0; i < lives_.size(); ++i) {
+    if (lives_[i].has_had_name(name)) positions.push_back(i);
+  }
+  return positions;
+}
+
 bool Entity::has_value(size_t position, Type type, std::string_view cell) const {
   const std::optional<std::string_view> wanted = find_cell(row_, position);
   const Type today = columns_[position].type;

@@ -40,6 +40,9 @@ class Entity {
   // Which of columns() goes by this name, or once did.
   [[nodiscard]] std::optional<size_t> position(std::string_view name) const;
 
+  // All of columns() that have ever had this name, which is what it may stand for in an old file.
+  [[nodiscard]] std::vector<size_t> positions_ever(std::string_view name) const;
+
   // Whether a cell is the entity's value for a column. It may be of a type that the column once
   // had.
   [[nodiscard]] bool has_value(size_t position, Type type, std::string_view cell) const;

@@ -25,36 +25,46 @@ class RecordMatcher {
         !file_.has_header() && formats::how_landed(record) == formats::Landed::OwnSpelling;
     one_way_.expect_own_spelling(own_spelling);
     other_way_.expect_own_spelling(own_spelling);
-    size_t equal = 0;
+    states_.assign(entity_.columns().size(), State::Absent);
     for (const formats::Field& field : fields_.fields) {
-      while (positions_.size() <= field.column) {
-        positions_.push_back(entity_.position(file_.column_name(positions_.size())));
+      while (positions_.size() <= field.column)
+        positions_.push_back(entity_.positions_ever(file_.column_name(positions_.size())));
+      for (const size_t position : positions_[field.column]) {
+        if (states_[position] != State::Equal) states_[position] = compare(position, field);
       }
-      const std::optional<size_t> position = positions_[field.column];
-      if (!position) continue;
-      const Type type = entity_.columns()[*position].type;
-      const auto is_equal = [&](const formats::Value& value) {
-        return value.state == formats::Value::Good &&
-               entity_.has_value(*position, type, value.cell);
-      };
-      formats::Evidence evidence = 0;
-      const formats::Value value = one_way_.parse(type, field, evidence);
-      if (value.state == formats::Value::Null) continue;
-      if (!is_equal(value) && (evidence == 0 || !is_equal(other_way_.parse(type, field, evidence))))
-        return false;
-      ++equal;
     }
-    return equal == entity_.value_count();
+    for (size_t position = 0; position < states_.size(); ++position) {
+      const bool is_null = !find_cell(entity_.row(), position);
+      if (states_[position] != State::Equal && !(is_null && states_[position] == State::Absent))
+        return false;
+    }
+    return true;
   }
 
  private:
+  // How a record compares with the entity in one column. Any field that may be that column will do.
+  enum class State : uint8_t { Absent, Equal, Other };
+
+  State compare(size_t position, const formats::Field& field) {
+    const Type type = entity_.columns()[position].type;
+    const auto is_equal = [&](const formats::Value& value) {
+      if (value.state == formats::Value::Null) return !find_cell(entity_.row(), position);
+      return value.state == formats::Value::Good && entity_.has_value(position, type, value.cell);
+    };
+    formats::Evidence evidence = 0;
+    const bool equal = is_equal(one_way_.parse(type, field, evidence)) ||
+                       (evidence != 0 && is_equal(other_way_.parse(type, field, evidence)));
+    return equal ? State::Equal : State::Other;
+  }
+
   const Entity& entity_;
   formats::RecordFile& file_;
   std::unique_ptr<formats::Splitter> splitter_;
   formats::ValueParser one_way_;  // A spelling such as 03/04/2021 matches if either reading does.
   formats::ValueParser other_way_;
   formats::Fields fields_;
-  std::vector<std::optional<size_t>> positions_;  // By the file's column.
+  std::vector<std::vector<size_t>> positions_;  // By the file's column.
+  std::vector<State> states_;
 };
 
 }  // namespace
