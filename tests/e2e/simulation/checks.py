@@ -10,7 +10,7 @@ import itertools
 import json
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import pyarrow.parquet
@@ -148,9 +148,12 @@ def check_the_past_stays(world, answers):
         for r in answers["audit"]
     ]
     present = {schema.column_called(record["column_name"]) for record in answers["columns"]}
-    for time in times:
+    for time, operation in commits:
         rows = [c for c, start, end in audit if start <= time and (not end or time < end)]
-        if time not in world.commits:
+        if time not in world.commits and operation == "retain":
+            # It may have won a race against the run that takes a rename or a widening.
+            world.commits[time] = replace(list(world.commits.values())[-1], rows=rows)
+        elif time not in world.commits:
             names = {key: schema.name(key) for key in schema.columns if key in present}
             types = {key: list(column.types) for key, column in schema.columns.items()}
             world.commits[time] = Commit(rows, names, types)
