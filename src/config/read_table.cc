@@ -181,6 +181,8 @@ Result<Table> read_table(Section section) {
   table.null_bad_values = section.choice("on_bad_value", {"refuse", "null"}) == "null";
   table.max_deleted = section.share("max_deleted", table.max_deleted);
   table.max_bad_records = section.count("max_bad_records", 0);
+  table.states_max_bad_records = section.has("max_bad_records");
+  table.states_on_schema_change = section.has("on_schema_change");
   table.parts = section.count("parts", 0);
   table.checks = section.texts("checks");
   table.skip_rows = section.text("skip_rows");

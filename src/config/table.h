@@ -70,6 +70,11 @@ struct Table {
   std::vector<std::string> checks;  // SQL.
   std::string skip_rows;            // SQL.
 
+  // Whether varve.toml gives these settings. `ingest` has more lenient defaults for them than a
+  // load, because error records and the union of columns are what a dataset promises.
+  bool states_max_bad_records = false;
+  bool states_on_schema_change = false;
+
   // Empty: left for each file to settle.
   std::string records;
   std::string delimiter;

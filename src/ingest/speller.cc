@@ -79,6 +79,14 @@ Status Speller::survey() {
   return {};
 }
 
+Status Speller::judge(bool has_header) {
+  if (source_ != Source::File || !rules_.judges_whole_file(has_header)) return {};
+  TRY(settle());
+  return rules_.judge(*survey_, open_).transform_error([&](Error error) {
+    return place_in(std::move(error), url_);
+  });
+}
+
 Result<bool> Speller::is_windows_1252() {
   if (source_ != Source::File) return false;
   TRY(settle());

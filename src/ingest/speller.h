@@ -40,6 +40,10 @@ class Speller {
   // damage that hides a part of the file from an unsure value.
   Status settle();
 
+  // Call before the first record. Fails if the file is one that must be judged as a whole, and a
+  // load would refuse it.
+  Status judge(bool has_header);
+
   // Whether records that are not UTF-8 are Windows-1252. In a damaged file they are taken for more
   // damage. Fails as settle() does.
   Result<bool> is_windows_1252();

@@ -61,8 +61,18 @@ CASES = {
 }  # fmt: skip
 
 
+MODES = {
+    "snapshot": 'key = ["id"]\n',
+    "changes": 'key = ["id"]\nmode = "changes"\nmax_bad_records = 0\n',
+    "append": 'mode = "append"\nmax_bad_records = 0\non_schema_change = "refuse"\n',
+}
+
+
+@pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize(("settings", "files", "code"), CASES.values(), ids=CASES)
-def test_a_snapshot(tmp_path, settings, files, code):
+def test_a_first_delivery(tmp_path, mode, settings, files, code):
+    if mode == "append" and code == "null-key":
+        code = None
     p, d = Project(tmp_path / "run"), Inbox(tmp_path / "ingest")
     keys = []
     for n, content in enumerate(files):
@@ -71,10 +81,14 @@ def test_a_snapshot(tmp_path, settings, files, code):
         keys.append(d.put(f"{n}.{suffix}", content))
     d.dataset(keys)
     for project in (p, d):
-        project.configure('key = ["id"]\n' + settings)
+        project.configure(MODES[mode] + settings)
     rows, codes = outcome(p, "run")
     assert (codes, bool(rows)) == (({code}, False) if code else (set(), True))
-    assert outcome(d, "ingest", "d.json") == (rows, codes)
+    ingested = outcome(d, "ingest", "d.json")
+    # Outside a snapshot, each file is a task of its own, and a good one lands beside a refused one.
+    if code and len(files) > 1 and mode != "snapshot":
+        rows = [("1", "2021-04-25")]
+    assert ingested == (rows, codes)
     if not code:
         assert outcome(d, "rebuild", "s/t") == (rows, codes)
 
@@ -101,11 +115,20 @@ def test_a_bad_record_of_an_erased_entity_is_dropped_and_kept_nowhere(d):
     assert (d.rows(), d.errors()) == ([("1", "z")], [])
 
 
-def test_a_table_with_a_key_keeps_its_columns(d):
-    d.configure('key = ["id"]\nmode = "changes"')
+@pytest.mark.parametrize(
+    "settings",
+    [
+        'key = ["id"]',
+        'key = ["id"]\nmode = "changes"',
+        'mode = "append"\non_schema_change = "refuse"',
+    ],
+)
+@pytest.mark.parametrize("file", [("a.csv", "id,value\n1,b\n"), ("a.jsonl", lines([1], value="b"))])
+def test_a_table_keeps_its_columns(d, settings, file):
+    d.configure(settings)
     d.deliver(0, "id,v\n1,a\n")
     d.run()
-    d.dataset([d.put("a.csv", "id,value\n1,b\n")])
+    d.dataset([d.put(*file)])
     assert "changed-columns" in d.ingest(status=1)
     assert d.rows() == [("1", "a")]
 
@@ -128,6 +151,19 @@ def test_max_bad_records_counts_for_each_source_file(d, bad, status):
     d.configure('mode = "append"\nmax_bad_records = 1\n' + WHOLE)
     d.dataset([d.put("a.csv", "id,v\n1,1\n2,x\n"), d.put("b.csv", f"id,v\n3,{bad}\n")])
     assert ("max_bad_records" in d.ingest(status=status)) == bool(status)
+
+
+@pytest.mark.parametrize(("bad", "ids"), [("2\n", [1]), ("2\n3,x\n", [])])
+def test_unreadable_records_and_bad_values_share_one_limit(tmp_path, bad, ids):
+    p, d = Project(tmp_path / "run"), Inbox(tmp_path / "ingest")
+    p.deliver(1, "id,v\n1,1\n" + bad)
+    d.dataset([d.put("a.csv", "id,v\n1,1\n" + bad)])
+    for project, command in ((p, ["run"]), (d, ["ingest", "d.json"])):
+        project.configure('mode = "append"\nmax_bad_records = 1\n' + WHOLE)
+        said = project.varve(*command, status=None).stderr
+        assert ("more than the 1 bad record" in said) == (not ids)
+        assert not ids or project.rows("id::int") == [(1,)]
+    assert bool(d.landed()) == bool(ids)
 
 
 def test_what_a_handler_makes_of_one_line_is_settled_together_and_alone(d):

@@ -162,8 +162,8 @@ class Worker {
   void keep(const Draft& header, std::string_view row, uint64_t source, Status& status,
             std::vector<Error>& nulled) {
     rows.evidence.kept |= header.evidence;
-    if (pass_.is_survey) return;
     if (!status) return take_bad_record(header, source, std::move(status).error());
+    if (pass_.is_survey) return;
     if (std::exchange(starts_run_, false))
       run_starts.push_back({rows.drafts.size(), header.record});
     rows.drafts.push_back(rows.arena.add(header, row));
@@ -179,14 +179,12 @@ class Worker {
     const uint64_t allowed = pass_.grammar.table.max_bad_records;
     const bool unsure = (header.evidence & formats::kUnsure) != 0;
     const uint64_t earlier = bad_counts_[{source, unsure}]++;
-    if (error.code == formats::kUnclearHeader) {
-      rows.bad_records.push_back({header.record, header.key, std::move(error)});
-      stopped_ = true;
-      return;
+    const bool is_fatal = error.code == formats::kUnclearHeader;
+    if (is_fatal || earlier <= allowed) {
+      rows.bad_records.push_back(
+          {header.record, header.key, std::move(error), source, unsure && !is_fatal});
     }
-    if (earlier <= allowed)
-      rows.bad_records.push_back({header.record, header.key, std::move(error), source, unsure});
-    if (earlier >= allowed && !unsure) stopped_ = true;
+    if (!pass_.is_survey && (is_fatal || (earlier >= allowed && !unsure))) stopped_ = true;
   }
 
   formats::RecordFile& file_;

@@ -64,8 +64,8 @@ struct FilePass {
   formats::Conventions conventions;
   uint32_t file_number = 0;
 
-  // A survey finds out how the file spells its values and which records are dropped. It keeps no
-  // rows and no faults, and reads every record whatever its range.
+  // A survey finds out how the file spells its values, and which records are dropped or bad. It
+  // keeps no rows, and reads every record whatever its range and whatever faults it meets.
   bool is_survey = false;
 
   // With a salt, drafts get fingerprints; with the index's rows that are yet `unseen`, their

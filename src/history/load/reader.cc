@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "base/json.h"
 #include "base/text.h"
@@ -21,27 +20,6 @@ Error as_refusal(Error error, const Part& part) {
   if (error.kind == ErrorKind::Conflict) error = data_error(error.code, error.message, error.hint);
   if (error.kind == ErrorKind::Data) error.file = part.file;
   return error;
-}
-
-// The columns of a file. Without a header: those that its parsed records name, in order of coming.
-std::vector<Target> targets_of(const OpenFile& opened, ColumnRegistry& registry,
-                               std::span<const uint64_t> first_records) {
-  const formats::RecordFile& file = *opened.records;
-  std::vector<uint32_t> columns(file.has_header() ? file.column_count() : first_records.size());
-  std::ranges::iota(columns, 0);
-  if (!file.has_header()) {
-    std::erase_if(columns, [&](uint32_t column) { return first_records[column] == 0; });
-    std::ranges::stable_sort(columns, {}, [&](uint32_t column) { return first_records[column]; });
-  }
-  std::vector<Target> targets;
-  for (const uint32_t column : columns) {
-    Target target = target_in(file, column, opened.former_names, registry);
-    // Different records may well name a column by different aliases.
-    if (!file.has_header() && std::ranges::contains(targets, target.folded, &Target::folded))
-      continue;
-    targets.push_back(std::move(target));
-  }
-  return targets;
 }
 
 Result<FormerNames> former_names_in(store::ObjectReader& object, const std::string& file,
@@ -62,17 +40,6 @@ Hash128 salt_of(const Grammar& grammar, const Part& part, const OpenFile& file,
                              conventions.decimal_comma, conventions.day_first, part.name.table,
                              grammar.table.load_options(), file.records->signature(),
                              json_text(file.former_names)));
-}
-
-// The first bad record of a file that has too many. The limit is for each file as it was delivered,
-// and `ingest` lands the records of many in one.
-RecordFault* first_past_limit(std::span<RecordFault> faults, uint64_t limit) {
-  std::map<uint64_t, uint64_t> counts;
-  for (const RecordFault& fault : faults) ++counts[fault.source];
-  const auto found = std::ranges::find_if(faults, [&](const RecordFault& one) {
-    return counts[one.source] > limit || one.error.code == formats::kUnclearHeader;
-  });
-  return found == faults.end() ? nullptr : &*found;
 }
 
 }  // namespace
@@ -147,7 +114,8 @@ Result<ReadOutcome> DeliveryReader::read_part(const Part& part, const Delivery& 
   // Without a header, a key under its former name would first show as records that lack one.
   if (!rows.bad_records.empty() && rows.hits == 0)
     TRY(check_former_names(targets_of(file, grammar_.registry, rows.first_records)));
-  TRY(judge_records(part, rows));
+  TRY(judge_records(grammar_.table, opener(part), rows.bad_records));
+  TRY(Status(rows.damage));
   outcome = TRY(judge_columns(part, file, rows, reading.shape));
   if (outcome != ReadOutcome::Stands) return outcome;
 
@@ -189,20 +157,6 @@ Result<ReadOutcome> DeliveryReader::judge_spelling(const Part& part, FileRows& r
   // The values that show why may be among those that the index passed over, or in other ranges.
   if (!is_settled && sees_whole_file) TRY(survey_file(grammar_, opener(part)));
   return is_settled.transform([] { return ReadOutcome::Stands; });
-}
-
-Status DeliveryReader::judge_records(const Part& part, FileRows& rows) {
-  const uint64_t limit = grammar_.table.max_bad_records;
-  RecordFault* const first = first_past_limit(rows.bad_records, limit);
-  if (first == nullptr) return rows.damage;
-  Error& error = first->error;
-  error.line = line_of(opener(part), first->record);
-  if (error.line == 0) error.message.insert(0, fmt::format("record {}: ", first->record));
-  if (limit > 0 && error.code != formats::kUnclearHeader) {
-    error.message += fmt::format("; the file has more than the {} that max_bad_records allows",
-                                 counted(limit, "bad record"));
-  }
-  return fail(error);
 }
 
 // Adds the columns of a file without a header, which only its records name, to the shape.

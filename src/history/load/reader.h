@@ -73,7 +73,6 @@ class DeliveryReader {
   Result<ReadOutcome> read_part(const Part& part, const Delivery& delivery, const KeyIndex* index,
                                 Reading& reading);
   Result<ReadOutcome> judge_spelling(const Part& part, FileRows& rows, Reading& reading);
-  Status judge_records(const Part& part, FileRows& rows);
   Result<ReadOutcome> judge_columns(const Part& part, const OpenFile& file, const FileRows& rows,
                                     Shape& shape);
   Status note_faults(const Part& part, Instant time, FileRows& rows, Reading& reading);

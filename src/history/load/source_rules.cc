@@ -47,14 +47,41 @@ std::optional<Type> SourceRules::type_of(std::string_view name_in_file) const {
   return target.column.type;
 }
 
-Status SourceRules::check_header(const formats::RecordFile& file) const {
+// In a table with a key, a column that a file lacks would take the place of a row's value. Without
+// one, nothing is lost by taking the union.
+bool SourceRules::keeps_columns() const {
   const config::Table& settings = grammar_.table;
-  if (needs_an_origin(settings)) return {};
+  return (!settings.meaning.key.empty() || settings.states_on_schema_change) &&
+         !needs_an_origin(settings);
+}
+
+Status SourceRules::check_columns(std::span<const Target> in_file) const {
+  if (!keeps_columns()) return {};
+  Shape shape = shape_;
+  return admit_columns(shape, grammar_.table, grammar_.table.name.table, in_file);
+}
+
+Status SourceRules::check_header(const formats::RecordFile& file) const {
   std::vector<Target> targets;
   for (uint32_t column = 0; column < file.column_count(); ++column)
     targets.push_back(grammar_.registry.target(file.column_name(column)));
-  Shape shape = shape_;
-  return admit_columns(shape, settings, settings.name.table, targets);
+  return check_columns(targets);
+}
+
+bool SourceRules::judges_whole_file(bool has_header) const {
+  const config::Table& settings = grammar_.table;
+  if (needs_an_origin(settings)) return false;
+  return settings.states_max_bad_records ||
+         (!has_header && keeps_columns() && !settings.evolve && !shape_.layouts.empty());
+}
+
+Status SourceRules::judge(Survey& survey, const FileOpener& open) const {
+  if (grammar_.table.states_max_bad_records) {
+    TRY(judge_records(grammar_.table, open, survey.bad_records));
+    TRY(Status(survey.damage));
+  }
+  // A damaged file may have its other columns in the part that is lost.
+  return survey.columns.empty() || !survey.damage ? Status() : check_columns(survey.columns);
 }
 
 }  // namespace varve::history

@@ -25,6 +25,12 @@ class SourceRules {
   // Fails if a load would refuse a file for the columns of its header.
   [[nodiscard]] Status check_header(const formats::RecordFile& file) const;
 
+  // Whether a file must be read to its end and pass `judge` before any of its records lands.
+  [[nodiscard]] bool judges_whole_file(bool has_header) const;
+
+  // Fails if a load would refuse the surveyed file for its bad records or its columns.
+  [[nodiscard]] Status judge(Survey& survey, const FileOpener& open) const;
+
   [[nodiscard]] Result<Survey> survey(const FileOpener& open) const {
     return survey_file(grammar_, open);
   }
@@ -40,6 +46,9 @@ class SourceRules {
 
  private:
   SourceRules(const config::Table& settings, const Table& table);
+
+  [[nodiscard]] bool keeps_columns() const;
+  [[nodiscard]] Status check_columns(std::span<const Target> in_file) const;
 
   ColumnRegistry registry_;
   Grammar grammar_;

@@ -1,13 +1,73 @@
 #include "history/load/survey.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "base/text.h"
+
 namespace varve::history {
+namespace {
+
+// The first bad record of a file that has too many. The limit is for each file as it was delivered,
+// and `ingest` lands the records of many in one.
+RecordFault* first_past_limit(std::span<RecordFault> faults, uint64_t limit) {
+  std::map<uint64_t, uint64_t> counts;
+  for (const RecordFault& fault : faults) ++counts[fault.source];
+  const auto found = std::ranges::find_if(faults, [&](const RecordFault& one) {
+    return counts[one.source] > limit || one.error.code == formats::kUnclearHeader;
+  });
+  return found == faults.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+std::vector<Target> targets_of(const OpenFile& opened, ColumnRegistry& registry,
+                               std::span<const uint64_t> first_records) {
+  const formats::RecordFile& file = *opened.records;
+  std::vector<uint32_t> columns(file.has_header() ? file.column_count() : first_records.size());
+  std::ranges::iota(columns, 0);
+  if (!file.has_header()) {
+    std::erase_if(columns, [&](uint32_t column) { return first_records[column] == 0; });
+    std::ranges::stable_sort(columns, {}, [&](uint32_t column) { return first_records[column]; });
+  }
+  std::vector<Target> targets;
+  for (const uint32_t column : columns) {
+    Target target = target_in(file, column, opened.former_names, registry);
+    // Different records may well name a column by different aliases.
+    if (!file.has_header() && std::ranges::contains(targets, target.folded, &Target::folded))
+      continue;
+    targets.push_back(std::move(target));
+  }
+  return targets;
+}
+
+Status judge_records(const config::Table& table, const FileOpener& open,
+                     std::span<RecordFault> bad_records) {
+  const uint64_t limit = table.max_bad_records;
+  RecordFault* const first = first_past_limit(bad_records, limit);
+  if (first == nullptr) return {};
+  Error error = first->error;
+  error.line = line_of(open, first->record);
+  if (error.line == 0) error.message.insert(0, fmt::format("record {}: ", first->record));
+  if (limit > 0 && error.code != formats::kUnclearHeader) {
+    error.message += fmt::format("; the file has more than the {} that max_bad_records allows",
+                                 counted(limit, "bad record"));
+  }
+  return fail(error);
+}
 
 Result<Survey> survey_file(const Grammar& grammar, const FileOpener& open) {
   FilePass pass{.grammar = grammar, .is_survey = true};
-  FileRows rows = TRY(pass_over(TRY(open()), pass));
-  // Which records are dropped can depend on the conventions; what each record shows cannot.
+  const OpenFile file = TRY(open());
+  FileRows rows = TRY(pass_over(file, pass));
+  std::vector<Target> columns = targets_of(file, grammar.registry, rows.first_records);
+  // Which records are dropped or bad can depend on the conventions; what each record shows cannot.
   const formats::Conventions found = formats::conventions_of(rows.evidence, pass.conventions);
-  if (std::exchange(pass.conventions, found) != found && grammar.may_drop())
+  if (std::exchange(pass.conventions, found) != found &&
+      (grammar.may_drop() || !rows.bad_records.empty() || grammar.table.states_max_bad_records))
     rows = TRY(pass_over(TRY(open()), pass));
 
   if ((rows.evidence.kept & formats::kUnsure) != 0) TRY(Status(rows.damage));
@@ -15,7 +75,8 @@ Result<Survey> survey_file(const Grammar& grammar, const FileOpener& open) {
     const formats::Witness& witness = rows.witnesses[bit];
     return formats::Witness{witness.text, line_of(open, witness.line)};
   }));
-  return Survey{rows.evidence, rows.damage};
+  if (rows.records == rows.bad_records.size()) columns.clear();
+  return Survey{rows.evidence, rows.damage, std::move(rows.bad_records), std::move(columns)};
 }
 
 uint64_t line_of(const FileOpener& open, uint64_t record) {

@@ -1,5 +1,5 @@
-// Reads a whole file only for how it spells its values. `ingest` does so before it lands a value
-// that could be read in two ways, and a load when it must say why a file is refused.
+// Judges a file as a whole: its spelling, its bad records and its columns. A load and `ingest` both
+// do so with this code, so that they refuse the same files in the same words.
 #pragma once
 
 #include <functional>
@@ -14,8 +14,21 @@ using FileOpener = std::function<Result<OpenFile>()>;
 struct Survey {
   formats::FileEvidence evidence;
   Status damage;  // To the file as a whole. The evidence is then that of the records before it.
+  std::vector<RecordFault> bad_records;  // Enough of them to tell whether there are too many.
+  std::vector<Target> columns;           // Empty if the file has no good record.
 };
 
+// The columns of a file. Without a header, they are those that its parsed records name, in order of
+// coming; `first_records` is as in FileRows.
+std::vector<Target> targets_of(const OpenFile& opened, ColumnRegistry& registry,
+                               std::span<const uint64_t> first_records);
+
+// Fails with the first bad record if the file has more than `max_bad_records` allows.
+Status judge_records(const config::Table& table, const FileOpener& open,
+                     std::span<RecordFault> bad_records);
+
+// Reads the whole file, and keeps no rows.
+//
 // Fails, with the values and lines that show why, if the file does not settle its conventions. A
 // damaged file fails only if it has a value that the lost part could bear on.
 Result<Survey> survey_file(const Grammar& grammar, const FileOpener& open);

@@ -65,6 +65,8 @@ class LineTask {
   }
 
   Result<Ending> read() {
+    const formats::RecordFile* table = line_.parser->table();
+    TRY(speller_->judge(table != nullptr && table->has_header()));
     TRY(resume(Position::parse(run_.task().checkpoint)));
     Result<bool> more = true;
     while (!run_.stop().requested() && (more = next()) == true) {

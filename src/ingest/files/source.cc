@@ -154,9 +154,7 @@ Result<OpenLine> FileSource::open_line(std::string_view line) const {
     }
     if (const formats::RecordFile* table = (*parser)->table()) {
       open.dialects |= table->evidence() & formats::kSemicolons;
-      // In a table with a key, a column that a file lacks would take the place of a row's value.
-      const bool is_checked =
-          open.plain && table->has_header() && !dataset_->settings->meaning.key.empty();
+      const bool is_checked = open.plain && table->has_header();
       if (const Status fits = is_checked ? rules_->check_header(*table) : Status(); !fits)
         return fail(place_in(fits.error(), open.urls.back()));
     }
