@@ -56,7 +56,11 @@ std::vector<std::pair<const char*, std::string>> settings(const Database::Option
   if (options.memory != 0)
     settings.emplace_back("memory_limit", fmt::format("{}B", options.memory));
   if (options.trusted) settings.emplace_back("allow_unsigned_extensions", "true");  // httpfs is.
-  if (options.strict_try) settings.emplace_back("disabled_optimizers", "common_subexpressions");
+  // DuckDB 1.5 can use a join's Bloom filter before it is built, if it has pushed the filter below
+  // a GROUP BY or a DISTINCT. Rows then go missing on some runs, such as a history's amendments.
+  settings.emplace_back(
+      "disabled_optimizers",
+      std::string("join_filter_pushdown") + (options.strict_try ? ",common_subexpressions" : ""));
   return settings;
 }
 

@@ -69,7 +69,6 @@ def test_each_band_of_the_picture_is_the_history_after_one_load(example):
     assert bands == [[price for isin, price in rows if isin == "XS1"] for rows in believed]
 
 
-@pytest.mark.xfail(reason="DuckDB's join filter pushdown can drop the amendments", strict=False)
 def test_a_filter_on_the_key_does_not_bring_back_the_corrected_price(example):
     p, _ = example
     query = "SELECT price::text FROM acme.bonds__history WHERE isin = 'XS1' ORDER BY _valid_from"

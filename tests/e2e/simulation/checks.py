@@ -79,6 +79,22 @@ def as_of(time):
     return f"FOR SYSTEM_TIME AS OF '{time}'"
 
 
+def check_filters(world, answers, table):
+    """A filter gives the joins inside a view another plan, and must only leave rows out."""
+    key = next(name for name in answers["audit"][0] if world.schema.column_called(name) == "id")
+    value = answers["audit"][0][key]
+    for view in ("history", "audit"):
+        query = f"FROM {table}__{view} WHERE \"{key}\" = '{value}'"
+        found = world.project.sql(
+            f"SELECT to_json(r)::text FROM (SELECT COLUMNS(*)::text {query}) r"
+        )
+        same(
+            (tuple(json.loads(row).items()) for (row,) in found),
+            (tuple(record.items()) for record in answers[view] if record[key] == value),
+            f"one key's {view}",
+        )
+
+
 def check_everything(world):
     table, rng = f"s.{world.schema.table}", world.rng
     valid_time = day(rng.randint(1, 9)) + dt.timedelta(hours=rng.choice([0, 7]))
@@ -105,6 +121,8 @@ def check_everything(world):
     check_against_the_model(world, versions)
     check_columns(world, [record["column_name"] for record in answers["columns"]])
     check_views_of_time(world, answers, versions, valid_time)
+    if answers["audit"] and draws[0] < 0.2:
+        check_filters(world, answers, table)
     for time in past:
         check_earlier_answer(world, time, answers[time])
     if world.commits:
