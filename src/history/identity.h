@@ -83,6 +83,9 @@ class ColumnLives {
   // another has the name now. Otherwise null.
   [[nodiscard]] const ColumnLife* renamed_from(std::string_view name) const;
 
+  // Whether renamed_from() knows any name.
+  [[nodiscard]] bool has_former_names() const { return !renamed_.empty(); }
+
   // A rule's tokens with each column under its present name, for comparing two spellings of it.
   [[nodiscard]] std::vector<std::string> plain_rule(std::string_view sql) const;
 

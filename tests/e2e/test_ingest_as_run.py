@@ -190,3 +190,52 @@ def test_an_unsure_value_does_not_land_from_a_file_whose_end_is_lost(d):
     d.dataset([d.put("a.jsonl", lines([1], v="1.234") + '{"id": 2, "v": "0,')])
     assert "cut-off" in d.ingest(status=1)
     assert not d.landed()
+
+
+LOOSE = ['key = ["id"]\nmode = "changes"\non_schema_change = "evolve"\n', 'mode = "append"\n']
+
+
+def rename(d, settings, aliases, renamed=None):
+    """Loads a day, commits a rename, and takes the alias out."""
+    d.configure(settings)
+    d.deliver(0, "id,v\n1,a\n")
+    d.run()
+    d.configure((renamed or settings) + f"aliases = {{ {aliases} }}")
+    d.run()
+    d.configure(renamed or settings)
+
+
+@pytest.mark.parametrize("settings", LOOSE)
+@pytest.mark.parametrize("file", [("a.csv", "id,v\n2,b\n"), ("a.jsonl", lines([2], v="b"))])
+def test_a_former_name_is_not_taken_for_a_new_column(d, settings, file):
+    rename(d, settings, 'w = ["v"]')
+    d.dataset([d.put(*file), d.put("b.csv", "id,w\n3,c\n")])
+    assert "'v', which was renamed to 'w'" in d.ingest(status=1)
+    assert d.rows("id, w") == [("1", "a"), ("3", "c")]
+
+
+@pytest.mark.parametrize("settings", LOOSE)
+def test_a_header_with_both_names_gives_the_former_one_to_a_new_column(d, settings):
+    rename(d, settings, 'w = ["v"]')
+    d.dataset([d.put("a.csv", "id,v,w\n2,new,\n")])
+    d.ingest()
+    assert d.rows("id, w, v") == [("1", "a", None), ("2", None, "new")]
+
+
+def test_a_record_with_its_key_under_a_former_name_is_kept_nowhere(d):
+    rename(d, LOOSE[0], 'no = ["id"]', LOOSE[0].replace('"id"', '"no"'))
+    d.varve("erase", "s/t", "--key", "no=1", "--reason", "asked")
+    d.dataset([d.put("a.jsonl", lines([1], v="secret"))])
+    assert "'id', which was renamed to 'no'" in d.ingest(status=1)
+    assert "secret" not in str(d.sql("FROM varve.errors"))
+
+
+@pytest.mark.parametrize(
+    "mode", ['key = ["id"]', 'key = ["id"]\nmode = "changes"', 'mode = "append"']
+)
+@pytest.mark.parametrize("suffix", ["csv", "jsonl"])
+def test_the_files_of_a_first_delivery_must_agree_on_their_columns(d, mode, suffix):
+    d.configure(mode + '\non_schema_change = "refuse"')
+    files = {"csv": ["id,v\n1,a\n", "id,w\n2,b\n"], "jsonl": [lines([1], v="a"), lines([2], w="b")]}
+    d.dataset([d.put(f"{n}.{suffix}", text) for n, text in enumerate(files[suffix])])
+    assert "changed-columns" in d.ingest(status=1)

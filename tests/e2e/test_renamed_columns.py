@@ -204,3 +204,41 @@ def test_a_column_that_no_grant_can_be_matched_to_is_hidden(p):
     p.configure(KEY + ANA + "rows = \"region IS DISTINCT FROM 'west'\"")
     assert p.rows("*", *before) == []
     assert p.rows("id", "--as", "ana") == [("1",)]
+
+
+def test_an_excluded_column_stays_out_after_another_takes_its_former_name(p):
+    evolve = KEY + 'on_schema_change = "evolve"\n'
+    p.configure(evolve + 'exclude = ["note"]')
+    p.deliver(1, "id,v,note\n1,a,secret\n")
+    p.run()
+    p.configure(evolve + 'exclude = ["private"]\naliases = { private = ["note"] }')
+    p.run()
+    p.configure(evolve + 'exclude = ["private"]\naliases = { note = ["v"] }')
+    p.deliver(2, "id,note,private\n1,b,secret\n")
+    p.run()
+    for _ in range(2):
+        assert "0 inserted, 0 updated, 0 deleted" in p.varve("rebuild").stderr
+        assert p.sql("SELECT note FROM s.t__history ORDER BY 1") == [("a",), ("b",)]
+
+
+@pytest.mark.parametrize("is_reused", [True, False])
+def test_excluding_a_former_name_leaves_the_renamed_column_whole(p, then, is_reused):
+    evolve = 'key = ["no"]\non_schema_change = "evolve"\n'
+    both = "no,mail,region,email\n1,a@x,east,secret\n2,c@x,west,secret\n"
+    if is_reused:
+        p.configure(evolve)
+        p.deliver(3, both)
+        p.run()
+    p.configure(evolve + 'exclude = ["email"]')
+    assert ("reused-name" in p.varve("rebuild").stderr) != is_reused
+    p.deliver(4, both)
+    p.run()
+    for _ in range(2):
+        assert "0 inserted, 0 updated, 0 deleted" in p.varve("rebuild").stderr
+        assert p.sql("SELECT mail FROM s.t__history ORDER BY 1") == [("a@x",), ("b@x",), ("c@x",)]
+
+
+def test_each_json_record_must_show_that_a_former_name_is_another_columns(p, then):
+    p.configure('key = ["no"]\non_schema_change = "evolve"')
+    p.deliver(3, '{"no": 1, "mail": "a@x"}\n{"no": 2, "email": "c@x"}\n', "t.0.jsonl")
+    assert "'email', which was renamed to 'mail'" in p.run(status=1)

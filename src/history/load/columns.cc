@@ -169,17 +169,21 @@ Target ColumnRegistry::target(std::string_view name_in_file) {
   return target;
 }
 
+Error under_former_name(const Target& target) {
+  const std::string &former = target.column.name, &present = target.renamed_to;
+  return data_error(
+      "changed-columns",
+      fmt::format("the columns changed (rule 3): it has {}, which was renamed to {}",
+                  in_quotes(former), in_quotes(present)),
+      fmt::format("put aliases = {{ {} = [{}] }} back; or, if this is another column, declare it",
+                  config::toml_string(present), config::toml_string(former)));
+}
+
 Status check_former_names(std::span<const Target> in_file) {
   for (const Target& target : in_file) {
-    const std::string& present = target.renamed_to;
-    if (present.empty() || std::ranges::contains(in_file, fold_name(present), &Target::folded))
-      continue;
-    return fail(data_error(
-        "changed-columns",
-        fmt::format("the columns changed (rule 3): it has {}, which was renamed to {}",
-                    in_quotes(target.column.name), in_quotes(present)),
-        fmt::format("put aliases = {{ {} = [{}] }} back; or, if this is another column, declare it",
-                    config::toml_string(present), config::toml_string(target.column.name))));
+    if (!target.renamed_to.empty() &&
+        !std::ranges::contains(in_file, fold_name(target.renamed_to), &Target::folded))
+      return fail(under_former_name(target));
   }
   return {};
 }

@@ -54,6 +54,8 @@ bool is_reserved(const std::string& folded, const config::Table& table);
 
 Error named_twice(const Column& column);
 
+Error under_former_name(const Target& target);
+
 // Refuses a file that has a column under a former name alone. Taken as a new column, the values
 // would escape the grants of the column that they belong to.
 Status check_former_names(std::span<const Target> in_file);

@@ -48,17 +48,26 @@ void link_columns(const Table& table, const config::Table& settings, PreparedLoa
   linker.link(load.shape);
 
   const ColumnLives lives(table.shapes(), settings);
+  const auto warn = [&](const std::string& name, const ColumnLife& holder, const char* hint) {
+    load.report.warnings.push_back(
+        data_error("reused-name",
+                   in_quotes(name) +
+                       " is now a new column, and no longer the one that was renamed to " +
+                       in_quotes(lives.present_name(holder)),
+                   hint)
+            .at(std::string(config::kFileName), settings.line));
+  };
   for (const TableColumn& column : load.shape.columns) {
     const ColumnLife* holder = lives.renamed_from(column.name);
     if (holder == nullptr || holder->last.identity == column.identity) continue;
     if (lives.find(column.name) != holder) continue;  // An earlier load has said so.
-    load.report.warnings.push_back(
-        data_error("reused-name",
-                   in_quotes(column.name) +
-                       " is now a new column, and no longer the one that was renamed to " +
-                       in_quotes(lives.present_name(*holder)),
-                   "see that the grants name each of the two as you mean them")
-            .at(std::string(config::kFileName), settings.line));
+    warn(column.name, *holder, "see that the grants name each of the two as you mean them");
+  }
+  for (const std::string& name : load.shape.meaning.exclude) {
+    const ColumnLife* holder = lives.renamed_from(name);
+    if (holder != nullptr && lives.find(name) == holder &&
+        !std::ranges::contains(table.shapes().back().meaning.exclude, name))
+      warn(name, *holder, "to leave the renamed column out, exclude it by its present name");
   }
 }
 

@@ -99,6 +99,7 @@ void Decoder::meet_column(uint32_t column, uint64_t number) {
   while (targets_.size() <= column) {
     targets_.push_back(target_in(file_, targets_.size(), former_names_, grammar_.registry));
     const Target& met = targets_.back();
+    minds_former_names_ |= !met.renamed_to.empty() && !file_.has_header();
     if (!met.is_origin || met.column.id == 0) continue;
     for (const Column& form : met.column.forms()) origin_columns_.push_back(form.id);
   }
@@ -178,6 +179,9 @@ Decoder::Record* Decoder::decode(std::string_view bytes, uint64_t number) {
     vital_values += target.is_vital ? 1 : 0;
     in_order &= std::exchange(last_id, id) < id;
   }
+  if (minds_former_names_ && names_) [[unlikely]] {
+    names_ = check_names();
+  }
   record_.evidence |= record_.deciding;
   record_.deciding &= formats::kUnsure;
   if (!in_order) {
@@ -189,6 +193,18 @@ Decoder::Record* Decoder::decode(std::string_view bytes, uint64_t number) {
   record_.key = key_.bytes();
   if (record_.status && (key_.empty() || vital_values < vital_columns_)) check_record(vital_values);
   return &record_;
+}
+
+// Without a header, each record must show for itself that a former name is another column's now.
+Status Decoder::check_names() const {
+  const auto name_of = [&](const formats::Field& field) { return targets_[field.column].folded; };
+  for (const formats::Field& field : fields_.fields) {
+    const Target& target = targets_[field.column];
+    if (!target.renamed_to.empty() &&
+        !std::ranges::contains(fields_.fields, fold_name(target.renamed_to), name_of))
+      return fail(under_former_name(target));
+  }
+  return {};
 }
 
 // A JSON record can hold both a column and its alias.

@@ -80,12 +80,16 @@ class Decoder {
   // For each of the file's columns, the first record here that named it; 0 if none did.
   [[nodiscard]] const std::vector<uint64_t>& first_records() const { return first_records_; }
 
+  // Fails once a record has had a column under a former name alone.
+  [[nodiscard]] const Status& names() const { return names_; }
+
  private:
   const Target& target_of(const formats::Field& field, uint64_t number);
   bool is_in_range(uint64_t number);
   void meet_column(uint32_t column, uint64_t number);
   void take_bad_value(const Target& target, const formats::Field& field);
   void check_record(size_t vital_values);
+  [[nodiscard]] Status check_names() const;
   void check_named_once(const Column& column);
   void part_values();
   void note_landing(std::string_view bytes);
@@ -104,6 +108,8 @@ class Decoder {
   formats::ValueParser other_way_;  // By the opposite conventions.
   bool minds_landing_;              // A landed record is read by other rules than the rest.
   bool own_spelling_ = false;       // Of the record at hand.
+  bool minds_former_names_ = false;
+  Status names_;
   formats::Evidence other_keys_ = 0;
   std::vector<Target> targets_;
   std::vector<uint64_t> first_records_;

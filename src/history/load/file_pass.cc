@@ -42,6 +42,7 @@ class Worker {
     }
     note_dropped(decoder_.other_keys(), decoder_.other_keys() & formats::kUnsure);
     rows.first_records = decoder_.first_records();
+    rows.names = decoder_.names();
     return apply_rules();
   }
 
@@ -209,6 +210,7 @@ void merge_into(FileRows& all, FileRows& rows) {
   all.erased += rows.erased;
   all.nulled_count += rows.nulled_count;
   all.evidence |= rows.evidence;
+  if (!rows.names) all.names = rows.names;
   if (!rows.damage) all.damage = rows.damage;
   std::ranges::move(rows.bad_records, std::back_inserter(all.bad_records));
   std::ranges::move(rows.nulled_values, std::back_inserter(all.nulled_values));

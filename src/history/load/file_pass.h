@@ -51,6 +51,7 @@ struct FileRows {
   // The pass was given up at a fault that no other reading of the file would mend.
   bool stopped = false;
   Status damage;  // To the file as a whole.
+  Status names;   // Fails if a record has a column under a former name alone.
 
   formats::FileEvidence evidence;
   std::map<formats::Evidence, formats::Witness> witnesses;  // `line` holds a record's number.

@@ -11,8 +11,10 @@ namespace varve::history {
 namespace {
 
 // The former names that today's settings alone would give the wrong meaning.
-std::set<std::string> names_in_doubt(const ColumnLives& lives, const config::Table& settings) {
+std::set<std::string> names_in_doubt(std::span<const Shape> shapes, const ColumnLives& lives,
+                                     const config::Table& settings) {
   std::set<std::string> names;
+  for (const Shape& shape : shapes) names.insert_range(shape.excluded_names | std::views::keys);
   for (const ColumnLife& life : lives.all()) {
     for (const std::string& name : life.last.former_names) {
       const std::string today = fold_name(settings.resolve_alias(name));
@@ -23,19 +25,30 @@ std::set<std::string> names_in_doubt(const ColumnLives& lives, const config::Tab
       });
       // Declaring a former name, or making it another's alias, says that it was another column all
       // along, and so undoes a rename.
-      if (is_reused || (today == name && !settings.mentions(name))) names.insert(name);
+      const bool is_declared = settings.declared_type(name) ||
+                               std::ranges::contains(settings.meaning.key, name, fold_name);
+      if (is_reused || (today == name && !is_declared)) names.insert(name);
     }
   }
   return names;
 }
 
-// Null if the shape had no such column, as when it was excluded.
-const TableColumn* column_then(const Shape& shape, const std::string& name) {
-  if (const TableColumn* column = shape.find(name)) return column;
-  const auto found = std::ranges::find_if(shape.columns, [&](const TableColumn& column) {
-    return std::ranges::contains(column.former_names, name);
-  });
-  return found == shape.columns.end() ? nullptr : &*found;
+// What today's settings call the column that went by `name` in the first of `shapes`. An excluded
+// column has no identity, so it is followed from shape to shape until one of them stores it.
+std::string name_today(std::string name, std::span<const Shape> shapes, const ColumnLives& lives,
+                       const config::Table& settings) {
+  for (const Shape& shape : shapes) {
+    if (std::ranges::contains(shape.meaning.exclude, name, fold_name)) continue;
+    const auto excluded = shape.excluded_names.find(name);
+    if (excluded != shape.excluded_names.end()) name = fold_name(excluded->second);
+    if (const TableColumn* column = shape.find(name)) return lives.present_name(lives.of(*column));
+    if (excluded != shape.excluded_names.end()) continue;
+    for (const TableColumn& column : shape.columns) {
+      if (std::ranges::contains(column.former_names, name))
+        return lives.present_name(lives.of(column));
+    }
+  }
+  return settings.resolve_alias(name);
 }
 
 }  // namespace
@@ -45,17 +58,17 @@ Result<std::map<std::string, LoadedNames>> former_names_by_file(const Table& tab
                                                                 const ColumnLives& lives,
                                                                 const config::Table& settings) {
   std::map<std::string, LoadedNames> by_file;
-  const std::set<std::string> in_doubt = names_in_doubt(lives, settings);
+  const std::set<std::string> in_doubt = names_in_doubt(table.shapes(), lives, settings);
   if (in_doubt.empty()) return by_file;
   for (const LedgerEntry& entry : ledger | std::views::reverse) {
     if (entry.kind != LedgerEntry::Load) continue;
     const auto [file, is_latest] = by_file.try_emplace(entry.file, entry.stamp, entry.checksum);
     if (!is_latest) continue;
     const FormerNames read_as = TRY(names_loaded(entry));
+    const std::span shapes(table.shape_at(entry.system_time), &table.shapes().back() + 1);
     for (const std::string& name : in_doubt) {
       const std::string& then = read_as.contains(name) ? read_as.at(name) : name;
-      const TableColumn* column = column_then(*table.shape_at(entry.system_time), then);
-      file->second.names[name] = column != nullptr ? lives.present_name(lives.of(*column)) : then;
+      file->second.names[name] = name_today(then, shapes, lives, settings);
     }
   }
   return by_file;

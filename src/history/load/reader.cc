@@ -111,9 +111,8 @@ Result<ReadOutcome> DeliveryReader::read_part(const Part& part, const Delivery& 
 
   ReadOutcome outcome = TRY(judge_spelling(part, rows, reading));
   if (outcome != ReadOutcome::Stands) return outcome;
-  // Without a header, a key under its former name would first show as records that lack one.
-  if (!rows.bad_records.empty() && rows.hits == 0)
-    TRY(check_former_names(targets_of(file, grammar_.registry, rows.first_records)));
+  // This comes first, since a key under its former name also makes records that lack one.
+  TRY(Status(rows.names));
   TRY(judge_records(grammar_.table, opener(part), rows.bad_records));
   TRY(Status(rows.damage));
   outcome = TRY(judge_columns(part, file, rows, reading.shape));

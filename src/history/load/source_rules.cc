@@ -28,7 +28,8 @@ bool needs_an_origin(const config::Table& settings) {
 SourceRules::SourceRules(const config::Table& settings, const Table& table)
     : registry_(settings, table.shapes()),
       grammar_{settings, read_options(settings, table.shape_at(kForever)), registry_},
-      shape_(registry_.altered(shape_in_force(settings, table))) {}
+      shape_(registry_.altered(shape_in_force(settings, table))),
+      has_loaded_(!shape_.layouts.empty()) {}
 
 Result<std::unique_ptr<SourceRules>> SourceRules::open(const Workspace& workspace,
                                                        const config::Table& settings) {
@@ -56,9 +57,9 @@ bool SourceRules::keeps_columns() const {
 }
 
 Status SourceRules::check_columns(std::span<const Target> in_file) const {
-  if (!keeps_columns()) return {};
-  Shape shape = shape_;
-  return admit_columns(shape, grammar_.table, grammar_.table.name.table, in_file);
+  if (!keeps_columns()) return check_former_names(in_file);
+  const std::lock_guard lock(mutex_);
+  return admit_columns(shape_, grammar_.table, grammar_.table.name.table, in_file);
 }
 
 Status SourceRules::check_header(const formats::RecordFile& file) const {
@@ -70,13 +71,16 @@ Status SourceRules::check_header(const formats::RecordFile& file) const {
 
 bool SourceRules::judges_whole_file(bool has_header) const {
   const config::Table& settings = grammar_.table;
+  if (!has_header && registry_.lives().has_former_names()) return true;
   if (needs_an_origin(settings)) return false;
-  return settings.states_max_bad_records ||
-         (!has_header && keeps_columns() && !settings.evolve && !shape_.layouts.empty());
+  const bool has_fixed_columns =
+      !settings.evolve && (has_loaded_ || settings.states_on_schema_change);
+  return settings.states_max_bad_records || (!has_header && keeps_columns() && has_fixed_columns);
 }
 
 Status SourceRules::judge(Survey& survey, const FileOpener& open) const {
-  if (grammar_.table.states_max_bad_records) {
+  TRY(Status(survey.names));
+  if (grammar_.table.states_max_bad_records && !needs_an_origin(grammar_.table)) {
     TRY(judge_records(grammar_.table, open, survey.bad_records));
     TRY(Status(survey.damage));
   }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <optional>
 
 #include "history/load/survey.h"
@@ -52,7 +53,11 @@ class SourceRules {
 
   ColumnRegistry registry_;
   Grammar grammar_;
-  Shape shape_;
+
+  // In a table that has loaded nothing, the first file to be checked sets the columns.
+  mutable std::mutex mutex_;
+  mutable Shape shape_;
+  bool has_loaded_;
 };
 
 }  // namespace varve::history

@@ -76,7 +76,8 @@ Result<Survey> survey_file(const Grammar& grammar, const FileOpener& open) {
     return formats::Witness{witness.text, line_of(open, witness.line)};
   }));
   if (rows.records == rows.bad_records.size()) columns.clear();
-  return Survey{rows.evidence, rows.damage, std::move(rows.bad_records), std::move(columns)};
+  return Survey{rows.evidence, rows.damage, rows.names, std::move(rows.bad_records),
+                std::move(columns)};
 }
 
 uint64_t line_of(const FileOpener& open, uint64_t record) {

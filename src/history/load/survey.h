@@ -14,6 +14,7 @@ using FileOpener = std::function<Result<OpenFile>()>;
 struct Survey {
   formats::FileEvidence evidence;
   Status damage;  // To the file as a whole. The evidence is then that of the records before it.
+  Status names;   // As in FileRows.
   std::vector<RecordFault> bad_records;  // Enough of them to tell whether there are too many.
   std::vector<Target> columns;           // Empty if the file has no good record.
 };
