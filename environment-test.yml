@@ -10,6 +10,10 @@ dependencies:
   - polars 1.44.2
   - deltalake 1.5.0
   - pyarrow
+  - pandas
+  - pip
+  - setuptools >=77
+  - luigi
   - pyspark 4.1.2
   - openjdk 17.*
   - minio-server 2025.01.20.14.49.07

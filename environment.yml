@@ -27,6 +27,7 @@ dependencies:
   - zstd 1.5.*
   - bzip2 1.0.8
   - libiconv
+  - icu
   - openssl 3.*
   - libcurl 8.*
   - re2

@@ -9,7 +9,7 @@ namespace varve {
 namespace {
 
 Status ask(const std::string& project, const std::string& user, std::span<char* const> queries) {
-  const auto session = TRY(query::Session::open(TRY(history::Workspace::open(project)), {}));
+  const auto session = TRY(query::Session::open(TRY(table::Workspace::open(project)), {}));
   query::Options options;
   if (!user.empty()) options.user = user;
   for (const char* sql : queries) {

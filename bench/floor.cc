@@ -6,15 +6,15 @@
 #include <mutex>
 
 #include "base/parallel.h"
-#include "formats/records.h"
-#include "history/load/index.h"
+#include "formats/format.h"
+#include "load/index.h"
 #include "store/local_store.h"
 
 namespace varve {
 namespace {
 
-using history::Draft;
-using history::KeyIndex;
+using load::KeyIndex;
+using load::ParsedRow;
 
 // With nothing parsed there are no keys, so a new record's fingerprint stands for its key too.
 Result<size_t> take_day(const std::string& path, KeyIndex& index) {
@@ -29,7 +29,7 @@ Result<size_t> take_day(const std::string& path, KeyIndex& index) {
     Bits unseen = index.rows();
     Buffer<Hash128> fingerprints;
     Buffer<uint32_t> misses;
-    while (TRY(file->next(chunk))) {
+    while (TRY(file->next(chunk)) == Next::Ready) {
       fingerprints.resize(chunk.spans.size());
       fingerprint_each(chunk.bytes.data(), chunk.spans, {}, fingerprints.data());
       misses.clear();
@@ -40,8 +40,8 @@ Result<size_t> take_day(const std::string& path, KeyIndex& index) {
     return {};
   }));
 
-  Buffer<Draft> drafts(fresh.size());
-  Buffer<const Draft*> pointers;
+  Buffer<load::ParsedRow> drafts(fresh.size());
+  Buffer<const load::ParsedRow*> pointers;
   for (size_t i = 0; i < fresh.size(); ++i) {
     drafts[i] = {.fingerprint = fresh[i]};
     pointers.push_back(&drafts[i]);
@@ -54,7 +54,7 @@ Result<size_t> take_day(const std::string& path, KeyIndex& index) {
 }  // namespace varve
 
 int main(int count, char** words) {
-  varve::history::KeyIndex index;
+  varve::load::KeyIndex index;
   size_t total = 0;
   for (int i = 1; i < count; ++i) {
     const auto fresh = varve::take_day(words[i], index);

@@ -5,7 +5,7 @@ package:
 
 source:
   path: ..
-  filter: [CMakeLists.txt, LICENSE, cmake/, examples/demo/, src/]
+  filter: [CMakeLists.txt, LICENSE, cmake/, examples/demo/, examples/embed/, include/, src/]
 
 build:
   script:
@@ -45,6 +45,7 @@ requirements:
     - zstd 1.5.*
     - bzip2 1.0.8.*
     - libiconv
+    - icu
     - openssl 3.*
     - libcurl 8.*
     - re2
@@ -58,6 +59,8 @@ requirements:
 tests:
   - package_contents:
       files:
+        - include/varve/project.h
+        - lib/cmake/varve/varve-config.cmake
         - share/bash-completion/completions/varve
         - share/fish/vendor_completions.d/varve.fish
         - share/zsh/site-functions/_varve
@@ -67,6 +70,15 @@ tests:
     script:
       - test "$(varve --version)" = "varve $PKG_VERSION"
       - examples/demo/run "$(command -v varve)" demo
+  - files:
+      source:
+        - examples/embed/
+    requirements:
+      run: [clangxx 22.1.0.*, cmake 4.*, ninja 1.13.*]
+    script:
+      - cmake -S examples/embed -B embed -G Ninja -DCMAKE_CXX_COMPILER=clang++
+      - cmake --build embed
+      - embed/embed story
 
 about:
   summary: A bitemporal, governed history of the files and streams in a data lake

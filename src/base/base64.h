@@ -1,4 +1,4 @@
-// Base64, with padding and no line breaks.
+// Encodes bytes as base64, with padding and no line breaks.
 #pragma once
 
 #include <optional>
@@ -9,7 +9,7 @@ namespace varve {
 
 std::string to_base64(std::string_view bytes);
 
-// Nothing if `text` is not base64.
+// Returns nothing if `text` is not base64.
 std::optional<std::string> from_base64(std::string_view text);
 
 }  // namespace varve

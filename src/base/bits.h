@@ -13,7 +13,7 @@ class Bits {
  public:
   Bits() = default;
 
-  // The positions of the flags that are 1. Every other must be 0.
+  // Makes the set of the positions whose flag is 1. Every flag must be 0 or 1.
   explicit Bits(std::span<const uint8_t> flags) {
     grow(flags.size());
     size_t i = 0;
@@ -35,7 +35,7 @@ class Bits {
     while (words_.size() * 64 < bound) words_.push_back(0);
   }
 
-  // Each tells whether it changed the set.
+  // These two return whether they changed the set.
   bool insert(size_t i) {
     return (std::exchange(words_[i / 64], words_[i / 64] | bit(i)) & bit(i)) == 0;
   }
@@ -57,7 +57,7 @@ class Bits {
     return true;
   }
 
-  // `other` must have the same room.
+  // Removes every member of `other`, which must have been grown to the same bound.
   void erase_all(const Bits& other) {
     for (size_t i = 0; i < words_.size(); ++i) words_[i] &= ~other.words_[i];
   }
@@ -68,7 +68,7 @@ class Bits {
     return count;
   }
 
-  // In ascending order.
+  // Calls `visit` with each member, in ascending order.
   template <class Visit>
   void for_each(const Visit& visit) const {
     for (size_t i = 0; i < words_.size(); ++i) {

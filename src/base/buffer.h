@@ -80,7 +80,7 @@ class Buffer {
 
   void* data_ = nullptr;
   size_t size_ = 0;
-  size_t held_ = 0;  // Bytes.
+  size_t held_ = 0;  // This is the size of the allocation, in bytes.
 };
 
 }  // namespace varve

@@ -26,7 +26,7 @@ class Descriptor {
   // Fills `into`, unless the file ends first. Returns the bytes read, or -1 with errno set.
   [[nodiscard]] ssize_t read_at(uint64_t offset, std::span<char> into) const;
 
-  // False with errno set.
+  // Writes all of `bytes`. It returns false, with errno set, if that fails.
   [[nodiscard]] bool write_all(std::string_view bytes) const;
 
  private:

@@ -9,13 +9,14 @@
 
 namespace varve {
 
-// Where some bytes lie among others.
+// The position of a run of bytes within a larger buffer.
 struct Extent {
   uint32_t begin;
   uint32_t size;
 };
 
-// Fingerprints under different salts have nothing to do with each other.
+// Writes one fingerprint for each of the `records` in `bytes`. Fingerprints made with different
+// salts are unrelated.
 void fingerprint_each(const char* bytes, std::span<const Extent> records, Hash128 salt,
                       Hash128* fingerprints);
 

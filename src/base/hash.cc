@@ -5,8 +5,8 @@
 #include <random>
 
 #ifdef __x86_64__
-// As xxHash's own dispatcher does, which its packages leave out: have it compile its wider loops
-// too.
+// This makes xxHash compile its wider loops too, as its own dispatcher does. Packages of xxHash
+// leave that dispatcher out.
 #include <immintrin.h>
 #define XXH_X86DISPATCH
 #define XXH_DISPATCH_AVX2 1

@@ -32,7 +32,8 @@ class Checksum {
   // Takes the file's next bytes, in pieces of any size.
   void add(std::string_view bytes);
 
-  // Or takes hash128 of each of its blocks in turn. Only the last may be short.
+  // Takes the hash128 of the file's next block, as an alternative to add(). Only the last block may
+  // be short.
   void add_block(Hash128 block) { blocks_.push_back(block); }
 
   [[nodiscard]] std::string hex() const;
@@ -42,7 +43,7 @@ class Checksum {
   std::string partial_;
 };
 
-// A random version 4 UUID.
+// Returns a random version 4 UUID.
 std::string random_uuid();
 
 }  // namespace varve

@@ -9,7 +9,8 @@ std::string json_text(const Json& value, int indent) {
 }
 
 Result<Json> parse_json(std::string_view text) {
-  constexpr int kMaxDepth = 512;  // Copying and printing a value recurse.
+  // The depth is limited because copying and printing a value recurse.
+  constexpr int kMaxDepth = 512;
   bool too_deep = false;
   const auto limit_depth = [&](int depth, Json::parse_event_t, Json&) {
     too_deep |= depth > kMaxDepth;
@@ -36,6 +37,8 @@ Json error_to_json(const Error& error) {
           {"file", error.file.empty() ? Json() : Json(error.file)},
           {"line", error.line == 0 ? Json() : Json(error.line)}};
 }
+
+std::string Error::json() const { return json_text(error_to_json(*this)); }
 
 Json errors_to_json(std::span<const Error> errors) {
   Json list = Json::array();

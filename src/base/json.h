@@ -12,13 +12,14 @@ namespace varve {
 
 using Json = nlohmann::ordered_json;
 
-// Compact text. Broken UTF-8, which a file's name can hold, is replaced.
+// Returns the value as text, which is compact by default. Broken UTF-8, which a file's name can
+// hold, is replaced.
 std::string json_text(const Json& value, int indent = -1);
 
-// Fails with the line and cause; the caller adds the file.
+// A failure gives the line and the cause. The caller adds the file's name.
 Result<Json> parse_json(std::string_view text);
 
-// An error's code, message, hint, file and line.
+// These convert an error's code, message, hint, file and line. Its kind is not stored.
 Json error_to_json(const Error& error);
 Json errors_to_json(std::span<const Error> errors);
 Error error_from_json(const Json& json, ErrorKind kind);

@@ -1,7 +1,6 @@
 #include "base/memory.h"
 
 #include <fcntl.h>
-#include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -12,6 +11,7 @@
 #include <map>
 #include <mutex>
 #include <new>
+#include <set>
 #include <thread>
 
 #include "base/buffer.h"
@@ -46,31 +46,37 @@ size_t resident_bytes(const Descriptor& statm) {
   return parse_integer(split({text.data(), text.size()}, ' ')[1]).value_or(0) * getpagesize();
 }
 
-// Memory belongs to the process as a whole, so there is one of these.
+// The allocator of large blocks. As with malloc, a process has one.
 class Mappings {
  public:
   static Mappings& instance() {
-    static auto* const mappings = new Mappings;  // Outlives the thread that watches it.
+    static auto* const mappings = new Mappings;  // It outlives every Buffer, static ones too.
     return *mappings;
   }
 
-  void limit(size_t bytes) {
+  void add_limit(size_t bytes) {
     const std::lock_guard lock(mutex_);
-    statm_ = Descriptor(open("/proc/self/statm", O_RDONLY | O_CLOEXEC));
-    limit_ = bytes;
-    std::thread([this] {
-      for (;; sleep_for(2 * kMillisecond)) keep_to_limit();
-    }).detach();
+    if (!statm_) statm_ = Descriptor(open("/proc/self/statm", O_RDONLY | O_CLOEXEC));
+    limits_.insert(bytes);
+    limit_ = *limits_.begin();
+    for (const auto& [size, block] : std::exchange(spare_, {})) munmap(block, size);
+    in_memory_ -= std::exchange(spare_bytes_, 0);
+  }
+
+  void remove_limit(size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    limits_.erase(limits_.find(bytes));
+    limit_ = limits_.empty() ? 0 : *limits_.begin();
   }
 
   void keep_to_limit() {
     if (limit_ == 0) return;
     const std::lock_guard lock(mutex_);
-    if (resident_bytes(statm_) < limit_ - limit_ / 8) return;
+    if (limit_ == 0 || resident_bytes(statm_) < limit_ - limit_ / 8) return;
     for (const auto& [block, size] : spilled_) madvise(block, size, MADV_DONTNEED);
   }
 
-  // `block` is null or one of ours.
+  // `block` must be null, or a block that this class allocated.
   void* remap(void* block, size_t held, size_t used, size_t& wanted) {
     std::unique_lock lock(mutex_);
     const auto spare = block == nullptr ? spare_.lower_bound(wanted) : spare_.end();
@@ -100,7 +106,7 @@ class Mappings {
   void unmap(void* block, size_t held) {
     {
       const std::lock_guard lock(mutex_);
-      if (limit_ == 0 && spare_bytes_ + held <= kMostSpare) {
+      if (limit_ == 0 && !spilled_.contains(block) && spare_bytes_ + held <= kMostSpare) {
         spare_bytes_ += held;
         return void(spare_.emplace(held, block));
       }
@@ -121,34 +127,33 @@ class Mappings {
 
   std::mutex mutex_;
   Descriptor statm_;
-  std::atomic<size_t> limit_ = 0;
+  std::multiset<size_t> limits_;
+  std::atomic<size_t> limit_ = 0;  // It is the lowest of `limits_`, or 0.
   size_t in_memory_ = 0;
   std::map<void*, size_t> spilled_;
-  std::multimap<size_t, void*> spare_;  // By size.
+  std::multimap<size_t, void*> spare_;  // The keys are the blocks' sizes.
   size_t spare_bytes_ = 0;
 };
 
 }  // namespace
 
-void reuse_freed_memory() {
-  mallopt(M_MMAP_THRESHOLD, 8 * kHugePage);
-  mallopt(M_TRIM_THRESHOLD, kMostSpare);
-}
-
-void return_freed_memory() {
-  mallopt(M_MMAP_THRESHOLD, 256 << 10);
-  mallopt(M_TRIM_THRESHOLD, 4 << 20);
-  mallopt(M_ARENA_MAX, static_cast<int>(std::thread::hardware_concurrency()));
-}
-
-Status limit_memory(size_t bytes) {
+Result<std::unique_ptr<MemoryLimit>> MemoryLimit::impose(size_t bytes) {
+  if (bytes == 0) return nullptr;
   if (!spill_file()) {
     return fail(usage_error("no-spill-folder", "cannot write to " + in_quotes(spill_folder()),
                             "set TMPDIR to a folder on a disk with room"));
   }
-  Mappings::instance().limit(bytes);
-  return {};
+  return std::unique_ptr<MemoryLimit>(new MemoryLimit(bytes));
 }
+
+MemoryLimit::MemoryLimit(size_t bytes)
+    : bytes_(bytes), watcher_([](const std::stop_token& stop) {
+        for (; !stop.stop_requested(); sleep_for(2 * kMillisecond)) keep_to_memory_limit();
+      }) {
+  Mappings::instance().add_limit(bytes);
+}
+
+MemoryLimit::~MemoryLimit() { Mappings::instance().remove_limit(bytes_); }
 
 void keep_to_memory_limit() { Mappings::instance().keep_to_limit(); }
 

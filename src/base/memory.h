@@ -1,4 +1,4 @@
-// The process's limit on the memory that its large Buffers take.
+// A limit on the memory that large Buffers take.
 //
 // Past a share of the limit, a new block is a mapping of a temporary file instead. Whenever the
 // process nears the limit it lets go of those blocks' pages, which the system then writes out or
@@ -6,21 +6,29 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
+#include <thread>
 
 #include "base/error.h"
 
 namespace varve {
 
-// Has the allocator keep what is freed for the next use. By default it hands it back at once, and
-// a load then spends a tenth of its time having the same pages zeroed again.
-void reuse_freed_memory();
+// Holds the process near a size while it lives. Memory belongs to the process as a whole, so of
+// several limits at one time, the lowest holds.
+class MemoryLimit {
+ public:
+  // Fails if $TMPDIR cannot take files. It returns null for 0 bytes, which means no limit.
+  static Result<std::unique_ptr<MemoryLimit>> impose(size_t bytes);
 
-// The opposite, for a process with a thread for each client. By default those get up to eight heaps
-// for each core, and every heap comes to keep the largest blocks that it was ever asked for.
-void return_freed_memory();
+  MemoryLimit(const MemoryLimit&) = delete;
+  ~MemoryLimit();
 
-// Call once, before the work starts. Fails if $TMPDIR cannot take files.
-Status limit_memory(size_t bytes);
+ private:
+  explicit MemoryLimit(size_t bytes);
+
+  size_t bytes_;
+  std::jthread watcher_;
+};
 
 // The limit is watched from a thread, which a loop that only skims large arrays can outrun. Such a
 // loop calls this every few megabytes.

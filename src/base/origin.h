@@ -10,20 +10,27 @@
 namespace varve::origin {
 
 inline constexpr std::string_view kDataset = "_origin_dataset";
-inline constexpr std::string_view kHandler = "_origin_handler";  // Its command, if there was one.
-inline constexpr std::string_view kUri = "_origin_uri";  // An object, queue, shard or segment.
-inline constexpr std::string_view kOffset = "_origin_offset";  // A byte offset or sequence number.
-inline constexpr std::string_view kId = "_origin_id";          // Streams only.
-inline constexpr std::string_view kTime = "_origin_time";      // Streams only.
-inline constexpr std::string_view kKey = "_origin_key";        // A partition key or message group.
+// It holds the handler's command, if the dataset has a handler.
+inline constexpr std::string_view kHandler = "_origin_handler";
+// It names the object, queue, shard or segment that was read.
+inline constexpr std::string_view kUri = "_origin_uri";
+// It holds a byte offset or sequence number.
+inline constexpr std::string_view kOffset = "_origin_offset";
+inline constexpr std::string_view kId = "_origin_id";  // Only records of streams have it.
+// Of ingested records, only those of streams have it.
+inline constexpr std::string_view kTime = "_origin_time";
+// It holds a partition key or message group.
+inline constexpr std::string_view kKey = "_origin_key";
 
 // Marks a record whose values `ingest` has put in Varve's own spelling. It is never a column.
 inline constexpr std::string_view kSpelling = "_origin_spelling";
 
-// DynamoDB only. In `changes` mode, kTime stands in for `time` and kRemove for `deleted`.
+// Of ingested records, only those from DynamoDB have kOp. In `changes` mode, kTime stands in for
+// `time` and kRemove for `deleted`.
 inline constexpr std::string_view kOp = "_origin_op";
 inline constexpr std::string_view kRemove = "REMOVE";
-inline constexpr std::string_view kScan = "SCAN";  // Comes before the changes of the same instant.
+// A scanned record is ordered before the changes of the same instant.
+inline constexpr std::string_view kScan = "SCAN";
 
 // A record that SQL wrote has this, kTime and, for a DELETE, kOp.
 inline constexpr std::string_view kUser = "_origin_user";

@@ -1,56 +1,193 @@
 #include "base/parallel.h"
 
-#include <sched.h>
-
 #include <algorithm>
-#include <atomic>
-#include <mutex>
-#include <thread>
-#include <tuple>
-#include <vector>
+#include <chrono>
+#include <exception>
+#include <optional>
+#include <system_error>
 
 #include "base/memory.h"
 
 namespace varve {
+namespace {
 
-size_t core_count() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-  return std::max(1U, std::thread::hardware_concurrency());
-}
+// This bounds the threads that wait for storage, whose loops nest three deep.
+constexpr size_t kMostWaiting = 128;
 
-Status parallel_for(size_t count, const std::function<Status(size_t)>& work, size_t threads) {
+thread_local const ThreadPool::Scope* current_scope = nullptr;
+
+}  // namespace
+
+struct ThreadPool::Loop {
+  const size_t count;
+  const std::function<Status(size_t)>& work;
+  const size_t threads;
+  const bool computes;
+  const std::stop_token stop = current_scope != nullptr ? current_scope->stop : std::stop_token();
+
   std::atomic<size_t> next = 0;
+  size_t helpers = 0;  // The pool's mutex guards this.
+
   std::mutex mutex;
   size_t failed_at = count;
   Status outcome;
 
-  const auto drain = [&] {
-    for (size_t i = next++; i < count; i = next++) {
-      Status status = work(i);
-      if (status) continue;
-      next = count;
-      const std::lock_guard lock(mutex);
-      if (i > failed_at) return;
-      failed_at = i;
-      outcome = std::move(status);
+  void take_steps(ThreadPool& pool) {
+    const Scope scope(&pool, stop);
+    while (next < count) {
+      // A step that has been given its number must run, as later ones may wait for its turn.
+      if (Status go = check_not_stopped(); !go) return give_up(count - 1, std::move(go));
+      const size_t i = next++;
+      if (i >= count) return;
+      if (Status status = without_exceptions([&] { return work(i); }); !status)
+        return give_up(i, std::move(status));
     }
-  };
+  }
 
-  std::vector<std::jthread> others;
-  for (size_t i = 1; i < std::min(threads, count); ++i) others.emplace_back(drain);
-  drain();
-  others.clear();
-  return outcome;
+  void give_up(size_t i, Status status) {
+    next = count;
+    const std::lock_guard lock(mutex);
+    if (i > failed_at) return;
+    failed_at = i;
+    outcome = std::move(status);
+  }
+
+  Status run() && {
+    std::optional<ThreadPool> own;
+    (current() != nullptr ? *current() : own.emplace()).run(*this);
+    return std::move(outcome);
+  }
+};
+
+ThreadPool::Scope::Scope(ThreadPool* pool, std::stop_token stop)
+    : pool(pool), stop(std::move(stop)), outer_(std::exchange(current_scope, this)) {}
+
+ThreadPool::Scope::~Scope() { current_scope = outer_; }
+
+ThreadPool* ThreadPool::current() {
+  return current_scope != nullptr ? current_scope->pool : nullptr;
+}
+
+ThreadPool::~ThreadPool() {
+  const std::lock_guard lock(mutex_);
+  closing_ = true;
+  wanted_.notify_all();
+}
+
+void ThreadPool::run(Loop& loop) {
+  if (std::min(loop.threads, loop.count) <= 1) return loop.take_steps(*this);
+  std::unique_lock lock(mutex_);
+  loops_.push_back(&loop);
+  call_for_help();
+  lock.unlock();
+  loop.take_steps(*this);
+  lock.lock();
+  std::erase(loops_, &loop);
+  if (loop.helpers == 0) return;
+
+  // The core of a caller that only waits is free for the loops that its helpers start.
+  const int lent = loop.computes ? 1 : 0;
+  computing_ -= lent;
+  call_for_help();
+  helped_.wait(lock, [&] { return loop.helpers == 0; });
+  computing_ += lent;
+}
+
+ThreadPool::Loop* ThreadPool::loop_in_need() const {
+  const bool has_free_core = std::cmp_less(computing_ + 1, cores_);
+  const auto found = std::ranges::find_if(loops_, [&](const Loop* loop) {
+    return loop->next < loop->count && loop->helpers + 1 < std::min(loop->threads, loop->count) &&
+           (has_free_core || !loop->computes);
+  });
+  return found == loops_.end() ? nullptr : *found;
+}
+
+// Each thread that takes up a loop calls this again, so the pool grows until no loop is in need.
+void ThreadPool::call_for_help() {
+  if (loop_in_need() == nullptr) return;
+  if (idle_ > 0) return wanted_.notify_all();
+  if (threads_.size() >= cores_ + kMostWaiting) return;
+  try {
+    threads_.emplace_back([this] { help(); });
+    ++idle_;
+  } catch (const std::system_error&) {
+    return;  // The system has no more threads to give, so those that there are do the work.
+  }
+}
+
+void ThreadPool::help() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    Loop* loop = nullptr;
+    wanted_.wait(lock, [&] { return closing_ || (loop = loop_in_need()) != nullptr; });
+    if (closing_) return;
+    const int held = loop->computes ? 1 : 0;
+    --idle_, ++loop->helpers, computing_ += held;
+    call_for_help();
+    lock.unlock();
+    loop->take_steps(*this);
+    lock.lock();
+    ++idle_, --loop->helpers, computing_ -= held;
+    helped_.notify_all();
+  }
+}
+
+size_t core_count() {
+  const ThreadPool* pool = ThreadPool::current();
+  return pool != nullptr ? pool->cores() : usable_cores();
+}
+
+Status check_not_stopped() {
+  if (current_scope == nullptr || !current_scope->stop.stop_requested()) return {};
+  return fail({ErrorKind::Stopped, "stopped", "the work was stopped", "run it again to go on"});
+}
+
+Status parallel_for(size_t count, const std::function<Status(size_t)>& work, size_t threads) {
+  return ThreadPool::Loop{count, work, threads, true}.run();
+}
+
+Status parallel_io(size_t count, const std::function<Status(size_t)>& work, size_t threads) {
+  return ThreadPool::Loop{count, work, threads, false}.run();
 }
 
 void parallel_ranges(size_t count, const std::function<void(size_t begin, size_t end)>& work) {
   constexpr size_t kRange = size_t{1} << 15;
-  std::ignore = parallel_for((count + kRange - 1) / kRange, [&](size_t i) {
-    keep_to_memory_limit();
-    work(i * kRange, std::min(count, (i + 1) * kRange));
+  const ThreadPool::Scope without_stop(ThreadPool::current());
+  std::exception_ptr thrown;
+  std::once_flag first;
+  const Status done = parallel_for((count + kRange - 1) / kRange, [&](size_t i) {
+    try {
+      keep_to_memory_limit();
+      work(i * kRange, std::min(count, (i + 1) * kRange));
+    } catch (...) {
+      std::call_once(first, [&] { thrown = std::current_exception(); });
+      throw;
+    }
     return Status();
   });
+  if (!done) std::rethrow_exception(thrown);
+}
+
+std::jthread start_thread(std::function<void(const std::stop_token&)> work) {
+  return std::jthread(
+      [pool = ThreadPool::current(), work = std::move(work)](const std::stop_token& stop) {
+        const ThreadPool::Scope scope(pool);
+        work(stop);
+      });
+}
+
+std::jthread every(Duration interval, std::function<void()> step) {
+  return start_thread([interval, step = std::move(step)](const std::stop_token& stop) {
+    while (sleep_unless_stopped(stop, interval)) step();
+  });
+}
+
+bool sleep_unless_stopped(const std::stop_token& stop, Duration span) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_for(lock, stop, std::chrono::microseconds(span),
+                                         [] { return false; });
+  return !stop.stop_requested();
 }
 
 }  // namespace varve

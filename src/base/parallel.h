@@ -1,41 +1,124 @@
-// Running work on every core.
+// Sharing work among the threads of a pool.
+//
+// A project owns one pool, and each of its calls enters that pool with a ThreadPool::Scope. The
+// functions here use the pool of the thread that calls them, so code far below a project needs no
+// parameter for it. Outside any scope, each call has a pool of its own.
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
 #include <cstddef>
 #include <functional>
+#include <mutex>
+#include <stop_token>
+#include <thread>
+#include <vector>
 
+#include "base/cores.h"
 #include "base/error.h"
+#include "base/time.h"
 
 namespace varve {
 
-// The cores that this process may use.
+// Threads are started when they are first needed, and end with the pool. The caller of a loop
+// always works on it too, so loops can nest without waiting for a free thread.
+class ThreadPool {
+ public:
+  explicit ThreadPool(size_t cores = usable_cores()) : cores_(cores) {}
+  ThreadPool(const ThreadPool&) = delete;
+  ~ThreadPool();
+
+  // While it lives, this thread's loops run in the pool, and fail once a stop is requested.
+  class Scope {
+   public:
+    explicit Scope(ThreadPool* pool, std::stop_token stop = {});
+    Scope(const Scope&) = delete;
+    ~Scope();
+
+    ThreadPool* const pool;
+    const std::stop_token stop;
+
+   private:
+    const Scope* outer_;
+  };
+
+  // Returns null outside any scope.
+  static ThreadPool* current();
+
+  [[nodiscard]] size_t cores() const { return cores_; }
+
+  struct Loop;
+  void run(Loop& loop);
+
+ private:
+  [[nodiscard]] Loop* loop_in_need() const;
+  void call_for_help();
+  void help();
+
+  const size_t cores_;
+  std::mutex mutex_;
+  std::condition_variable wanted_, helped_;
+  std::vector<Loop*> loops_;
+  // It counts the helpers that hold a core, less the callers that wait for them.
+  std::ptrdiff_t computing_ = 0;
+  size_t idle_ = 0;
+  bool closing_ = false;
+  std::vector<std::jthread> threads_;
+};
+
+// Returns how many cores the current pool may keep busy.
 size_t core_count();
 
-// Calls work(i) for each i below `count`, on up to `threads` threads, the caller's among them.
-// Starts nothing new after a failure, and returns the failure with the lowest i.
+// Fails with ErrorKind::Stopped if the current scope has been asked to stop. The loops below call
+// this before each step, so only a step that is itself long needs to.
+Status check_not_stopped();
+
+// Calls work(i) for each i below `count`, on at most `threads` threads and on the cores that other
+// loops leave free. It starts nothing new after a failure, and returns the failure with the lowest
+// i. An exception is a failure too.
 Status parallel_for(size_t count, const std::function<Status(size_t)>& work,
                     size_t threads = core_count());
 
-// Shares a loop of cheap steps among the cores, if it is long enough to be worth it.
+// Does the same for steps that mostly wait for storage. They get their threads however many cores
+// are busy.
+Status parallel_io(size_t count, const std::function<Status(size_t)>& work, size_t threads);
+
+// Shares a loop of cheap steps among the cores, if it is long enough to be worth it. A stop does
+// not cut it short, and an exception is thrown again on the caller's thread.
 void parallel_ranges(size_t count, const std::function<void(size_t begin, size_t end)>& work);
 
-// Lets the calls of a parallel_for each do one step in order of i. Every call must take its turn.
+// Starts a thread for work that lasts, such as a connection. It is in the caller's pool, and gets
+// its own stop token.
+std::jthread start_thread(std::function<void(const std::stop_token&)> work);
+
+// Calls `step` after each `interval`, until the thread is destroyed.
+std::jthread every(Duration interval, std::function<void()> step);
+
+// Waits for `span`. It returns false, at once, if a stop is or becomes requested.
+bool sleep_unless_stopped(const std::stop_token& stop, Duration span);
+
+// Lets numbered steps that run side by side each do their last part in order of number.
 class Turns {
  public:
+  // Every step must make its Turn before it can fail, or the later ones would wait for ever.
   class Turn {
    public:
-    Turn(Turns& turns, size_t i) : turns_(turns) {
-      for (size_t now = 0; (now = turns.next_.load()) != i;) turns.next_.wait(now);
-    }
+    Turn(Turns& turns, size_t number) : turns_(turns), number_(number) {}
     Turn(const Turn&) = delete;
     ~Turn() {
+      wait();
       ++turns_.next_;
       turns_.next_.notify_all();
     }
 
+    // Returns once the Turns of all earlier steps have ended.
+    void wait() const {
+      for (size_t now = 0; (now = turns_.next_.load()) != number_;) turns_.next_.wait(now);
+    }
+
    private:
     Turns& turns_;
+    size_t number_;
   };
 
  private:

@@ -9,12 +9,6 @@
 namespace varve {
 namespace {
 
-std::string decimal_text(Int128 unscaled, int scale) {
-  std::string digits = fmt::format("{:0{}}", unscaled < 0 ? -unscaled : unscaled, scale + 1);
-  if (scale > 0) digits.insert(digits.size() - scale, ".");
-  return unscaled < 0 ? "-" + digits : digits;
-}
-
 template <class T>
 int compare(T a, T b) {
   return a < b ? -1 : a > b ? 1 : 0;
@@ -68,6 +62,12 @@ int compare_cells(Type type, std::string_view a, std::string_view b) {
   const auto x = cell_as<double>(a), y = cell_as<double>(b);
   // As in SQL, NaN comes after every number.
   return std::isnan(x) || std::isnan(y) ? compare(std::isnan(x), std::isnan(y)) : compare(x, y);
+}
+
+std::string decimal_text(Int128 unscaled, int scale) {
+  std::string digits = fmt::format("{:0{}}", unscaled < 0 ? -unscaled : unscaled, scale + 1);
+  if (scale > 0) digits.insert(digits.size() - scale, ".");
+  return unscaled < 0 ? "-" + digits : digits;
 }
 
 }  // namespace varve

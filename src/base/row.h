@@ -14,6 +14,7 @@
 // format.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <optional>
@@ -27,6 +28,15 @@ namespace varve {
 
 using ColumnId = uint32_t;
 using Int128 = __int128;
+
+inline constexpr auto kPowersOfTen = [] {
+  std::array<Int128, Type::kMaxPrecision + 1> powers{1};
+  for (size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
+  return powers;
+}();
+
+// Spells a decimal with exactly `scale` digits after its point.
+std::string decimal_text(Int128 unscaled, int scale);
 
 struct Column {
   ColumnId id = 0;
@@ -48,7 +58,8 @@ std::string_view bytes_of(const T& value) {
   return {reinterpret_cast<const char*>(&value), sizeof value};
 }
 
-// As memcpy. Most cells are so short that calling it would cost more than the copy.
+// Copies a cell as memcpy would. Most cells are so short that the call would cost more than the
+// copy.
 [[gnu::always_inline]] inline void copy_cell(std::string_view cell, char* out) {
   const auto both_ends = [&]<size_t kSize>(std::integral_constant<size_t, kSize>) {
     std::memcpy(out, cell.data(), kSize);
@@ -62,7 +73,7 @@ std::string_view bytes_of(const T& value) {
   for (const size_t i : {size_t{0}, cell.size() / 2, cell.size() - 1}) out[i] = cell[i];
 }
 
-// Adds a cell to the row that ends `row`. Ids must ascend.
+// Appends a cell to the row at the end of the buffer. Cells must be added in order of id.
 [[gnu::always_inline]] inline void append_cell(Buffer<char>& row, ColumnId id,
                                                std::string_view cell) {
   constexpr size_t kMaxPrefix = 10;
@@ -110,16 +121,17 @@ class Cells {
   const char* end_;
 };
 
-// A little-endian signed integer of 1, 2, 4, 8 or 16 bytes.
+// Reads a little-endian signed integer of 1, 2, 4, 8 or 16 bytes.
 Int128 integer_of(std::string_view cell);
 
-// Nothing if the column is NULL in this row.
+// Returns the column's cell, or nothing if the column is NULL in this row.
 std::optional<std::string_view> find_cell(std::string_view row, ColumnId id);
 
-// The value in its plain spelling, which reads back as the same cell.
+// Returns the value in its plain spelling, which reads back as the same cell.
 std::string cell_text(Type type, std::string_view cell);
 
-// Negative, zero or positive, in the order of the type.
+// Returns a negative number, zero or a positive number as `a` is before, equal to or after `b` in
+// the type's order.
 int compare_cells(Type type, std::string_view a, std::string_view b);
 
 }  // namespace varve

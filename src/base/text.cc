@@ -9,41 +9,6 @@
 namespace varve {
 namespace {
 
-struct CodePoint {
-  char32_t value;
-  size_t size;  // 0 if the text does not start with valid UTF-8.
-};
-
-CodePoint first_code_point(std::string_view text) {
-  const auto lead = static_cast<uint8_t>(text[0]);
-  if (lead < 0x80) return {lead, 1};
-  const size_t size = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-  if (lead < 0xC2 || lead > 0xF4 || text.size() < size) return {};
-  char32_t value = lead & (0x7FU >> size);
-  for (const char next : text.substr(1, size - 1)) {
-    if ((next & 0xC0) != 0x80) return {};
-    value = value << 6 | (next & 0x3F);
-  }
-  const char32_t least = size == 2 ? 0x80 : size == 3 ? 0x800 : 0x10000;
-  if (value < least || value > 0x10FFFF || (value >= 0xD800 && value < 0xE000)) return {};
-  return {value, size};
-}
-
-// For the letters that take two bytes in UTF-8.
-char32_t lower_case(char32_t c) {
-  const auto in = [c](char32_t first, char32_t last) { return c >= first && c <= last; };
-  if ((in(0xC0, 0xDE) && c != 0xD7) || in(0x391, 0x3AB) || in(0x410, 0x42F)) return c + 0x20;
-  if (in(0x400, 0x40F)) return c + 0x50;
-  if (in(0x100, 0x12F) || in(0x132, 0x137) || in(0x14A, 0x177)) return c | 1;
-  if (in(0x139, 0x148) || in(0x179, 0x17E)) return c + c % 2;
-  return c == 0x3C2 ? 0x3C3 : c;
-}
-
-bool is_control(char32_t c) {
-  const bool reorders_text = (c >= 0x202A && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069);
-  return c < 0x20 || (c >= 0x7F && c < 0xA0) || reorders_text;
-}
-
 size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<size_t> costs(b.size() + 1);
   std::ranges::iota(costs, 0);
@@ -108,56 +73,6 @@ std::optional<uint64_t> parse_bytes(std::string_view text) {
   if (power == 0 || !(rest.empty() || rest == "b" || rest == "ib")) return {};
   if (*count >> (63 - 10 * power) != 0) return {};
   return static_cast<uint64_t>(*count) << (10 * power);
-}
-
-std::string fold_name(std::string_view name) {
-  constexpr std::string_view kNoBreakSpace = "\u00A0";
-  name = trim(name);
-  while (name.starts_with(kNoBreakSpace)) name = trim(name.substr(2));
-  while (name.ends_with(kNoBreakSpace)) name = trim(name.substr(0, name.size() - 2));
-
-  std::string folded = ascii_lower(name);
-  for (size_t i = 0; i < folded.size(); ++i) {
-    const CodePoint letter = first_code_point(std::string_view(folded).substr(i));
-    if (letter.size != 2) continue;
-    const char32_t lower = lower_case(letter.value);
-    folded[i] = static_cast<char>(0xC0 | lower >> 6);
-    folded[++i] = static_cast<char>(0x80 | (lower & 0x3F));
-  }
-  return folded;
-}
-
-bool is_utf8(std::string_view text) {
-  while (!text.empty()) {
-    const size_t size = first_code_point(text).size;
-    if (size == 0) return false;
-    text.remove_prefix(size);
-  }
-  return true;
-}
-
-std::string printable(std::string_view text) {
-  std::string shown;
-  while (!text.empty()) {
-    const auto [value, size] = first_code_point(text);
-    if (size != 0 && !is_control(value)) {
-      shown += text.substr(0, size);
-    } else if (size > 1) {
-      shown += fmt::format("\\u{:04x}", static_cast<uint32_t>(value));
-    } else if (const size_t named = std::string_view("\n\r\t").find(text[0]); named != text.npos) {
-      shown += {'\\', "nrt"[named]};
-    } else {
-      shown += fmt::format("\\x{:02x}", static_cast<uint8_t>(text[0]));
-    }
-    text.remove_prefix(std::max<size_t>(size, 1));
-  }
-  return shown;
-}
-
-std::string in_quotes(std::string_view text) {
-  size_t end = std::min<size_t>(text.size(), 120);
-  while (end > 0 && end < text.size() && (text[end] & 0xC0) == 0x80) --end;
-  return "'" + printable(text.substr(0, end)) + (end < text.size() ? "…'" : "'");
 }
 
 std::optional<std::string> nearest(std::string_view word, std::span<const std::string> candidates) {

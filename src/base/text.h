@@ -1,12 +1,9 @@
-// Small text helpers. None depends on the host's locale.
+// Small text helpers, beyond what varve/text.h has. None depends on the host's locale.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <span>
-#include <string>
-#include <string_view>
 #include <vector>
+
+#include "varve/text.h"
 
 namespace varve {
 
@@ -17,32 +14,35 @@ std::string ascii_lower(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(std::span<const std::string> items, std::string_view separator = ", ");
 
-// Decimal digits with an optional minus sign, and nothing else.
-std::optional<int64_t> parse_integer(std::string_view text);
+// Returns "did you mean 'x'?" if a candidate is close, or else `otherwise`.
+std::string suggest(std::string_view word, std::span<const std::string> candidates,
+                    std::string_view otherwise);
 
-// A number of bytes such as 512MB or 2GiB. Both spellings count in powers of 1024.
-std::optional<uint64_t> parse_bytes(std::string_view text);
+// The functions below depend on Unicode's tables, and are defined in unicode.cc.
 
-// What column names are matched by: no outer spaces, and no case in Latin, Greek and Cyrillic.
+// Returns a name without its outer spaces and its case. A file's column is matched by this.
+std::string fold_case(std::string_view name);
+
+// Returns what a history keys a column's name by. It is fold_case for the letters that the stored
+// format folds, which are the commonest of Latin, Greek and Cyrillic. It can never fold more: a
+// history may hold two columns whose names differ in the case of another letter.
 std::string fold_name(std::string_view name);
 
 bool is_utf8(std::string_view text);
 
-// Safe to show on a terminal: control characters and broken UTF-8 are written as escapes.
-std::string printable(std::string_view text);
+// Puts U+FFFD in place of each byte that is no part of a character.
+std::string mend_utf8(std::string_view text);
 
-// Users' text inside a message: printable, cut if long, in single quotes.
-std::string in_quotes(std::string_view text);
+// Counts the cells that a terminal gives to UTF-8 text: two for East Asian characters and emoji,
+// and none for combining marks.
+size_t display_width(std::string_view text);
 
-// The candidate that `word` is most likely a slip for, if any is close.
-std::optional<std::string> nearest(std::string_view word, std::span<const std::string> candidates);
-
-// "did you mean 'x'?" if a candidate is close, or else `otherwise`.
-std::string suggest(std::string_view word, std::span<const std::string> candidates,
-                    std::string_view otherwise);
-
-std::string format_count(uint64_t count);                    // 1,234,567
-std::string format_bytes(uint64_t bytes);                    // 1.2 MB
-std::string counted(uint64_t count, std::string_view noun);  // 1 file, 2 files, 3 deliveries
+// Says which characters append_json_string() escapes when it writes text as a JSON string.
+enum class JsonEscapes {
+  Fewest,       // Stored json values use this spelling, so it must never change.
+  ForTerminal,  // Every character that a terminal obeys is escaped.
+};
+void append_json_string(std::string_view text, std::string& out,
+                        JsonEscapes escapes = JsonEscapes::Fewest);
 
 }  // namespace varve

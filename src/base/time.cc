@@ -126,11 +126,15 @@ std::string format_day(Day day) {
   return fmt::format("{:04}-{:02}-{:02}", date.year, date.month, date.day);
 }
 
+std::string format_time_of_day(Duration time) {
+  return fmt::format("{:02}:{:02}:{:02}.{:06}", time / kHour, time / kMinute % 60,
+                     time / kSecond % 60, time % kSecond);
+}
+
 std::string format_instant(Instant time) {
-  const Duration rest = time - start_of(day_of(time));
-  const std::string fraction = rest % kSecond != 0 ? fmt::format(".{:06}", rest % kSecond) : "";
-  return fmt::format("{}T{:02}:{:02}:{:02}{}Z", format_day(day_of(time)), rest / kHour,
-                     rest / kMinute % 60, rest / kSecond % 60, fraction);
+  std::string clock = format_time_of_day(time - start_of(day_of(time)));
+  if (time % kSecond == 0) clock.erase(clock.find('.'));
+  return fmt::format("{}T{}Z", format_day(day_of(time)), clock);
 }
 
 std::string format_moment(Instant time) {

@@ -12,17 +12,17 @@ struct Type {
   enum Kind : uint8_t { Text, Bigint, Double, Decimal, Boolean, Date, Timestamp, Json };
 
   static constexpr int kMaxPrecision = 38;
-  static constexpr int kMaxNarrowPrecision = 18;  // Fits 64 bits.
+  static constexpr int kMaxNarrowPrecision = 18;  // Up to this many digits fit in 64 bits.
 
   Kind kind = Text;
-  uint8_t precision = 0;  // Decimals only.
+  uint8_t precision = 0;  // Only a decimal has a precision and a scale.
   uint8_t scale = 0;
 
-  // As varve.toml spells it, such as "decimal(12,4)".
+  // These read and write a type as varve.toml spells it, such as "decimal(12,4)".
   static std::optional<Type> parse(std::string_view text);
   [[nodiscard]] std::string name() const;
 
-  // The bytes that a value takes in a cell (see row.h); 0 for text and JSON, which vary.
+  // Returns how many bytes a value's cell takes (see row.h), or 0 for text and JSON, which vary.
   [[nodiscard]] constexpr size_t width() const {
     if (kind == Text || kind == Json) return 0;
     if (kind == Boolean) return 1;

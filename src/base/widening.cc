@@ -10,17 +10,11 @@ namespace {
 
 constexpr int kBigintDigits = 19;
 
-constexpr auto kPowersOfTen = [] {
-  std::array<Int128, Type::kMaxPrecision + 1> powers{1};
-  for (size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
-  return powers;
-}();
-
 int whole_digits(Type number) {
   return number.kind == Type::Bigint ? kBigintDigits : number.precision - number.scale;
 }
 
-// How many units of the wide type make one of the narrow.
+// Returns how many units of the wide type make one unit of the narrow type.
 Int128 unit_ratio(Type narrow, Type wide) {
   return narrow.kind == Type::Date ? kDay : kPowersOfTen[wide.scale - narrow.scale];
 }

@@ -8,8 +8,8 @@
 
 namespace varve {
 
-// Whether `to` is another type that holds every value of `from`: a larger decimal for a decimal or
-// a bigint, or a timestamp for a date.
+// Tells whether `to` is another type that holds every value of `from`: a larger decimal for a
+// decimal or a bigint, or a timestamp for a date.
 bool widens(Type from, Type to);
 
 // A cell (base/row.h) of a type of fixed width, which owns its bytes.
@@ -20,8 +20,8 @@ struct FixedCell {
   [[nodiscard]] std::string_view bytes() const { return bytes_of(value).substr(0, size); }
 };
 
-// The same value as a cell of `to`, or nothing if `to` cannot hold it exactly. One of the two types
-// must widen the other.
+// Returns the same value as a cell of `to`, or nothing if `to` cannot hold it exactly. One of the
+// two types must widen the other.
 std::optional<FixedCell> convert_exactly(std::string_view cell, Type from, Type to);
 
 }  // namespace varve

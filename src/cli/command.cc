@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "base/text.h"
+#include "cli/terminal.h"
 
 namespace varve::cli {
 
@@ -24,6 +24,10 @@ std::string Arguments::value(std::string_view name, std::string_view otherwise) 
                                                        : found->second.back();
 }
 
+std::optional<std::string> Arguments::optional(std::string_view name) const {
+  return has(name) ? std::optional(value(name)) : std::nullopt;
+}
+
 std::vector<std::string> Arguments::values(std::string_view name) const {
   const auto found = given.find(name);
   return found == given.end() ? std::vector<std::string>() : found->second;
@@ -37,13 +41,13 @@ Result<std::optional<Instant>> Arguments::instant(std::string_view name) const {
                           "2024-03-01T09:30:00Z"));
 }
 
-std::string Arguments::path(const std::string& given_path) const {
-  const bool stands_alone = given_path.starts_with('/') || given_path.contains("://");
-  return stands_alone || folder == "." ? given_path : folder + "/" + given_path;
-}
-
-Option json_option() {
-  return {.name = "--json", .takes = Option::Nothing, .help = "Print a summary for programs"};
+Result<Project> Arguments::open(uint64_t memory_limit) const {
+  const Project project = TRY(Project::open(folder, {.settings_file = settings_file,
+                                                     .memory_limit = memory_limit,
+                                                     .warn = warn,
+                                                     .notify = notice}));
+  conceal_variables_of(project);
+  return project;
 }
 
 }  // namespace varve::cli

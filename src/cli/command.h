@@ -1,5 +1,5 @@
 // What a command declares, and what it is given. Each file in commands/ defines one, as
-// `Command <file name>_command()`; the build lists them.
+// `Command <file name>_command()`, and the build lists them.
 #pragma once
 
 #include <map>
@@ -8,35 +8,44 @@
 #include <string_view>
 #include <vector>
 
-#include "base/error.h"
-#include "base/time.h"
+#include "varve/explain.h"
+#include "varve/project.h"
+
+#define TRY VARVE_TRY
 
 namespace varve::cli {
 
 struct Option {
+  // Many is for a list of positional arguments, or for an option that may be repeated.
   enum Takes : uint8_t { Nothing, One, Many };
 
-  std::string name;   // "--format", or "QUERY" for a positional argument.
-  Takes takes = One;  // Many: a positional list, or an option that may be repeated.
-  std::string value;  // What --help calls the value, such as "DAY".
+  // It is a flag such as "--format", or a word such as "QUERY" for a positional argument.
+  std::string name;
+  Takes takes = One;
+  std::string value;  // --help calls the value this, such as "DAY".
   std::string help;
   bool required = false;
   std::vector<std::string> choices;
 };
 
 struct Arguments {
-  std::string folder;  // -C, or ".". varve.toml and relative paths are found from here.
+  std::string folder = ".";  // The settings and relative paths are found from here.
+  std::string settings_file = "varve.toml";
   std::map<std::string, std::vector<std::string>, std::less<>> given;
 
   [[nodiscard]] bool has(std::string_view name) const { return given.contains(name); }
   [[nodiscard]] std::string value(std::string_view name, std::string_view otherwise = "") const;
+  [[nodiscard]] std::optional<std::string> optional(std::string_view name) const;
   [[nodiscard]] std::vector<std::string> values(std::string_view name) const;
 
-  // The value as an ISO 8601 date or timestamp, if it was given.
+  // Reads the value as an ISO 8601 date or timestamp, if it was given.
   [[nodiscard]] Result<std::optional<Instant>> instant(std::string_view name) const;
 
-  // A path from the command line, as the process can open it.
-  [[nodiscard]] std::string path(const std::string& given_path) const;
+  // Opens the project, with its warnings and notices going to stderr.
+  [[nodiscard]] Result<Project> open(uint64_t memory_limit = 0) const;
+
+  // Returns stdout, for JSON if --json was given.
+  [[nodiscard]] Printout printout() const { return {stdout, has("--json")}; }
 };
 
 enum class Outcome {
@@ -44,18 +53,17 @@ enum class Outcome {
   Partly = 1,  // Some data was refused, a task failed or damage was found; the rest is done.
 };
 
+inline Outcome done() { return Outcome::Done; }
+
 struct Command {
   std::string name;
   std::string summary;
   std::vector<Option> options;
-  std::vector<std::string> examples;  // Each a command line, with an optional "  # remark".
+  std::vector<std::string> examples;  // Each is a command line, with an optional "  # remark".
 
   // An error is printed by the caller, and sets the exit status.
   Result<Outcome> (*run)(const Arguments&);
 };
-
-// --json, for the commands that have a summary for programs.
-Option json_option();
 
 std::vector<Command> all_commands();
 

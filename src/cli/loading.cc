@@ -2,20 +2,17 @@
 
 #include <fmt/format.h>
 
-#include "base/json.h"
-#include "base/memory.h"
-#include "base/text.h"
-#include "cli/replication.h"
+#include "cli/options.h"
+#include "cli/process.h"
+#include "cli/terminal.h"
 
 namespace varve::cli {
 namespace {
 
-using history::LoadReport;
-
 constexpr size_t kMaxListed = 20;
 constexpr uint64_t kLeastMemory = uint64_t{128} << 20;
 
-std::string summary_of(const LoadReport& table, bool plan) {
+std::string summary_of(const TableReport& table, bool plan) {
   std::vector<std::string> clauses;
   if (table.deliveries > 0) {
     clauses.push_back((plan ? "would load " : "loaded ") + counted(table.deliveries, "delivery"));
@@ -26,9 +23,9 @@ std::string summary_of(const LoadReport& table, bool plan) {
                       counted(table.withdrawn, "delivery"));
   }
   if (!clauses.empty()) {
-    clauses.push_back(
-        fmt::format("{} inserted, {} updated, {} deleted", format_count(table.counts.inserted),
-                    format_count(table.counts.updated), format_count(table.counts.deleted)));
+    clauses.push_back(fmt::format("{} inserted, {} updated, {} deleted",
+                                  format_count(table.inserted), format_count(table.updated),
+                                  format_count(table.deleted)));
   }
   for (const std::string& alteration : table.alterations)
     clauses.push_back((plan ? "planned: " : "") + alteration);
@@ -39,32 +36,21 @@ std::string summary_of(const LoadReport& table, bool plan) {
     clauses.push_back(counted(table.refusals.size(), "delivery") + " refused");
   if (!table.status) clauses.emplace_back("failed");
   if (clauses.empty() && table.system_time) clauses.emplace_back("recorded the decision");
-  return join(clauses, "; ");
+  return joined(clauses, "; ");
 }
 
-Json table_to_json(const LoadReport& table) {
-  Json refused = Json::array();
-  for (const history::Refusal& refusal : table.refusals) {
-    refused.push_back(error_to_json(refusal.error));
-    refused.back()["delivery"] = format_moment(refusal.delivery);
+Result<std::vector<TableDay>> days_of(const Arguments& arguments, const std::string& option) {
+  std::vector<TableDay> days;
+  for (const std::string& text : arguments.values(option)) {
+    const size_t at = text.rfind('@');
+    const auto day = at == text.npos ? std::nullopt : parse_day(text.substr(at + 1));
+    if (!day) {
+      return fail(usage_error("usage", option + " cannot take " + in_quotes(text),
+                              "write it as SOURCE/TABLE@YYYY-MM-DD"));
+    }
+    days.push_back({text.substr(0, at), *day});
   }
-  return {{"table", table.table.text()},
-          {"system_time", table.system_time ? Json(format_instant(*table.system_time)) : Json()},
-          {"deliveries", table.deliveries},
-          {"corrections", table.corrections},
-          {"withdrawn", table.withdrawn},
-          {"inserted", table.counts.inserted},
-          {"updated", table.counts.updated},
-          {"deleted", table.counts.deleted},
-          {"skipped", table.skipped},
-          {"erased", table.erased},
-          {"faults", table.faults},
-          {"files", table.files},
-          {"alterations", table.alterations},
-          {"refused", std::move(refused)},
-          {"warnings", errors_to_json(table.warnings)},
-          {"notices", table.notices},
-          {"error", table.status ? Json() : error_to_json(table.status.error())}};
+  return days;
 }
 
 }  // namespace
@@ -78,78 +64,81 @@ std::vector<Option> loading_options() {
       json_option()};
 }
 
-Result<history::RunRequest> run_request(const Arguments& arguments, ProgressBar& bar) {
-  history::RunRequest request{.tables = arguments.values("TABLE")};
-  request.load.plan = arguments.has("--plan");
-  request.load.reason = arguments.value("--reason");
-  if (arguments.has("--memory-limit")) {
-    const std::string size = arguments.value("--memory-limit");
-    const uint64_t bytes = parse_bytes(size).value_or(0);
-    if (bytes < kLeastMemory) {
-      return fail(usage_error("usage", "--memory-limit cannot be " + in_quotes(size),
-                              "give a size of 128MB or more, such as 512MB or 4GB"));
-    }
-    TRY(limit_memory(bytes));
-    // Only large arrays spill, and the rows of many small deliveries are in small ones.
-    request.load.batch_bytes = std::min(request.load.batch_bytes, bytes / 4);
-  } else {
+std::vector<Option> decision_options() {
+  return {{"--accept", Option::Many, "SOURCE/TABLE@DAY", "Load a day that a guard refuses"},
+          {"--withdraw", Option::Many, "SOURCE/TABLE@DAY", "Take a day as never delivered"}};
+}
+
+Result<Project> open_for_loading(const Arguments& arguments) {
+  if (!arguments.has("--memory-limit")) {
     reuse_freed_memory();
+    return arguments.open();
   }
-  request.load.progress = [&bar](const config::TableName& table, uint64_t done, uint64_t total) {
-    bar.show(table.text(), done, total);
-  };
+  const std::string size = arguments.value("--memory-limit");
+  const uint64_t bytes = parse_bytes(size).value_or(0);
+  if (bytes >= kLeastMemory) return arguments.open(bytes);
+  return fail(usage_error("usage", "--memory-limit cannot be " + in_quotes(size),
+                          "give a size of 128MB or more, such as 512MB or 4GB"));
+}
+
+Result<RunRequest> run_request(const Arguments& arguments) {
+  RunRequest request{.tables = arguments.values("TABLE"),
+                     .plan = arguments.has("--plan"),
+                     .reason = arguments.value("--reason")};
+  request.accept = TRY(days_of(arguments, "--accept"));
+  request.withdraw = TRY(days_of(arguments, "--withdraw"));
   return request;
 }
 
-void describe_run(const history::RunReport& report, bool plan, bool quiet) {
-  for (size_t i = 0; i < report.strays.size() && i < kMaxListed && !quiet; ++i)
-    warn(report.strays[i]);
-  if (report.strays.size() > kMaxListed && !quiet) {
-    notice(counted(report.strays.size() - kMaxListed, "more stray file") +
+void describe_run(const RunReport& run, bool quiet) {
+  for (size_t i = 0; i < run.strays.size() && i < kMaxListed && !quiet; ++i) warn(run.strays[i]);
+  if (run.strays.size() > kMaxListed && !quiet) {
+    notice(counted(run.strays.size() - kMaxListed, "more stray file") +
            "; `varve check` lists all");
   }
-  for (size_t i = 0; i < report.unlisted.size() && i < kMaxListed && !quiet; ++i) {
-    notice(report.unlisted[i] + " is in the lake but not in varve.toml");
+  for (size_t i = 0; i < run.unlisted.size() && i < kMaxListed && !quiet; ++i) {
+    notice(run.unlisted[i] + " is in the lake but not in varve.toml");
   }
-  if (report.unlisted.size() > kMaxListed && !quiet) {
-    notice("so are " + counted(report.unlisted.size() - kMaxListed, "more table"));
+  if (run.unlisted.size() > kMaxListed && !quiet) {
+    notice("so are " + counted(run.unlisted.size() - kMaxListed, "more table"));
   }
-  const Status gravest = report.status();
-  for (const LoadReport& table : report.tables) {
+  const Status gravest = run.status();
+  for (const TableReport& table : run.tables) {
     for (const Error& warning : table.warnings) warn(warning);
     for (const std::string& line : table.notices) notice(line);
-    for (const history::Refusal& refusal : table.refusals) cli::report(refusal.error);
+    for (const Refusal& refusal : table.refusals) report(refusal.error);
     if (!table.status && table.status.error().text() != gravest.error().text())
-      cli::report(table.status.error());
+      report(table.status.error());
   }
-  for (const LoadReport& table : report.tables) {
-    const std::string summary = summary_of(table, plan);
+  for (const TableReport& table : run.tables) {
+    const std::string summary = summary_of(table, run.plan);
     if (!summary.empty() || !quiet)
-      say(table.table.text() + ": " + (summary.empty() ? "up to date" : summary));
+      say(table.table + ": " + (summary.empty() ? "up to date" : summary));
+  }
+  describe_copies(run.copies);
+}
+
+void describe_copies(std::span<const ReplicaCopy> copies) {
+  for (const ReplicaCopy& copy : copies) {
+    if (copy.commits + copy.files > 0)
+      say(fmt::format("{}: copied {} to {}", copy.table, size_of(copy), copy.replica));
   }
 }
 
-std::string run_to_json(const history::RunReport& report, bool plan) {
-  Json tables = Json::array();
-  for (const LoadReport& table : report.tables) tables.push_back(table_to_json(table));
-  return json_text({{"run", report.run},
-                    {"plan", plan},
-                    {"tables", std::move(tables)},
-                    {"strays", errors_to_json(report.strays)},
-                    {"unlisted", report.unlisted}});
+std::string size_of(const ReplicaCopy& copy) {
+  return fmt::format("{} and {} ({})", counted(copy.commits, "commit"), counted(copy.files, "file"),
+                     format_bytes(copy.bytes));
 }
 
-Result<Outcome> outcome_of(const history::RunReport& report) {
-  TRY(report.status());
-  return report.has_refusals() ? Outcome::Partly : Outcome::Done;
+Result<Outcome> outcome_of(const RunReport& run) {
+  TRY(run.status());
+  return run.ok() ? Outcome::Done : Outcome::Partly;
 }
 
-Result<Outcome> conclude(const history::Workspace& workspace, const Arguments& arguments,
-                         const history::RunReport& report) {
-  describe_run(report, arguments.has("--plan"));
-  if (!arguments.has("--plan")) replicate_after_run(workspace, arguments.values("TABLE"));
-  if (arguments.has("--json")) print(run_to_json(report, arguments.has("--plan")));
-  return outcome_of(report);
+Result<Outcome> conclude(const Arguments& arguments, const RunReport& run) {
+  describe_run(run);
+  if (arguments.has("--json")) print(run.json());
+  return outcome_of(run);
 }
 
 }  // namespace varve::cli

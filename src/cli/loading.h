@@ -1,30 +1,37 @@
-// What the commands that load have in common: their options, progress bar and summary.
+// What the commands that load have in common: their options, and the summary of a run.
 #pragma once
 
-#include <string>
+#include <span>
+#include <vector>
 
 #include "cli/command.h"
-#include "cli/terminal.h"
-#include "history/run.h"
 
 namespace varve::cli {
 
-// TABLE..., --plan, --reason, --memory-limit and --json.
+// These are TABLE..., --plan, --reason, --memory-limit and --json.
 std::vector<Option> loading_options();
 
-// From those options. The bar must outlive the request.
-Result<history::RunRequest> run_request(const Arguments& arguments, ProgressBar& bar);
+// These are --accept and --withdraw.
+std::vector<Option> decision_options();
 
-// Warnings, refusals, and a line for each table, on stderr. With `quiet`, none for an idle table.
-void describe_run(const history::RunReport& report, bool plan, bool quiet = false);
+// Opens the project under --memory-limit.
+Result<Project> open_for_loading(const Arguments& arguments);
 
-std::string run_to_json(const history::RunReport& report, bool plan);
+Result<RunRequest> run_request(const Arguments& arguments);
 
-// The failure that sets the exit status, which describe_run leaves for the caller to print.
-Result<Outcome> outcome_of(const history::RunReport& report);
+// Writes warnings, refusals and a line for each table on stderr. It leaves out the gravest failure,
+// which the caller returns. With `quiet`, nothing is said of an idle table.
+void describe_run(const RunReport& run, bool quiet = false);
+
+// Says what was copied to each replica.
+void describe_copies(std::span<const ReplicaCopy> copies);
+
+// Returns text such as "2 commits and 5 files (1.2 MB)".
+std::string size_of(const ReplicaCopy& copy);
+
+Result<Outcome> outcome_of(const RunReport& run);
 
 // Describes the run, prints its JSON if that was asked for, and gives its outcome.
-Result<Outcome> conclude(const history::Workspace& workspace, const Arguments& arguments,
-                         const history::RunReport& report);
+Result<Outcome> conclude(const Arguments& arguments, const RunReport& run);
 
 }  // namespace varve::cli

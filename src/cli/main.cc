@@ -4,7 +4,6 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "base/text.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
 
@@ -42,12 +41,11 @@ void declare(CLI::App& app, const Option& option) {
 
 void declare(CLI::App& app, const Command& command) {
   CLI::App* declared = app.add_subcommand(command.name, command.summary)->group("COMMANDS");
-  declared->fallthrough()->footer("EXAMPLES:\n  " + join(command.examples, "\n  "));
+  declared->fallthrough()->footer("EXAMPLES:\n  " + joined(command.examples, "\n  "));
   for (const Option& option : command.options) declare(*declared, option);
 }
 
-Arguments collect(const CLI::App& parsed, const Command& command, std::string folder) {
-  Arguments arguments{.folder = std::move(folder)};
+Arguments collect(const CLI::App& parsed, const Command& command, Arguments arguments) {
   for (const Option& option : command.options) {
     const CLI::Option* found = parsed.get_option(option.name);
     if (found->count() > 0) arguments.given[option.name] = found->results();
@@ -55,7 +53,7 @@ Arguments collect(const CLI::App& parsed, const Command& command, std::string fo
   return arguments;
 }
 
-// What someone may have meant by an option that the command does not have.
+// Returns what someone may have meant by an option that the command does not have.
 std::optional<std::string> option_like(const std::string& word, const Command& command) {
   if (!word.starts_with("--")) return std::nullopt;
   std::vector<std::string> names;
@@ -92,8 +90,8 @@ Error misuse(const CLI::App& app, const std::vector<Command>& commands, std::str
                      meant ? "did you mean " + in_quotes(*meant) + "?" : hint);
 }
 
-// For the launcher, which shows them without starting this program: each command's name and its
-// help, all ended by NULs. The first name is empty.
+// Prints each command's name and its help, all ended by NULs, for the launcher to show without
+// starting this program. The first name is empty.
 void print_help_pages(CLI::App& app) {
   const auto page = [](const std::string& name, const std::string& text) {
     std::fputs(name.c_str(), stdout);
@@ -113,8 +111,11 @@ Result<Outcome> dispatch(int count, char** words) {
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   app.footer(kGettingStarted)->require_subcommand(0, 1);
   app.set_version_flag("--version", "varve " VARVE_VERSION);
-  std::string folder = ".";
-  app.add_option("-C", folder, "Work as if started in DIR, where varve.toml is")->type_name("DIR");
+  Arguments arguments;
+  app.add_option("-C", arguments.folder, "Work as if started in DIR, where varve.toml is")
+      ->type_name("DIR");
+  app.add_option("--config", arguments.settings_file, "Read the settings from FILE, not varve.toml")
+      ->type_name("FILE");
   for (const Command& command : commands) declare(app, command);
 
   if (count == 2 && std::string_view(words[1]) == "--help-pages") {
@@ -137,30 +138,23 @@ Result<Outcome> dispatch(int count, char** words) {
   }
   for (const Command& command : commands) {
     const CLI::App& parsed = *app.get_subcommand(command.name);
-    if (parsed.parsed()) return command.run(collect(parsed, command, folder));
+    if (parsed.parsed()) return command.run(collect(parsed, command, arguments));
   }
   std::fputs(app.help().c_str(), stderr);
   return fail(
       usage_error("usage", "no command was given", "start with `varve init` or `varve run`"));
 }
 
-// Errors are values, so this is for running out of memory or threads. Commits are atomic, and
-// stopping at any moment loses nothing.
+// The library returns its failures, so this is for a thread that runs out of memory outside any
+// call. Commits are atomic, and stopping at any moment loses nothing.
 [[noreturn]] void die() {
-  Error error = storage_error("internal", "the program failed", "please report this");
-  try {
-    if (std::current_exception()) throw;
-  } catch (const std::bad_alloc&) {
-    error = storage_error("out-of-memory", "there is not enough memory, or room in $TMPDIR",
-                          "give --memory-limit, and set TMPDIR to a disk with room");
-  } catch (const std::exception& problem) {
-    error.message += std::string(": ") + problem.what();
-  }
+  const Error error = current_exception_as_error();
   report(error);
   std::_Exit(error.exit_status());
 }
 
 int exit_status(Result<Outcome> outcome) {
+  clear_progress_bar();
   if (outcome && (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)) {
     outcome = fail(storage_error("output", "cannot write the output", "check where it goes"));
   }
@@ -174,7 +168,8 @@ int exit_status(Result<Outcome> outcome) {
 
 int main(int count, char** words) {
   std::set_terminate(varve::cli::die);
-  setenv("ARROW_DEFAULT_MEMORY_POOL", "system", 0);  // One heap, which base/memory.h can tune.
+  // Arrow then shares the one heap, which cli/process.h can tune.
+  setenv("ARROW_DEFAULT_MEMORY_POOL", "system", 0);
   const int status = varve::cli::exit_status(varve::cli::dispatch(count, words));
   // Nothing is left to save, and the large libraries take longer to tear down than to use.
   std::fflush(nullptr);

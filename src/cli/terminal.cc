@@ -1,14 +1,17 @@
 #include "cli/terminal.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
-
-#include "base/text.h"
+#include <mutex>
+#include <optional>
+#include <utility>
 
 namespace varve::cli {
 namespace {
@@ -25,7 +28,26 @@ std::string coloured(std::string_view text, int colour) {
   return fmt::format("\x1b[1;{}m{}\x1b[0m", colour, text);
 }
 
-void write_stderr(const std::string& text) {
+using Clock = std::chrono::steady_clock;
+
+// The process has one stderr.
+struct Screen {
+  std::mutex mutex;
+  std::optional<Project> project;
+  Clock::time_point drawn_at;
+  bool has_bar = false;
+};
+
+Screen& screen() {
+  static Screen only;
+  return only;
+}
+
+// Takes the progress bar away, and writes `text` in its place.
+void write_stderr(std::string text, bool is_bar = false) {
+  const std::lock_guard lock(screen().mutex);
+  if (std::exchange(screen().has_bar, is_bar) && !is_bar) text.insert(0, "\r\x1b[K");
+  if (text.empty()) return;
   std::fflush(stdout);
   std::fwrite(text.data(), 1, text.size(), stderr);
 }
@@ -44,32 +66,21 @@ size_t terminal_width() {
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
-}  // namespace
-
-void print(std::string_view line) {
-  std::fwrite(line.data(), 1, line.size(), stdout);
-  std::fputc('\n', stdout);
+bool is_time_to_draw(Clock::time_point now) {
+  const std::lock_guard lock(screen().mutex);
+  if (now - screen().drawn_at < std::chrono::milliseconds(100)) return false;
+  screen().drawn_at = now;
+  return true;
 }
 
-void say(std::string_view line) { write_stderr(printable(line) + "\n"); }
-void notice(std::string_view line) {
-  write_stderr(fmt::format("{} {}\n", coloured("notice:", 34), printable(line)));
-}
-void warn(const Error& warning) { describe("warning", 33, warning); }
-void report(const Error& error) { describe("error", 31, error); }
-
-ProgressBar::ProgressBar(Unit unit) : unit_(unit), enabled_(is_terminal()) {}
-
-void ProgressBar::show(std::string_view label, uint64_t done, uint64_t total) {
-  if (!enabled_) return;
-  const std::lock_guard lock(mutex_);
-  const Duration now = steady_now();
-  if (now - drawn_at_ < 100 * kMillisecond) return;
-  drawn_at_ = now;
-  drawn_ = true;
-
-  const auto amount = unit_ == Unit::Bytes ? format_bytes : format_count;
-  const double rate = static_cast<double>(done) * kSecond / static_cast<double>(now - started_);
+// Shows the share that is done, the rate and the time that is left.
+void draw_bar(Clock::time_point started, const Progress& progress) {
+  const Clock::time_point now = Clock::now();
+  if (!is_time_to_draw(now)) return;
+  const auto& [label, unit, done, total] = progress;
+  const auto amount = unit == Progress::Unit::Bytes ? format_bytes : format_count;
+  const double rate =
+      static_cast<double>(done) / std::chrono::duration<double>(now - started).count();
   std::string figures = fmt::format("{}  {}/s", amount(done), amount(static_cast<uint64_t>(rate)));
   if (total >= done && done > 0) {
     constexpr size_t kCells = 20;
@@ -82,12 +93,42 @@ void ProgressBar::show(std::string_view label, uint64_t done, uint64_t total) {
   // fmt cuts by width on screen. A line that wraps could not be drawn again in place.
   const size_t width = terminal_width() - 1;
   const size_t room = width - std::min(width, figures.size() + 1);
-  write_stderr(fmt::format("\r{:.{}} {:.{}}\x1b[K", printable(label), room, figures, width - 1));
+  write_stderr(fmt::format("\r{:.{}} {:.{}}\x1b[K", printable(label), room, figures, width - 1),
+               true);
 }
 
-void ProgressBar::clear() {
-  const std::lock_guard lock(mutex_);
-  if (std::exchange(drawn_, false)) write_stderr("\r\x1b[K");
+}  // namespace
+
+void print(std::string_view line) {
+  clear_progress_bar();
+  std::fwrite(line.data(), 1, line.size(), stdout);
+  std::fputc('\n', stdout);
+}
+
+void say(std::string_view line) {
+  const std::optional<Project>& project = screen().project;
+  write_stderr(printable(project ? project->conceal(line) : std::string(line)) + "\n");
+}
+
+void notice(std::string_view line) {
+  write_stderr(fmt::format("{} {}\n", coloured("notice:", 34), printable(line)));
+}
+
+void warn(const Error& warning) { describe("warning", 33, warning); }
+void report(const Error& error) { describe("error", 31, error); }
+
+void conceal_variables_of(const Project& project) { screen().project = project; }
+
+Control with_progress_bar(std::stop_token stop) {
+  Control control{.stop = std::move(stop)};
+  if (is_terminal()) control.progress = std::bind_front(draw_bar, Clock::now());
+  return control;
+}
+
+void clear_progress_bar() { write_stderr(""); }
+
+std::string joined(std::span<const std::string> items, std::string_view separator) {
+  return fmt::to_string(fmt::join(items, separator));
 }
 
 }  // namespace varve::cli

@@ -1,17 +1,18 @@
-// Text out. Data goes to stdout; progress, warnings and errors go to stderr.
+// Text out. Data goes to stdout, while progress, warnings and errors go to stderr. All of this is
+// safe to use from several threads.
 #pragma once
 
-#include <cstdint>
-#include <mutex>
+#include <span>
+#include <stop_token>
 #include <string>
 #include <string_view>
 
-#include "base/error.h"
-#include "base/time.h"
+#include "varve/project.h"
+#include "varve/text.h"
 
 namespace varve::cli {
 
-// A line on stdout, as it is: pass users' text through printable() first.
+// Writes a line on stdout as it is, so pass users' text through printable() first.
 void print(std::string_view line);
 
 // These write a line or two on stderr, with control characters escaped.
@@ -20,28 +21,14 @@ void notice(std::string_view line);
 void warn(const Error& warning);
 void report(const Error& error);
 
-// One line on stderr that is drawn again in place. Draws nothing unless stderr is a terminal.
-// Safe to use from several threads.
-class ProgressBar {
- public:
-  enum class Unit { Bytes, Items };
+// From now on, say() shows no value that this project's settings took from the environment.
+void conceal_variables_of(const Project& project);
 
-  explicit ProgressBar(Unit unit);
-  ~ProgressBar() { clear(); }
+// Shows a call's progress as one line on stderr, if that is a terminal. The line is drawn again in
+// place, and is cleared before anything else is written.
+Control with_progress_bar(std::stop_token stop = {});
+void clear_progress_bar();
 
-  // Shows the share done, the rate and the time left. `total` is 0 when it is not known.
-  void show(std::string_view label, uint64_t done, uint64_t total);
-
-  // Call before printing anything else.
-  void clear();
-
- private:
-  Unit unit_;
-  bool enabled_;
-  std::mutex mutex_;
-  Duration started_ = steady_now();
-  Duration drawn_at_ = 0;
-  bool drawn_ = false;
-};
+std::string joined(std::span<const std::string> items, std::string_view separator = ", ");
 
 }  // namespace varve::cli

@@ -14,6 +14,7 @@ Result<User> read_user(Section section) {
   User user{.name = section.name(),
             .roles = section.texts("roles"),
             .password = section.text("password"),
+            .file = section.file(),
             .line = section.line()};
   if (section.has("password") && !user.password.starts_with("SCRAM-SHA-256$")) {
     section.reject("password", "a password is kept only as its verifier",
@@ -66,7 +67,9 @@ void check_writes(Section& section, const Grant& grant) {
 }
 
 Result<Grant> read_grant(Section section, std::span<const Table> tables) {
-  Grant grant{.role = section.required_text("role", "analysts"), .line = section.line()};
+  Grant grant{.role = section.required_text("role", "analysts"),
+              .file = section.file(),
+              .line = section.line()};
   const std::string table = section.required_text("table", "source/table");
   const size_t slash = std::min(table.find('/'), table.size());
   grant.table = {table.substr(0, slash), table.substr(std::min(slash + 1, table.size()))};

@@ -3,19 +3,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
+#include <set>
 
 #include "base/text.h"
 #include "config/replicas.h"
 #include "config/section.h"
-#include "store/local_store.h"
 
 namespace varve::config {
 namespace {
 
-Error config_error(std::string message, std::string hint, uint64_t line) {
-  return usage_error("bad-config", std::move(message), std::move(hint))
-      .at(std::string(kFileName), line);
+Error config_error(std::string message, std::string hint, const Table& table) {
+  return usage_error("bad-config", std::move(message), std::move(hint)).at(table.file, table.line);
 }
 
 store::Location read_location(Section& top, std::string_view key, const std::string& folder) {
@@ -39,22 +39,18 @@ Status check_names(const std::vector<Table>& tables) {
     if (is_new) return {};
     return fail(config_error(fmt::format("{} and {} collide: both take the name {}",
                                          holder->second->name.text(), table.name.text(), name),
-                             "keep one of them; in SQL `-` is `_` and case does not count",
-                             table.line));
+                             "keep one of them; in SQL `-` is `_` and case does not count", table));
   };
   for (const Table& table : tables) {
     const std::string schema = ascii_lower(table.name.sql_schema());
     if (is_reserved_schema(schema)) {
       return fail(config_error("the schema " + in_quotes(schema) + " is Varve's own",
-                               "give the source's folder another name", table.line));
+                               "give the source's folder another name", table));
     }
     for (const char* view : {"", "__history", "__audit", "__events"}) {
       TRY(claim(in_sql, schema + "." + ascii_lower(table.name.sql_table()) + view, table));
     }
-    TRY(claim(in_lake, table.name.text(), table));
-    for (const std::string& earlier : table.continues) {
-      TRY(claim(in_lake, table.name.source + "/" + earlier, table));
-    }
+    for (const std::string& name : table.lake_names()) TRY(claim(in_lake, name, table));
   }
   return {};
 }
@@ -63,14 +59,38 @@ Status check_references(const Config& config) {
   for (const Table& table : config.tables) {
     for (const auto& [column, target] : table.references) {
       Result<const Table*> parent = config.table(target.text());
-      if (!parent) return fail(std::move(parent).error().at(std::string(kFileName), table.line));
-      if ((*parent)->meaning.key.size() == 1) continue;
+      if (!parent) return fail(std::move(parent).error().at(table.file, table.line));
+      if ((*parent)->semantics.key.size() == 1) continue;
       return fail(config_error(fmt::format("{} refers to {}, whose key is not one column",
                                            in_quotes(column), target.text()),
-                               "a reference joins one column to a key of one column", table.line));
+                               "a reference joins one column to a key of one column", table));
     }
   }
   return {};
+}
+
+Status read_settings(const Node& document, Config& config) {
+  const std::string& folder = config.folder;
+  Section top(document);
+  top.texts("include");  // read_settings_files has already followed it.
+  config.lake = read_location(top, "lake", folder);
+  config.history = read_location(top, "history", folder);
+  check_places(config, top);
+  TRY(read_replicas(top, config));
+
+  Section tables = top.section("tables");
+  for (const std::string& name : tables.keys()) {
+    config.tables.push_back(TRY(read_table(tables.section(name))));
+  }
+  std::ranges::sort(config.tables, {}, &Table::name);
+  config.serve = TRY(read_serve(top.section("serve"), folder));
+  config.views = TRY(read_views(top.section("views"), config.tables));
+  config.openlineage = TRY(read_openlineage(top.section("openlineage"), folder));
+  config.access = TRY(read_access(top, config.tables));
+
+  TRY(top.finish());
+  TRY(check_names(config.tables));
+  return check_references(config);
 }
 
 }  // namespace
@@ -89,42 +109,35 @@ Result<const Table*> Config::table(std::string_view name) const {
                           suggest(meant, names, "name it as source/table, as in varve.toml")));
 }
 
-Result<Config> parse_config(std::string_view text, const std::string& folder) {
-  Result<Node> document = parse_toml(text);
-  if (!document) return fail(std::move(document).error().at(std::string(kFileName)));
-  Section top(*document);
-
-  Config config{.folder = folder};
-  config.lake = read_location(top, "lake", folder);
-  config.history = read_location(top, "history", folder);
-  check_places(config, top);
-  TRY(read_replicas(top, config));
-
-  Section tables = top.section("tables");
-  for (const std::string& name : tables.keys()) {
-    config.tables.push_back(TRY(read_table(tables.section(name))));
+Result<std::vector<const Table*>> Config::chosen_tables(std::span<const std::string> names) const {
+  std::set<const Table*> chosen;
+  for (const std::string& name : names) chosen.insert(TRY(table(name)));
+  for (const Table& table : tables) {
+    if (names.empty()) chosen.insert(&table);
   }
-  std::ranges::sort(config.tables, {}, &Table::name);
-  config.serve = TRY(read_serve(top.section("serve"), folder));
-  config.views = TRY(read_views(top.section("views"), config.tables));
-  config.openlineage = TRY(read_openlineage(top.section("openlineage"), folder));
-  config.access = TRY(read_access(top, config.tables));
+  return std::vector(chosen.begin(), chosen.end());
+}
 
-  TRY(top.finish());
-  TRY(check_names(config.tables));
-  TRY(check_references(config));
+const Table* Config::table_fed_by(std::string_view lake_table) const {
+  const auto found =
+      std::ranges::find_if(tables, [&](const Table& table) { return table.goes_by(lake_table); });
+  return found == tables.end() ? nullptr : &*found;
+}
+
+Result<Config> parse_config(std::vector<SettingsFile> files, const std::string& folder) {
+  Node document = TRY(join_settings(files));
+  Config config{.folder = folder, .files = std::move(files)};
+  TRY(config.variables.expand(document));
+  const Status read = read_settings(document, config);
+  if (!read) return fail(config.variables.conceal(read.error()));
   return config;
 }
 
-Result<Config> read_config(const std::string& folder) {
-  const std::string root = TRY(store::locate(folder, ".")).url;
-  const Result<std::string> text = store::open_local_store(root)->get(kFileName);
-  if (text) return parse_config(*text, root);
-  if (text.error().kind != ErrorKind::NotFound) {
-    return fail(config_error(text.error().message, text.error().hint, 0));
-  }
-  return fail(usage_error("no-config", "there is no varve.toml in " + in_quotes(root),
-                          "write one with `varve init LAKE`, or name its folder with -C"));
+Result<Config> read_config(const std::string& folder, const std::string& file) {
+  const auto path =
+      (std::filesystem::path(TRY(store::locate(folder, ".")).url) / file).lexically_normal();
+  return parse_config(TRY(read_settings_files(path.parent_path(), path.filename())),
+                      path.parent_path());
 }
 
 }  // namespace varve::config

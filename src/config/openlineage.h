@@ -11,10 +11,10 @@ namespace varve::config {
 class Section;
 
 struct OpenLineage {
-  std::string url;   // Empty: as OPENLINEAGE_URL says.
-  std::string file;  // Absolute, or empty.
+  std::string url;   // If it is empty, OPENLINEAGE_URL is used.
+  std::string file;  // It is an absolute path, or empty.
   std::string job_namespace;
-  Duration timeout = 2 * kSecond;  // For each request.
+  Duration timeout = 2 * kSecond;  // It applies to each request.
 };
 
 Result<OpenLineage> read_openlineage(Section section, const std::string& folder);

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::string_view kNameHint = R"(write it as "source/table", with no dots)";
 
-Meaning read_meaning(Section& section) {
+TableSemantics read_semantics(Section& section) {
   return {.mode = *parse_mode(section.choice("mode", {"snapshot", "changes", "append"})),
           .key = section.texts("key"),
           .time = section.text("time"),
@@ -82,64 +82,65 @@ Result<Named<TableName>> read_references(Section section) {
 // Settings may name a column by an alias; from here on it goes by its own name.
 void resolve_aliases(Table& table) {
   const auto resolve = [&](std::string& name) { name = table.resolve_alias(trim(name)); };
-  std::ranges::for_each(table.meaning.key, resolve);
-  std::ranges::for_each(table.meaning.exclude, resolve);
-  resolve(table.meaning.time);
-  resolve(table.meaning.sequence);
+  std::ranges::for_each(table.semantics.key, resolve);
+  std::ranges::for_each(table.semantics.exclude, resolve);
+  resolve(table.semantics.time);
+  resolve(table.semantics.sequence);
   resolve(table.owner_column);
   for (auto& [name, type] : table.columns) resolve(name);
 }
 
 void check_mode(const Table& table, Section& section) {
-  const Meaning& meaning = table.meaning;
+  const TableSemantics& semantics = table.semantics;
   const auto only_for = [&](std::string_view key, bool allowed, std::string_view modes) {
     if (allowed || !section.has(key)) return;
-    section.reject(key, fmt::format("'{}' has no meaning in {} mode", key, mode_name(meaning.mode)),
+    section.reject(key,
+                   fmt::format("'{}' has no meaning in {} mode", key, mode_name(semantics.mode)),
                    fmt::format("remove it, or set mode = {}", modes));
   };
-  only_for("time", meaning.mode != Mode::Snapshot, R"("changes" or "append")");
-  only_for("max_bad_records", meaning.mode != Mode::Snapshot, R"("changes" or "append")");
-  only_for("sequence", meaning.mode == Mode::Changes, R"("changes")");
-  only_for("deleted", meaning.mode == Mode::Changes, R"("changes")");
-  only_for("key", meaning.mode != Mode::Append || meaning.key.empty(), R"("changes")");
-  if (meaning.mode != Mode::Append && meaning.key.empty()) {
+  only_for("time", semantics.mode != Mode::Snapshot, R"("changes" or "append")");
+  only_for("max_bad_records", semantics.mode != Mode::Snapshot, R"("changes" or "append")");
+  only_for("sequence", semantics.mode == Mode::Changes, R"("changes")");
+  only_for("deleted", semantics.mode == Mode::Changes, R"("changes")");
+  only_for("key", semantics.mode != Mode::Append || semantics.key.empty(), R"("changes")");
+  if (semantics.mode != Mode::Append && semantics.key.empty()) {
     section.reject("key", in_quotes(table.name.text()) + " has no key",
                    R"(add key = ["column"], or mode = "append" for a log that has none)");
   }
-  if (!meaning.sequence.empty() && meaning.time.empty()) {
+  if (!semantics.sequence.empty() && semantics.time.empty()) {
     section.reject("sequence", "'sequence' breaks ties in 'time', which is not set",
                    R"(add time = "column")");
   }
-  if (meaning.timed_deliveries && table.parts > 1) {
+  if (semantics.timed_deliveries && table.parts > 1) {
     section.reject("parts", "each time specifier is its own delivery, so none has several parts",
                    "remove 'parts' or 'valid_time'");
   }
 }
 
 void check_columns(const Table& table, Section& section) {
-  const Meaning& meaning = table.meaning;
+  const TableSemantics& semantics = table.semantics;
   const auto check_kept = [&](std::string_view key, const std::string& column) {
-    if (!std::ranges::contains(meaning.exclude, fold_name(column), fold_name)) return;
+    if (!std::ranges::contains(semantics.exclude, fold_name(column), fold_name)) return;
     section.reject(key, fmt::format("'{}' needs {}, which is excluded", key, in_quotes(column)),
                    "take it out of 'exclude'");
   };
   std::set<std::string> key_columns;
-  for (const std::string& column : meaning.key) {
+  for (const std::string& column : semantics.key) {
     check_kept("key", column);
     if (!column.empty() && key_columns.insert(fold_name(column)).second) continue;
     section.reject("key", "the key has a column that is empty or repeated", "name each one once");
   }
   for (const auto& [key, column] :
-       {std::pair("time", meaning.time), {"sequence", meaning.sequence}}) {
+       {std::pair("time", semantics.time), {"sequence", semantics.sequence}}) {
     if (column.empty()) continue;
     check_kept(key, column);
     if (table.declared_type(column)) continue;
     section.reject(key, fmt::format("the {} column {} has no type", key, in_quotes(column)),
                    "declare it under the table's 'columns'");
   }
-  if (meaning.mode == Mode::Changes && meaning.time.empty())
+  if (semantics.mode == Mode::Changes && semantics.time.empty())
     check_kept("mode", std::string(origin::kTime));
-  const auto time = table.declared_type(meaning.time);
+  const auto time = table.declared_type(semantics.time);
   if (time && time->kind != Type::Date && time->kind != Type::Timestamp) {
     section.reject("time", fmt::format("the time column is {}", time->name()),
                    "declare it as date or timestamp");
@@ -164,7 +165,7 @@ void check_others(const Table& table, Section& section) {
 }  // namespace
 
 Result<Table> read_table(Section section) {
-  Table table{.line = section.line(), .meaning = read_meaning(section)};
+  Table table{.file = section.file(), .line = section.line(), .semantics = read_semantics(section)};
   if (const auto name = TableName::parse(section.name())) {
     table.name = *name;
   } else {

@@ -31,6 +31,7 @@ Result<store::Location> read_replica(Section section, const Config& config) {
 
 bool overlaps_own_places(const Config& config, const store::Location& place) {
   const auto overlaps = [&](const store::Location& own) {
+    if (own.url.empty()) return false;  // Its own fault is the one to report.
     const std::string a = own.url + '/', b = place.url + '/';
     return own.endpoint == place.endpoint && (a.starts_with(b) || b.starts_with(a));
   };

@@ -5,18 +5,12 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "config/config.h"
 
 namespace varve::config {
 
-const Node* Section::child(std::string_view key) const {
-  const auto found = std::ranges::find(node_->children, key, &Node::key);
-  return found == node_->children.end() ? nullptr : &*found;
-}
-
 const Node* Section::take(std::string_view key, Node::Kind kind, std::string_view wanted) {
   asked_.emplace_back(key);
-  const Node* node = child(key);
+  const Node* node = node_->child(key);
   if (node == nullptr || node->kind == kind) return node;
   if (kind == Node::Fraction && node->kind == Node::Integer) return node;
   reject(key, in_quotes(key) + " has the wrong kind of value", fmt::format("give {}", wanted));
@@ -123,9 +117,9 @@ std::vector<Section> Section::sections(std::string_view key) {
 
 void Section::reject(std::string_view key, std::string message, std::string hint) {
   if (!fault_) return;
-  const Node* node = child(key);
-  fault_ = fail(usage_error("bad-config", std::move(message), std::move(hint))
-                    .at(std::string(kFileName), node != nullptr ? node->line : line()));
+  const Node& node = has(key) ? *node_->child(key) : *node_;
+  fault_ =
+      fail(usage_error("bad-config", std::move(message), std::move(hint)).at(node.file, node.line));
 }
 
 Status Section::finish() const {
@@ -133,7 +127,7 @@ Status Section::finish() const {
     if (std::ranges::contains(asked_, node.key)) continue;
     return fail(usage_error("unknown-key", "unknown key " + in_quotes(node.key),
                             suggest(node.key, asked_, "the keys here are: " + join(asked_)))
-                    .at(std::string(kFileName), node.line));
+                    .at(node.file, node.line));
   }
   return fault_;
 }

@@ -18,10 +18,11 @@ class Section {
   explicit Section(const Node& node) : node_(&node) {}
 
   [[nodiscard]] const std::string& name() const { return node_->key; }
+  [[nodiscard]] const std::string& file() const { return node_->file; }
   [[nodiscard]] uint64_t line() const { return node_->line; }
-  [[nodiscard]] bool has(std::string_view key) const { return child(key) != nullptr; }
+  [[nodiscard]] bool has(std::string_view key) const { return node_->child(key) != nullptr; }
 
-  // For a section whose keys the user chooses.
+  // Returns the keys that are present, for a section whose keys the user chooses.
   [[nodiscard]] std::vector<std::string> keys() const;
 
   std::string text(std::string_view key);
@@ -30,21 +31,21 @@ class Section {
   std::string choice(std::string_view key, const std::vector<std::string>& default_first);
   bool flag(std::string_view key, bool otherwise);
   uint64_t count(std::string_view key, uint64_t otherwise);
-  double share(std::string_view key, double otherwise);  // From 0 to 1.
+  double share(std::string_view key, double otherwise);  // The value must be from 0 to 1.
   std::optional<Duration> duration(std::string_view key);
 
-  // Each has its own finish().
+  // These return a nested table, or the tables written as [[key]]. The caller must call finish() on
+  // each.
   Section section(std::string_view key);
-  std::vector<Section> sections(std::string_view key);  // [[key]]
+  std::vector<Section> sections(std::string_view key);
 
   // Records a fault at the key's line, or the section's if the key is absent.
   void reject(std::string_view key, std::string message, std::string hint);
 
-  // An unknown key, or else the first fault.
+  // Fails if the table has a key that was never asked for, or else with the first fault recorded.
   [[nodiscard]] Status finish() const;
 
  private:
-  [[nodiscard]] const Node* child(std::string_view key) const;
   const Node* take(std::string_view key, Node::Kind kind, std::string_view wanted);
 
   const Node* node_;

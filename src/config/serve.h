@@ -14,9 +14,10 @@ namespace varve::config {
 class Section;
 
 struct Serve {
-  std::string tls_cert;  // PEM files, as absolute paths. Both or neither.
+  // These two are the absolute paths of PEM files. Either both are set or neither is.
+  std::string tls_cert;
   std::string tls_key;
-  bool require_tls = false;  // On loopback too.
+  bool require_tls = false;  // If it is set, even loopback connections must use TLS.
 
   uint64_t max_connections = 200;
   uint64_t max_user_connections = 100;
@@ -35,7 +36,7 @@ struct Serve {
 
 Result<Serve> read_serve(Section section, const std::string& folder);
 
-// "99.9%" or "99.9" as a share, which must be above 0 and at most 1.
+// Reads "99.9%" or "99.9" as a share, which must be above 0 and at most 1.
 std::optional<double> parse_percentage(std::string_view text);
 
 }  // namespace varve::config

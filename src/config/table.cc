@@ -12,7 +12,8 @@ namespace {
 
 constexpr std::array<std::string_view, 3> kModes = {"snapshot", "changes", "append"};
 
-// A dot ends the table's name in a file's, and the schema's in SQL.
+// A name may have no dot, since a dot ends the table's name in a file name, and the schema's in
+// SQL.
 bool is_name(std::string_view name) {
   return !name.empty() && name.find_first_of("./\\") == name.npos && printable(name) == name;
 }
@@ -67,8 +68,8 @@ std::string Table::resolve_alias(std::string_view column) const {
 
 bool Table::mentions(std::string_view column) const {
   const std::string folded = fold_name(column);
-  return declared_type(column) || std::ranges::contains(meaning.key, folded, fold_name) ||
-         std::ranges::contains(meaning.exclude, folded, fold_name);
+  return declared_type(column) || std::ranges::contains(semantics.key, folded, fold_name) ||
+         std::ranges::contains(semantics.exclude, folded, fold_name);
 }
 
 std::optional<Type> Table::declared_type(std::string_view column) const {
@@ -85,13 +86,13 @@ std::string Table::load_options() const {
   const auto set = [&]<class T>(const char* key, const T& value, const T& usual = {}) {
     if (value != usual) json[key] = value;
   };
-  json["mode"] = mode_name(meaning.mode);
-  set("key", meaning.key);
-  set("time", meaning.time);
-  set("sequence", meaning.sequence);
-  set("deleted", meaning.deleted);
-  set("exclude", meaning.exclude);
-  if (meaning.timed_deliveries) json["valid_time"] = "timestamp";
+  json["mode"] = mode_name(semantics.mode);
+  set("key", semantics.key);
+  set("time", semantics.time);
+  set("sequence", semantics.sequence);
+  set("deleted", semantics.deleted);
+  set("exclude", semantics.exclude);
+  if (semantics.timed_deliveries) json["valid_time"] = "timestamp";
   for (const auto& [column, type] : columns) json["columns"][column] = type.name();
   for (const auto& [column, others] : aliases) json["aliases"][column] = others;
   set("continues", continues);
@@ -111,6 +112,21 @@ std::string Table::load_options() const {
   set("null_values", null_values);
   set("title_rows", title_rows);
   return json_text(json);
+}
+
+std::vector<std::string> Table::lake_names() const {
+  std::vector<std::string> names = {name.text()};
+  for (const TableName& earlier : earlier_names()) names.push_back(earlier.text());
+  return names;
+}
+
+std::vector<std::string> Table::spellings(std::string_view column) const {
+  std::vector<std::string> names = {fold_name(column)};
+  for (const auto& [own, others] : aliases) {
+    if (fold_name(own) != names.front()) continue;
+    for (const std::string& other : others) names.push_back(fold_name(other));
+  }
+  return names;
 }
 
 }  // namespace varve::config

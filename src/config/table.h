@@ -20,18 +20,18 @@ struct TableName {
   std::string source;
   std::string table;
 
-  // "source/table". Nothing unless both are names that the lake's files can carry.
+  // Reads "source/table". It returns nothing unless both are names that the lake's files can carry.
   static std::optional<TableName> parse(std::string_view text);
   [[nodiscard]] std::string text() const { return source + "/" + table; }
 
-  // In SQL, with `_` for `-`. Not quoted.
+  // These return the names as SQL knows them, unquoted and with `_` for `-`.
   [[nodiscard]] std::string sql_schema() const;
   [[nodiscard]] std::string sql_table() const;
 
   auto operator<=>(const TableName&) const = default;
 };
 
-// Whether a schema in SQL is one of Varve's own.
+// Tells whether a schema in SQL is one of Varve's own.
 bool is_reserved_schema(std::string_view schema);
 
 enum class Mode { Snapshot, Changes, Append };
@@ -40,23 +40,24 @@ std::optional<Mode> parse_mode(std::string_view name);
 
 // The settings that, with the columns' types, say what a table's rows mean. Changing one takes a
 // rebuild. Column names are as the user spelled them; compare them with fold_name.
-struct Meaning {
+struct TableSemantics {
   Mode mode = Mode::Snapshot;
   std::vector<std::string> key;
   std::string time;
   std::string sequence;
-  std::string deleted;  // SQL.
+  std::string deleted;  // It is a SQL condition that marks a record as a deletion.
   std::vector<std::string> exclude;
-  bool timed_deliveries = false;  // valid_time = "timestamp"
+  bool timed_deliveries = false;  // It is set by valid_time = "timestamp".
 };
 
 template <class T>
-using Named = std::vector<std::pair<std::string, T>>;  // In the file's order.
+using Named = std::vector<std::pair<std::string, T>>;  // Entries keep the file's order.
 
 struct Table {
   TableName name;
-  uint64_t line = 0;  // Of its section in varve.toml.
-  Meaning meaning;
+  std::string file;  // `file` and `line` say where the table's section is in the settings.
+  uint64_t line = 0;
+  TableSemantics semantics;
   Named<Type> columns;
   Named<std::vector<std::string>> aliases;
   std::vector<std::string> continues;
@@ -67,15 +68,15 @@ struct Table {
   double max_deleted = 0.5;
   uint64_t max_bad_records = 0;
   uint64_t parts = 0;
-  std::vector<std::string> checks;  // SQL.
-  std::string skip_rows;            // SQL.
+  std::vector<std::string> checks;  // Each is a SQL condition that records must meet.
+  std::string skip_rows;            // This SQL condition chooses the records to skip.
 
-  // Whether varve.toml gives these settings. `ingest` has more lenient defaults for them than a
-  // load, because error records and the union of columns are what a dataset promises.
+  // These say whether varve.toml gives these settings. `ingest` has more lenient defaults for them
+  // than a load, because error records and the union of columns are what a dataset promises.
   bool states_max_bad_records = false;
   bool states_on_schema_change = false;
 
-  // Empty: left for each file to settle.
+  // Any of these that is empty is worked out from each file.
   std::string records;
   std::string delimiter;
   std::string encoding;
@@ -87,27 +88,33 @@ struct Table {
   std::optional<Duration> expect_every;
   std::optional<Duration> max_future;
   std::optional<Duration> retain;
-  std::vector<std::string> regions;  // Empty: anywhere.
+  std::vector<std::string> regions;  // If it is empty, the table may be stored in any region.
   std::string owner;
   std::string owner_column;
   Named<TableName> references;
 
-  // The names that it continues, with their source.
+  // Returns the names that the table continues, each with its source.
   [[nodiscard]] std::vector<TableName> earlier_names() const;
 
-  // Whether `table`, as "source/table", is its own name or one of those.
+  // Returns the table's own name and its earlier names, each as "source/table".
+  [[nodiscard]] std::vector<std::string> lake_names() const;
+
+  // Tells whether "source/table" is this table's name or one of its earlier names.
   [[nodiscard]] bool goes_by(std::string_view table) const;
 
-  // The name that a file's column goes by here: its own, or the one that it is an alias of.
+  // Returns the name that `column` is an alias of, or else `column` itself.
   [[nodiscard]] std::string resolve_alias(std::string_view column) const;
 
-  // Whether `key`, `columns` or `exclude` has this name.
+  // Returns a column's name and each of its aliases, folded.
+  [[nodiscard]] std::vector<std::string> spellings(std::string_view column) const;
+
+  // Tells whether `key`, `columns` or `exclude` has this name.
   [[nodiscard]] bool mentions(std::string_view column) const;
 
-  // Nothing for a column that is not declared, which is text.
+  // Returns nothing for a column that is not declared. Such a column is text.
   [[nodiscard]] std::optional<Type> declared_type(std::string_view column) const;
 
-  // The settings that shape what is loaded and differ from the defaults, as a JSON object.
+  // Returns the settings that affect what is loaded and differ from the defaults, as a JSON object.
   [[nodiscard]] std::string load_options() const;
 };
 

@@ -1,18 +1,21 @@
 #include "config/toml.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #define TOML_EXCEPTIONS 0
 #define TOML_ENABLE_FORMATTERS 0
 #include <toml++/toml.h>
 
+#include "base/text.h"
+
 namespace varve::config {
 namespace {
 
-Node convert(const toml::node& source, std::string_view key) {
-  Node node{.kind = Node::Other, .key = std::string(key), .line = source.source().begin.line};
+Node convert(const toml::node& source, std::string_view key, const std::string& file) {
+  Node node{.kind = Node::Other,
+            .key = std::string(key),
+            .file = file,
+            .line = source.source().begin.line};
   if (const auto* text = source.as_string()) {
     node.kind = Node::Text;
     node.text = text->get();
@@ -28,39 +31,44 @@ Node convert(const toml::node& source, std::string_view key) {
     node.integer = boolean->get() ? 1 : 0;
   } else if (const auto* list = source.as_array()) {
     node.kind = Node::List;
-    for (const toml::node& item : *list) node.children.push_back(convert(item, key));
+    for (const toml::node& item : *list) node.children.push_back(convert(item, key, file));
   } else if (const auto* table = source.as_table()) {
     node.kind = Node::Table;
     std::vector<const toml::key*> keys;
     for (const auto& [name, value] : *table) keys.push_back(&name);
     std::ranges::sort(keys, [](auto* a, auto* b) { return a->source().begin < b->source().begin; });
-    for (const toml::key* name : keys) node.children.push_back(convert(*table->get(*name), *name));
+    for (const toml::key* name : keys)
+      node.children.push_back(convert(*table->get(*name), *name, file));
   }
   return node;
 }
 
 }  // namespace
 
-Result<Node> parse_toml(std::string_view text) {
+const Node* Node::child(std::string_view key) const {
+  const auto found = std::ranges::find(children, key, &Node::key);
+  return found == children.end() ? nullptr : &*found;
+}
+
+Node* Node::child(std::string_view key) {
+  return const_cast<Node*>(std::as_const(*this).child(key));
+}
+
+Result<Node> parse_toml(std::string_view text, const std::string& file) {
   const toml::parse_result parsed = toml::parse(text);
-  if (parsed) return convert(parsed.table(), "");
+  if (parsed) return convert(parsed.table(), "", file);
   return fail(usage_error("bad-config", std::string(parsed.error().description()),
                           "mend the TOML there; text goes in double quotes")
-                  .at("", parsed.error().source().begin.line));
+                  .at(file, parsed.error().source().begin.line));
 }
 
 std::string toml_string(std::string_view text) {
-  std::string quoted = "\"";
-  for (const char c : text) {
-    if (c == '"' || c == '\\') {
-      quoted += {'\\', c};
-    } else if (static_cast<uint8_t>(c) < 0x20 || c == 0x7F) {
-      quoted += fmt::format("\\u{:04x}", static_cast<int>(c));
-    } else {
-      quoted += c;
-    }
-  }
-  return quoted + '"';
+  std::string quoted;
+  append_json_string(text, quoted);
+  // DEL is the one character that JSON leaves bare and TOML does not.
+  for (size_t at = 0; (at = quoted.find('\x7F', at)) != quoted.npos;)
+    quoted.replace(at, 1, "\\u007f");
+  return quoted;
 }
 
 }  // namespace varve::config

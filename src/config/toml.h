@@ -14,17 +14,23 @@ struct Node {
   enum Kind { Text, Integer, Fraction, Boolean, List, Table, Other };
 
   Kind kind = Table;
-  std::string key;  // In the table that holds it.
+  std::string key;   // It is the node's key in the table that holds it.
+  std::string file;  // It names the settings file that the node is in.
   uint64_t line = 0;
   std::string text;
-  int64_t integer = 0;         // Booleans too.
-  double number = 0;           // Integers too.
-  std::vector<Node> children;  // In the file's order.
+  int64_t integer = 0;         // It also holds a boolean's value.
+  double number = 0;           // It also holds an integer's value.
+  std::vector<Node> children;  // They are in the file's order.
+
+  // Returns null if this table has no such key.
+  [[nodiscard]] const Node* child(std::string_view key) const;
+  [[nodiscard]] Node* child(std::string_view key);
 };
 
-Result<Node> parse_toml(std::string_view text);
+// `file` is the name that the nodes, and an error, have as their place.
+Result<Node> parse_toml(std::string_view text, const std::string& file);
 
-// A string as TOML writes it, quotes included.
+// Returns a string as TOML writes it, quotes included.
 std::string toml_string(std::string_view text);
 
 }  // namespace varve::config

@@ -9,7 +9,8 @@
 namespace varve::config {
 namespace {
 
-using Holders = std::map<std::string, std::string>;  // From a name in SQL to the one in varve.toml.
+// It maps a name in SQL to the one in varve.toml.
+using Holders = std::map<std::string, std::string>;
 
 std::string sql_name(const TableName& name) {
   return ascii_lower(name.sql_schema() + "." + name.sql_table());
@@ -27,7 +28,9 @@ void claim(const TableName& name, Holders& holders, Section& section) {
 }
 
 Result<View> read_view(Section section, Holders& holders) {
-  View view{.line = section.line(), .sql = section.required_text("sql", "SELECT ...")};
+  View view{.file = section.file(),
+            .line = section.line(),
+            .sql = section.required_text("sql", "SELECT ...")};
   if (const auto name = TableName::parse(section.name())) {
     view.name = *name;
     claim(view.name, holders, section);

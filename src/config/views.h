@@ -12,11 +12,13 @@ namespace varve::config {
 
 struct View {
   TableName name;
-  uint64_t line = 0;  // Of its section.
-  std::string sql;    // Checked when it is used, since its tables' columns come from the lake.
+  std::string file;  // `file` and `line` say where the view's section is in the settings.
+  uint64_t line = 0;
+  std::string sql;  // It is checked when it is used, since its tables' columns come from the lake.
 };
 
-// In order of name. Refuses a name that a table, another view or Varve itself has in SQL.
+// Returns the views in order of name. It refuses a name that a table, another view or Varve itself
+// has in SQL.
 Result<std::vector<View>> read_views(Section section, std::span<const Table> tables);
 
 }  // namespace varve::config

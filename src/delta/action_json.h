@@ -8,10 +8,10 @@
 
 namespace varve::delta {
 
-// The actions of the commit that follows `before`, with `commitInfo` first.
+// Returns the actions of the commit that follows `before`, with `commitInfo` first.
 std::vector<Json> actions_of(const Commit& commit, const Snapshot& before);
 
-// Passes over the kinds of action that a reader at protocol 1 need not know.
+// Adds an action to `commit`. It ignores the kinds that a reader at protocol 1 need not know.
 Status add_action(const Json& action, Commit& commit);
 
 }  // namespace varve::delta

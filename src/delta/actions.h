@@ -31,7 +31,7 @@ struct Metadata {
 };
 
 struct DataFile {
-  std::string path;  // A key under the table's folder, not URI-encoded.
+  std::string path;  // It is a key under the table's folder, not URI-encoded.
   Properties partition;
   uint64_t size = 0;
   uint64_t rows = 0;
@@ -41,13 +41,14 @@ struct DataFile {
 
 // What one commit does.
 struct Change {
-  std::string operation;  // For people who read the log.
+  std::string operation;  // It is only for people who read the log.
   Instant time = 0;
   std::optional<Metadata> metadata;  // The first commit must have it.
   std::vector<DataFile> added;
-  std::vector<std::string> removed;         // Paths.
-  std::map<std::string, int64_t> counters;  // `txn` actions: application id to version.
-  bool changes_data = true;                 // False when rows are only rearranged.
+  std::vector<std::string> removed;  // It holds the paths of the removed files.
+  // These become `txn` actions, which map an application id to a version.
+  std::map<std::string, int64_t> counters;
+  bool changes_data = true;  // It is false when rows are only rearranged.
 
   // From this commit on the table has a writer feature that only Varve knows, so that other engines
   // read it and refuse to write to it. A table without it is reader 1, writer 2.
@@ -56,8 +57,8 @@ struct Change {
 
 // A table as of one commit.
 struct Snapshot {
-  int64_t version = -1;  // -1 before the first commit.
-  std::string token;     // That commit's own.
+  int64_t version = -1;  // It is -1 before the first commit.
+  std::string token;     // It is the token of the commit at `version`.
   Metadata metadata;
   std::vector<DataFile> files;
   std::map<std::string, int64_t> counters;

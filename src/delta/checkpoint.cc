@@ -1,5 +1,5 @@
-// Uses Parquet's column interface: for a few dozen rows, Arrow's arrays cost more to start than
-// the whole file costs to read.
+// This file uses Parquet's column interface: for a few dozen rows, Arrow's arrays cost more to
+// start than the whole file costs to read.
 #include "delta/checkpoint.h"
 
 #include <arrow/io/memory.h>
@@ -74,8 +74,8 @@ struct Leaf {
     members.resize(members.size() - 2);
   }
 
-  std::vector<std::string> members;  // Down to the scalar, the map or the list.
-  int16_t present;                   // The definition level of a value.
+  std::vector<std::string> members;  // It is the path down to the scalar, the map or the list.
+  int16_t present;                   // It is the definition level of a value that is present.
   Role role = Scalar;
 };
 

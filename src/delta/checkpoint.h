@@ -16,7 +16,7 @@ struct Checkpoint {
 
 Result<Checkpoint> make_checkpoint(const Snapshot& snapshot);
 
-// The snapshot has no token: only its commit holds that.
+// The snapshot that it returns has no token, because only the commit's own file holds that.
 Result<Snapshot> parse_checkpoint(std::string_view bytes, int64_t version);
 
 }  // namespace varve::delta

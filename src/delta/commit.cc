@@ -18,7 +18,7 @@ Status add_line(std::string_view line, Commit& commit) {
   return add_action(TRY(parse_json(line)), commit);
 }
 
-// Without it, a commit that has lost a line or had a digit changed would still read well.
+// Without this hash, a commit that has lost a line or had a digit changed would still parse.
 std::string hash_of(const Commit& commit, std::string_view later_lines) {
   return hash128(later_lines, hash64(commit.token + commit.parent)).hex();
 }

@@ -10,13 +10,15 @@
 namespace varve::delta {
 
 struct Commit {
-  std::string token;   // Empty if another program wrote it.
-  std::string parent;  // The token of the commit before.
+  std::string token;   // It is empty if another program wrote the commit.
+  std::string parent;  // It is the token of the previous commit.
   Change change;
-  std::string hash;  // As read: of the tokens and the other lines. Empty if it has none.
+  // It is the hash of the tokens and the other lines, as read from the file. It is empty if the
+  // file has none.
+  std::string hash;
 };
 
-// The commit that follows `before`, one action a line.
+// Returns the text of the commit that follows `before`, with one action on each line.
 std::string commit_text(const Commit& commit, const Snapshot& before);
 
 // Fails for broken text, and for a protocol that Varve does not implement.

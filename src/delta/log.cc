@@ -17,7 +17,7 @@ constexpr size_t kDigits = 20;
 constexpr const char* kTokenTag = "varve.token";
 constexpr const char* kHashTag = "varve.hash";
 
-// What `_last_checkpoint` says. Another program's has a version alone.
+// What `_last_checkpoint` says. One that another program wrote has only a version.
 struct Pointer {
   int64_t version;
   std::string token;
@@ -105,7 +105,7 @@ Status Log::catch_up(Snapshot& snapshot) const {
       commits[i] = TRY(read(first + static_cast<int64_t>(i)));
       return {};
     };
-    TRY(parallel_for(commits.size(), fetch, store_->concurrency()));
+    TRY(parallel_io(commits.size(), fetch, store_->concurrency()));
     for (const Commit& commit : commits) {
       if (!commit.token.empty() && commit.parent != snapshot.token) {
         return fail(damaged("the commit does not follow from the one before it",
@@ -192,8 +192,8 @@ Status Log::skip_to_checkpoint(Snapshot& snapshot) const {
   Result<Snapshot> found = read_checkpoint();
   if (!found) return found.error().kind == ErrorKind::Data ? Status() : fail(found.error());
   if (found->version < 0) return {};
-  // Another program's checkpoint hides who changed the files, so it serves only without the
-  // commits.
+  // Another program's checkpoint hides who changed the files, so it is used only if the commits are
+  // gone.
   if (found->token.empty() && TRY(store_->get_if_present(key(0)))) return {};
 
   const std::string token = TRY(read(found->version)).token;

@@ -12,46 +12,48 @@ namespace varve::delta {
 
 inline constexpr std::string_view kLogFolder = "_delta_log/";
 inline constexpr std::string_view kPendingFolder = "_pending/";
-inline constexpr int64_t kCheckpointEvery = 10;  // Commits.
+inline constexpr int64_t kCheckpointEvery = 10;  // A checkpoint is written after this many commits.
 
 class Log {
  public:
-  // `folder` is the table's, in the store: empty, or ending in `/`.
+  // `folder` is the table's folder in the store. It must be empty or end in `/`.
   Log(store::ObjectStore& store, std::string folder) : store_(&store), folder_(std::move(folder)) {}
 
-  // The latest commit; version -1 if there is none. A gap or a broken commit is an error.
+  // Returns the table as of its latest commit, or version -1 if it has none. A gap or a broken
+  // commit is an error.
   [[nodiscard]] Result<Snapshot> latest() const;
 
-  // Moves `snapshot` on to the latest commit. Cheap when there is nothing new.
+  // Moves `snapshot` on to the latest commit. It is cheap when there is nothing new.
   [[nodiscard]] Status catch_up(Snapshot& snapshot) const;
 
-  // Writes the commit after `snapshot`, and moves `snapshot` on to it. Conflict if another writer
-  // took that version. When a write's outcome is unknown it is read back; only if that fails too
-  // is the error Unknown.
+  // Writes the commit after `snapshot`, and moves `snapshot` on to it. It fails with Conflict if
+  // another writer took that version. When a write's outcome is unknown it is read back; only if
+  // that fails too is the error Unknown.
   [[nodiscard]] Status commit(Snapshot& snapshot, const Change& change) const;
 
-  // The highest version that has a file, looking no further back than `known`.
+  // Returns the highest version that has a file, looking no further back than `known`.
   [[nodiscard]] Result<int64_t> last_version(int64_t known = -1) const;
 
-  // One commit, which must be there.
+  // Reads one commit, and fails if it is not there.
   [[nodiscard]] Result<Commit> read(int64_t version) const;
   [[nodiscard]] Result<std::string> text(int64_t version) const;
 
-  // The key in the store of a commit's file.
+  // Returns the store's key for a commit's file.
   [[nodiscard]] std::string key(int64_t version) const;
 
-  // Where a commit that is missing from the log is looked for. A copy that must skip from one
-  // version to a much later one puts the commits here first, where no listing of the log sees them.
+  // Returns the key at which readers look for a commit that is missing from the log. A copy that
+  // must skip from one version to a much later one puts the commits here first, where no listing of
+  // the log sees them.
   [[nodiscard]] std::string pending_key(int64_t version) const;
 
-  // Writes a commit's text as it is, with the outcomes of commit().
+  // Writes a commit's text as it is. It fails in the same ways as commit().
   [[nodiscard]] Status write(int64_t version, std::string_view text) const;
 
   // Lets readers start from `snapshot`, which must be committed. commit() does this when it is due.
   [[nodiscard]] Status write_checkpoint(const Snapshot& snapshot) const;
 
-  // What the last checkpoint holds; version -1 if there is none. catch_up() passes over one that
-  // is damaged, since the commits say the same.
+  // Returns the last checkpoint's snapshot, or version -1 if there is none. catch_up() ignores a
+  // damaged checkpoint, since the commits say the same.
   [[nodiscard]] Result<Snapshot> read_checkpoint() const;
 
   // Deletes the log from its start on. Wherever this stops, what is left reads as damaged and never

@@ -28,7 +28,8 @@ class Vector {
   void push_int64(int64_t value) { push(bytes_of(value)); }
   void clear();
 
-  // The quicker way to fill a batch of known size: all NULL, then each cell that is not.
+  // These are the quicker way to fill a batch of known size: make every row NULL, then set each
+  // cell that is not.
   void assign_nulls(size_t rows);
   void set(size_t row, std::string_view cell);
 
@@ -40,10 +41,11 @@ class Vector {
     return is_null(row) ? otherwise : cell_as<int64_t>(cell(row));
   }
 
-  Buffer<int16_t> present;         // 1 or 0 for each row.
-  Buffer<char> fixed;              // A cell for each row, NULL or not, if the type has a width.
-  Buffer<std::string_view> texts;  // Likewise, if it has none.
-  Buffer<char> storage;            // What `texts` point into, after a read.
+  Buffer<int16_t> present;  // It holds 1 for each row that has a value, and 0 for NULL.
+  // If the type has a fixed width, this holds a cell for each row, even a NULL one.
+  Buffer<char> fixed;
+  Buffer<std::string_view> texts;  // If the type's width varies, this holds each row's text.
+  Buffer<char> storage;            // After a read, `texts` point into this.
 
  private:
   size_t width_;
@@ -92,10 +94,10 @@ struct ParquetColumn {
   std::string name;
   Type type;
   Pattern pattern = Unknown;
-  bool required = false;  // Never NULL, which saves writing that down for each row.
+  bool required = false;  // The column is never NULL, so the file needs no flag for each row.
 };
 
-// An empty batch.
+// Returns an empty batch with a vector for each column.
 inline std::vector<Vector> vectors_for(std::span<const ParquetColumn> columns) {
   std::vector<Vector> batch;
   batch.reserve(columns.size());
@@ -118,7 +120,8 @@ class ParquetWriter {
                 Codec codec = Codec::Snappy);
   ~ParquetWriter();
 
-  // A vector for each column, all of one size. The first batch is the sample that picks encodings.
+  // `batch` must have a vector for each column, all of one size. The first batch is the sample from
+  // which encodings are chosen.
   Status write(std::span<const Vector> batch);
   Result<WrittenFile> finish();
 
@@ -135,7 +138,7 @@ class ParquetReader {
   [[nodiscard]] size_t group_count() const;
   [[nodiscard]] size_t group_rows(size_t group) const;
 
-  // False if the statistics show that no value of this 64-bit column is `least` or more.
+  // Returns false if the statistics show that no value of this 64-bit column is `least` or more.
   [[nodiscard]] bool may_reach(size_t group, const std::string& column, int64_t least) const;
 
   // Replaces the content of `out`. A column that the file lacks is all NULL.

@@ -105,7 +105,7 @@ void read_values(Wanted wanted, Buffer<int16_t>& present, const Take& take) {
   }
 }
 
-// Moves values that were read side by side to their rows.
+// Moves the values, which were read with no gaps for NULLs, to their rows.
 template <class T>
 void spread(T* values, size_t count, const Buffer<int16_t>& present) {
   for (size_t row = present.size(); count < row--;) {

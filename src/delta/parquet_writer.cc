@@ -172,7 +172,8 @@ void write_column(parquet::ColumnWriter* column, const Vector& vector, Buffer<ch
         return parquet::ByteArray(vector.texts[row]);
       });
     default:
-      // Wide decimals are big-endian. Turning all the bytes round turns the rows round too.
+      // Wide decimals are big-endian. Reversing all the bytes at once also reverses the order of
+      // the rows.
       const std::vector<uint8_t> turned(std::make_reverse_iterator(vector.fixed.end()),
                                         std::make_reverse_iterator(vector.fixed.begin()));
       write_values<parquet::FLBAType>(column, vector, scratch, [&](size_t row) {

@@ -1,4 +1,4 @@
-// ADBC, for this room alone.
+// The ADBC handles behind Database and Connection. Only duck/ may include this.
 #pragma once
 
 #include <arrow-adbc/adbc.h>
@@ -24,7 +24,7 @@ struct Database::State {
 struct Connection::State {
   std::shared_ptr<Database::State> database;
   AdbcConnection connection{};
-  std::atomic<bool> interrupted = false;  // At some time, by interrupt().
+  std::atomic<bool> interrupted = false;  // It is set once interrupt() has been called.
 
   ~State();
 };

@@ -16,14 +16,15 @@ class Catalog {
   Catalog(const Catalog&) = delete;
   ~Catalog();
 
-  // Needs no quotes.
+  // The name needs no quotes in SQL.
   [[nodiscard]] const std::string& name() const { return name_; }
 
  private:
   Catalog(Connection connection, std::string name)
       : connection_(std::move(connection)), name_(std::move(name)) {}
 
-  Connection connection_;  // Its own, so that cancelling a query cannot stop the clean-up.
+  // The catalog has its own connection, so that cancelling a query cannot stop the clean-up.
+  Connection connection_;
   std::string name_;
 };
 

@@ -23,7 +23,7 @@ class Statement {
     return call(AdbcStatementNew, &state.connection, &statement_);
   }
 
-  // All statements but the last run at once.
+  // All statements but the last are run immediately.
   Status prepare(Connection::State& state, const std::string& sql) {
     TRY(open(state));
     return call(AdbcStatementSetSqlQuery, &statement_, sql.c_str());
@@ -37,9 +37,9 @@ class Statement {
 
 // Releases the schema.
 Result<std::vector<Field>> take_fields(ArrowSchema& schema) {
-  auto row = read_field(schema);
+  auto fields = read_fields(schema);
   schema.release(&schema);
-  return TRY(std::move(row)).children;
+  return fields;
 }
 
 class Stream final : public Rows {

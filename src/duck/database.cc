@@ -29,7 +29,8 @@ std::filesystem::path library_folder() {
 }
 
 // DuckDB makes the folder only if it spills. What spills is users' data, so it goes under one that
-// is this account's alone. Empty, for no spilling, if there can be none.
+// is this account's alone. The result is empty, which turns spilling off, if there can be no such
+// folder.
 std::string spill_folder() {
   std::error_code ignored;
   const auto own =
@@ -55,7 +56,8 @@ std::vector<std::pair<const char*, std::string>> settings(const Database::Option
   };
   if (options.memory != 0)
     settings.emplace_back("memory_limit", fmt::format("{}B", options.memory));
-  if (options.trusted) settings.emplace_back("allow_unsigned_extensions", "true");  // httpfs is.
+  // The httpfs build is unsigned.
+  if (options.trusted) settings.emplace_back("allow_unsigned_extensions", "true");
   // DuckDB 1.5 can use a join's Bloom filter before it is built, if it has pushed the filter below
   // a GROUP BY or a DISTINCT. Rows then go missing on some runs, such as a history's amendments.
   settings.emplace_back(

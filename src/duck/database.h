@@ -19,11 +19,11 @@ struct TableName {
   [[nodiscard]] std::string sql() const;
 };
 
-// A handle: copies are the same connection, and keep its database open. For one thread at a time,
-// but for interrupt().
+// Copies of a Connection share one connection, and keep its database open. Only one thread at a
+// time may use it, except to call interrupt().
 //
-// Failures are usage errors with the code bad-query, whose message is DuckDB's; out-of-memory;
-// cancelled; or the storage error query-storage.
+// A failure is the usage error bad-query (with DuckDB's message), out-of-memory or cancelled, or
+// else the storage error query-storage.
 class Connection {
  public:
   // Runs any number of statements.
@@ -32,7 +32,8 @@ class Connection {
   // Streams the last statement's rows. Finish with them before the next call.
   [[nodiscard]] Result<std::unique_ptr<Rows>> query(const std::string& sql) const;
 
-  // The first cell of the result, as text; empty if that is NULL or there is none.
+  // Returns the first cell of the result as text, which is empty if the cell is NULL or there is
+  // none.
   [[nodiscard]] Result<std::string> scalar(const std::string& sql) const;
 
   // Makes a table, and copies `rows` into it. They may come from another database.
@@ -50,16 +51,17 @@ class Connection {
   std::shared_ptr<State> state_;
 };
 
-// A handle: copies are the same database. Safe to use from several threads. The time zone is UTC,
-// and no extension is ever fetched.
+// Copies of a Database share one database. It is safe to use from several threads. The time zone is
+// UTC, and no extension is ever fetched.
 class Database {
  public:
   struct Options {
-    // Otherwise it can reach no file or network, and its settings are locked.
+    // A database that is not trusted can reach no file or network, and its settings are locked.
     bool trusted = false;
-    std::string folder;   // Where a trusted one looks for files that are named by relative paths.
-    uint64_t memory = 0;  // Bytes; 0 for most of the machine's. Past it, work spills or fails.
-    size_t threads = 0;   // 0 for every core.
+    std::string folder;  // A trusted database resolves relative paths against this.
+    // Past this many bytes, work spills or fails. 0 means most of the machine's memory.
+    uint64_t memory = 0;
+    size_t threads = 0;  // 0 means every core.
 
     // Makes TRY() catch every error. Otherwise the optimiser may move a part of its expression
     // that occurs twice outside it.
@@ -71,8 +73,8 @@ class Database {
   [[nodiscard]] Result<Connection> connect() const;
 
   struct Bucket {
-    std::string url;       // s3://bucket/prefix
-    std::string endpoint;  // http[s]://host:port; empty for AWS.
+    std::string url;       // It has the form s3://bucket/prefix.
+    std::string endpoint;  // It has the form http[s]://host:port, and is empty for AWS.
     std::string region;
     std::string key_id;
     std::string secret;

@@ -11,8 +11,8 @@
 namespace varve::duck {
 namespace {
 
-// What DuckDB does not mark CONSISTENT, and the macros and keywords that stand for those. Besides
-// these, every name that starts with `current_`.
+// These are the functions that DuckDB does not mark CONSISTENT, and the macros and keywords that
+// stand for them. Every name that starts with `current_` is volatile too.
 constexpr std::string_view kVolatile[] = {"ago",
                                           "currval",
                                           "error",
@@ -50,7 +50,7 @@ bool is_volatile(const Json& function) {
   return from_today || name.starts_with("current_") || std::ranges::contains(kVolatile, name);
 }
 
-// Whether it could not end the brackets that it is put in.
+// Tells whether the expression is unable to break out of the brackets that it is put in.
 bool is_enclosed(std::string_view expression) {
   const Tokens tokens(expression);
   return tokens.size() > 0 && tokens.find(0, {";", ","}) == tokens.size();

@@ -7,14 +7,14 @@
 
 #include "base/text.h"
 #include "duck/database.h"
+#include "duck/in_memory_table.h"
 #include "duck/parse.h"
-#include "duck/sheet.h"
 #include "duck/sql.h"
 
 namespace varve::duck {
 namespace {
 
-// A Truth, as a number.
+// Returns SQL that gives the expression's Truth as a number.
 std::string truth_sql(std::string_view expression) {
   return fmt::format(
       "coalesce(TRY(CASE ({}\n) WHEN false THEN {} WHEN true THEN {} ELSE {} END), {})", expression,
@@ -47,11 +47,11 @@ class Compiled final : public Predicates {
 
   Result<std::vector<Truth>> evaluate(std::span<const std::string_view> rows) override {
     if (rows.empty() || truths_.empty()) return {};
-    Sheet sheet(columns_);
-    for (const auto row : rows) sheet.add_row(row);
+    InMemoryTable in_memory(columns_);
+    for (const auto row : rows) in_memory.add_row(row);
     const Connection connection = TRY(database_.connect());
     const TableName table{"memory", "main", fmt::format("rows_{}", ++tables_)};
-    TRY(connection.create_table(table, sheet));
+    TRY(connection.create_table(table, in_memory));
     auto truths = read_truths(connection, table);
     TRY(connection.execute("DROP TABLE " + table.sql()));
     return truths;
@@ -78,7 +78,7 @@ class Compiled final : public Predicates {
   std::atomic<uint64_t> tables_ = 0;
 };
 
-// The callers' threads are the parallelism.
+// One thread is enough, since the callers bring their own.
 Result<Database> open_database() { return Database::open({.threads = 1, .strict_try = true}); }
 
 }  // namespace
@@ -105,7 +105,7 @@ Result<std::unique_ptr<Predicates>> Predicates::compile(std::vector<std::string>
   }
   if (used.empty()) used.push_back({.id = ~ColumnId{0}});
 
-  Sheet empty(used);
+  InMemoryTable empty(used);
   const TableName table{"memory", "main", "row"};
   TRY(connection.create_table(table, empty));
   for (const auto& expression : expressions) TRY(check_boolean(connection, expression, table));

@@ -15,20 +15,23 @@ namespace varve::duck {
 
 enum class Truth : uint8_t { False, True, Null, Failed };
 
-// Each has a database of its own, with no access to files. Safe to use from several threads.
+// Each Predicates has a database of its own, with no access to files. It is safe to use from
+// several threads.
 class Predicates {
  public:
-  // The names of the columns that an expression mentions. A usage error unless it is one
-  // expression, with no subquery and nothing volatile.
+  // Returns the names of the columns that an expression mentions. It fails with a usage error
+  // unless that is one expression, with no subquery and nothing volatile.
   static Result<std::vector<std::string>> columns_in(std::string_view expression);
 
-  // A usage error unless each expression is boolean over `columns`, matched without case.
+  // Fails with a usage error unless each expression is boolean over `columns`, matched without
+  // case.
   static Result<std::unique_ptr<Predicates>> compile(std::vector<std::string> expressions,
                                                      std::vector<Column> columns);
   virtual ~Predicates() = default;
 
-  // For each row (base/row.h), the truth of each expression: that of expression e for row r is at
-  // r * expressions + e. One that raises an error for a row, as a cast can, is Failed for it alone.
+  // Returns the truth of each expression for each row (base/row.h). That of expression e for row r
+  // is at r * expressions + e. An expression that raises an error for a row, as a cast can, is
+  // Failed for that row alone.
   virtual Result<std::vector<Truth>> evaluate(std::span<const std::string_view> rows) = 0;
 };
 

@@ -19,9 +19,9 @@ namespace varve::duck {
 enum class Kind : uint8_t {
   Null,
   Boolean,
-  Integer,  // Of `width` 1, 2, 4, 8 or 16.
+  Integer,  // Its `width` is 1, 2, 4, 8 or 16.
   Unsigned,
-  Real,  // Of `width` 4 or 8.
+  Real,  // Its `width` is 4 or 8.
   Decimal,
   Text,
   Json,
@@ -33,29 +33,30 @@ enum class Kind : uint8_t {
   Timestamp,
   TimestampTz,
   Interval,
-  List,    // One child.
-  Struct,  // A child for each member.
-  Map,     // One child: a struct of key and value.
+  List,    // It has one child.
+  Struct,  // It has a child for each member.
+  Map,     // It has one child, which is a struct of key and value.
   Bits,
   Bignum,
-  Choice,  // An enum or a union. Value sees through it to what was chosen.
+  Choice,  // It is an enum or a union. Value sees through it to what was chosen.
 };
 
 struct Field {
   std::string name;
   Kind kind = Kind::Null;
-  int width = 0;  // Of a value in bytes, where that is fixed; of an offset otherwise.
+  // It is the size in bytes of a value, where that is fixed, and otherwise of an offset.
+  int width = 0;
   int precision = 0;
   int scale = 0;
   std::vector<Field> children;
 
-  // As Arrow describes it.
+  // These two describe the type as Arrow does.
   std::string format;
   std::string metadata;
 
   [[nodiscard]] bool is_number() const { return kind >= Kind::Integer && kind <= Kind::Decimal; }
 
-  // As DuckDB spells it, such as DECIMAL(12,4). An enum is VARCHAR.
+  // Returns the type as DuckDB spells it, such as DECIMAL(12,4). An enum is VARCHAR.
   [[nodiscard]] std::string type_name() const;
 };
 
@@ -65,8 +66,8 @@ struct Interval {
   int64_t microseconds;
 };
 
-// One cell. A view: valid while its Batch and Rows are. Only is_null(), text() and json() may be
-// called on a NULL.
+// A view of one cell, which is valid as long as its Batch and Rows are. Only is_null(), text() and
+// json() may be called on a NULL.
 class Value {
  public:
   Value(const Field& field, const ArrowArray& array, int64_t row);
@@ -76,24 +77,25 @@ class Value {
 
   [[nodiscard]] bool boolean() const;
 
-  // An Integer, Unsigned or unscaled Decimal; a Date in days since 1970; a Time or either
-  // timestamp in microseconds.
+  // Returns an Integer, an Unsigned or an unscaled Decimal as it is, a Date in days since 1970, and
+  // a Time or either timestamp in microseconds.
   [[nodiscard]] Int128 wide_integer() const;
   [[nodiscard]] int64_t integer() const { return static_cast<int64_t>(wide_integer()); }
 
-  // For a Date or either timestamp: 1 for infinity, -1 for -infinity, and otherwise 0.
+  // For a Date or either timestamp, returns 1 for infinity, -1 for -infinity, and otherwise 0.
   [[nodiscard]] int infinity() const;
 
   [[nodiscard]] double real() const;
   [[nodiscard]] Interval interval() const;
 
-  // Text, Json, Blob or Uuid.
+  // The value must be Text, Json, Blob or Uuid.
   [[nodiscard]] std::string_view bytes() const;
 
-  // The items of a List, the entries of a Map, or the members of a Struct.
+  // Returns the items of a List, the entries of a Map, or the members of a Struct.
   [[nodiscard]] std::vector<Value> items() const;
 
-  // Exact, and spelled as DuckDB and PostgreSQL read it. Nested values are JSON; NULL is empty.
+  // Returns the exact value, spelled as DuckDB and PostgreSQL read it. Nested values are JSON, and
+  // NULL is empty.
   [[nodiscard]] std::string text() const;
 
   // Numbers keep all their digits; times are ISO 8601; NaN and the infinities are strings.
@@ -109,7 +111,7 @@ class Value {
   int64_t index_;
 };
 
-// `text` as a JSON string.
+// Returns `text` as a JSON string.
 std::string json_string(std::string_view text);
 
 class Batch {
@@ -120,7 +122,7 @@ class Batch {
   [[nodiscard]] size_t size() const;
   [[nodiscard]] Value at(size_t row, size_t column) const;
 
-  // Hands the array on.
+  // Passes ownership of the array to the caller.
   void move_to(ArrowArray& array) &&;
 
  private:
@@ -138,13 +140,15 @@ class Rows {
 
   [[nodiscard]] virtual const std::vector<Field>& fields() const = 0;
 
-  // Nothing at the end. A query can fail after some of its rows have come.
+  // Returns the next batch, or nothing at the end. A query can fail after some of its rows have
+  // come.
   virtual Result<std::optional<Batch>> next() = 0;
 
-  // Reads to the end.
+  // Calls `take` for each remaining row.
   Status for_each(const std::function<Status(const Batch&, size_t row)>& take);
 
-  // All that is left, as Value::text() gives it. For small results.
+  // Returns all remaining rows, with each cell as Value::text() gives it. Use it only for small
+  // results.
   Result<std::vector<std::vector<std::optional<std::string>>>> texts();
 };
 

@@ -8,14 +8,14 @@
 namespace varve::duck {
 namespace {
 
-struct Layout {
+struct ArrowFormat {
   std::string_view mark;
   Kind kind;
   int width;
 };
 
-// By how the format starts.
-constexpr Layout kFormats[] = {
+// An entry matches any format that starts with its text.
+constexpr ArrowFormat kFormats[] = {
     {"n", Kind::Null, 0},       {"b", Kind::Boolean, 0},     {"c", Kind::Integer, 1},
     {"s", Kind::Integer, 2},    {"i", Kind::Integer, 4},     {"l", Kind::Integer, 8},
     {"C", Kind::Unsigned, 1},   {"S", Kind::Unsigned, 2},    {"I", Kind::Unsigned, 4},
@@ -28,14 +28,14 @@ constexpr Layout kFormats[] = {
     {"+m", Kind::Map, 4},       {"+us", Kind::Choice, 0},
 };
 
-// By what the metadata names.
+// An entry matches if the field's metadata has its name.
 constexpr std::pair<std::string_view, Kind> kExtensions[] = {
     {"arrow.bool8", Kind::Boolean}, {"arrow.json", Kind::Json},       {"arrow.uuid", Kind::Uuid},
     {"\"hugeint\"", Kind::Integer}, {"\"uhugeint\"", Kind::Unsigned}, {"\"time_tz\"", Kind::TimeTz},
     {"\"bit\"", Kind::Bits},        {"\"bignum\"", Kind::Bignum},
 };
 
-// A count of pairs, then each key and value after its size.
+// Arrow's metadata is a count of pairs, and then each key and value after its size.
 std::string metadata_of(const ArrowSchema& schema) {
   if (schema.metadata == nullptr) return "";
   const auto number = [](const char* at) { return cell_as<int32_t>({at, sizeof(int32_t)}); };
@@ -44,7 +44,7 @@ std::string metadata_of(const ArrowSchema& schema) {
   return {schema.metadata, end};
 }
 
-// The numbers after the colon, as in "d:12,4" or "w:16".
+// Returns one of the numbers after the colon, as in "d:12,4" or "w:16".
 int format_number(std::string_view format, size_t position) {
   const auto numbers = split(format.substr(format.find(':') + 1), ',');
   return static_cast<int>(parse_integer(numbers[position]).value_or(0));
@@ -68,28 +68,41 @@ void describe_field(const Field& field, ArrowSchema& schema) {
   schema.format = field.format.c_str();
   schema.name = field.name.c_str();
   schema.metadata = field.metadata.empty() ? nullptr : field.metadata.data();
+  if (field.kind == Kind::Map) {
+    // Arrow requires that a map's entries and their keys are never null.
+    schema.children[0]->flags = 0;
+    schema.children[0]->children[0]->flags = 0;
+  }
   if (field.kind == Kind::Choice && !field.format.starts_with('+')) {
     schema.dictionary = schema.children[0];
     schema.n_children = 0;
   }
 }
 
-}  // namespace
+// DuckDB 1.5.1 describes a boolean inside a list, struct, map or union as a byte, as it does a
+// column of them, but writes it as a bit (its issue 22444).
+void mend_nested_booleans(Field& container) {
+  for (Field& child : container.children) {
+    if (child.kind == Kind::Boolean)
+      child = {.name = child.name, .kind = child.kind, .format = "b"};
+    mend_nested_booleans(child);
+  }
+}
 
 Result<Field> read_field(const ArrowSchema& schema) {
   Field field{.name = schema.name != nullptr ? schema.name : "",
               .format = schema.format,
               .metadata = metadata_of(schema)};
   const std::string_view format = field.format;
-  const auto* layout = std::ranges::find_if(
-      kFormats, [&](const Layout& one) { return format.starts_with(one.mark); });
-  if (layout == std::end(kFormats)) {
+  const auto* known = std::ranges::find_if(
+      kFormats, [&](const ArrowFormat& one) { return format.starts_with(one.mark); });
+  if (known == std::end(kFormats)) {
     return fail(usage_error("unknown-type",
                             fmt::format("cannot show the type of column {}", in_quotes(field.name)),
                             "cast it to text"));
   }
-  field.kind = layout->kind;
-  field.width = format.contains("w:") ? format_number(format, 0) : layout->width;
+  field.kind = known->kind;
+  field.width = format.contains("w:") ? format_number(format, 0) : known->width;
   if (field.kind == Kind::Timestamp && !format.ends_with(':')) field.kind = Kind::TimestampTz;
   if (field.kind == Kind::Decimal) {
     field.precision = format_number(format, 0);
@@ -106,6 +119,14 @@ Result<Field> read_field(const ArrowSchema& schema) {
     field.children.push_back(TRY(read_field(*schema.dictionary)));
   }
   return field;
+}
+
+}  // namespace
+
+Result<std::vector<Field>> read_fields(const ArrowSchema& schema) {
+  std::vector<Field> columns = TRY(read_field(schema)).children;
+  std::ranges::for_each(columns, mend_nested_booleans);
+  return columns;
 }
 
 void describe_fields(std::span<const Field> fields, ArrowSchema& schema) {

@@ -1,4 +1,4 @@
-// Fields from and to Arrow's description of them.
+// Converting a Field to and from Arrow's description of it.
 #pragma once
 
 #include <span>
@@ -9,8 +9,8 @@ struct ArrowSchema;
 
 namespace varve::duck {
 
-// A usage error for a type that Value cannot read.
-Result<Field> read_field(const ArrowSchema& schema);
+// Reads the columns of a result. It fails with a usage error for a type that Value cannot read.
+Result<std::vector<Field>> read_fields(const ArrowSchema& schema);
 
 // Fills `schema` with a struct of `fields`, which must outlive it.
 void describe_fields(std::span<const Field> fields, ArrowSchema& schema);

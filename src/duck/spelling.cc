@@ -11,12 +11,6 @@
 namespace varve::duck {
 namespace {
 
-std::string decimal_text(Int128 unscaled, int scale) {
-  std::string digits = fmt::format("{:0{}}", unscaled < 0 ? -unscaled : unscaled, scale + 1);
-  if (scale > 0) digits.insert(digits.size() - scale, ".");
-  return unscaled < 0 ? "-" + digits : digits;
-}
-
 std::string real_text(double value, int width) {
   if (std::isnan(value)) return "NaN";
   if (std::isinf(value)) return value < 0 ? "-Infinity" : "Infinity";
@@ -26,8 +20,7 @@ std::string real_text(double value, int width) {
 }
 
 std::string clock_text(Duration time) {
-  std::string text = fmt::format("{:02}:{:02}:{:02}.{:06}", time / kHour, time / kMinute % 60,
-                                 time / kSecond % 60, time % kSecond);
+  std::string text = format_time_of_day(time);
   text.erase(text.find_last_not_of('0') + 1);
   if (text.ends_with('.')) text.pop_back();
   return text;
@@ -91,10 +84,11 @@ std::string bits_text(std::string_view bytes) {
   return text.substr(static_cast<uint8_t>(bytes[0]));
 }
 
-// Three bytes of header, then big-endian digits; a negative number has every bit flipped.
+// A bignum is three bytes of header and then big-endian digits. A negative number has every bit
+// flipped.
 std::string bignum_text(std::string_view bytes) {
   const bool negative = (bytes[0] & 0x80) == 0;
-  std::string digits = "0";  // Lowest first.
+  std::string digits = "0";  // The lowest digit is first.
   for (const char c : bytes.substr(3)) {
     int carry = static_cast<uint8_t>(negative ? ~c : c);
     for (size_t i = 0; i < digits.size() || carry != 0; ++i, carry /= 10) {
@@ -147,22 +141,9 @@ std::string nested_json(const Value& value) {
 }  // namespace
 
 std::string json_string(std::string_view text) {
-  std::string json = "\"";
-  for (size_t i = 0; i < text.size(); ++i) {
-    const auto c = static_cast<uint8_t>(text[i]);
-    if (c == '"' || c == '\\') {
-      json += {'\\', text[i]};
-    } else if (c == '\n') {
-      json += "\\n";
-    } else if (c < 0x20 || c == 0x7F) {
-      json += fmt::format("\\u{:04x}", c);
-    } else if (starts_c1_control(text.substr(i))) {
-      json += fmt::format("\\u{:04x}", static_cast<uint8_t>(text[++i]));
-    } else {
-      json += text[i];
-    }
-  }
-  return json + '"';
+  std::string json;
+  append_json_string(text, json, JsonEscapes::ForTerminal);
+  return json;
 }
 
 std::string Value::text() const {

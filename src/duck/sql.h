@@ -15,11 +15,11 @@ std::string identifier(std::string_view name);
 std::string literal(std::string_view text);
 std::string timestamp(Instant time);
 
-// DuckDB's name for a declared type.
+// Returns DuckDB's name for a declared type.
 std::string type_name(Type type);
 
-// `names` as the columns of one relation can have them: none empty, and none that is another, or
-// one of `reserved`, but for case. Those that must change get a number.
+// Returns `names` made fit to be the columns of one relation. None is empty, and none equals
+// another or one of `reserved`, ignoring case. A name that must change gets a number.
 std::vector<std::string> distinct_names(std::span<const std::string> names,
                                         std::span<const std::string> reserved = {});
 

@@ -40,7 +40,7 @@ size_t block_comment_size(std::string_view rest) {
   return rest.size();
 }
 
-// Of the white space or comment that `rest` starts with.
+// Returns the size of the white space or comment that `rest` starts with.
 size_t blank_size(std::string_view rest) {
   if (rest.starts_with("--")) return std::min(rest.find_first_of("\r\n"), rest.size());
   if (rest.starts_with("/*")) return block_comment_size(rest);
@@ -73,7 +73,7 @@ size_t number_size(std::string_view rest) {
   return end;
 }
 
-// $1, $name, or a string such as $tag$text$tag$.
+// Reads $1, $name, or a string such as $tag$text$tag$.
 Token dollar_token(std::string_view rest) {
   if (rest.size() > 1 && is_digit(rest[1])) {
     return {Token::Parameter, rest.substr(0, run_end(rest, 1, is_digit))};

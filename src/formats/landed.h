@@ -11,15 +11,17 @@ namespace varve::formats {
 
 enum class Landed {
   No,
-  AsReceived,   // UTF-8, but its values are spelled as a stream or another program sent them.
-  OwnSpelling,  // UTF-8, with NULL as null, numbers as JSON numbers, and dates by ISO 8601.
+  // The record is UTF-8, and its values are spelled as a stream or another program sent them.
+  AsReceived,
+  // The record is UTF-8, with NULL as null, numbers as JSON numbers, and dates by ISO 8601.
+  OwnSpelling,
 };
 
-// Goes by the members of base/origin.h that every landed record ends with, so the end of a record
-// is enough.
+// Looks for the members of base/origin.h that every landed record ends with, so the end of a record
+// is enough to pass.
 Landed how_landed(std::string_view record);
 
-// Whether the last record of an uncompressed JSON Lines file is a landed one.
+// Tells whether the last record of an uncompressed JSON Lines file is a landed one.
 Result<bool> is_landed_file(store::ObjectReader& object);
 
 }  // namespace varve::formats

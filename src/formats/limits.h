@@ -21,7 +21,7 @@ Error record_too_large();
 Error too_many_columns();
 Error json_too_deep();
 Error empty_file();
-Error cut_off(std::string_view where);  // "the file ends <where>"
+Error cut_off(std::string_view where);  // Its message is "the file ends <where>".
 Error repeated_column(std::string_view name);
 
 }  // namespace varve::formats

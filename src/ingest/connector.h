@@ -9,10 +9,10 @@
 #include <string_view>
 #include <vector>
 
-#include "history/workspace.h"
+#include "base/parallel.h"
 #include "ingest/dataset.h"
+#include "table/workspace.h"
 #include "tasks/ledger.h"
-#include "tasks/stop.h"
 
 namespace varve::ingest {
 
@@ -25,17 +25,18 @@ struct Origin {
   std::string_view offset;
   std::string_view id;
   std::optional<Instant> time;
-  std::string_view end;  // The offset just past the record, for error records only.
+  // It is the offset just past the record, and is used only in error records.
+  std::string_view end;
 
-  // More members for the row, as JSON text such as `"_origin_op":"REMOVE"`. A handler cannot
-  // drop them.
+  // These are more members for the row, as JSON text such as `"_origin_op":"REMOVE"`. A handler
+  // cannot drop them.
   std::string_view members;
 
-  // Adds it to a row, as handlers and error records have it.
+  // Adds the origin to a row, in the form that handlers and error records get.
   void describe(Row& row) const;
 };
 
-// A bad record of a snapshot, as its task's failure.
+// Returns the error with which a bad record fails a snapshot's task.
 Error spoils_snapshot(Error why, const Origin& origin);
 
 // One attempt at one task, on one thread. A failure of any call here ends the attempt: return it.
@@ -46,39 +47,41 @@ class TaskRun {
  public:
   virtual ~TaskRun() = default;
 
-  // As it stood when the attempt began.
+  // Returns the task as it stood when the attempt began.
   [[nodiscard]] virtual const tasks::Task& task() const = 0;
 
-  // Call before the first record, if the records are those of files. Their values then land in
+  // Call this before the first record if the records come from files, so that their values land in
   // Varve's own spelling. Otherwise they land as they came, for the load to read.
   virtual void respell_with(std::shared_ptr<Speller> speller) = 0;
 
-  // Any bytes. They go to the handler if there is one. If not, a JSON object becomes a row, and
-  // anything else an error record.
+  // Adds a record, which may be any bytes. It goes to the handler if there is one. If not, a JSON
+  // object becomes a row, and anything else an error record.
   virtual Status add(std::string_view record, const Origin& origin) = 0;
 
-  // The same, but quicker, for what is known to be a valid JSON object on one line.
+  // Does what add() does, but faster. `object` must be a valid JSON object on one line.
   virtual Status add_object(std::string_view object, const Origin& origin) = 0;
 
   // Makes an error record. For a snapshot table it fails instead, since a snapshot without the
   // record would say that its row is gone.
   virtual Status reject(std::string_view record, const Origin& origin, const Error& why) = 0;
 
-  // Counts toward the task's `skipped` and `bytes`, and sets its `lag`, from the next checkpoint.
+  // These add to the task's `skipped` and `bytes`, and set its `lag`. They take effect at the next
+  // checkpoint.
   virtual void skip(uint64_t records) = 0;
   virtual void count_bytes(uint64_t bytes) = 0;
   virtual void set_lag(Duration lag) = 0;
 
   // Hands over the records since the last checkpoint, to land at the next flush, which comes by
-  // size or by time. Cheap, but waits while the landing is behind. `landed` is called, on another
-  // thread and perhaps after the attempt has ended, once they are durable; it must be quick.
+  // size or by time. It is cheap, but waits while the landing is behind. `landed` is called, on
+  // another thread and perhaps after the attempt has ended, once they are durable; it must be
+  // quick.
   virtual Status checkpoint(std::string position, std::function<void()> landed = {}) = 0;
 
   // Lands all that has been checkpointed now, and waits for that and for the `landed` calls.
   virtual Status flush() = 0;
 
   // Once this is requested, checkpoint and return Ending::Stopped.
-  [[nodiscard]] virtual const tasks::Stop& stop() const = 0;
+  [[nodiscard]] virtual const std::stop_token& stop() const = 0;
 };
 
 enum class Ending {
@@ -94,50 +97,51 @@ struct Plan {
     std::string checkpoint;
   };
 
-  // An id that the ledger has already is passed over. All are durable before any of them runs.
+  // A task whose id is already in the ledger is ignored. All are durable before any of them runs.
   std::vector<NewTask> add;
 
-  // COMPLETED tasks that go on from their checkpoints, such as shards that had caught up.
+  // These COMPLETED tasks go on from their checkpoints, as do shards that had caught up.
   std::vector<std::string> reopen;
 
-  // Tasks that are no longer wanted. They become COMPLETED, with the error code kDropped.
+  // These tasks are no longer wanted. They become COMPLETED, with the error code kDropped.
   std::vector<std::string> drop;
 
   // Starts a new round: every task starts afresh, with no checkpoint. With Traits::whole, what the
-  // round lands replaces what an earlier round landed on the same day. Passed over unless every
+  // round lands replaces what an earlier round landed on the same day. It is ignored unless every
   // task is COMPLETED.
   bool restart = false;
 
-  // Plan again after this long, even if nothing is left to run: the dataset is continuous.
+  // If it is set, the dataset is continuous, and plans again after this long even if nothing is
+  // left to run.
   std::optional<Duration> again_in;
 };
 
 struct Traits {
-  // How many tasks run at once. 0: all of them, each on its own thread.
+  // This many tasks run at once. With 0 they all do, each on its own thread.
   size_t threads = 0;
 
   // Tasks are many and short, so each thread claims several at a time.
   bool short_tasks = false;
 
-  // Nothing reaches the lake until every task has completed, and then all of it does, as one
-  // file. Always so for a snapshot table.
+  // Nothing reaches the lake until every task has completed, and then all of it does, as one file.
+  // This is always so for a snapshot table.
   bool whole = false;
 
-  // With `whole`: a round is all that the table has on its day. It replaces an earlier round's
-  // file, even another dataset's, unless that has the same rows.
+  // Together with `whole`, this says that a round is all that the table has on its day. The round
+  // replaces an earlier one's file, even another dataset's, unless that has the same rows.
   bool sole = false;
 
-  // If not 0, a record is dropped if its Origin::id is among the last so many that landed, from
-  // whichever task or process. Its checkpoint's `landed` is still called.
+  // If it is not 0, this many of the latest ids to land are remembered, from any task or process. A
+  // record with such an Origin::id is dropped, but its checkpoint's `landed` is still called.
   size_t remembered_ids = 0;
 
-  // Plan again each time that a task's completion has landed, as for child shards.
+  // The connector plans again each time that a task's completion has landed, as child shards need.
   bool plan_on_completion = false;
 
-  // Load the table after each flush, and not only at the end.
+  // The table is loaded after each flush, and not only at the end.
   bool continuous = false;
 
-  std::string url;  // What is read, for OpenLineage.
+  std::string url;  // It names what is read, for OpenLineage.
 };
 
 class Connector {
@@ -146,25 +150,27 @@ class Connector {
 
   [[nodiscard]] virtual Traits traits() const = 0;
 
-  // Called at the start, with `first`, and again as Plan and Traits ask; one call at a time, while
-  // tasks run. Ingestion ends when nothing is left to run and the last plan has no `again_in`.
+  // It is called at the start with `first` set, and again as Plan and Traits ask. Calls come one at
+  // a time, while tasks run. Ingestion ends when nothing is left to run and the last plan has no
+  // `again_in`.
   virtual Result<Plan> plan(const tasks::Tasks& known, bool first) = 0;
 
-  // Reads one task from its checkpoint. Called from several threads. After an ErrorKind::Transient
-  // failure it is called again, with backoff; any other makes the task ERRORED.
+  // Reads one task from its checkpoint. It is called from several threads. After an
+  // ErrorKind::Transient failure it is called again, with backoff; any other makes the task
+  // ERRORED.
   virtual Result<Ending> run(TaskRun& run) = 0;
 };
 
 struct ConnectorContext {
-  const history::Workspace& workspace;
+  const table::Workspace& workspace;
   const Dataset& dataset;
 
-  // Loads these tables ("source/table") now, and reports on them as on the dataset's own. Safe
-  // from any thread. A refused delivery is reported, and is no failure.
+  // Loads these tables ("source/table") now, and reports on them as on the dataset's own. It is
+  // safe to call from any thread. A refused delivery is reported, and is no failure.
   std::function<Status(const std::vector<std::string>& tables)> load;
 
-  std::function<void(const Error&)> warn;  // Safe from any thread.
-  std::string master;                      // Spark's, if one was named.
+  std::function<void(const Error&)> warn;  // It is safe to call from any thread.
+  std::string master;                      // It is Spark's master, if one was named.
 };
 
 // Reads and checks the connector's own fields of the dataset. What the context refers to outlives

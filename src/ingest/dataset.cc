@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "config/toml.h"
-#include "history/upkeep/residency.h"
+#include "replica/residency.h"
 #include "store/local_store.h"
 #include "tasks/process.h"
 
@@ -14,7 +14,7 @@ namespace {
 
 constexpr size_t kLongestName = 128;
 
-Result<std::string> read_name(const Section& root) {
+Result<std::string> read_name(const DatasetFields& root) {
   std::string name = TRY(root.text("datasetName"));
   if (!name.empty() && name.size() <= kLongestName && !name.starts_with('.') &&
       name.find_first_of("/\\") == name.npos && printable(name) == name) {
@@ -24,7 +24,7 @@ Result<std::string> read_name(const Section& root) {
                          "give up to 128 characters, with no slash and no dot at the start"));
 }
 
-Result<const config::Table*> read_table(const Section& write, const config::Config& config) {
+Result<const config::Table*> read_table(const DatasetFields& write, const config::Config& config) {
   const std::string name = TRY(write.text("table"));
   if (!config::TableName::parse(name))
     return fail(write.error("table", "cannot be " + in_quotes(name), "write it as SOURCE/TABLE"));
@@ -38,12 +38,12 @@ Result<const config::Table*> read_table(const Section& write, const config::Conf
 }
 
 Status read_write_connector(const config::Config& config, Dataset& dataset) {
-  const Section write = TRY(dataset.root.section("writeConnector"));
+  const DatasetFields write = TRY(dataset.root.section("writeConnector"));
   if (!dataset.root.has("writeConnector")) return {};
   TRY(write.choice("connectorDestination", {"LAKE"}));
   dataset.settings = TRY(read_table(write, config));
   dataset.table = dataset.settings->name;
-  TRY(history::check_caller(config, *dataset.settings));
+  TRY(replica::check_caller(config, *dataset.settings));
   if (write.has("date")) {
     const std::string date = TRY(write.text("date"));
     dataset.date = parse_day(date);
@@ -62,7 +62,7 @@ Status read_write_connector(const config::Config& config, Dataset& dataset) {
 
 Status read_error_connector(const config::Config& config, Dataset& dataset) {
   if (!dataset.root.has("errorConnector")) return {};
-  const Section errors = TRY(dataset.root.section("errorConnector"));
+  const DatasetFields errors = TRY(dataset.root.section("errorConnector"));
   const bool local = TRY(errors.choice("connectorDestination", {"LOCAL", "S3"})) == "LOCAL";
   const std::string_view field = local ? "directory" : "bucketName";
   const std::string place =
@@ -79,7 +79,7 @@ Status read_error_connector(const config::Config& config, Dataset& dataset) {
 
 Status read_handler(Dataset& dataset) {
   // LetsData has its code in readConnector, so that is a natural place to look for this too.
-  const Section& owner = dataset.read.has("handler") ? dataset.read : dataset.root;
+  const DatasetFields& owner = dataset.read.has("handler") ? dataset.read : dataset.root;
   HandlerSpec& handler = dataset.handler;
   handler.command = TRY(owner.texts("handler"));
   handler.timeout = TRY(owner.duration("handlerTimeout", handler.timeout));
@@ -105,7 +105,7 @@ Result<Dataset> read_dataset(const std::string& path, const config::Config& conf
   const auto text = store::open_local_store("")->get(dataset.file.substr(1));
   if (!text) return fail(usage_error("no-dataset", text.error().text(), "name a dataset file"));
 
-  const Section root = dataset.root = TRY(Section::parse(*text, path));
+  const DatasetFields root = dataset.root = TRY(DatasetFields::parse(*text, path));
   dataset.name = TRY(read_name(root));
   dataset.region = TRY(root.text("region", ""));
   dataset.read = TRY(root.section("readConnector"));
@@ -113,7 +113,7 @@ Result<Dataset> read_dataset(const std::string& path, const config::Config& conf
   TRY(read_write_connector(config, dataset));
   TRY(read_error_connector(config, dataset));
   TRY(read_handler(dataset));
-  const Section compute = TRY(root.section("computeEngine"));
+  const DatasetFields compute = TRY(root.section("computeEngine"));
   dataset.concurrency = TRY(compute.integer("concurrency", 1, 4096, 0));
   dataset.max_attempts =
       static_cast<int>(TRY(compute.integer("maxAttempts", 1, 1000, dataset.max_attempts)));

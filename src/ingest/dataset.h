@@ -6,43 +6,47 @@
 #include <vector>
 
 #include "config/config.h"
-#include "ingest/section.h"
+#include "ingest/dataset_fields.h"
 
 namespace varve::ingest {
 
 struct HandlerSpec {
-  std::vector<std::string> command;  // Empty: there is no handler.
-  std::string program;               // The path of its first word.
-  Duration timeout = kMinute;        // For each answer.
+  std::vector<std::string> command;  // It is empty if there is no handler.
+  std::string program;               // It is the path of the command's first word.
+  Duration timeout = kMinute;        // It applies to each answer.
 };
 
 struct Dataset {
-  std::string file;    // Absolute.
-  std::string folder;  // What the paths in it are relative to.
+  std::string file;    // It is an absolute path.
+  std::string folder;  // The paths in the file are relative to this.
   std::string name;
-  std::string region;  // Empty: as the AWS CLI finds it.
-  std::string source;  // LOCAL, S3, SQS, KINESIS, DYNAMODBSTREAMS or DYNAMODB.
+  std::string region;  // If it is empty, it is found as the AWS CLI finds it.
+  std::string source;  // It is LOCAL, S3, SQS, KINESIS, DYNAMODBSTREAMS or DYNAMODB.
 
-  // readConnector and manifestFile, whose other fields are for the connector to read.
-  Section read;
-  Section manifest;
-  Section root;
+  // The first two are readConnector and manifestFile, whose other fields are for the connector to
+  // read.
+  DatasetFields read;
+  DatasetFields manifest;
+  DatasetFields root;
 
-  // Nothing only if there is no writeConnector: such a dataset can land no records.
+  // It is empty only if there is no writeConnector. Such a dataset can land no records.
   std::optional<config::TableName> table;
-  const config::Table* settings = nullptr;  // That table's, in the Config that this was read with.
-  std::optional<Day> date;                  // Nothing: the day of landing.
-  std::optional<store::Location> errors;    // Nothing: under the history root.
+  // These are the table's settings, in the Config that the dataset was read with.
+  const config::Table* settings = nullptr;
+  std::optional<Day> date;  // If it is empty, files go under the day on which they land.
+  // If it is empty, error records go under the history root.
+  std::optional<store::Location> errors;
   uint64_t flush_bytes = uint64_t{32} << 20;
   Duration flush_interval = 5 * kSecond;
 
-  size_t concurrency = 0;  // 0 if it is not given.
-  int max_attempts = 4;    // At a task that meets passing faults and gets no further.
+  size_t concurrency = 0;  // It is 0 if it is not given.
+  // A task that meets passing faults and gets no further is tried this many times.
+  int max_attempts = 4;
   HandlerSpec handler;
 
   [[nodiscard]] bool reads_files() const { return source == "S3" || source == "LOCAL"; }
   [[nodiscard]] bool feeds_snapshot() const {
-    return settings != nullptr && settings->meaning.mode == config::Mode::Snapshot;
+    return settings != nullptr && settings->semantics.mode == config::Mode::Snapshot;
   }
 };
 

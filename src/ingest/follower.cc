@@ -30,16 +30,16 @@ void Follower::work() {
   std::vector<std::string> files;
   for (Duration list_at = kBeginning;;) {
     if (files.empty()) list_at = steady_now() + kListEvery;
-    const Result<bool> caught_up = load_(files);
-    if (!caught_up) {
-      status_ = fail(caught_up.error());
+    const Result<TableState> state = load_(files);
+    if (!state) {
+      status_ = fail(state.error());
       return;
     }
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [this] { return closing_ || !waiting_.empty(); });
     if (closing_) return;
     files = std::exchange(waiting_, {});
-    if (!*caught_up || steady_now() >= list_at) files.clear();
+    if (*state == TableState::Behind || steady_now() >= list_at) files.clear();
   }
 }
 

@@ -9,18 +9,22 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/parallel.h"
 #include "base/time.h"
 
 namespace varve::ingest {
 
-// Has a thread of its own, so that landing never waits for a load.
+// A Follower has a thread of its own, so that landing never waits for a load.
 class Follower {
  public:
-  // Loads just these files, which spares listing a lake that only grows; or, if there are none,
-  // all that the lake has. False if the table was left behind the lake. A failure ends the loads.
-  using Load = std::function<Result<bool>(const std::vector<std::string>& files)>;
+  enum class TableState { UpToDate, Behind };
 
-  explicit Follower(Load load) : load_(std::move(load)), thread_([this] { work(); }) {}
+  // Loads just these files, which spares listing a lake that only grows; or, if there are none,
+  // all that the lake has. A failure ends the loads.
+  using Load = std::function<Result<TableState>(const std::vector<std::string>& files)>;
+
+  explicit Follower(Load load)
+      : load_(std::move(load)), thread_(start_thread([this](const auto&) { work(); })) {}
   Follower(const Follower&) = delete;
   ~Follower() { std::ignore = finish(); }
 
@@ -38,7 +42,7 @@ class Follower {
   std::vector<std::string> waiting_;
   bool closing_ = false;
   Status status_;
-  std::thread thread_;
+  std::jthread thread_;
 };
 
 }  // namespace varve::ingest

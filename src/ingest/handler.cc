@@ -13,7 +13,7 @@
 namespace varve::ingest {
 namespace {
 
-// For a command to end by itself, or to answer once a stop is requested.
+// A command gets this long to end by itself, or to answer once a stop is requested.
 constexpr Duration kGrace = 2 * kSecond;
 constexpr int kPollMilliseconds = 100;
 
@@ -52,7 +52,7 @@ Status Handler::start() {
 void Handler::add_question(std::string_view record, const Origin& origin, std::string& lines) {
   Row question, place;
   if (trim(record).starts_with('{') && splitter_.split(record)) {
-    // Outside strings, where alone JSON can have them, line ends are only white space.
+    // JSON can have line ends only outside strings, where they are just white space.
     std::string line(trim(record));
     std::ranges::replace_if(line, [](char c) { return c == '\n' || c == '\r'; }, ' ');
     question.add("record", line);
@@ -80,12 +80,12 @@ Result<std::vector<Answer>> Handler::exchange(std::string_view lines, size_t cou
     TRY(transfer(lines, received));
     for (size_t end = searched; (end = received.find('\n', end)) != received.npos; begin = ++end) {
       answers.push_back(TRY(parse(std::string_view(received).substr(begin, end - begin))));
-      if (!stop_.requested()) heard = steady_now();
+      if (!stop_.stop_requested()) heard = steady_now();
     }
     received.erase(0, begin);
     if (received.size() > formats::kMaxRecordBytes) return fail(formats::record_too_large());
 
-    const Duration patience = stop_.requested() ? kGrace : dataset_.handler.timeout;
+    const Duration patience = stop_.stop_requested() ? kGrace : dataset_.handler.timeout;
     if (answers.size() >= count || steady_now() - heard < patience) continue;
     return fail(data_error("handler-timeout",
                            "the handler gave no answer for " + format_duration(patience),

@@ -6,10 +6,10 @@
 #include <string>
 #include <string_view>
 
+#include "base/parallel.h"
 #include "ingest/connector.h"
 #include "ingest/row.h"
 #include "tasks/process.h"
-#include "tasks/stop.h"
 
 namespace varve::ingest {
 
@@ -17,20 +17,20 @@ struct Answer {
   enum Kind : uint8_t { Document, Skip, Error };
 
   Kind kind;
-  std::string text;  // The document as JSON, or the error's message.
+  std::string text;  // It is the document as JSON, or the error's message.
 };
 
-// For one thread. The command is started when it is first needed, serves task after task, and is
-// started anew after a failure.
+// Only one thread may use a Handler. The command is started when it is first needed, serves task
+// after task, and is started anew after a failure.
 class Handler {
  public:
-  Handler(const Dataset& dataset, const tasks::Stop& stop) : dataset_(dataset), stop_(stop) {}
+  Handler(const Dataset& dataset, const std::stop_token& stop) : dataset_(dataset), stop_(stop) {}
   ~Handler();
 
   // Adds the line that asks about a record.
   void add_question(std::string_view record, const Origin& origin, std::string& lines);
 
-  // Whether so many questions, of so many bytes, are as much as is sent at a time.
+  // Tells whether `count` questions of `bytes` in all are as much as is sent at a time.
   static bool is_enough(size_t count, size_t bytes) {
     return count >= 256 || bytes >= size_t{1} << 20;
   }
@@ -46,7 +46,7 @@ class Handler {
   Result<Answer> parse(std::string_view line);
 
   const Dataset& dataset_;
-  const tasks::Stop& stop_;
+  std::stop_token stop_;
   std::optional<tasks::Process> process_;
   tasks::Pipe input_;  // Both ends stay open, so that writing to a dead command raises no SIGPIPE.
   Descriptor output_;

@@ -6,34 +6,20 @@
 #include <filesystem>
 #include <thread>
 
+#include "base/parallel.h"
 #include "base/text.h"
-#include "history/upkeep/residency.h"
 #include "ingest/follower.h"
 #include "ingest/scheduler.h"
+#include "replica/residency.h"
 #include "tasks/spark.h"
 
 namespace varve::ingest {
 namespace {
 
-// How often a Spark job's progress is read.
+// A Spark job's progress is read this often.
 constexpr Duration kWatchInterval = 250 * kMillisecond;
 
-constexpr size_t kSparkShares = 16;
-
-// Calls `step` now and then, on its own thread, for as long as it lives.
-class Watch {
- public:
-  explicit Watch(std::function<void()> step)
-      : thread_([this, step = std::move(step)] {
-          while (done_.sleep(kWatchInterval)) step();
-        }) {}
-  Watch(const Watch&) = delete;
-  ~Watch() { done_.request(); }
-
- private:
-  tasks::Stop done_;
-  std::jthread thread_;
-};
+constexpr size_t kSparkSubsets = 16;
 
 Status check_same_table(const Dataset& dataset, const tasks::Ledger& ledger) {
   const std::string before = ledger.note(tasks::kTableNote);
@@ -46,22 +32,22 @@ Status check_same_table(const Dataset& dataset, const tasks::Ledger& ledger) {
 }
 
 // The load would refuse too, but only after the records had been written.
-Status check_regions(const history::Workspace& workspace, const Dataset& dataset) {
+Status check_regions(const table::Workspace& workspace, const Dataset& dataset) {
   if (dataset.settings == nullptr) return {};
-  TRY(history::check_residency(workspace, *dataset.settings));
+  TRY(replica::check_residency(workspace, *dataset.settings));
   if (!dataset.errors) return {};
-  return history::check_place(workspace.config, *dataset.settings, *dataset.errors,
+  return replica::check_place(workspace.config, *dataset.settings, *dataset.errors,
                               *TRY(store::open_store(*dataset.errors)));
 }
 
 class Ingestion {
  public:
-  Ingestion(const history::Workspace& workspace, const Dataset& dataset, const Request& request,
-            tasks::Stop& stop)
+  Ingestion(const table::Workspace& workspace, const Dataset& dataset, const Request& request,
+            const std::stop_token& stop)
       : workspace_(workspace),
         dataset_(dataset),
         request_(request),
-        stop_(stop),
+        on_stop_(stop, [this] { stop_.request_stop(); }),
         context_{workspace, dataset, [this](const auto& tables) { return load(tables); },
                  request.warn, request.master} {}
 
@@ -80,10 +66,10 @@ class Ingestion {
     TRY(check_same_table(dataset_, ledger));
     if (request_.plan) return preview(ledger);
 
-    board_.emplace(workspace_, dataset_, traits_, std::move(ledger),
-                   [this](const std::string& file) {
-                     if (follower_) follower_->landed(file);
-                   });
+    coordinator_.emplace(workspace_, dataset_, traits_, std::move(ledger),
+                         [this](const std::string& file) {
+                           if (follower_) follower_->landed(file);
+                         });
     TRY(prepare());
     report_.before = totals();
     // A mapper is a Spark job already.
@@ -94,7 +80,8 @@ class Ingestion {
 
  private:
   Totals totals() {
-    return board_->read([](const tasks::Ledger& ledger) { return Totals::of(ledger.tasks()); });
+    return coordinator_->read(
+        [](const tasks::Ledger& ledger) { return Totals::of(ledger.tasks()); });
   }
 
   Result<Report> preview(const tasks::Ledger& ledger) {
@@ -105,10 +92,10 @@ class Ingestion {
   }
 
   Status prepare() {
-    TRY(board_->recover());
-    if (request_.share) return board_->take_over(*request_.share);
-    plan_in_ = TRY(board_->plan(*connector_, true));
-    return request_.redrive ? board_->redrive() : Status();
+    TRY(coordinator_->recover());
+    if (request_.subset) return coordinator_->take_over(*request_.subset);
+    plan_in_ = TRY(coordinator_->plan(*connector_, true));
+    return request_.redrive ? coordinator_->redrive() : Status();
   }
 
   void show_progress(uint64_t ended) const {
@@ -119,38 +106,38 @@ class Ingestion {
   Status run_here() {
     if (traits_.continuous && dataset_.table) {
       follower_.emplace([this](const std::vector<std::string>& files) {
-        Result<bool> caught_up = load_landed(files);
-        if (!caught_up) stop_.request();
-        return caught_up;
+        auto state = load_landed(files);
+        if (!state) stop_.request_stop();
+        return state;
       });
     }
-    const Status ran =
-        run_tasks({dataset_, *connector_, *board_, stop_, request_.share.value_or(Share()),
-                   plan_in_, [this](uint64_t ended) { show_progress(ended); }});
+    const Status ran = run_tasks({dataset_, *connector_, *coordinator_, stop_,
+                                  request_.subset.value_or(TaskSubset()), plan_in_,
+                                  [this](uint64_t ended) { show_progress(ended); }});
     const Status loading = follower_ ? follower_->finish() : Status();
     return ran ? loading : ran;
   }
 
   Status run_on_spark() {
     const Totals& before = report_.before;
-    const size_t shares = std::min<uint64_t>(
-        before.tasks(), dataset_.concurrency != 0 ? dataset_.concurrency : kSparkShares);
+    const size_t subsets = std::min<uint64_t>(
+        before.tasks(), dataset_.concurrency != 0 ? dataset_.concurrency : kSparkSubsets);
     std::vector<std::vector<std::string>> commands;
-    for (size_t i = 0; i < shares; ++i) {
-      if (!TRY(board_->settle({i, shares})))
-        commands.push_back({"ingest", dataset_.file, fmt::format("--share={}/{}", i, shares)});
+    for (size_t i = 0; i < subsets; ++i) {
+      if (TRY(coordinator_->catch_up({i, subsets})) == TaskCoordinator::Work::Left)
+        commands.push_back({"ingest", dataset_.file, fmt::format("--share={}/{}", i, subsets)});
     }
-    const Watch progress([&] {
-      if (!board_->settle({})) return;
+    const std::jthread progress = every(kWatchInterval, [&] {
+      if (!coordinator_->catch_up({})) return;
       const Totals now = totals();
       show_progress(now.completed + now.errored - before.completed - before.errored);
     });
-    const auto results = tasks::run_on_spark({"varve ingest " + dataset_.name,
-                                              request_.master,
-                                              workspace_.config.folder,
-                                              {dataset_.file}},
-                                             commands, stop_);
-    if (TRY(board_->settle({})) || stop_.requested()) return {};
+    const auto results = tasks::run_on_spark(
+        {"varve ingest " + dataset_.name, request_.master, workspace_.config, {dataset_.file}},
+        commands, stop_.get_token());
+    if (TRY(coordinator_->catch_up({})) == TaskCoordinator::Work::Finished ||
+        stop_.stop_requested())
+      return {};
     for (const tasks::CommandResult& result : TRY(auto(results))) {
       if (result.status == 0 || result.status == 1) continue;
       return fail(storage_error(
@@ -161,8 +148,8 @@ class Ingestion {
     return {};
   }
 
-  // As Follower::Load.
-  Result<bool> load_landed(const std::vector<std::string>& files) {
+  // This is a Follower::Load.
+  Result<Follower::TableState> load_landed(const std::vector<std::string>& files) {
     // Where a day's parts count together, the loader must see all of them.
     const bool alone = !files.empty() && !traits_.whole && dataset_.settings->parts == 0;
     std::vector<store::ObjectInfo> objects;
@@ -170,16 +157,17 @@ class Ingestion {
       objects.push_back(TRY(workspace_.lake->open(file))->info());
     const lake::Listing listing = lake::sort_listing(std::move(objects));
     TRY(load({dataset_.table->text()}, alone ? &listing : nullptr));
-    return report_.load && !report_.load->has_refusals();
+    return report_.load && !report_.load->has_refusals() ? Follower::TableState::UpToDate
+                                                         : Follower::TableState::Behind;
   }
 
   Status load(const std::vector<std::string>& tables, const lake::Listing* listing = nullptr) {
     const std::lock_guard lock(loading_);
-    history::RunRequest request{.tables = tables, .load = request_.load};
+    maintain::UpdateRequest request{.tables = tables, .load = request_.load};
     request.load.partial = listing != nullptr;
-    Result<history::RunReport> run = listing != nullptr
-                                         ? history::run(workspace_, request, *listing)
-                                         : history::run(workspace_, request);
+    Result<maintain::UpdateReport> run =
+        listing != nullptr ? maintain::update_tables(workspace_, request, *listing)
+                           : maintain::update_tables(workspace_, request);
     if (!run && run.error().code == "no-lake") return {};  // Nothing has landed yet.
     report_.load = TRY(std::move(run));
     request_.loaded(*report_.load);
@@ -193,24 +181,25 @@ class Ingestion {
     report_.held_back = traits_.whole && report_.after.completed < report_.after.tasks();
     const ErrorPlace errors = TRY(ErrorPlace::of(workspace_, dataset_));
     report_.errors_url = errors.store->url(errors.folder);
-    board_->read([&](const tasks::Ledger& ledger) {
+    coordinator_->read([&](const tasks::Ledger& ledger) {
       for (const tasks::Task& task : ledger.tasks()) {
         if (task.state == tasks::State::Errored) report_.errored.push_back(task);
       }
     });
-    const bool due = traits_.continuous || !(stop_.requested() || report_.held_back);
-    if (due && dataset_.table && !request_.share) TRY(load({dataset_.table->text()}));
+    const bool due = traits_.continuous || !(stop_.stop_requested() || report_.held_back);
+    if (due && dataset_.table && !request_.subset) TRY(load({dataset_.table->text()}));
     return std::move(report_);
   }
 
-  const history::Workspace& workspace_;
+  const table::Workspace& workspace_;
   const Dataset& dataset_;
   const Request& request_;
-  tasks::Stop& stop_;
+  std::stop_source stop_;  // The caller stops the tasks through this, and so does a failure.
+  std::stop_callback<std::function<void()>> on_stop_;
   ConnectorContext context_;
   std::unique_ptr<Connector> connector_;
   Traits traits_;
-  std::optional<Board> board_;
+  std::optional<TaskCoordinator> coordinator_;
   std::optional<Duration> plan_in_;
   std::mutex loading_;
   Report report_;
@@ -219,12 +208,12 @@ class Ingestion {
 
 }  // namespace
 
-Result<Report> ingest(const history::Workspace& workspace, const Dataset& dataset,
-                      const Request& request, tasks::Stop& stop) {
+Result<Report> ingest(const table::Workspace& workspace, const Dataset& dataset,
+                      const Request& request, const std::stop_token& stop) {
   return Ingestion(workspace, dataset, request, stop).run();
 }
 
-Result<std::string> dataset_file(const history::Workspace& workspace, const std::string& name,
+Result<std::string> dataset_file(const table::Workspace& workspace, const std::string& name,
                                  const std::string& as_path) {
   if (std::error_code unreadable; std::filesystem::is_regular_file(as_path, unreadable))
     return as_path;

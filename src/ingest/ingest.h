@@ -6,39 +6,42 @@
 #include <string>
 #include <vector>
 
-#include "history/run.h"
-#include "ingest/board.h"
+#include "ingest/coordinator.h"
+#include "maintain/update.h"
 
 namespace varve::ingest {
 
 struct Request {
-  bool plan = false;     // Check the dataset and count its tasks, and write nothing.
+  // If it is set, the dataset is checked and its tasks are counted, but nothing is written.
+  bool plan = false;
   bool redrive = false;  // ERRORED tasks run again.
   bool on_spark = false;
   std::string master;
 
-  // For a Spark executor: run just these tasks, which are planned already, and load nothing.
-  std::optional<Share> share;
+  // A Spark executor sets this to run just these tasks, which are planned already, and load
+  // nothing.
+  std::optional<TaskSubset> subset;
 
-  history::LoadRequest load;
+  load::LoadRequest load;
 
   // Each may be called from any thread.
   std::function<void(const Error&)> warn;
-  std::function<void(const history::RunReport&)> loaded;  // After each load, the last included.
+  // It is called after each load, including the last.
+  std::function<void(const maintain::UpdateReport&)> loaded;
   std::function<void(uint64_t ended, uint64_t tasks)> progress;
 };
 
 struct Report {
-  Totals before;  // Once planned.
+  Totals before;  // These totals are taken just after planning.
   Totals after;
   std::vector<tasks::Task> errored;
-  bool continuous = false;  // Only a stop ends it.
+  bool continuous = false;  // The dataset is continuous, so only a stop ends it.
   bool held_back = false;   // Rows wait outside the lake for tasks that have not completed.
   std::string source_url;
-  std::string errors_url;                  // Where the error records are.
-  std::optional<history::RunReport> load;  // The last.
+  std::string errors_url;                      // It says where the error records are.
+  std::optional<maintain::UpdateReport> load;  // It is the report of the last load.
 
-  // What landed meanwhile, from any process. A new round counts from nothing.
+  // These count what landed during the call, from any process. A new round counts from zero.
   [[nodiscard]] uint64_t records() const { return since(before.records, after.records); }
   [[nodiscard]] uint64_t errors() const { return since(before.errors, after.errors); }
 
@@ -47,11 +50,12 @@ struct Report {
 };
 
 // A task's own failure is in the report.
-Result<Report> ingest(const history::Workspace& workspace, const Dataset& dataset,
-                      const Request& request, tasks::Stop& stop);
+Result<Report> ingest(const table::Workspace& workspace, const Dataset& dataset,
+                      const Request& request, const std::stop_token& stop);
 
-// The file that a dataset was last ingested from, given its name; or `name`, if that is a file.
-Result<std::string> dataset_file(const history::Workspace& workspace, const std::string& name,
+// Returns `as_path` if that is a file, and otherwise the file that the dataset called `name` was
+// last ingested from.
+Result<std::string> dataset_file(const table::Workspace& workspace, const std::string& name,
                                  const std::string& as_path);
 
 }  // namespace varve::ingest

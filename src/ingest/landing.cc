@@ -13,12 +13,13 @@ constexpr Duration kFirstInterval = 500 * kMillisecond;
 
 }  // namespace
 
-Landing::Landing(Board& board, const Dataset& dataset, std::function<void()> flushed)
-    : board_(board),
+Landing::Landing(TaskCoordinator& coordinator, const Dataset& dataset,
+                 std::function<void()> flushed)
+    : coordinator_(coordinator),
       dataset_(dataset),
       flushed_(std::move(flushed)),
       interval_(std::min(kFirstInterval, dataset.flush_interval)),
-      thread_([this] { work(); }) {}
+      thread_(start_thread([this](const auto&) { work(); })) {}
 
 Landing::~Landing() {
   const std::lock_guard lock(mutex_);
@@ -26,13 +27,13 @@ Landing::~Landing() {
   changed_.notify_all();
 }
 
-Status Landing::add(Parcel parcel) {
+Status Landing::add(CheckpointBatch batch) {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this] { return waiting_bytes_ < dataset_.flush_bytes || !status_; });
   if (!status_) return status_;
   if (waiting_.empty()) waiting_since_ = steady_now();
-  waiting_bytes_ += parcel.rows.size() + parcel.errors.size();
-  waiting_.push_back(std::move(parcel));
+  waiting_bytes_ += batch.rows.size() + batch.errors.size();
+  waiting_.push_back(std::move(batch));
   ++added_;
   if (waiting_.size() == 1 || waiting_bytes_ >= dataset_.flush_bytes) changed_.notify_all();
   return {};
@@ -62,7 +63,7 @@ void Landing::work() {
       last = now;
     } else if (now >= beat) {
       lock.unlock();
-      Status alive = board_.land({});
+      Status alive = coordinator_.land({});
       lock.lock();
       status_ = std::move(alive);
       changed_.notify_all();
@@ -74,17 +75,17 @@ void Landing::work() {
 }
 
 void Landing::land(std::unique_lock<std::mutex>& lock) {
-  std::vector<Parcel> parcels = std::exchange(waiting_, {});
+  std::vector<CheckpointBatch> batches = std::exchange(waiting_, {});
   const uint64_t added = added_;
   waiting_bytes_ = 0;
   changed_.notify_all();
   lock.unlock();
 
-  Status status = board_.land(parcels);
-  for (const Parcel& parcel : parcels) {
-    if (status && parcel.landed && !parcel.claim->lost) parcel.landed();
+  Status status = coordinator_.land(batches);
+  for (const CheckpointBatch& batch : batches) {
+    if (status && batch.landed && !batch.claim->lost) batch.landed();
   }
-  parcels.clear();
+  batches.clear();
   flushed_();
 
   lock.lock();

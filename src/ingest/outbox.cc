@@ -8,7 +8,7 @@
 #include "base/buffer.h"
 #include "base/hash.h"
 #include "base/text.h"
-#include "history/upkeep/ingest_errors.h"
+#include "maintain/ingest_errors.h"
 
 namespace varve::ingest {
 namespace {
@@ -16,16 +16,17 @@ namespace {
 using store::ObjectStore;
 using store::WriteMode;
 
-// Notes that end in the number of their entry. The value of each is lines: the file to write
-// (empty for held rows), and then the staged files that make it up.
+// The names of these notes end in the number of their entry. Each value is a list of lines: the
+// file to write (empty for held rows), and then the staged files that make it up.
 constexpr std::string_view kRows = "post/rows/";
 constexpr std::string_view kErrors = "post/errors/";
 constexpr std::string_view kHeld = "post/held/";
 
-constexpr std::string_view kLastTime = "last_time";    // The latest time specifier reserved.
-constexpr std::string_view kLastWhole = "last_whole";  // The file that held rows last went to.
+constexpr std::string_view kLastTime = "last_time";  // It holds the latest time specifier reserved.
+// It names the file that held rows last went to.
+constexpr std::string_view kLastWhole = "last_whole";
 constexpr std::string_view kOpen = "open";  // A file of held rows is due, even if it is empty.
-constexpr std::string_view kReplacing = "replacing";  // It replaces an earlier round's.
+constexpr std::string_view kReplacing = "replacing";  // That file replaces an earlier round's.
 
 constexpr size_t kBlock = size_t{1} << 20;
 constexpr Duration kAbandonedAfter = kDay;
@@ -47,7 +48,7 @@ Status read_all(ObjectStore& store, const std::string& folder,
   return {};
 }
 
-// The same for files that have the same lines in any order.
+// Returns a digest that is the same for files that have the same lines in any order.
 Result<uint64_t> digest_lines(ObjectStore& store, const std::string& folder,
                               std::span<const std::string_view> names) {
   uint64_t sum = 0;
@@ -70,13 +71,13 @@ std::string folder_of(const Dataset& dataset) {
 
 }  // namespace
 
-Result<ErrorPlace> ErrorPlace::of(const history::Workspace& workspace, const Dataset& dataset) {
+Result<ErrorPlace> ErrorPlace::of(const table::Workspace& workspace, const Dataset& dataset) {
   if (dataset.errors)
     return ErrorPlace{TRY(store::open_store(*dataset.errors)), folder_of(dataset)};
   return ErrorPlace{workspace.history, std::string(tasks::kErrorsFolder) + folder_of(dataset)};
 }
 
-Outbox::Outbox(const history::Workspace& workspace, const Dataset& dataset, tasks::Ledger& ledger,
+Outbox::Outbox(const table::Workspace& workspace, const Dataset& dataset, tasks::Ledger& ledger,
                const Traits& traits, Delivered delivered)
     : workspace_(workspace),
       dataset_(dataset),
@@ -129,36 +130,22 @@ Status Outbox::post(const std::string& rows, const std::string& errors, tasks::C
   return {};
 }
 
-Result<std::vector<lake::FileName>> Outbox::files_on(Day day) {
-  std::vector<lake::FileName> names;
-  const auto& [source, table] = *dataset_.table;
-  for (const auto& object : TRY(workspace_.lake->list(lake::day_folder(source, day), ""))) {
-    auto name = lake::FileName::parse(object.key);
-    if (name && name->table == table) names.push_back(*std::move(name));
-  }
-  return names;
-}
-
 // Time specifiers rise, so the lake's order of files is the order of landing.
 Result<lake::FileName> Outbox::new_part(tasks::Change& change) {
   const Instant now = workspace_.clock();
   const Day day = dataset_.date.value_or(day_of(now));
-  if (listed_day_ != day) {
-    taken_.clear();
-    for (const lake::FileName& name : TRY(files_on(day))) taken_.insert(name.time.value_or(0));
-    listed_day_ = day;
-  }
+  lake::FileName name{dataset_.table->source, day, dataset_.table->table, 0, {}, "jsonl"};
+  if (listed_day_ != day) listed_ = TRY(lake::DayFiles::list(*workspace_.lake, name));
+  listed_day_ = day;
   const Instant last = lake::parse_time_specifier(ledger_.note(kLastTime)).value_or(0);
-  Instant time = std::max(now - now % kSecond, last + kSecond);
-  while (taken_.contains(time)) time += kSecond;
-  change.notes[std::string(kLastTime)] = lake::format_time_specifier(time);
-  return lake::FileName{dataset_.table->source, day, dataset_.table->table, 0, time, "jsonl"};
+  name.time = listed_.first_free_time(std::max(now - now % kSecond, last + kSecond));
+  change.notes[std::string(kLastTime)] = lake::format_time_specifier(*name.time);
+  return name;
 }
 
 Result<lake::FileName> Outbox::next_version(lake::FileName name) {
-  for (const lake::FileName& other : TRY(files_on(name.day))) {
-    if (other.same_part(name)) name.version = std::max(name.version, other.version + 1);
-  }
+  const auto day = TRY(lake::DayFiles::list(*workspace_.lake, name));
+  name.version = std::max(name.version, day.next_version(name));
   return name;
 }
 
@@ -169,7 +156,7 @@ bool Outbox::start_round(tasks::Change& change) const {
 }
 
 Result<lake::FileName> Outbox::whole_name(tasks::Change& change) {
-  if (dataset_.settings->meaning.timed_deliveries) return new_part(change);
+  if (dataset_.settings->semantics.timed_deliveries) return new_part(change);
   const Day day = dataset_.date.value_or(day_of(workspace_.clock()));
   if (sole_)
     return next_version({dataset_.table->source, day, dataset_.table->table, 0, {}, "jsonl"});
@@ -223,13 +210,13 @@ Status Outbox::deliver() {
   return {};
 }
 
-// Before the first write, so that `erase` finds the records whatever the dataset's file comes to
-// say.
+// This is done before the first write, so that `erase` finds the records whatever the dataset's
+// file later says.
 Status Outbox::note_error_folder() {
   if (!dataset_.errors) return {};
   store::Location folder = *dataset_.errors;
   folder.url += '/' + folder_of(dataset_);
-  const std::string note = history::error_folder_note(workspace_.config, folder);
+  const std::string note = maintain::error_folder_note(workspace_.config, folder);
   return ledger_.commit([&] {
     return ledger_.note(note).empty() ? tasks::Change{.notes = {{note, "true"}}} : tasks::Change();
   });
@@ -245,7 +232,8 @@ Status Outbox::deliver_note(const std::string& note, const std::string& value) {
     const auto file = TRY(place.store->write(place.folder + key, WriteMode::Replace));
     TRY(read_all(*workspace_.history, folder_, staged, [&](auto s) { return file->write(s); }));
     TRY(file->finish());
-  } else if (!TRY(repeats_last_version(key, staged)) && !TRY(copy_rows(key, staged))) {
+  } else if (!TRY(repeats_last_version(key, staged)) &&
+             TRY(copy_rows(key, staged)) == lake::Creation::NameTaken) {
     return ledger_.commit([&] { return rename(note, value); });
   }
   TRY(ledger_.commit([&] {
@@ -255,25 +243,17 @@ Status Outbox::deliver_note(const std::string& note, const std::string& value) {
   return {};
 }
 
-// False if some other file has the name.
-Result<bool> Outbox::copy_rows(const std::string& key, std::span<const std::string_view> staged) {
+Result<lake::Creation> Outbox::copy_rows(const std::string& key,
+                                         std::span<const std::string_view> staged) {
   Checksum checksum;
   const auto file = TRY(workspace_.lake->write(key, WriteMode::Create));
   TRY(read_all(*workspace_.history, folder_, staged, [&](std::string_view bytes) {
     checksum.add(bytes);
     return file->write(bytes);
   }));
-  Status written = file->finish();
-  if (written) {
-    if (delivered_) delivered_(key);
-    return true;
-  }
-  const ErrorKind kind = written.error().kind;
-  if (kind == ErrorKind::Conflict || kind == ErrorKind::Unknown) {
-    const auto there = workspace_.lake->open(key);
-    if (there) return TRY(store::checksum_of(**there)) == checksum.hex();
-  }
-  return fail(std::move(written).error());
+  auto creation = lake::outcome_of_creation(*workspace_.lake, key, file->finish(), checksum.hex());
+  if (creation == lake::Creation::Written && delivered_) delivered_(key);
+  return creation;
 }
 
 Result<tasks::Change> Outbox::rename(const std::string& note, const std::string& value) {

@@ -8,40 +8,40 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <set>
 #include <span>
 #include <string>
 
-#include "history/workspace.h"
 #include "ingest/connector.h"
-#include "lake/name.h"
+#include "lake/free_name.h"
+#include "table/workspace.h"
 #include "tasks/ledger.h"
 
 namespace varve::ingest {
 
-// For one thread at a time, which also has the ledger to itself.
+// Only one thread at a time may use an Outbox, and it must have the ledger to itself.
 class Outbox {
  public:
-  // Told of each file that this puts in the lake.
+  // It is told of each file that the outbox puts in the lake.
   using Delivered = std::function<void(const std::string& file)>;
 
   // With Traits::whole, rows are held back until every task has completed, and go as one file.
-  Outbox(const history::Workspace& workspace, const Dataset& dataset, tasks::Ledger& ledger,
+  Outbox(const table::Workspace& workspace, const Dataset& dataset, tasks::Ledger& ledger,
          const Traits& traits, Delivered delivered);
 
-  // Stages rows or error records, and gives the file's name; an empty one if there is no text.
+  // Stages rows or error records, and returns the file's name, which is empty if there is no text.
   Result<std::string> stage(std::span<const std::string_view> texts);
 
-  // For a staged file that no entry names.
+  // Removes a staged file, which no ledger entry may name.
   Status discard(const std::string& staged);
 
-  // Adds to the entry that moves the checkpoints. Either name may be empty.
+  // Adds the staged files to `change`, the entry that moves the checkpoints. Either name may be
+  // empty.
   Status post(const std::string& rows, const std::string& errors, tasks::Change& change);
 
   // Delivers all that is posted, by whichever process, and what is held back once it is due.
   Status deliver();
 
-  // Adds a new round to an entry. False while the last one has yet to be posted.
+  // Adds a new round to an entry. It returns false while the last one has yet to be posted.
   bool start_round(tasks::Change& change) const;
 
   // Removes staged files that processes left when they died before posting them.
@@ -50,7 +50,7 @@ class Outbox {
  private:
   [[nodiscard]] std::string note_name(std::string_view kind) const;
   [[nodiscard]] std::optional<tasks::Notes::value_type> first_note(std::string_view kind) const;
-  Result<std::vector<lake::FileName>> files_on(Day day);
+
   Result<lake::FileName> new_part(tasks::Change& change);
   Result<lake::FileName> next_version(lake::FileName name);
   Result<lake::FileName> whole_name(tasks::Change& change);
@@ -59,10 +59,11 @@ class Outbox {
                                     std::span<const std::string_view> staged);
   Status note_error_folder();
   Status deliver_note(const std::string& note, const std::string& value);
-  Result<bool> copy_rows(const std::string& key, std::span<const std::string_view> staged);
+  Result<lake::Creation> copy_rows(const std::string& key,
+                                   std::span<const std::string_view> staged);
   Result<tasks::Change> rename(const std::string& note, const std::string& value);
 
-  const history::Workspace& workspace_;
+  const table::Workspace& workspace_;
   const Dataset& dataset_;
   tasks::Ledger& ledger_;
   bool whole_;
@@ -70,7 +71,7 @@ class Outbox {
   Delivered delivered_;
   std::string folder_;
   std::optional<Day> listed_day_;
-  std::set<Instant> taken_;  // The time specifiers that the table had on that day.
+  lake::DayFiles listed_;
 };
 
 // Where a dataset's error records are: JSON Lines files, in order of key.
@@ -78,7 +79,7 @@ struct ErrorPlace {
   std::shared_ptr<store::ObjectStore> store;
   std::string folder;
 
-  static Result<ErrorPlace> of(const history::Workspace& workspace, const Dataset& dataset);
+  static Result<ErrorPlace> of(const table::Workspace& workspace, const Dataset& dataset);
 };
 
 }  // namespace varve::ingest

@@ -11,12 +11,12 @@
 
 namespace varve::ingest {
 
-// They are notes of the ledger, so they take effect together with their rows.
+// The ids are kept as notes in the ledger, so they take effect together with their rows.
 class RecentIds {
  public:
   explicit RecentIds(size_t limit) : limit_(limit) {}
 
-  // Call before the others, whenever the ledger may have changed.
+  // Call this before the other methods, whenever the ledger may have changed.
   void catch_up(const tasks::Ledger& ledger);
 
   [[nodiscard]] bool contains(Hash128 id) const { return ids_.contains(id); }

@@ -1,28 +1,15 @@
 #include "ingest/row.h"
 
-#include <simdjson.h>
-
 #include <algorithm>
 
 #include "base/base64.h"
 #include "base/text.h"
-#include "formats/json_text.h"
+#include "formats/json/compact.h"
 
 namespace varve::ingest {
 namespace {
 
 using formats::Field;
-
-std::string mend_utf8(std::string_view text) {
-  std::string mended;
-  while (!text.empty()) {
-    size_t size = 1;
-    while (size <= 4 && !is_utf8(text.substr(0, size))) ++size;
-    mended += size <= 4 ? text.substr(0, size) : "\uFFFD";
-    text.remove_prefix(size <= 4 ? size : 1);
-  }
-  return mended;
-}
 
 bool same_name(std::string_view a, std::string_view b) {
   return a.size() == b.size() && (a == b || fold_name(a) == fold_name(b));
@@ -46,7 +33,7 @@ void Row::clear() {
 void Row::open(std::string_view name) {
   text_.pop_back();
   if (!members_.empty()) text_ += ',';
-  formats::append_json_string(name, text_);
+  append_json_string(name, text_);
   text_ += ':';
   members_.push_back({std::string(name), text_.size(), 0});
 }
@@ -64,10 +51,10 @@ void Row::add(std::string_view name, std::string_view json) {
 
 void Row::add_text(std::string_view name, std::string_view text) {
   open(name);
-  if (simdjson::validate_utf8(text)) {
-    formats::append_json_string(text, text_);
+  if (is_utf8(text)) {
+    append_json_string(text, text_);
   } else {
-    formats::append_json_string(mend_utf8(text), text_);
+    append_json_string(mend_utf8(text), text_);
   }
   close();
 }
@@ -79,7 +66,7 @@ void Row::add_field(std::string_view name, const Field& field) {
     add(name, field.text);
   } else {
     open(name);
-    formats::append_json_string(field.text, text_);
+    append_json_string(field.text, text_);
     close();
   }
 }
@@ -105,7 +92,7 @@ std::string_view Row::value(std::string_view name) const {
 }
 
 void add_bytes(Row& row, std::string_view name, std::string_view bytes) {
-  if (simdjson::validate_utf8(bytes)) {
+  if (is_utf8(bytes)) {
     row.add_text(name, bytes);
     return;
   }

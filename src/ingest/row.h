@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/object_splitter.h"
+#include "formats/json/object_splitter.h"
 
 namespace varve::ingest {
 
@@ -21,19 +21,20 @@ class Row {
   void add_text(std::string_view name, std::string_view text);
   void add_field(std::string_view name, const formats::Field& field);
 
-  // Takes the members whose names it lacks.
+  // Adds the members of `other` whose names this row lacks.
   void merge(const Row& other);
 
-  // A member's value as JSON, but text without its quotes. Empty if it is absent or null.
+  // Returns a member's value as JSON, except that text has no quotes. It is empty if the member is
+  // absent or null.
   [[nodiscard]] std::string_view value(std::string_view name) const;
 
-  // Valid until the next change.
+  // The text is valid until the next change.
   [[nodiscard]] std::string_view object() const { return text_; }
 
  private:
   struct Member {
     std::string name;
-    size_t begin;  // Of its value.
+    size_t begin;  // These two are the bounds of the value in `text_`.
     size_t end;
   };
 

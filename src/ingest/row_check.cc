@@ -8,14 +8,14 @@
 #include "base/origin.h"
 #include "base/text.h"
 #include "formats/limits.h"
-#include "history/load/columns.h"
+#include "load/columns.h"
 
 namespace varve::ingest {
 namespace {
 
 using formats::Field;
 
-// Left for the origin, within the limit of a lake file's records.
+// This much of the limit on a record's size is left for the origin.
 constexpr size_t kOriginRoom = size_t{64} << 10;
 
 bool is_origin(std::string_view name) { return origin::is_column(fold_name(name)); }
@@ -25,10 +25,10 @@ bool is_origin(std::string_view name) { return origin::is_column(fold_name(name)
 RowCheck::RowCheck(const config::Table* table) : table_(table) {
   if (table == nullptr) return;
   // An origin is added to each record later.
-  for (const std::string& name : table->meaning.key) {
+  for (const std::string& name : table->semantics.key) {
     if (!is_origin(name)) watch(name).is_key = true;
   }
-  for (const std::string& name : {table->meaning.time, table->meaning.sequence}) {
+  for (const std::string& name : {table->semantics.time, table->semantics.sequence}) {
     if (!name.empty() && !is_origin(name)) watch(name).orders = true;
   }
   for (const auto& [name, aliases] : table->aliases) watch(name);
@@ -49,8 +49,8 @@ const RowCheck::Role& RowCheck::role(uint32_t column, const Speller* speller) {
     if (speller != nullptr) role.respelled_as = speller->rules().type_of(name);
     if (role.respelled_as == Type{} && table_->null_values.empty()) role.respelled_as.reset();
     const std::string folded = fold_name(table_->resolve_alias(name));
-    if (std::ranges::contains(table_->meaning.exclude, folded, fold_name)) continue;
-    role.is_reserved = history::is_reserved(folded, *table_);
+    if (std::ranges::contains(table_->semantics.exclude, folded, fold_name)) continue;
+    role.is_reserved = load::is_reserved(folded, *table_);
     for (size_t i = 0; i < watched_.size(); ++i) {
       if (fold_name(watched_[i].name) == folded) role.watched = i;
     }
@@ -61,7 +61,7 @@ const RowCheck::Role& RowCheck::role(uint32_t column, const Speller* speller) {
 Status RowCheck::check_filled() const {
   // The record may be one for skip_rows to leave out.
   if (table_ == nullptr || !table_->skip_rows.empty()) return {};
-  const std::vector<std::string>& key = table_->meaning.key;
+  const std::vector<std::string>& key = table_->semantics.key;
   size_t empty_keys = 0;
   for (const Watched& column : watched_) {
     if (column.filled) continue;
@@ -103,16 +103,16 @@ Result<std::string_view> RowCheck::admit(std::string_view record, Speller* spell
   bool as_it_is =
       !is_respelled && record.starts_with('{') && !record.contains('\n') && !record.contains('\r');
   for (const Field& field : fields_) {
-    const Role& meaning = role(field.column, speller);
-    as_it_is &= !meaning.is_origin;
-    if (meaning.is_reserved) {
+    const Role& semantics = role(field.column, speller);
+    as_it_is &= !semantics.is_origin;
+    if (semantics.is_reserved) {
       return fail(
           data_error("reserved-column",
                      "Varve has its own column named " + in_quotes(splitter_.name(field.column)),
                      "rename it with the table's 'aliases', or leave it out with 'exclude'"));
     }
-    if (!meaning.watched) continue;
-    Watched& column = watched_[*meaning.watched];
+    if (!semantics.watched) continue;
+    Watched& column = watched_[*semantics.watched];
     if (std::exchange(column.present, true)) return fail(formats::repeated_column(column.name));
     column.filled = field.kind != Field::Null;
   }

@@ -13,16 +13,16 @@
 
 namespace varve::ingest {
 
-// For one thread.
+// Only one thread may use a RowCheck.
 class RowCheck {
  public:
   // With no table, any JSON object will do.
   explicit RowCheck(const config::Table* table);
 
-  // The record as an object on one line, without any origin of an earlier landing. It names every
-  // key, time and sequence column, since it may be alone in its file. Valid until the next call,
-  // and while `record` is. With a speller, which must be the same table's at every call, its values
-  // are respelled.
+  // Returns the record as an object on one line, without any origin of an earlier landing. It names
+  // every key, time and sequence column, since it may be alone in its file. It is valid until the
+  // next call, and while `record` is. With a speller, which must be the same table's at every call,
+  // its values are respelled.
   Result<std::string_view> admit(std::string_view record, Speller* speller = nullptr);
 
  private:
@@ -31,7 +31,7 @@ class RowCheck {
     std::string name;
     bool is_key = false;
     bool orders = false;   // It is the time or the sequence.
-    bool present = false;  // These two are of the record at hand.
+    bool present = false;  // These two describe the current record.
     bool filled = false;
   };
 
@@ -40,7 +40,8 @@ class RowCheck {
     bool is_origin = false;
     bool is_reserved = false;
     std::optional<size_t> watched;
-    std::optional<Type> respelled_as;  // Nothing if no value of it needs respelling.
+    // It is empty if none of the column's values needs respelling.
+    std::optional<Type> respelled_as;
   };
 
   Watched& watch(const std::string& name);
@@ -51,9 +52,9 @@ class RowCheck {
   const config::Table* table_;
   ObjectSplitter splitter_;
   std::vector<Watched> watched_;
-  std::vector<Role> roles_;             // By the splitter's column.
-  std::vector<formats::Field> fields_;  // Of the record at hand, respelled.
-  std::deque<std::string> texts_;       // That those point into, by their place.
+  std::vector<Role> roles_;             // It is indexed by the splitter's column number.
+  std::vector<formats::Field> fields_;  // These are the current record's fields, respelled.
+  std::deque<std::string> texts_;       // Each holds the text of the field at the same position.
   Row rebuilt_;
 };
 

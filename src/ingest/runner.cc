@@ -6,7 +6,7 @@
 
 #include "base/origin.h"
 #include "base/text.h"
-#include "formats/json_text.h"
+#include "formats/json/compact.h"
 
 namespace varve::ingest {
 namespace {
@@ -16,20 +16,20 @@ using tasks::State;
 constexpr Duration kFirstBackoff = 250 * kMillisecond;
 constexpr int kMostDoublings = 7;
 
-// Error records keep so much of a record; their offsets lead to the rest.
+// An error record keeps at most this much of a record. Its offsets lead to the rest.
 constexpr size_t kMostKeptBytes = size_t{16} << 20;
 
 void append_member(std::string_view name, std::string_view text, std::string& out) {
   if (text.empty()) return;
   out.append("\"").append(name).append("\":");
-  formats::append_json_string(text, out);
+  append_json_string(text, out);
   out += ',';
 }
 
 }  // namespace
 
 Runner::Runner(const Dataset& dataset, Connector& connector, Landing& landing,
-               const tasks::Stop& stop)
+               const std::stop_token& stop)
     : dataset_(dataset),
       connector_(connector),
       landing_(landing),
@@ -40,7 +40,7 @@ Runner::Runner(const Dataset& dataset, Connector& connector, Landing& landing,
   respell_with(nullptr);
 }
 
-// formats/landed.h knows a landed record by how this ends.
+// formats/landed.h recognises a landed record by the signature that is built here.
 void Runner::respell_with(std::shared_ptr<Speller> speller) {
   speller_ = std::move(speller);
   signature_.clear();
@@ -54,9 +54,9 @@ void Runner::respell_with(std::shared_ptr<Speller> speller) {
 Result<State> Runner::run(std::shared_ptr<Claim> claim) {
   claim_ = std::move(claim);
   drop_since_checkpoint();
-  if (stop_.requested()) parcel_.attempts = -1;  // It was claimed, and never began.
+  if (stop_.stop_requested()) batch_.attempts = -1;  // The task was claimed, but never began.
   State state = State::Pending;
-  for (int failures = 0; !stop_.requested() && !claim_->lost;) {
+  for (int failures = 0; !stop_.stop_requested() && !claim_->lost;) {
     const Result<Ending> ending = attempt();
     if (ending == Ending::Completed) {
       state = State::Completed;
@@ -64,20 +64,20 @@ Result<State> Runner::run(std::shared_ptr<Claim> claim) {
     }
     drop_since_checkpoint();
     TRY(landing_.status());
-    if (ending || stop_.requested() || claim_->lost) break;
+    if (ending || stop_.stop_requested() || claim_->lost) break;
 
     const Error& error = ending.error();
-    parcel_.step.error_code = error.code;
-    parcel_.step.error = error.text() + (error.hint.empty() ? "" : "\nhint: " + error.hint);
+    batch_.step.error_code = error.code;
+    batch_.step.error = error.text() + (error.hint.empty() ? "" : "\nhint: " + error.hint);
     failures = claim_->task.checkpoint == began_.checkpoint ? failures + 1 : 1;
     const bool passing = error.kind == ErrorKind::Transient || error.kind == ErrorKind::Conflict;
     if (!passing || failures >= dataset_.max_attempts) {
       state = State::Errored;
       break;
     }
-    parcel_.attempts = 1;
+    batch_.attempts = 1;
     TRY(hand_over(State::Running));
-    stop_.sleep(kFirstBackoff << std::min(failures - 1, kMostDoublings));
+    sleep_unless_stopped(stop_, kFirstBackoff << std::min(failures - 1, kMostDoublings));
   }
   TRY(hand_over(state));
   return state;
@@ -91,18 +91,18 @@ Result<Ending> Runner::attempt() {
 }
 
 void Runner::drop_since_checkpoint() {
-  parcel_ = {};
+  batch_ = {};
   asked_.clear();
   questions_.clear();
 }
 
 Status Runner::hand_over(State state) {
-  claim_->task.records += parcel_.step.records;
-  claim_->task.bytes += parcel_.step.bytes;
-  parcel_.claim = claim_;
-  parcel_.step.state = state;
-  parcel_.step.checkpoint = claim_->task.checkpoint;
-  return landing_.add(std::exchange(parcel_, {}));
+  claim_->task.records += batch_.step.records;
+  claim_->task.bytes += batch_.step.bytes;
+  batch_.claim = claim_;
+  batch_.step.state = state;
+  batch_.step.checkpoint = claim_->task.checkpoint;
+  return landing_.add(std::exchange(batch_, {}));
 }
 
 Status Runner::check_held() const {
@@ -114,7 +114,7 @@ Status Runner::checkpoint(std::string position, std::function<void()> landed) {
   TRY(check_held());
   TRY(ask_now());
   claim_->task.checkpoint = std::move(position);
-  parcel_.landed = std::move(landed);
+  batch_.landed = std::move(landed);
   return hand_over(State::Running);
 }
 
@@ -152,7 +152,7 @@ Status Runner::put_row(std::string_view object, const Origin& origin) {
     uri_member_.clear();
     append_member(origin::kUri, is_utf8(uri_) ? uri_ : printable(uri_), uri_member_);
   }
-  std::string& rows = parcel_.rows;
+  std::string& rows = batch_.rows;
   const std::string_view unclosed = trim(object.substr(0, object.size() - 1));
   rows.append(unclosed).append(unclosed.size() > 1 ? "," : "").append(uri_member_);
   append_member(origin::kOffset, origin.offset, rows);
@@ -160,7 +160,7 @@ Status Runner::put_row(std::string_view object, const Origin& origin) {
   if (origin.time) append_member(origin::kTime, format_instant(*origin.time), rows);
   if (!origin.members.empty()) rows.append(origin.members).push_back(',');
   rows += signature_;
-  ++parcel_.step.records;
+  ++batch_.step.records;
   mark(origin);
   return {};
 }
@@ -176,16 +176,16 @@ Status Runner::reject(std::string_view record, const Origin& origin, const Error
   row.add_text("code", why.code);
   row.add_text("message", why.message);
   add_bytes(row, "record", record.substr(0, kMostKeptBytes));
-  parcel_.errors.append(row.object()).push_back('\n');
-  ++parcel_.step.errors;
+  batch_.errors.append(row.object()).push_back('\n');
+  ++batch_.step.errors;
   mark(origin);
   return {};
 }
 
 void Runner::mark(const Origin& origin) {
   if (!marks_ids_) return;
-  parcel_.marks.push_back({origin.id.empty() ? Hash128{} : hash128(origin.id), parcel_.rows.size(),
-                           parcel_.errors.size()});
+  batch_.marks.push_back({origin.id.empty() ? Hash128{} : hash128(origin.id), batch_.rows.size(),
+                          batch_.errors.size()});
 }
 
 Status Runner::ask_later(std::string_view record, const Origin& origin) {

@@ -14,7 +14,8 @@ namespace varve::ingest {
 
 class Runner final : public TaskRun {
  public:
-  Runner(const Dataset& dataset, Connector& connector, Landing& landing, const tasks::Stop& stop);
+  Runner(const Dataset& dataset, Connector& connector, Landing& landing,
+         const std::stop_token& stop);
 
   // Runs a task to its end, through passing faults, and gives the state that it was left in. A
   // task's own failure goes to the ledger; this fails only if the landing does.
@@ -25,12 +26,12 @@ class Runner final : public TaskRun {
   Status add(std::string_view record, const Origin& origin) override;
   Status add_object(std::string_view object, const Origin& origin) override;
   Status reject(std::string_view record, const Origin& origin, const Error& why) override;
-  void skip(uint64_t records) override { parcel_.step.skipped += records; }
-  void count_bytes(uint64_t bytes) override { parcel_.step.bytes += bytes; }
-  void set_lag(Duration lag) override { parcel_.step.lag = lag; }
+  void skip(uint64_t records) override { batch_.step.skipped += records; }
+  void count_bytes(uint64_t bytes) override { batch_.step.bytes += bytes; }
+  void set_lag(Duration lag) override { batch_.step.lag = lag; }
   Status checkpoint(std::string position, std::function<void()> landed) override;
   Status flush() override;
-  [[nodiscard]] const tasks::Stop& stop() const override { return stop_; }
+  [[nodiscard]] const std::stop_token& stop() const override { return stop_; }
 
  private:
   // A record that waits for the handler's answer.
@@ -55,17 +56,17 @@ class Runner final : public TaskRun {
   const Dataset& dataset_;
   Connector& connector_;
   Landing& landing_;
-  const tasks::Stop& stop_;
+  std::stop_token stop_;
   bool marks_ids_;
-  std::string signature_;  // The members that every row ends with.
+  std::string signature_;  // Every row ends with these members.
   Handler handler_;
   RowCheck check_;
-  std::shared_ptr<Speller> speller_;  // Null for records that land as they came.
+  std::shared_ptr<Speller> speller_;  // It is null for records that land as they came.
 
   std::shared_ptr<Claim> claim_;
   tasks::Task began_;
-  Parcel parcel_;
-  std::string uri_;  // The last origin's, and its member as JSON.
+  CheckpointBatch batch_;
+  std::string uri_;  // These two cache the last origin's URI, and its member as JSON.
   std::string uri_member_;
   std::vector<Asked> asked_;
   std::string questions_;

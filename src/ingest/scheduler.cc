@@ -8,7 +8,7 @@
 namespace varve::ingest {
 namespace {
 
-// With nothing to do, the ledger is read again after pauses that grow between these.
+// With nothing to do, the ledger is read again after pauses that grow from the first to the second.
 constexpr Duration kShortPause = 50 * kMillisecond;
 constexpr Duration kLongPause = kSecond;
 
@@ -18,17 +18,17 @@ constexpr size_t kMostAhead = 2048;
 
 class Scheduler {
  public:
-  explicit Scheduler(const Schedule& schedule)
-      : schedule_(schedule),
-        traits_(schedule.connector.traits()),
+  explicit Scheduler(Schedule schedule)
+      : schedule_(std::move(schedule)),
+        traits_(schedule_.connector.traits()),
         limit_(traits_.threads != 0 ? traits_.threads : SIZE_MAX / 2),
-        landing_(schedule.board, schedule.dataset, [this] { wake(); }) {
-    plan_after(schedule.plan_in);
+        landing_(schedule_.coordinator, schedule_.dataset, [this] { wake(); }) {
+    plan_after(schedule_.plan_in);
   }
 
   Status run() {
     Status status = direct();
-    if (!status) schedule_.stop.request();
+    if (!status) schedule_.stop.request_stop();
     {
       const std::lock_guard lock(mutex_);
       closing_ = true;
@@ -41,12 +41,12 @@ class Scheduler {
 
  private:
   Status direct() {
-    for (Duration idle = kShortPause; !schedule_.stop.requested();) {
+    for (Duration idle = kShortPause; !schedule_.stop.stop_requested();) {
       TRY(landing_.status());
       const bool completed = traits_.plan_on_completion && completed_.exchange(false);
       if (completed || steady_now() >= plan_at_) {
         if (completed) TRY(landing_.flush());
-        plan_after(TRY(schedule_.board.plan(schedule_.connector, false)));
+        plan_after(TRY(schedule_.coordinator.plan(schedule_.connector, false)));
       }
       if (TRY(feed()) > 0) {
         wait_for_news();
@@ -54,10 +54,11 @@ class Scheduler {
         continue;
       }
       TRY(landing_.flush());
-      const bool settled = TRY(schedule_.board.settle(schedule_.share));
+      const bool settled =
+          TRY(schedule_.coordinator.catch_up(schedule_.subset)) == TaskCoordinator::Work::Finished;
       if (traits_.plan_on_completion && completed_) continue;
       if (settled && plan_at_ == kForever) break;
-      schedule_.stop.sleep(std::min(idle, plan_at_ - steady_now()));
+      sleep_unless_stopped(schedule_.stop.get_token(), std::min(idle, plan_at_ - steady_now()));
       idle = std::min(2 * idle, kLongPause);
     }
     return {};
@@ -74,7 +75,7 @@ class Scheduler {
     plan_at_ = span ? steady_now() + *span : kForever;
   }
 
-  // Claims tasks if the threads are about to run out. Gives how many are queued or running.
+  // Claims tasks if the threads are about to run out. It returns how many are queued or running.
   Result<size_t> feed() {
     std::unique_lock lock(mutex_);
     if (!is_running_low()) return busy();
@@ -82,12 +83,13 @@ class Scheduler {
     if (traits_.short_tasks) ahead_ = closely ? std::min(2 * ahead_ + 1, kMostAhead) : ahead_ / 2;
     const size_t wanted = limit_ + ahead_ - busy();
     lock.unlock();
-    const auto claims = TRY(schedule_.board.claim(schedule_.share, wanted));
+    const auto claims = TRY(schedule_.coordinator.claim(schedule_.subset, wanted));
     claimed_at_ = steady_now();
     lock.lock();
     queue_.append_range(claims);
 
-    while (threads_.size() < std::min(limit_, busy())) threads_.emplace_back([this] { work(); });
+    while (threads_.size() < std::min(limit_, busy()))
+      threads_.push_back(start_thread([this](const auto&) { work(); }));
     work_.notify_all();
     return busy();
   }
@@ -96,7 +98,7 @@ class Scheduler {
   [[nodiscard]] bool is_running_low() const { return busy() < limit_ + ahead_ / 2; }
 
   void work() {
-    Runner runner(schedule_.dataset, schedule_.connector, landing_, schedule_.stop);
+    Runner runner(schedule_.dataset, schedule_.connector, landing_, schedule_.stop.get_token());
     std::unique_lock lock(mutex_);
     while (true) {
       work_.wait(lock, [this] { return closing_ || !queue_.empty(); });
@@ -107,7 +109,7 @@ class Scheduler {
       lock.unlock();
 
       const Result<tasks::State> state = runner.run(std::move(claim));
-      if (!state) schedule_.stop.request();
+      if (!state) schedule_.stop.request_stop();
       if (state == tasks::State::Completed) completed_ = true;
       if (state != tasks::State::Pending && schedule_.progress) schedule_.progress(++ended_);
 
@@ -125,12 +127,12 @@ class Scheduler {
     woken_.notify_one();
   }
 
-  const Schedule& schedule_;
+  Schedule schedule_;
   Traits traits_;
   size_t limit_;
   Duration plan_at_ = kForever;
   Duration claimed_at_ = 0;
-  std::atomic<bool> completed_ = false;  // Some task has, since the last plan.
+  std::atomic<bool> completed_ = false;  // Some task has completed since the last plan.
   std::atomic<uint64_t> ended_ = 0;
 
   std::mutex mutex_;

@@ -3,23 +3,23 @@
 
 #include <functional>
 
-#include "ingest/board.h"
+#include "ingest/coordinator.h"
 
 namespace varve::ingest {
 
 struct Schedule {
   const Dataset& dataset;
   Connector& connector;
-  Board& board;
-  tasks::Stop& stop;  // Requested here too, when the ledger or the lake fails.
-  Share share;
-  std::optional<Duration> plan_in;  // From the first plan, which the caller has made.
+  TaskCoordinator& coordinator;
+  std::stop_source stop;  // The scheduler requests a stop too, if the ledger or the lake fails.
+  TaskSubset subset;
+  std::optional<Duration> plan_in;  // It comes from the first plan, which the caller has made.
 
-  // Told how many tasks have ended here, each time one does. From several threads.
+  // Each time that a task ends here, it is told how many have. It is called from several threads.
   std::function<void(uint64_t ended)> progress;
 };
 
-// Returns once every task of the share is COMPLETED or ERRORED, here or in another process, or
+// Returns once every task of the subset is COMPLETED or ERRORED, here or in another process, or
 // once a stop is requested. All that was handed over has then landed.
 Status run_tasks(const Schedule& schedule);
 

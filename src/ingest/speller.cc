@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "formats/json_splitter.h"
-#include "formats/scanner.h"
+#include "formats/json/splitter.h"
+#include "formats/text/scanner.h"
 #include "ingest/files/parser.h"
 
 namespace varve::ingest {
@@ -17,10 +17,10 @@ class Documents final : public formats::JsonRecords {
   Documents(NextDocuments next, Evidence evidence)
       : JsonRecords(true), next_(std::move(next)), evidence_(evidence) {}
 
-  Result<bool> next(formats::Chunk& chunk) override {
+  Result<Next> next(formats::Chunk& chunk) override {
     std::vector<std::string> documents;
-    if (ended_) return false;
-    ended_ = !TRY(next_(documents));
+    if (ended_) return Next::End;
+    ended_ = TRY(next_(documents)) == Next::End;
     chunk.bytes.clear();
     chunk.spans.clear();
     chunk.first_record = std::exchange(next_record_, next_record_ + documents.size());
@@ -30,7 +30,7 @@ class Documents final : public formats::JsonRecords {
       chunk.bytes.append(document);
     }
     std::fill_n(chunk.bytes.extend(formats::kPadding), formats::kPadding, '\0');
-    return true;
+    return Next::Ready;
   }
 
   [[nodiscard]] Evidence evidence() const override { return evidence_; }
@@ -47,7 +47,7 @@ class Documents final : public formats::JsonRecords {
 
 // A file is surveyed for any spelling that another could contradict, so that it is refused as a
 // load would refuse it. Documents cost more to make twice, and only an unsure value is worth that.
-Speller::Speller(const history::SourceRules& rules, Source source, history::FileOpener open,
+Speller::Speller(const load::SourceRules& rules, Source source, load::FileOpener open,
                  std::string url)
     : rules_(rules),
       source_(source),
@@ -67,7 +67,7 @@ std::optional<formats::Field> Speller::respell(Type type, const formats::Field& 
 
 Status Speller::settle() {
   if (!survey_) TRY(survey());
-  return must_settle() ? fail(place_in(survey_->damage.error(), url_)) : Status();
+  return must_settle() ? fail(place_in(survey_->status.error(), url_)) : Status();
 }
 
 Status Speller::survey() {
@@ -90,23 +90,23 @@ Status Speller::judge(bool has_header) {
 Result<bool> Speller::is_windows_1252() {
   if (source_ != Source::File) return false;
   TRY(settle());
-  return survey_ && survey_->damage && (survey_->evidence.all() & formats::kWindows1252) != 0;
+  return survey_ && survey_->status && (survey_->evidence.all() & formats::kWindows1252) != 0;
 }
 
 Result<bool> Speller::drops(std::string_view record) {
   if (source_ != Source::File || !rules_.may_drop()) return false;
   const auto only_record = [&](std::vector<std::string>& documents) {
     documents.emplace_back(record);
-    return false;
+    return Next::End;
   };
-  const history::FileRows rows = TRY(rules_.sift(open_documents(only_record), conventions_));
+  const load::FileRows rows = TRY(rules_.sift(open_documents(only_record), conventions_));
   if (survey_ || (rows.evidence.kept & formats::kUnsure) == 0)
     return rows.skipped + rows.erased > 0;
   TRY(settle());
   return drops(record);
 }
 
-history::OpenFile open_documents(NextDocuments next, Evidence evidence) {
+load::OpenFile open_documents(NextDocuments next, Evidence evidence) {
   return {std::make_unique<Documents>(std::move(next), evidence)};
 }
 

@@ -8,7 +8,7 @@ namespace varve::lake {
 
 Listing sort_listing(std::vector<store::ObjectInfo> objects) {
   Listing listing;
-  std::vector<File>* files = nullptr;  // Of the last file's table.
+  std::vector<File>* files = nullptr;  // It points to the list of the previous file's table.
   for (store::ObjectInfo& object : objects) {
     if (Result<FileName> name = FileName::parse(object.key)) {
       const FileName* last = files != nullptr ? &files->back().name : nullptr;

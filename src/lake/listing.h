@@ -17,17 +17,18 @@ struct File {
 };
 
 struct Listing {
-  std::map<std::string, std::vector<File>> tables;  // By "source/table"; each in order of key.
-  std::vector<Error> strays;                        // Files that break rule 1 or 2.
+  // It maps "source/table" to that table's files, in order of key.
+  std::map<std::string, std::vector<File>> tables;
+  std::vector<Error> strays;  // These are the files whose names break rule 1 or 2.
 };
 
 Listing sort_listing(std::vector<store::ObjectInfo> objects);
 
-// The whole lake, or only these sources.
+// Lists the given sources, or the whole lake if none is given.
 Result<Listing> list_lake(store::ObjectStore& lake, std::span<const std::string> sources = {});
 
-// For each part, the files of its highest version (rule 6): more than one is an error. In order of
-// day, table and time specifier.
+// Returns the files that have the highest version of each part (rule 6), in order of day, table and
+// time specifier. A part with more than one such file is in error.
 std::vector<std::vector<const File*>> highest_versions(std::span<const File> files);
 
 }  // namespace varve::lake

@@ -10,7 +10,7 @@
 
 namespace {
 
-// Beside this program in a build tree, and in ../libexec once installed.
+// Finds a file that is beside this program in a build tree, and in ../libexec once installed.
 std::string companion(const char* name) {
   std::array<char, PATH_MAX> path{};
   const std::string self =

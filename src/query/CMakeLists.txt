@@ -1,1 +1,1 @@
-varve_room(query USES duck formats history lake tasks LIBRARIES OpenSSL::Crypto)
+varve_room(query USES explain maintain LIBRARIES OpenSSL::Crypto)

@@ -15,10 +15,10 @@ constexpr const char* kForms =
 
 bool starts_clause(const Tokens& tokens, size_t i) {
   return tokens[i].is("for") && tokens[i + 1].is_any({"valid_time", "system_time"}) &&
-         !tokens[i + 2].is("in");  // UNPIVOT (… FOR valid_time IN …)
+         !tokens[i + 2].is("in");  // That is UNPIVOT (… FOR valid_time IN …).
 }
 
-// Whether token `i` is a word that goes on with the query, and so is no operand or alias.
+// Tells whether token `i` is a word that goes on with the query, and so is no operand or alias.
 bool is_keyword(const Tokens& tokens, size_t i) {
   return starts_join(tokens, i) || ends_from(tokens[i]) ||
          tokens[i].is_any({"on", "using", "for", "as", "to", "and", "from", "tablesample", "pivot",
@@ -125,7 +125,7 @@ class Expression {
         skip_brackets();
       } else if (tokens_[at_].is_any({"::", "."}) && tokens_[at_ + 1].is_name()) {
         ++at_;
-        skip_type();  // A member or a method has the same form.
+        skip_type();  // A member access or a method call has the same form as a type.
       } else {
         return;
       }
@@ -176,7 +176,8 @@ Result<Clause> read_clause(const Tokens& tokens, size_t& at) {
   return clause;
 }
 
-// The position of the name that the clause at `at` follows, if that is where a table's name goes.
+// Returns the position of the name that the clause at `at` follows, if that is where a table's name
+// goes.
 std::optional<size_t> name_before(const Tokens& tokens, size_t at) {
   if (!tokens[at - 1].is_name()) return {};
   const size_t begin = tokens[at - 2].is(".") && tokens[at - 3].is_name() ? at - 3 : at - 1;
@@ -216,7 +217,8 @@ Error clause_error(std::string message, std::string hint) {
 }
 
 bool starts_join(const Tokens& tokens, size_t i) {
-  if (tokens[i].is_any({"left", "right"})) return !tokens[i + 1].is("(");  // Also functions.
+  // These are also functions.
+  if (tokens[i].is_any({"left", "right"})) return !tokens[i + 1].is("(");
   return tokens[i].is_any(
       {"join", "inner", "full", "cross", "natural", "semi", "anti", "asof", "positional"});
 }
@@ -231,7 +233,7 @@ Result<std::optional<Reference>> last_reference(const Tokens& tokens) {
   for (size_t at = tokens.size(); at-- > 0;) {
     if (!starts_clause(tokens, at)) continue;
     if (const auto begin = name_before(tokens, at)) return read_reference(tokens, *begin, at);
-    stray = true;  // Unless it is the second clause of a reference further on.
+    stray = true;  // It may yet be the second clause of a reference further on.
   }
   if (!stray) return std::nullopt;
   return fail(clause_error("a temporal clause does not follow a table's name",

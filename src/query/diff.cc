@@ -14,8 +14,8 @@ namespace {
 using duck::identifier;
 
 struct Compared {
-  history::ResultColumn column;             // Under its name on the `to` side, if it has one there.
-  std::string sides[2] = {"NULL", "NULL"};  // SQL.
+  ResultColumn column;  // It has its name on the `to` side, if it has one there.
+  std::string sides[2] = {"NULL", "NULL"};  // These are its SQL on each side.
 };
 
 // The result starts with the op and the three counts; then each column has from, to and "differs".
@@ -29,15 +29,14 @@ std::string table_sql(const config::Table& table, const Times& times) {
   return sql;
 }
 
-// A type that holds the values of both, and calls them equal if they are.
+// Returns a type that holds the values of both, and calls them equal if they are.
 Type common_type(Type a, Type b) {
   if (a == b || widens(b, a)) return a;
   return widens(a, b) ? b : Type{};
 }
 
-void add_side(std::vector<Compared>& columns, std::span<const history::ResultColumn> shown,
-              size_t side) {
-  for (const history::ResultColumn& column : shown) {
+void add_side(std::vector<Compared>& columns, std::span<const ResultColumn> shown, size_t side) {
+  for (const ResultColumn& column : shown) {
     auto same = std::ranges::find(columns, column.identity,
                                   [](const Compared& one) { return one.column.identity; });
     if (same == columns.end()) same = columns.insert(same, {column});
@@ -101,7 +100,8 @@ Status run_diff(const Session& session, const Diff& diff, const Options& options
   const auto found = config.table(diff.table);
   if (!found && !options.user) return fail(found.error());
   const config::Table unknown{.name = config::TableName::parse(diff.table).value_or({"-", "-"})};
-  const config::Table& table = found ? **found : unknown;  // To a user, as one that is hidden.
+  // To a user, an unknown table looks like a hidden one.
+  const config::Table& table = found ? **found : unknown;
 
   const std::string tables[] = {table_sql(table, diff.from), table_sql(table, diff.to)};
   std::vector<Compared> columns;

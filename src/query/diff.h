@@ -17,7 +17,7 @@ struct DiffCounts {
   uint64_t deleted = 0;
 };
 
-// A view: valid during the call that is given it.
+// A RowChange is valid only during the call that is given it.
 struct RowChange {
   struct Cell {
     std::string_view column;
@@ -25,19 +25,20 @@ struct RowChange {
     duck::Value to;
   };
 
-  std::string op;           // insert, update or delete
-  std::vector<Cell> key;    // Both values are the key's.
-  std::vector<Cell> cells;  // The others that differ.
+  std::string op;           // It is insert, update or delete.
+  std::vector<Cell> key;    // In these cells, `from` and `to` are the same.
+  std::vector<Cell> cells;  // These are the other cells that differ.
 };
 
 struct Diff {
-  std::string table;  // source/table
+  std::string table;  // It is "source/table".
   Times from;
   Times to;
-  std::optional<uint64_t> limit;  // On the changes. The counts are of all.
+  // It limits the changes that are listed. The counts cover them all.
+  std::optional<uint64_t> limit;
 
-  std::function<Status(const DiffCounts&)> take_counts;  // Called first, and once.
-  std::function<Status(const RowChange&)> take_change;   // In order of key.
+  std::function<Status(const DiffCounts&)> take_counts;  // It is called once, before any change.
+  std::function<Status(const RowChange&)> take_change;   // It is called in order of key.
 };
 
 // Columns are matched by identity, and rows by today's key. With no key, or one that the user

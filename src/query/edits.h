@@ -12,13 +12,13 @@ class Edits {
  public:
   explicit Edits(const duck::Tokens& tokens) : tokens_(&tokens) {}
 
-  // The tokens from `first` up to `last`. Edits may not overlap.
+  // Replaces the tokens from `first` up to `last`. Edits may not overlap.
   void replace(size_t first, size_t last, std::string text);
 
-  // Straight after token `i`, and so before any comment there.
+  // Inserts text straight after token `i`, and so before any comment there.
   void append(size_t i, std::string text);
 
-  // Straight before token `i`.
+  // Inserts text straight before token `i`.
   void prepend(size_t i, std::string text);
 
   [[nodiscard]] std::string applied() &&;

@@ -1,20 +1,16 @@
-// The half of a Stage that finds what a statement names, and at what times.
+// The half of a StatementBinder that finds what a statement names, and at what times.
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/text.h"
 #include "duck/sql.h"
+#include "query/binder.h"
 #include "query/edits.h"
-#include "query/stage.h"
 #include "query/statement.h"
 
 namespace varve::query {
 namespace {
-
-using history::Period;
-using history::Selection;
-using history::View;
 
 constexpr int kMaxDepth = 40;
 
@@ -24,12 +20,14 @@ bool needs_catalog(const Entry& entry) {
   return std::ranges::contains(kTaken, ascii_lower(entry.schema));
 }
 
-// Where a name of DuckDB's own cannot be defined again.
+// Returns the schema to define an entry in. DuckDB's own catalogue schemas cannot be defined again,
+// so they get a prefix.
 std::string schema_of(const Entry& entry) {
   return is_catalogue(entry.schema) ? "varve:" + entry.schema : entry.schema;
 }
 
-// The columns that a reference with a time for each row needs, and those that it must not show.
+// Adds the columns that a reference with a time for each row needs, and those that it must not
+// show.
 void add_bounds(std::string_view axis, size_t number, bool shown, std::vector<std::string>& added,
                 std::vector<std::string>& surplus, std::optional<Binding::Bounds>& bounds) {
   const auto name = [&](std::string_view end) {
@@ -54,7 +52,7 @@ Selection selection_at(View view, const Times& times) {
 
 // Any `a.b` that is a known name gets defined. That needs no parse tree, which DuckDB has only for
 // a SELECT, and defining a name that turns out to be a column's does no harm.
-Result<std::string> Stage::expand(std::string_view sql, const Times& times, int depth) {
+Result<std::string> StatementBinder::expand(std::string_view sql, const Times& times, int depth) {
   if (depth > kMaxDepth) {
     return fail(usage_error("bad-query",
                             fmt::format("views and clauses nest over {} deep", kMaxDepth),
@@ -66,7 +64,7 @@ Result<std::string> Stage::expand(std::string_view sql, const Times& times, int 
   Edits edits(tokens);
   for (size_t i = 0; i + 2 < tokens.size(); ++i) {
     if (!tokens[i].is_name() || !tokens[i + 1].is(".") || !tokens[i + 2].is_name()) continue;
-    const Entry* entry = asker_->find(tokens[i].unquoted(), tokens[i + 2].unquoted());
+    const Entry* entry = context_->find(tokens[i].unquoted(), tokens[i + 2].unquoted());
     if (entry == nullptr || tokens[i - 1].is(".")) continue;
     const duck::TableName name = TRY(plan(*entry, times, depth));
     if (times != times_ || needs_catalog(*entry) || name.schema != entry->schema) {
@@ -76,13 +74,13 @@ Result<std::string> Stage::expand(std::string_view sql, const Times& times, int 
   return std::move(edits).applied();
 }
 
-Result<std::string> Stage::catalog_for(const Times& times) {
+Result<std::string> StatementBinder::catalog_for(const Times& times) {
   auto& catalog = catalogs_[times];
-  if (!catalog) catalog = TRY(duck::Catalog::attach(TRY(asker_->database())));
+  if (!catalog) catalog = TRY(duck::Catalog::attach(TRY(context_->database())));
   return catalog->name();
 }
 
-Result<duck::TableName> Stage::plan(const Entry& entry, const Times& times, int depth) {
+Result<duck::TableName> StatementBinder::plan(const Entry& entry, const Times& times, int depth) {
   Definition definition{{TRY(catalog_for(times)), schema_of(entry), entry.name},
                         &entry,
                         selection_at(entry.view, times)};
@@ -98,9 +96,9 @@ Result<duck::TableName> Stage::plan(const Entry& entry, const Times& times, int 
   return definitions_.emplace_back(std::move(definition)).name;
 }
 
-Result<Binding> Stage::bind(const Reference& reference, const Times& times, int depth) {
-  const Entry* entry = asker_->find(reference.schema, reference.name);
-  if (entry == nullptr) return fail(asker_->unknown_table(reference.schema, reference.name));
+Result<Binding> StatementBinder::bind(const Reference& reference, const Times& times, int depth) {
+  const Entry* entry = context_->find(reference.schema, reference.name);
+  if (entry == nullptr) return fail(context_->unknown_table(reference.schema, reference.name));
   const auto valid = TRY(period_of(reference.valid, times, depth));
   const auto system = TRY(period_of(reference.system, times, depth));
   const auto is_one_time = [](const auto& period) {
@@ -152,9 +150,9 @@ Result<Binding> Stage::bind(const Reference& reference, const Times& times, int 
   return binding;
 }
 
-// Nothing if each row has its own. A time that is NULL finds no rows.
-Result<std::optional<Period>> Stage::period_of(const Clause& clause, const Times& times,
-                                               int depth) {
+// Returns nothing if each row has its own time. A time that is NULL finds no rows.
+Result<std::optional<Period>> StatementBinder::period_of(const Clause& clause, const Times& times,
+                                                         int depth) {
   if (clause.form == Clause::None) return Period();
   if (clause.form == Clause::All) return Period::all();
   const auto first = instant_of(clause.first, times, depth);
@@ -174,15 +172,15 @@ Result<std::optional<Period>> Stage::period_of(const Clause& clause, const Times
   return Period{Period::Range, **first, **second + (closed ? 1 : 0)};
 }
 
-Result<std::optional<Instant>> Stage::instant_of(const std::string& sql, const Times& times,
-                                                 int depth) {
+Result<std::optional<Instant>> StatementBinder::instant_of(const std::string& sql,
+                                                           const Times& times, int depth) {
   const duck::Tokens tokens(sql);
   if (tokens.size() == 1 && tokens[0].kind == duck::Token::String) {
     if (const auto time = parse_instant(tokens[0].unquoted())) return time;
   }
-  Stage stage(asker_, times, purpose_, depth + 1);
+  StatementBinder binder(context_, times, purpose_, depth + 1);
   const auto rows = TRY(
-      stage.run(fmt::format("SELECT ({}\n)::TIMESTAMPTZ", sql)).transform_error([](Error error) {
+      binder.run(fmt::format("SELECT ({}\n)::TIMESTAMPTZ", sql)).transform_error([](Error error) {
         error.file.clear();
         error.line = 0;
         if (error.code == "bad-query")

@@ -9,15 +9,15 @@
 #include <string_view>
 #include <vector>
 
-#include "duck/sheet.h"
-#include "history/table.h"
-#include "history/workspace.h"
+#include "duck/in_memory_table.h"
+#include "table/table.h"
+#include "table/workspace.h"
 
 namespace varve::query {
 
-class Context;
+class SessionState;
 
-// Nothing is now.
+// A time that is not set means now.
 struct Times {
   std::optional<Instant> valid;
   std::optional<Instant> system;
@@ -28,9 +28,10 @@ struct Times {
 struct Listed {
   std::string schema;
   std::string name;
-  bool is_table = false;  // A table's `t`, as against a view of any kind.
+  bool is_table = false;  // It is true for a table's plain name, and false for a view of any kind.
   std::vector<duck::Field> columns;
-  std::vector<std::string> key;  // Of a table's `t`. Empty unless the user sees all of it.
+  // It is set only for a table's plain name, and only if the user sees the whole key.
+  std::vector<std::string> key;
 };
 
 // The query that a relation is being made for.
@@ -38,22 +39,24 @@ class Scope {
  public:
   virtual ~Scope() = default;
 
-  [[nodiscard]] virtual const history::Workspace& workspace() const = 0;
+  [[nodiscard]] virtual const table::Workspace& workspace() const = 0;
 
-  // Those that the relation is being made at.
+  // Returns the times that the relation is being made at.
   [[nodiscard]] virtual Times times() const = 0;
 
-  // The same commit for the whole query, whatever the user's grants. Safe from several threads.
-  virtual Result<std::shared_ptr<const history::Table>> open(const config::Table& table) = 0;
+  // Returns the same commit for the whole query, whatever the user's grants. It is safe to call
+  // from several threads.
+  virtual Result<std::shared_ptr<const table::Table>> open(const config::Table& table) = 0;
 
-  // False only if the query cannot read a column of this name, which may then be left NULL.
+  // Returns false only if the query cannot read a column of this name, which may then be left NULL.
   virtual bool may_read(std::string_view column) = 0;
 
-  // The columns of a table or relation that the asking user has. Nothing if it is not theirs.
+  // Returns the columns of a table or relation that the asking user can see, or nothing if it is
+  // hidden from them.
   virtual Result<std::optional<std::vector<duck::Field>>> columns(std::string_view schema,
                                                                   std::string_view name) = 0;
 
-  // All that the asking user can query.
+  // Returns all that the asking user can query.
   virtual Result<std::vector<Listed>> catalog() = 0;
 };
 
@@ -61,22 +64,23 @@ struct Relation {
   std::string schema;  // A user needs a grant on "varve/*" for those in `varve`.
   std::string name;
 
-  // Either rows that are made in C++…
-  std::vector<duck::Sheet::Heading> headings;
-  std::function<Status(Scope&, duck::Sheet&)> fill;
+  // A relation has either these two, which make its rows in C++, or else `sql`.
+  std::vector<duck::InMemoryTable::Heading> headings;
+  std::function<Status(Scope&, duck::InMemoryTable&)> fill;
 
-  // …or a query, which may name tables and relations and have temporal clauses. It runs as the
+  // Returns a query, which may name tables and relations and have temporal clauses. It runs as the
   // asking user, at the asking query's times.
   std::function<Result<std::string>(Scope&)> sql;
 };
 
-// Called when a session opens or reloads, so it does no I/O. `config` outlives the relations.
+// A Provider is called when a session opens or reloads, so it does no I/O. `config` outlives the
+// relations.
 using Provider = std::function<std::vector<Relation>(const config::Config& config)>;
 
 std::vector<Provider> standard_providers();
 
 // Calls `take` with each table of varve.toml in turn. They are opened side by side.
-Status for_each_table(
-    Scope& scope, const std::function<Status(const config::Table&, const history::Table&)>& take);
+Status for_each_table(Scope& scope,
+                      const std::function<Status(const config::Table&, const table::Table&)>& take);
 
 }  // namespace varve::query

@@ -23,15 +23,15 @@ std::vector<Provider> standard_providers() {
 }
 
 Status for_each_table(
-    Scope& scope, const std::function<Status(const config::Table&, const history::Table&)>& take) {
+    Scope& scope, const std::function<Status(const config::Table&, const table::Table&)>& take) {
   const auto& tables = scope.workspace().config.tables;
-  std::vector<std::shared_ptr<const history::Table>> opened(tables.size());
+  std::vector<std::shared_ptr<const table::Table>> opened(tables.size());
   const auto open = [&](size_t i) -> Status {
     opened[i] = TRY(scope.open(tables[i]));
     return {};
   };
-  TRY(parallel_for(tables.size(), open,
-                   std::max(core_count(), scope.workspace().history->concurrency())));
+  TRY(parallel_io(tables.size(), open,
+                  std::max(core_count(), scope.workspace().history->concurrency())));
   for (size_t i = 0; i < tables.size(); ++i) TRY(take(tables[i], *opened[i]));
   return {};
 }

@@ -12,46 +12,50 @@
 #include <vector>
 
 #include "duck/rows.h"
-#include "history/resolve.h"
-#include "history/workspace.h"
 #include "query/relation.h"
+#include "query/resolve.h"
+#include "table/workspace.h"
 
 namespace varve::query {
 
 struct Parameter {
-  std::optional<std::string> text;  // Nothing is NULL.
-  std::string type;  // DuckDB's name for it. Empty: as a string literal, whatever its place needs.
+  std::optional<std::string> text;  // An empty optional is NULL.
+  // It is DuckDB's name for the type. If it is empty, the value is passed as a string literal,
+  // which takes the type that its place needs.
+  std::string type;
 };
 
 struct Options {
-  // Whose grants apply. Nothing is the owner, who sees everything and may read and write files.
+  // This user's grants apply. With no user, the query runs as the owner, who sees everything and
+  // may read and write files.
   std::optional<std::string> user;
   Times times;
-  std::vector<Parameter> parameters;  // For $1, $2… or ?.
-  Duration time_limit = 0;            // Until the last row has been read. 0 is none.
-  std::stop_token stop;               // Cancels the query, from any thread.
+  std::vector<Parameter> parameters;  // They stand for $1, $2 and so on, or for each `?`.
+  Duration time_limit = 0;            // It runs until the last row has been read. 0 means no limit.
+  std::stop_token stop;               // It cancels the query, from any thread.
 };
 
 // What an INSERT, UPDATE or DELETE did.
 struct Written {
-  std::string verb;  // In upper case.
+  std::string verb;  // It is in upper case.
   uint64_t rows = 0;
-  std::string file;  // In the lake. Empty if no row was touched.
+  std::string file;  // It names the new file in the lake, and is empty if no row was touched.
 };
 
 struct Answer {
-  // Computed as they are read; they keep alive all that they need. A write has one row: `count`.
+  // The rows are computed as they are read, and keep alive all that they need. A write has one row,
+  // with the column `count`.
   std::unique_ptr<duck::Rows> rows;
   std::optional<Written> written;
 };
 
 struct Description {
-  std::vector<duck::Field> fields;  // Empty for a write.
+  std::vector<duck::Field> fields;  // A write has none.
   size_t parameters = 0;
 };
 
-// Long-lived, and safe to use from any number of threads. A query reads the latest commit of each
-// table that it names, and opens no other table.
+// A Session is long-lived, and safe to use from any number of threads. A query reads the latest
+// commit of each table that it names, and opens no other table.
 //
 // Usage errors have these codes: bad-query (with DuckDB's message, which starts with its kind, as
 // in "Parser Error: "), unknown-table, unknown-user, bad-temporal-clause, bad-parameter,
@@ -59,24 +63,24 @@ struct Description {
 class Session {
  public:
   struct Settings {
-    // The most that one user's running queries may hold together, and so any one of them. Past it,
-    // work spills or fails. 0 is most of the machine's.
+    // One user's running queries may hold this many bytes together. Past it, work spills or fails.
+    // 0 means most of the machine's memory.
     uint64_t memory_limit = 0;
-    std::vector<Provider> providers;         // Of relations besides those of relations.cc.
-    std::function<void(const Error&)> warn;  // Called from any thread. May be null.
+    std::vector<Provider> providers;         // They add relations to those of relations.cc.
+    std::function<void(const Error&)> warn;  // It is called from any thread, and may be null.
   };
 
-  static Result<std::unique_ptr<Session>> open(history::Workspace workspace, Settings settings);
+  static Result<std::unique_ptr<Session>> open(table::Workspace workspace, Settings settings);
 
   // Takes another varve.toml for the queries that start from now on. If that, or any grant in it,
   // is at fault, nothing changes.
-  Status reload(history::Workspace workspace);
+  Status reload(table::Workspace workspace);
 
-  // Holds every grant against its tables' columns. A query checks only those that it uses, so a
+  // Checks every grant against its tables' columns. A query checks only those that it uses, so a
   // server calls this before it listens.
   Status check_grants() const;
 
-  [[nodiscard]] std::shared_ptr<const history::Workspace> workspace() const;
+  [[nodiscard]] std::shared_ptr<const table::Workspace> workspace() const;
 
   // A user may send one statement (see duck::split_statements). The owner may send several, and
   // gets the last one's rows.
@@ -85,22 +89,22 @@ class Session {
   // Reads no rows and writes nothing. Parameters that are not given are NULL.
   [[nodiscard]] Result<Description> describe(std::string_view sql, const Options& options) const;
 
-  // The columns that a table has for this user, at the options' system time.
-  [[nodiscard]] Result<std::vector<history::ResultColumn>> columns(const config::TableName& table,
-                                                                   const Options& options) const;
+  // Returns the columns that a table has for this user, at the options' system time.
+  [[nodiscard]] Result<std::vector<ResultColumn>> columns(const config::TableName& table,
+                                                          const Options& options) const;
 
-  // All that this user can query, in order of name. Reads the log of each such table.
+  // Returns all that this user can query, in order of name. It reads the log of each such table.
   [[nodiscard]] Result<std::vector<Listed>> catalog(const Options& options) const;
 
  private:
-  Session(Settings settings, std::shared_ptr<Context> context)
-      : settings_(std::move(settings)), context_(std::move(context)) {}
+  Session(Settings settings, std::shared_ptr<SessionState> session_state)
+      : settings_(std::move(settings)), session_state_(std::move(session_state)) {}
 
-  [[nodiscard]] std::shared_ptr<Context> context() const;
+  [[nodiscard]] std::shared_ptr<SessionState> session_state() const;
 
   Settings settings_;
   mutable std::mutex mutex_;
-  std::shared_ptr<Context> context_;
+  std::shared_ptr<SessionState> session_state_;
 };
 
 }  // namespace varve::query

@@ -23,7 +23,7 @@ Error parameter_error(std::string message) {
 
 struct Place {
   size_t token;
-  size_t number;  // From 1.
+  size_t number;  // It counts from 1.
 };
 
 Result<std::vector<Place>> parameter_places(const Tokens& tokens) {
@@ -41,7 +41,8 @@ Result<std::vector<Place>> parameter_places(const Tokens& tokens) {
   return places;
 }
 
-// A value that stands alone in the result is text, so that one left out describes as one given.
+// A value that stands alone in the result is cast to text, so that it is described alike whether or
+// not it was given.
 std::string value_sql(const Parameter& parameter, bool stands_alone) {
   const std::string value = parameter.text ? duck::literal(*parameter.text) : "NULL";
   if (parameter.type.empty() && !stands_alone) return " " + value + " ";

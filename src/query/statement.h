@@ -9,11 +9,11 @@
 
 namespace varve::query {
 
-// The highest $n, or the number of question marks.
+// Returns the highest $n, or the number of question marks.
 Result<size_t> count_parameters(std::string_view sql);
 
-// Without its last semicolon, with literals for its parameters, and with SHOW TABLES as a query.
-// With `fill`, parameters that are not given are NULL.
+// Returns the statement without its last semicolon, with literals for its parameters, and with SHOW
+// TABLES turned into a query. With `fill`, parameters that are not given are NULL.
 Result<std::string> ready_statement(std::string_view sql, std::span<const Parameter> parameters,
                                     bool fill);
 

@@ -17,7 +17,7 @@ using duck::Tokens;
 
 constexpr int kMaxReferences = 1000;
 
-// No OR here: with one, an outer join is no longer a hash join.
+// This avoids OR, with which an outer join is no longer a hash join.
 std::string overlap_sql(const Clause& clause, const Binding::Bounds& bounds) {
   const auto time = [](const std::string& sql) { return fmt::format("({})::TIMESTAMPTZ", sql); };
   const std::string first = time(clause.first);
@@ -78,7 +78,7 @@ class Rewrite {
     return tokens_[i].is_name() && ascii_lower(tokens_[i].unquoted()) == ascii_lower(name);
   }
 
-  // s.t.column, once s.t has become an alias.
+  // Rewrites s.t.column as t.column, since s.t has become an alias.
   void drop_schema_from_columns() {
     if (reference_.alias || moved_) return;
     for (size_t i = 0; i < tokens_.size(); ++i) {
@@ -90,7 +90,7 @@ class Rewrite {
     }
   }
 
-  // The relation under the names that the query gives its columns, as in `t(a, b)`.
+  // Returns the relation under the names that the query gives its columns, as in `t(a, b)`.
   [[nodiscard]] std::string renamed_relation() const {
     if (!reference_.alias || !tokens_[reference_.end - 1].closes()) return relation_;
     return fmt::format("(FROM {} {})", relation_,
@@ -170,7 +170,7 @@ class Rewrite {
     name(renamed(back, lateral_sql(renamed(away, renamed_relation()), equal)));
   }
 
-  // After a comma, or first in a correlated subquery.
+  // Handles a reference that follows a comma, or comes first in a correlated subquery.
   void in_list() {
     size_t end = reference_.end;
     bool outer_later = false;
@@ -190,8 +190,8 @@ class Rewrite {
     edits_.append(last - 1, ") ");
   }
 
-  // The positions of the SELECT and the FROM that the reference is in, if they are in that order
-  // and at its depth.
+  // Returns the positions of the SELECT and the FROM that the reference is in, if they are in that
+  // order and at its depth.
   [[nodiscard]] std::optional<std::pair<size_t, size_t>> select_list() const {
     std::optional<size_t> from;
     for (size_t i = reference_.begin - 1; i < tokens_.size(); i = tokens_.before(i)) {
@@ -204,8 +204,8 @@ class Rewrite {
     return {};
   }
 
-  // Keeps the period's columns out of the enclosing query's stars. False, with nothing changed, if
-  // that query could see them in some other way.
+  // Keeps the period's columns out of the enclosing query's stars. It returns false, with nothing
+  // changed, if that query could see them in some other way.
   bool hide_from_stars() {
     const auto list = select_list();
     if (!list) return false;
@@ -238,10 +238,11 @@ class Rewrite {
   const Reference& reference_;
   std::string relation_;
   std::string alias_;
-  std::string overlap_;        // The period's condition. Empty unless each row has its own time.
-  std::string inner_overlap_;  // The same, in terms of `times_`.
-  std::string times_;          // A select list.
-  std::string hidden_;         // The period's columns.
+  // It is the period's condition, and is empty unless each row has its own time.
+  std::string overlap_;
+  std::string inner_overlap_;  // It is the same condition in terms of `times_`.
+  std::string times_;          // It is a select list of the clauses' times.
+  std::string hidden_;         // It lists the period's columns.
   bool moved_ = false;         // The query's ON has gone into a lateral subquery.
   Edits edits_;
 };

@@ -1,4 +1,4 @@
-// Turning temporal clauses into SQL that DuckDB reads. Pure: it works on tokens, and asks its
+// Turning temporal clauses into SQL that DuckDB reads. This code only works on tokens, and asks its
 // caller what each reference stands for.
 #pragma once
 
@@ -15,11 +15,11 @@ namespace varve::query {
 // is infinity. The rewritten query keeps those from showing.
 struct Binding {
   struct Bounds {
-    std::string from;  // Quoted names, unique in the query.
+    std::string from;  // These two are quoted column names, unique in the query.
     std::string to;
   };
 
-  std::string relation;  // SQL.
+  std::string relation;  // It is SQL.
   std::optional<Bounds> valid;
   std::optional<Bounds> system;
 };

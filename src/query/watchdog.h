@@ -13,13 +13,13 @@ namespace varve::query {
 
 class Watchdog {
  public:
-  // A `limit` of 0 is none.
+  // A `limit` of 0 means no limit.
   Watchdog(Duration limit, const std::stop_token& cancel);
 
-  // A connection whose statements it ends.
+  // Opens a connection whose statements the watchdog will end.
   Result<duck::Connection> connect(const duck::Database& database);
 
-  // For other waits to end by.
+  // Returns a token that is stopped when the query is to end, for other waits to use.
   [[nodiscard]] std::stop_token token() const { return ended_.get_token(); }
 
   // Fails with cancelled or time-limit, once the query is to end.

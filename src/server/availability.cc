@@ -47,7 +47,7 @@ std::optional<Availability> measure(std::vector<Uptime> uptimes, Instant from, I
 
 std::optional<double> nines(double share) {
   if (share >= 1) return std::nullopt;
-  // Rounded down, but not for the error that 1 - 0.999 has in binary.
+  // Round down, but allow for the error that 1 - 0.999 has in binary.
   return std::floor(-std::log10(1 - share) * 10 + 1e-6) / 10;
 }
 

@@ -1,4 +1,4 @@
-// Availability over a period, from the servers' heartbeats. Pure.
+// Availability over a period, from the servers' heartbeats. This code does no I/O.
 #pragma once
 
 #include <optional>
@@ -26,18 +26,19 @@ struct Availability {
   [[nodiscard]] Duration down(bool planned) const;
   [[nodiscard]] Duration down() const { return down(true) + down(false); }
 
-  // (hours − hours down) / hours.
+  // Returns the share of the period in which a server was up.
   [[nodiscard]] double share() const;
 
-  // The downtime that a share of `target` allows in this period.
+  // Returns the downtime that a share of `target` allows in this period.
   [[nodiscard]] Duration allowed(double target) const;
 };
 
-// The period is cut to start at the first heartbeat and end by `now`. Nothing if that leaves none.
+// The period is cut to start at the first heartbeat and end by `now`. It returns nothing if no time
+// is left.
 std::optional<Availability> measure(std::vector<Uptime> uptimes, Instant from, Instant to,
                                     Instant now);
 
-// 3 for 99.9%, and 3.2 for 99.94%. Nothing for 100%.
+// Returns 3 for 99.9%, 3.2 for 99.94%, and nothing for 100%.
 std::optional<double> nines(double share);
 
 }  // namespace varve::server

@@ -14,7 +14,7 @@ std::string sha256(std::string_view bytes);
 std::string hmac_sha256(std::string_view key, std::string_view bytes);
 std::string pbkdf2_sha256(std::string_view password, std::string_view salt, int iterations);
 
-// Takes a time that does not depend on where they differ.
+// Compares two secrets, in a time that does not depend on where they differ.
 bool same_secret(std::string_view a, std::string_view b);
 
 }  // namespace varve::server

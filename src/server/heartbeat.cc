@@ -52,7 +52,7 @@ Result<std::vector<Uptime>> read_uptimes(store::ObjectStore& history) {
     uptimes[i] = *uptime;
     return {};
   };
-  TRY(parallel_for(objects.size(), read, history.concurrency()));
+  TRY(parallel_io(objects.size(), read, history.concurrency()));
   return uptimes;
 }
 

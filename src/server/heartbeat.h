@@ -14,20 +14,20 @@ struct Uptime {
   static constexpr int kBeatsOfGrace = 3;
 
   Instant from = 0;
-  Instant to = 0;  // The last beat.
+  Instant to = 0;  // It is the time of the last beat.
   Duration interval = 0;
-  bool stopped = false;  // On request, at `to`.
+  bool stopped = false;  // The server was asked to stop at `to`.
 
-  // Whether the next beat may still come.
+  // Tells whether the next beat may still come.
   [[nodiscard]] bool lives_at(Instant now) const {
     return !stopped && now - to <= kBeatsOfGrace * interval;
   }
 };
 
-// Of all the servers that have shared this history.
+// Returns the uptimes of all the servers that have shared this history.
 Result<std::vector<Uptime>> read_uptimes(store::ObjectStore& history);
 
-// For one thread at a time.
+// Only one thread at a time may use a Heartbeat.
 class Heartbeat {
  public:
   Heartbeat(std::shared_ptr<store::ObjectStore> history, Duration interval, Clock clock)

@@ -13,7 +13,7 @@ Status check_passwords(const config::Config& config) {
     return fail(usage_error("bad-password",
                             "the password of " + in_quotes(user.name) + " is not a SCRAM verifier",
                             "give what `varve passwd` prints, never the password itself")
-                    .at(std::string(config::kFileName), user.line));
+                    .at(user.file, user.line));
   }
   return {};
 }
@@ -31,7 +31,7 @@ Verifier Logins::verifier(const config::Config& config, const std::string& user)
 }
 
 Status Logins::judge(const config::Serve& limits, const Caller& caller, bool proven) {
-  // By address too, so that a stranger's guesses lock out nobody else.
+  // Failures are counted by address too, so that a stranger's guesses lock out nobody else.
   const std::string key = sha256(caller.client + " " + caller.user);
   const std::scoped_lock lock(mutex_);
   const Instant now = clock_();

@@ -12,24 +12,25 @@ namespace varve::server {
 
 struct Caller {
   std::string user;
-  std::string client;    // Its IP address.
-  std::string endpoint;  // "postgres" or "http".
+  std::string client;    // It is the client's IP address.
+  std::string endpoint;  // It is "postgres" or "http".
   std::string application;
 };
 
-// The usage error bad-password if a user's password is not a verifier.
+// Fails with the usage error bad-password if a user's password is not a verifier.
 Status check_passwords(const config::Config& config);
 
-// Safe to use from several threads.
+// It is safe to use from several threads.
 class Logins {
  public:
   explicit Logins(Clock clock = steady_now);
 
-  // For a user who does not exist, or has no password, one that looks real and matches nothing.
+  // For a user who does not exist or has no password, it returns a verifier that looks real and
+  // matches nothing.
   [[nodiscard]] Verifier verifier(const config::Config& config, const std::string& user) const;
 
-  // Counts an attempt. Fails with login-failed unless it was `proven`; and either way with
-  // locked-out, while that user has failed too often from that address.
+  // Counts an attempt, and fails with login-failed unless it was `proven`. While that user has
+  // failed too often from that address, it fails with locked-out either way.
   Status judge(const config::Serve& limits, const Caller& caller, bool proven);
 
  private:

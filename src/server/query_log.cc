@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/hash.h"
-#include "server/ticker.h"
+#include "base/parallel.h"
 
 namespace varve::server {
 namespace {
@@ -74,7 +74,7 @@ void QueryLog::write_behind(const std::stop_token& stop) {
     }
     const Status written = flush();
     if (!written) warn_(written.error());
-    if (!rest(stop, written ? kPause : kPauseAfterFailure)) return;
+    if (!sleep_unless_stopped(stop, written ? kPause : kPauseAfterFailure)) return;
   }
 }
 

@@ -14,7 +14,7 @@
 
 namespace varve::server {
 
-// Safe to use from several threads.
+// It is safe to use from several threads.
 class QueryLog {
  public:
   QueryLog(std::shared_ptr<store::ObjectStore> history, std::function<void(const Error&)> warn);

@@ -41,7 +41,8 @@ bool Verifier::matches(std::string_view password) const {
 }
 
 std::optional<std::string> Scram::challenge(std::string_view mechanism, std::string_view first) {
-  // Binding, an identity to act as (never taken), the user (named at start-up instead), the nonce.
+  // The parts are the binding, an identity to act as (never accepted), the user (named at start-up
+  // instead) and the nonce.
   const auto parts = split(first, ',');
   if (parts.size() < 4 || !parts[1].empty() || !parts[2].starts_with("n=") ||
       !parts[3].starts_with("r=") || parts[3].size() == 2) {

@@ -18,7 +18,7 @@ struct Verifier {
 
   static Verifier of(std::string_view password, std::string salt, int iterations = kIterations);
 
-  // SCRAM-SHA-256$<iterations>:<salt>$<stored key>:<server key>
+  // The text is SCRAM-SHA-256$<iterations>:<salt>$<stored key>:<server key>.
   static std::optional<Verifier> parse(std::string_view text);
   [[nodiscard]] std::string text() const;
 
@@ -35,18 +35,18 @@ class Scram {
   Scram(Verifier verifier, std::string nonce, std::string binding)
       : verifier_(std::move(verifier)), nonce_(std::move(nonce)), binding_(std::move(binding)) {}
 
-  // The answer to the client's first message. Nothing if that is malformed.
+  // Returns the answer to the client's first message, or nothing if that is malformed.
   std::optional<std::string> challenge(std::string_view mechanism, std::string_view first);
 
-  // The answer to its last. Nothing unless that proves the password.
+  // Returns the answer to the client's last message, or nothing unless that proves the password.
   [[nodiscard]] std::optional<std::string> verify(std::string_view last) const;
 
  private:
   Verifier verifier_;
   std::string nonce_;
   std::string binding_;
-  std::string expected_;    // How the client's last message must start.
-  std::string transcript_;  // The first two messages, which the proof signs.
+  std::string expected_;    // The client's last message must start with this.
+  std::string transcript_;  // It holds the first two messages, which the proof signs.
 };
 
 }  // namespace varve::server

@@ -3,22 +3,12 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "history/upkeep/replicate.h"
-#include "store/local_store.h"
 
 namespace varve::server {
 namespace {
 
 constexpr std::string_view kRefusals[] = {"not-allowed", "unknown-table", "unknown-user",
                                           "bad-grant", "bad-write"};
-
-Result<std::string> read_config_text(const std::string& folder) {
-  return store::open_local_store(folder)->get(config::kFileName);
-}
-
-std::optional<std::string> if_read(const Result<std::string>& text) {
-  return text ? std::optional(*text) : std::nullopt;
-}
 
 query::LoggedQuery entry_for(const Caller& caller, std::string_view sql) {
   return {.started = system_now(),
@@ -40,7 +30,7 @@ class Service::LoggedRows final : public duck::Rows {
   [[nodiscard]] const std::vector<duck::Field>& fields() const override { return rows_->fields(); }
 
   Result<std::optional<duck::Batch>> next() override {
-    auto batch = rows_->next();
+    auto batch = rows_->next().transform_error(std::bind_front(&Service::concealed, &service_));
     if (!batch || !*batch) {
       finish(batch ? nullptr : &batch.error());
     } else if (entry_) {
@@ -59,68 +49,75 @@ class Service::LoggedRows final : public duck::Rows {
   std::unique_ptr<duck::Rows> rows_;
 };
 
-Service::Service(Settings settings, std::unique_ptr<query::Session> session, std::string text)
+Service::Service(Settings settings, std::unique_ptr<query::Session> session)
     : settings_(std::move(settings)),
       session_(std::move(session)),
       log_(session_->workspace()->history, settings_.warn),
-      tried_(std::move(text)),
+      tried_(workspace()->config.files),
       seen_(tried_) {}
 
-Result<std::unique_ptr<Service>> Service::open(const std::string& folder, Settings settings) {
-  // Read first, so that a change between the two reads is taken for a change.
-  std::string text = read_config_text(TRY(store::locate(folder, ".")).url).value_or("");
-  auto workspace = TRY(history::Workspace::open(folder));
+Result<std::unique_ptr<Service>> Service::open(table::Workspace workspace, Settings settings) {
   TRY(check_passwords(workspace.config));
   const uint64_t memory = workspace.config.serve.query_memory;
   auto session = TRY(query::Session::open(
       std::move(workspace),
       {.memory_limit = memory, .providers = settings.providers, .warn = settings.warn}));
   TRY(session->check_grants());
-  return std::unique_ptr<Service>(
-      new Service(std::move(settings), std::move(session), std::move(text)));
+  return std::unique_ptr<Service>(new Service(std::move(settings), std::move(session)));
 }
 
-std::shared_ptr<const history::Workspace> Service::workspace() const {
-  return session_->workspace();
+std::shared_ptr<const table::Workspace> Service::workspace() const { return session_->workspace(); }
+
+Result<Service::Files> Service::read_files() const {
+  const auto now = workspace();
+  return config::read_settings_files(now->config.folder, now->config.files.front().name);
 }
 
-Status Service::take(const std::string& text) {
+Error Service::concealed(Error error) const {
+  return workspace()->config.variables.conceal(std::move(error));
+}
+
+Status Service::take(const Files& files) {
   const auto before = workspace();
-  history::Workspace after = *before;
-  after.config = TRY(config::parse_config(text, before->config.folder));
+  table::Workspace after = *before;
+  after.config = TRY(config::parse_config(files, before->config.folder));
   if (after.config.history.url != before->config.history.url) {
     return fail(usage_error("bad-config", "the history cannot move while it is served",
                             "start the server again"));
   }
-  after.lake = TRY(store::open_store(after.config.lake));
-  after.replicas = TRY(history::open_replicas(after.config));
-  TRY(check_passwords(after.config));
-  return session_->reload(std::move(after));
+  const Status taken = [&]() -> Status {
+    after.lake = TRY(store::open_store(after.config.lake));
+    after.replicas = TRY(table::open_replicas(after.config));
+    TRY(check_passwords(after.config));
+    return session_->reload(after);
+  }();
+  return taken ? taken : fail(after.config.variables.conceal(taken.error()));
 }
 
-void Service::take_or_warn(const Result<std::string>& text) {
-  tried_ = seen_ = if_read(text);
-  Status taken = text ? take(*text) : fail(text.error());
+void Service::take_or_warn(const Result<Files>& files) {
+  tried_ = seen_ = files.value_or(Files());
+  const std::string name = workspace()->config.files.front().name;
+  Status taken = files ? take(*files) : fail(files.error());
   if (taken) {
     ++metrics_.reloads;
-    settings_.say("reloaded varve.toml");
+    settings_.say("reloaded " + name);
     return;
   }
   ++metrics_.reloads_refused;
-  taken.error().message += "; the earlier varve.toml stays in force";
+  taken.error().message += "; the earlier " + name + " stays in force";
   warn(taken.error());
 }
 
 void Service::reload() {
   const std::scoped_lock lock(reloading_);
-  take_or_warn(read_config_text(workspace()->config.folder));
+  take_or_warn(read_files());
 }
 
 void Service::reload_if_changed() {
   const std::scoped_lock lock(reloading_);
-  const auto text = read_config_text(workspace()->config.folder);
-  const auto earlier = std::exchange(seen_, if_read(text));
-  if (seen_ == earlier && seen_ != tried_) take_or_warn(text);
+  const auto files = read_files();
+  const auto earlier = std::exchange(seen_, files.value_or(Files()));
+  if (seen_ == earlier && seen_ != tried_) take_or_warn(files);
 }
 
 Verifier Service::verifier(const std::string& user) const {
@@ -182,12 +179,13 @@ void Service::finish(query::LoggedQuery entry, const Error* error) {
 }
 
 Result<query::Answer> Service::run(const Caller& caller, Request request) {
-  TRY(log_.has_room());
-  // So that varve.queries shows all that came before. The log's own thread reports a failure.
+  TRY(log_.has_room().transform_error(std::bind_front(&Service::concealed, this)));
+  // Flush so that varve.queries shows all that came before. The log's own thread reports a failure.
   if (ascii_lower(request.sql).contains("queries")) std::ignore = log_.flush();
 
   query::LoggedQuery entry = begin(caller, request);
-  auto answer = session_->run(request.sql, request.options);
+  auto answer = session_->run(request.sql, request.options)
+                    .transform_error(std::bind_front(&Service::concealed, this));
   if (!answer) {
     finish(std::move(entry), &answer.error());
   } else if (answer->written) {
@@ -203,7 +201,8 @@ Result<query::Answer> Service::run(const Caller& caller, Request request) {
 
 Result<query::Description> Service::describe(const Caller& caller, Request request) {
   query::LoggedQuery entry = begin(caller, request);
-  auto description = session_->describe(request.sql, request.options);
+  auto description = session_->describe(request.sql, request.options)
+                         .transform_error(std::bind_front(&Service::concealed, this));
   if (description) {
     --metrics_.queries_running;
   } else {

@@ -19,13 +19,13 @@ namespace varve::server {
 
 struct Request {
   std::string sql;
-  std::string as_sent;  // For the log, if `sql` was rewritten.
+  std::string as_sent;  // If `sql` was rewritten, this is the original, for the log.
 
   // Its user is always the caller, and its time limit at most query_timeout.
   query::Options options;
 };
 
-// Safe to use from any number of threads.
+// It is safe to use from any number of threads.
 class Service {
  public:
   struct Settings {
@@ -35,38 +35,38 @@ class Service {
   };
 
   // Fails if any grant or password is at fault.
-  static Result<std::unique_ptr<Service>> open(const std::string& folder, Settings settings);
+  static Result<std::unique_ptr<Service>> open(table::Workspace workspace, Settings settings);
 
-  // As of the last reload. Ask again for each request.
-  [[nodiscard]] std::shared_ptr<const history::Workspace> workspace() const;
+  // Returns the workspace as of the last reload. Ask again for each request.
+  [[nodiscard]] std::shared_ptr<const table::Workspace> workspace() const;
   [[nodiscard]] config::Serve limits() const { return workspace()->config.serve; }
 
-  // For the server's own questions. What a user sends goes through run().
+  // Use this only for the server's own questions. What a user sends goes through run().
   [[nodiscard]] const query::Session& session() const { return *session_; }
 
   Metrics& metrics() { return metrics_; }
-  void warn(const Error& error) const { settings_.warn(error); }
+  void warn(const Error& error) const { settings_.warn(concealed(error)); }
 
-  // Reads varve.toml again. If it is at fault, warns, and what was in force stays.
+  // Reads varve.toml again. If it is at fault, this warns and keeps the settings in force.
   void reload();
 
   // Call it a few times a second. Reloads a changed file once two calls have seen the same text,
   // since half a file can be valid and lack a row filter.
   void reload_if_changed();
 
-  // For an endpoint that receives the password. Fails with login-failed or locked-out.
+  // Logs in at an endpoint that receives the password. It fails with login-failed or locked-out.
   Status log_in(const Caller& caller, std::string_view password);
 
-  // The same in two steps, for one that receives a proof.
+  // These log in by two steps, at an endpoint that receives a proof instead.
   [[nodiscard]] Verifier verifier(const std::string& user) const;
   Status admit(const Caller& caller, bool proven);
 
-  // Whether a user who logged in under `verifier` still may: false once a reload has removed the
-  // user or changed the password.
+  // Tells whether a user who logged in under `verifier` still may. It is false once a reload has
+  // removed the user or changed the password.
   [[nodiscard]] bool still_admits(const std::string& user, const Verifier& verifier) const;
 
-  // One statement. It is logged when its rows end, fail or are dropped; a write, before this
-  // returns. The rows must not outlive the service.
+  // Runs one statement. A query is logged when its rows end, fail or are dropped, and a write
+  // before this returns. The rows must not outlive the service.
   Result<query::Answer> run(const Caller& caller, Request request);
 
   // Logs only a failure.
@@ -78,10 +78,14 @@ class Service {
  private:
   class LoggedRows;
 
-  Service(Settings settings, std::unique_ptr<query::Session> session, std::string text);
+  Service(Settings settings, std::unique_ptr<query::Session> session);
 
-  Status take(const std::string& text);
-  void take_or_warn(const Result<std::string>& text);
+  using Files = std::vector<config::SettingsFile>;
+
+  [[nodiscard]] Result<Files> read_files() const;
+  [[nodiscard]] Error concealed(Error error) const;
+  Status take(const Files& files);
+  void take_or_warn(const Result<Files>& files);
   query::LoggedQuery begin(const Caller& caller, Request& request);
   void finish(query::LoggedQuery entry, const Error* error);
 
@@ -92,8 +96,8 @@ class Service {
   QueryLog log_;
 
   std::mutex reloading_;
-  std::optional<std::string> tried_;  // Texts of varve.toml; nothing if it could not be read.
-  std::optional<std::string> seen_;
+  Files tried_;  // Both are empty if the files could not be read.
+  Files seen_;
 };
 
 }  // namespace varve::server

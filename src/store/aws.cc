@@ -13,7 +13,7 @@
 namespace varve::store {
 
 void start_aws() {
-  // Never shut down: a client may be in use on any thread until the process ends.
+  // The SDK is never shut down, since a client may be in use on any thread until the process ends.
   static std::once_flag started;
   std::call_once(started, [] {
     Aws::SDKOptions options;
@@ -38,7 +38,7 @@ void configure_aws(Aws::Client::ClientConfiguration& config, const std::string& 
   config.appId = "varve-" VARVE_VERSION;
   config.maxConnections = 64;
   config.connectTimeoutMs = 3'000;
-  config.requestTimeoutMs = 30'000;  // Of silence, however long the whole transfer takes.
+  config.requestTimeoutMs = 30'000;  // It limits silence, however long the whole transfer takes.
   config.disableExpectHeader = true;
   config.retryStrategy = std::make_shared<Aws::Client::DefaultRetryStrategy>(0);
 

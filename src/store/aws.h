@@ -28,13 +28,14 @@ void start_aws();
 void configure_aws(Aws::Client::ClientConfiguration& config, const std::string& service,
                    const std::string& region, const std::string& endpoint);
 
-// The standard chain: environment, profile, web identity, SSO, container, instance.
+// Returns the SDK's standard chain, which looks for credentials in the environment, the profile,
+// web identity, SSO, the container and the instance.
 std::shared_ptr<Aws::Auth::AWSCredentialsProvider> aws_credentials();
 
 // A failed call, as the SDK reports it.
 struct AwsFailure {
-  int status = 0;    // HTTP; below 100 if no reply came.
-  std::string name;  // Such as "SlowDown".
+  int status = 0;    // It is the HTTP status, or below 100 if no reply came.
+  std::string name;  // It is the service's name for the error, such as "SlowDown".
   std::string message;
   bool retryable = false;
 
@@ -44,7 +45,8 @@ struct AwsFailure {
             error.ShouldRetry()};
   }
 
-  // "cannot <action>: ...", Transient if trying again may help and otherwise Storage.
+  // Returns "cannot <action>: ...". Its kind is Transient if a retry may help, and otherwise
+  // Storage.
   [[nodiscard]] Error error(std::string_view action) const;
 };
 

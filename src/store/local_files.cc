@@ -16,11 +16,12 @@ namespace {
 
 struct Folder {
   std::string key;
-  std::vector<std::pair<dev_t, ino_t>> above;  // To notice a link that leads back up.
+  // These are the folders above, kept to notice a link that leads back up.
+  std::vector<std::pair<dev_t, ino_t>> above;
 };
 
 struct Entries {
-  std::vector<ObjectInfo> files;  // In order of key.
+  std::vector<ObjectInfo> files;  // They are in order of key.
   std::vector<Folder> folders;
 };
 
@@ -53,7 +54,8 @@ Result<Entries> read_folder(const std::string& root, Folder folder, std::string_
     std::string key = folder.key + entry.d_name;
     if (entry.d_type == DT_REG && key <= after) return {};
     if (entry.d_type != DT_DIR && fstatat(opened.get(), entry.d_name, &status, 0) != 0) {
-      const bool is_gone = errno == ENOENT || errno == ELOOP;  // Just removed, or a broken link.
+      // The file was just removed, or is a broken link.
+      const bool is_gone = errno == ENOENT || errno == ELOOP;
       return is_gone ? Status() : fail(os_error("look at", path + entry.d_name));
     }
     if (entry.d_type == DT_DIR || S_ISDIR(status.st_mode)) {

@@ -9,12 +9,12 @@
 
 namespace varve::store {
 
-// "cannot <action>: <cause>", at the path.
+// Returns the error "cannot <action>: <cause>", with `path` as its place.
 Error os_error(std::string_view action, const std::string& path, int number = errno);
 
 ObjectInfo info_of(std::string key, const struct stat& file);
 
-// As ObjectStore::list. Follows symbolic links, but not round in circles.
+// Lists files as ObjectStore::list does. It follows symbolic links, except those that form a cycle.
 Result<std::vector<ObjectInfo>> list_tree(const std::string& root, std::string_view folder,
                                           std::string_view after);
 

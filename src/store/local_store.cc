@@ -65,7 +65,8 @@ void wait_for_writers(const Descriptor& file, const struct stat& status) {
   lseek(file.get(), 0, SEEK_DATA);
 }
 
-// An open file shows what is written to it later, so each read is checked against how it was.
+// An open file shows what is written to it later, so each read is checked against the file's state
+// when it was opened.
 class LocalReader final : public ObjectReader {
  public:
   LocalReader(Descriptor file, const struct stat& opened, std::string key, std::string path)
@@ -111,7 +112,7 @@ class LocalWriter final : public ObjectWriter {
 
   Status write(std::string_view bytes) override {
     if (!file_.write_all(bytes)) return fail(os_error("write", path_));
-    // The disk starts early, so that finish() has little left to wait for.
+    // Writing to the disk starts early, so that finish() has little left to wait for.
     unsynced_ += bytes.size();
     if (mode_ != WriteMode::Cache && unsynced_ >= (size_t{4} << 20)) {
       sync_file_range(file_.get(), 0, 0, SYNC_FILE_RANGE_WRITE);

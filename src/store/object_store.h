@@ -15,9 +15,9 @@
 namespace varve::store {
 
 struct ObjectInfo {
-  std::string key;  // Relative to the store's root, with `/` between its parts.
+  std::string key;  // It is relative to the store's root, with `/` between its parts.
   uint64_t size = 0;
-  std::string stamp;  // Changes whenever the bytes may have: an ETag, or file times.
+  std::string stamp;  // This ETag, or these file times, change whenever the bytes may have.
   Instant modified = 0;
 };
 
@@ -28,24 +28,25 @@ struct OldVersion {
   uint64_t size = 0;
 };
 
-// One version of an object. Safe to use from several threads.
+// Reads one version of an object. It is safe to use from several threads.
 class ObjectReader {
  public:
   virtual ~ObjectReader() = default;
 
   [[nodiscard]] virtual const ObjectInfo& info() const = 0;
 
-  // Fills all of `into`, which must lie within the object. Conflict if the object has changed.
+  // Fills all of `into`, which must lie within the object. It fails with Conflict if the object has
+  // changed.
   virtual Status read(uint64_t offset, std::span<char> into) = 0;
 
-  // The least that is worth one call. Large where each call is a round trip.
+  // Returns the fewest bytes that are worth a call, which is many if each call is a round trip.
   [[nodiscard]] virtual size_t read_size() const { return size_t{256} << 10; }
 };
 
 enum class WriteMode {
-  Create,   // Durable; Conflict if the key exists.
-  Replace,  // Durable.
-  Cache,    // Replaces, and a crash may lose or damage it.
+  Create,   // The write is durable, and fails with Conflict if the key exists.
+  Replace,  // The write is durable, and replaces any object with the key.
+  Cache,    // The write replaces any object with the key, but a crash may lose or damage it.
 };
 
 // The object appears whole at finish(), or not at all.
@@ -60,26 +61,26 @@ class ObjectWriter {
 
 // What another program needs to reach a bucket's objects by their URLs.
 struct Access {
-  std::string endpoint;  // A URL that takes the bucket in its path. Empty for AWS itself.
+  std::string endpoint;  // This URL takes the bucket in its path. It is empty for AWS itself.
   std::string region;
-  std::string key_id;  // Empty if there are no credentials.
+  std::string key_id;  // It is empty if there are no credentials.
   std::string secret;
   std::string session_token;
 };
 
-// A folder, or a bucket and prefix. Safe to use from several threads.
+// A folder, or a bucket and prefix. It is safe to use from several threads.
 class ObjectStore {
  public:
   virtual ~ObjectStore() = default;
 
-  // A path or s3:// URL, for messages and for other programs. The empty key is the root.
+  // Returns a path or s3:// URL, for messages and for other programs. The empty key is the root.
   [[nodiscard]] virtual std::string url(std::string_view key) const = 0;
 
-  // Every object at any depth under `folder` (empty, or ending in `/`) whose key comes after
-  // `after`, in order of key. A folder that is not there is empty.
+  // Returns every object at any depth under `folder` (empty, or ending in `/`) whose key comes
+  // after `after`, in order of key. A folder that is not there is empty.
   virtual Result<std::vector<ObjectInfo>> list(std::string_view folder, std::string_view after) = 0;
 
-  // NotFound if there is no such object.
+  // Fails with NotFound if there is no such object.
   virtual Result<std::unique_ptr<ObjectReader>> open(std::string_view key) = 0;
   virtual Result<std::unique_ptr<ObjectWriter>> write(std::string_view key, WriteMode mode) = 0;
 
@@ -90,22 +91,22 @@ class ObjectStore {
   // objects, and unfinished writes.
   virtual Status purge(std::string_view /*folder*/) { return {}; }
 
-  // Those of the earlier versions that have any bytes, and a way to read one.
+  // These list the earlier versions of objects that hold any bytes, and open one of them.
   virtual Result<std::vector<OldVersion>> old_versions(std::string_view /*folder*/) { return {}; }
   virtual Result<std::unique_ptr<ObjectReader>> open_old(const OldVersion& version) {
     return open(version.key);
   }
 
-  // Removes a folder whose objects are gone, where folders are things in themselves.
+  // Removes a folder whose objects are gone. It does nothing in a store that has no real folders.
   virtual Status forget_folder(std::string_view /*folder*/) { return {}; }
 
-  // Empty for a folder. Credentials expire, so ask again for each use.
+  // Returns an empty Access for a local folder. Credentials expire, so ask again for each use.
   virtual Result<Access> access() { return Access(); }
 
-  // The region that the store says it is in. Empty for a folder.
+  // Returns the region that the store says it is in, or an empty string for a local folder.
   virtual Result<std::string> region() { return std::string(); }
 
-  // How many small calls are worth making at once. Many, where each is a round trip.
+  // Returns how many small calls are worth making at once, which is many if each is a round trip.
   [[nodiscard]] virtual size_t concurrency() const { return 1; }
 
   Result<std::string> get(std::string_view key);
@@ -113,13 +114,13 @@ class ObjectStore {
   Status put(std::string_view key, std::string_view bytes, WriteMode mode);
 };
 
-// The Conflict of an object that was written to or replaced while it was being read.
+// Returns the Conflict error for an object that was changed while it was being read.
 Error file_changed(std::string url);
 
-// Reads the whole object for its Checksum (base/hash.h).
+// Reads the whole object, and returns its Checksum (base/hash.h).
 Result<std::string> checksum_of(ObjectReader& object);
 
-// The same, passing the bytes on to `copy`, which the caller then finishes.
+// Writes the object's bytes to `copy`, and returns their Checksum. The caller finishes the copy.
 Result<std::string> copy_bytes(ObjectReader& object, ObjectWriter& copy);
 
 }  // namespace varve::store

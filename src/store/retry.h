@@ -11,10 +11,10 @@ struct Backoff {
   Duration first = 50 * kMillisecond;  // Each wait doubles the last, and is shortened at random.
   Duration longest = 2 * kSecond;
 
-  // The defaults, with AWS_MAX_ATTEMPTS if it is set.
+  // Returns the defaults, with AWS_MAX_ATTEMPTS if it is set.
   static Backoff from_environment();
 
-  // Sleeps, after so many attempts have failed.
+  // Sleeps for the wait that is due after `failed` attempts have failed.
   void wait(int failed) const;
 };
 

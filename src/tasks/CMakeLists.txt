@@ -1,4 +1,4 @@
-varve_room(tasks USES base store formats LIBRARIES simdjson::simdjson)
+varve_room(tasks USES config formats LIBRARIES simdjson::simdjson)
 
 # The Spark driver is held in the program, as a string.
 file(READ spark_driver.py driver)

@@ -4,7 +4,7 @@
 #include <simdjson.h>
 
 #include "base/text.h"
-#include "formats/json_text.h"
+#include "formats/json/compact.h"
 
 namespace varve::tasks {
 namespace {
@@ -72,7 +72,7 @@ class Encoder {
 
   void member(std::string_view name) {
     if (name.empty()) return;
-    formats::append_json_string(name, out_);
+    append_json_string(name, out_);
     out_ += ':';
   }
   void open(std::string_view name, char bracket) {
@@ -89,10 +89,10 @@ class Encoder {
   }
   void text(std::string_view name, std::string_view value) {
     member(name);
-    if (simdjson::validate_utf8(value)) {
-      formats::append_json_string(value, out_);
+    if (is_utf8(value)) {
+      append_json_string(value, out_);
     } else {
-      formats::append_json_string(printable(value), out_);
+      append_json_string(printable(value), out_);
     }
     out_ += ',';
   }

@@ -23,7 +23,7 @@ std::string encode_entry(const Change& change, const Writers& writers);
 // A snapshot is the entry that makes this state out of nothing.
 std::string encode_snapshot(const Tasks& tasks, const Notes& notes, const Writers& writers);
 
-// The caller adds the file.
+// The caller adds the file's name to an error.
 Result<Entry> decode_entry(std::string_view text);
 
 Error damaged_ledger(std::string_view cause);

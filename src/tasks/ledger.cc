@@ -24,7 +24,7 @@ constexpr uint64_t kMostEntries = 1024;
 
 constexpr size_t kWritersKept = 1024;
 
-// 0 for a file that is no entry or snapshot.
+// Returns 0 for a file that is no entry or snapshot.
 uint64_t number_of(std::string_view key) {
   const std::string_view name = key.substr(key.rfind('/') + 1);
   if (name.size() < kDigits || name.substr(kDigits) != ".json") return 0;
@@ -40,7 +40,7 @@ Ledger::Ledger(store::ObjectStore& history, std::string_view dataset)
 
 Result<Ledger> Ledger::open(store::ObjectStore& history, std::string_view dataset) {
   Ledger ledger(history, dataset);
-  // To stop short at a gap would be to land again all that came after it.
+  // Stopping short at a gap would land again all that came after it.
   uint64_t last = 0;
   for (const auto& object : TRY(history.list(ledger.folder_, "")))
     last = std::max(last, number_of(object.key));
@@ -87,7 +87,7 @@ Status Ledger::refresh() {
     const Status read = read_entries();
     const uint64_t newest = TRY(newest_snapshot());
     if (newest <= trusted) return read;
-    if (TRY(load_snapshot(newest))) trusted = newest;
+    TRY(load_snapshot(newest, trusted));
   }
 }
 
@@ -100,20 +100,20 @@ Status Ledger::read_entries() {
   return {};
 }
 
-// False if a newer snapshot has just replaced it.
-Result<bool> Ledger::load_snapshot(uint64_t number) {
+// Moves `trusted` on to the snapshot, unless a newer one has just replaced it.
+Status Ledger::load_snapshot(uint64_t number, uint64_t& trusted) {
   const auto text = TRY(history_->get_if_present(key(kSnapshots, number)));
-  if (!text) return false;
+  if (!text) return {};
   numbers_.clear();
   tasks_.clear();
   notes_.clear();
   writers_.clear();
   position_ = 0;
   TRY(read_entry(key(kSnapshots, number), *text));
-  position_ = snapshot_ = number;
+  trusted = position_ = snapshot_ = number;
   snapshot_bytes_ = text->size();
   logged_bytes_ = 0;
-  return true;
+  return {};
 }
 
 Status Ledger::read_entry(const std::string& key, std::string_view text) {
@@ -148,7 +148,7 @@ Status Ledger::commit(const std::function<Result<Change>()>& make) {
   for (bool written = false; !written;) {
     Change change = TRY(make());
     if (change.empty()) return {};
-    written = TRY(append(std::move(change)));
+    written = TRY(append(std::move(change))) == Append::Written;
   }
   const uint64_t entries = position_ - snapshot_;
   const bool due =
@@ -156,8 +156,7 @@ Status Ledger::commit(const std::function<Result<Change>()>& make) {
   return due ? compact() : Status();
 }
 
-// False if another writer took the entry's number.
-Result<bool> Ledger::append(Change change) {
+Result<Ledger::Append> Ledger::append(Change change) {
   const uint64_t number = position_ + 1;
   const std::string text = encode_entry(change, {{writer_, number}});
   const Status put = history_->put(key(kLog, number), text, store::WriteMode::Create);
@@ -165,14 +164,14 @@ Result<bool> Ledger::append(Change change) {
     apply(std::move(change));
     writers_[writer_] = position_ = number;
     logged_bytes_ += text.size();
-    return true;
+    return Append::Written;
   }
   const bool may_be_taken =
       put || put.error().kind == ErrorKind::Conflict || put.error().kind == ErrorKind::Unknown;
   if (may_be_taken) TRY(refresh());
   if (position_ < number) TRY(Status(put));
   const auto mine = writers_.find(writer_);
-  return mine != writers_.end() && mine->second == number;
+  return mine != writers_.end() && mine->second == number ? Append::Written : Append::NumberTaken;
 }
 
 Status Ledger::compact() {

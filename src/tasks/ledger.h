@@ -21,34 +21,36 @@
 
 namespace varve::tasks {
 
-// Folders of the history root.
+// These folders are under the history root. The comment beside each shows its subfolders.
 inline constexpr std::string_view kLedgersFolder = "_ingest/ledgers/";  // <dataset>/
 inline constexpr std::string_view kErrorsFolder = "_ingest/errors/";    // <source>/<table>/
 inline constexpr std::string_view kStagedFolder = "_ingest/staged/";    // <source>/<table>/
 
-// Notes that every dataset has.
-inline constexpr std::string_view kTableNote = "table";  // What it feeds, as "source/table".
-inline constexpr std::string_view kFileNote = "file";    // Its file, relative to varve.toml.
+// Every dataset has these notes: the table that it feeds, as "source/table", and its file, relative
+// to varve.toml.
+inline constexpr std::string_view kTableNote = "table";
+inline constexpr std::string_view kFileNote = "file";
 
-using Tasks = std::deque<Task>;  // In the order added; a task's place is its number.
+// Tasks are in the order added, and a task's position is its number.
+using Tasks = std::deque<Task>;
 using Notes = std::map<std::string, std::string, std::less<>>;
 
 // What one entry does, wholly or not at all.
 struct Change {
   std::vector<Task> added;
-  std::vector<std::pair<size_t, Progress>> updated;  // By number.
+  std::vector<std::pair<size_t, Progress>> updated;  // Each task is given by its number.
   Notes notes;                                       // An empty value removes the note.
 
   [[nodiscard]] bool empty() const { return added.empty() && updated.empty() && notes.empty(); }
 };
 
-// For one thread at a time.
+// Only one thread at a time may use a Ledger.
 class Ledger {
  public:
   // A dataset that has no ledger yet has an empty one. `history` must outlive it.
   static Result<Ledger> open(store::ObjectStore& history, std::string_view dataset);
 
-  // The datasets that have a ledger, in order of name.
+  // Returns the datasets that have a ledger, in order of name.
   static Result<std::vector<std::string>> datasets(store::ObjectStore& history);
 
   Ledger(Ledger&&) noexcept = default;
@@ -58,40 +60,43 @@ class Ledger {
   [[nodiscard]] const Notes& notes() const { return notes_; }
   [[nodiscard]] std::string note(std::string_view name) const;
 
-  // The number of the last entry read or written; 0 for none.
+  // Returns the number of the last entry read or written, or 0 if there is none.
   [[nodiscard]] uint64_t position() const { return position_; }
 
   // Reads what others have written.
   Status refresh();
 
   // Writes the change that `make` gives for the ledger as it stands. If another process writes
-  // first, reads that and asks `make` again. An empty change writes nothing. After a failure the
+  // first, it reads that and asks `make` again. An empty change writes nothing. After a failure the
   // change may or may not have been written.
   Status commit(const std::function<Result<Change>()>& make);
 
  private:
   Ledger(store::ObjectStore& history, std::string_view dataset);
 
+  enum class Append { Written, NumberTaken };
+
   [[nodiscard]] std::string key(std::string_view folder, uint64_t number) const;
   Result<uint64_t> newest_snapshot();
   Status read_entries();
-  Result<bool> load_snapshot(uint64_t number);
+  Status load_snapshot(uint64_t number, uint64_t& trusted);
   Status read_entry(const std::string& key, std::string_view text);
-  Result<bool> append(Change change);
+  Result<Append> append(Change change);
   void apply(Change change);
   Status compact();
 
   store::ObjectStore* history_;
   std::string folder_;
-  std::string writer_;  // Names this object in the entries that it writes.
+  std::string writer_;  // It names this object in the entries that it writes.
   Tasks tasks_;
   std::unordered_map<std::string_view, size_t> numbers_;
   Notes notes_;
-  std::map<std::string, uint64_t> writers_;  // The last entry of each recent writer.
+  // It holds the number of each recent writer's last entry.
+  std::map<std::string, uint64_t> writers_;
   uint64_t position_ = 0;
-  uint64_t snapshot_ = 0;  // The position of the newest snapshot known.
+  uint64_t snapshot_ = 0;  // It is the position of the newest snapshot known.
   uint64_t snapshot_bytes_ = 0;
-  uint64_t logged_bytes_ = 0;  // Since then.
+  uint64_t logged_bytes_ = 0;  // It counts the bytes of the entries since that snapshot.
 };
 
 }  // namespace varve::tasks

@@ -31,7 +31,8 @@ bool is_program(const std::string& path) {
          access(path.c_str(), X_OK) == 0;
 }
 
-// Between fork and exec, where no memory may be allocated. Sends errno to `report` if it fails.
+// This runs between fork and exec, where no memory may be allocated. It sends errno to `report` if
+// it fails.
 [[noreturn]] void become(const Process::Options& options, char* const* arguments, int report) {
   setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -93,7 +94,8 @@ Process::~Process() {
 std::optional<std::string> Process::ending(Duration span) const {
   const Duration deadline = steady_now() + span;
   for (Duration pause = kMillisecond;; pause = std::min(2 * pause, 50 * kMillisecond)) {
-    // It is left to be reaped by the destructor, so that its id cannot pass to another process.
+    // The process is left to be reaped by the destructor, so that its id cannot pass to another
+    // process.
     siginfo_t end{};
     if (waitid(P_PID, id_, &end, WEXITED | WNOHANG | WNOWAIT) != 0) return "was lost";
     if (end.si_pid != 0 && end.si_code != CLD_EXITED)

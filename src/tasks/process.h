@@ -13,17 +13,19 @@
 
 namespace varve::tasks {
 
-// The path of a program: by PATH for a bare name, and otherwise from `folder`.
+// Returns the path of a program. A bare name is looked up in PATH, and any other starts from
+// `folder`.
 std::optional<std::string> find_program(const std::string& name, const std::string& folder);
 
-// It has its own process group, so Ctrl-C reaches only its parent, and it ends with the thread
+// A child has its own process group, so Ctrl-C reaches only its parent. It ends with the thread
 // that started it, however that ends.
 class Process {
  public:
   struct Options {
-    std::vector<std::string> command;  // The first is a path.
+    std::vector<std::string> command;  // The first word is the program's path.
     std::string folder;
-    int input = -1;  // Descriptors for its standard streams; -1 leaves this process's own.
+    // These are the descriptors for its standard streams. With -1 it shares this process's.
+    int input = -1;
     int output = -1;
     int errors = -1;
   };
@@ -32,14 +34,14 @@ class Process {
 
   Process(Process&& other) noexcept : id_(std::exchange(other.id_, 0)) {}
 
-  // Kills it and its children, if they still run.
+  // Kills the process and its children, if they still run.
   ~Process();
 
-  // Waits up to `span` for its end, and says how it went: empty for success, or such as
-  // "exited with status 3". Nothing if it still runs.
+  // Waits up to `span` for the process to end. It returns an empty string for success, a phrase
+  // such as "exited with status 3" for failure, and nothing if the process still runs.
   [[nodiscard]] std::optional<std::string> ending(Duration span = 0) const;
 
-  // Asks it to end, and waits up to `grace` for that.
+  // Asks the process to end, and waits up to `grace` for that.
   void terminate(Duration grace) const;
 
  private:

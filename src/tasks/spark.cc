@@ -1,5 +1,6 @@
 #include "tasks/spark.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -7,6 +8,7 @@
 #include <filesystem>
 
 #include "base/json.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "store/local_store.h"
 
@@ -32,6 +34,19 @@ Result<std::string> find_spark_submit() {
                           "install Apache Spark 4 and Java 17, as environment-test.yml does"));
 }
 
+// Executors run varve-engine. That is this program, unless this code is in the shared library,
+// which has it beside itself in a build tree and in ../libexec once it is installed.
+fs::path engine_path() {
+  std::error_code unreadable;
+  Dl_info code{};
+  dladdr(reinterpret_cast<void*>(&engine_path), &code);
+  if (code.dli_fname == nullptr || !std::string_view(code.dli_fname).contains("libvarve.so"))
+    return fs::read_symlink("/proc/self/exe", unreadable);
+  const fs::path folder = fs::canonical(code.dli_fname, unreadable).parent_path();
+  const fs::path beside = folder / "varve-engine";
+  return fs::exists(beside, unreadable) ? beside : folder.parent_path() / "libexec/varve-engine";
+}
+
 Result<std::string> make_folder() {
   std::error_code no_folder;
   std::string path = fs::temp_directory_path(no_folder) / "varve-spark-XXXXXX";
@@ -48,9 +63,12 @@ Result<std::unique_ptr<SparkJob>> SparkJob::start(const SparkOptions& options,
   command.insert(command.end(), {"spark_driver.py", "job.json"});
 
   std::unique_ptr<SparkJob> job(new SparkJob(TRY(make_folder())));
-  std::error_code unreadable;
-  const Json description = {{"program", fs::read_symlink("/proc/self/exe", unreadable).string()},
-                            {"folder", options.folder},
+  Json settings = Json::object();
+  for (const auto& [name, text] : options.config.files) settings[name] = text;
+  const Json description = {{"program", engine_path().string()},
+                            {"folder", options.config.folder},
+                            {"settings", settings},
+                            {"variables", options.config.variables.names()},
                             {"files", options.files},
                             {"parent", getpid()},
                             {"work", TRY(parse_json(work))}};
@@ -71,14 +89,15 @@ SparkJob::~SparkJob() {
   fs::remove_all(folder_, ignored);
 }
 
-Result<std::string> SparkJob::wait_for(std::string_view name, const Stop& stop) const {
+Result<std::string> SparkJob::wait_for(std::string_view name, const std::stop_token& stop) const {
   std::string path = folder_ + "/" + std::string(name);
   do {
     const auto ending = driver_->ending();
     if (access(path.c_str(), F_OK) == 0) return path;
     if (ending) return fail(failure(*ending));
-  } while (stop.sleep(kPause));
-  return fail(data_error("stopped", "the Spark job was stopped", "run the command again to go on"));
+  } while (sleep_unless_stopped(stop, kPause));
+  return fail({ErrorKind::Stopped, "stopped", "the Spark job was stopped",
+               "run the command again to go on"});
 }
 
 void SparkJob::finish() const { std::ignore = driver_->ending(kGrace); }
@@ -99,7 +118,7 @@ Error SparkJob::failure(const std::string& ending) const {
 
 Result<std::vector<CommandResult>> run_on_spark(
     const SparkOptions& options, const std::vector<std::vector<std::string>>& commands,
-    const Stop& stop) {
+    const std::stop_token& stop) {
   if (commands.empty()) return std::vector<CommandResult>();
   const auto job = TRY(SparkJob::start(options, json_text({{"commands", commands}})));
   const std::string path = TRY(job->wait_for("results.json", stop));

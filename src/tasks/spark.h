@@ -1,21 +1,22 @@
 // The Spark engine. Apache Spark schedules and retries; what its executors run is this program.
 #pragma once
 
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "config/config.h"
 #include "tasks/process.h"
-#include "tasks/stop.h"
 
 namespace varve::tasks {
 
 struct SparkOptions {
-  std::string name;    // Of the application.
-  std::string master;  // Empty: as Spark's own settings have it.
-  std::string folder;  // Where varve.toml is.
+  std::string name;              // It names the Spark application.
+  std::string master;            // If it is empty, Spark's own settings decide.
+  const config::Config& config;  // Executors get its files and its variables.
 
-  // Shipped with the program, for executors that do not have these paths.
+  // These files are shipped with the program, for executors that do not have these paths.
   std::vector<std::string> files;
 };
 
@@ -29,11 +30,12 @@ class SparkJob {
   SparkJob(const SparkJob&) = delete;
   ~SparkJob();
 
-  // The path of a file that the driver writes, once it is whole. Fails if the driver ends without
-  // it, or a stop is requested.
-  [[nodiscard]] Result<std::string> wait_for(std::string_view name, const Stop& stop) const;
+  // Waits until the driver has written the named file, and returns its path. It fails if the driver
+  // ends without it, or a stop is requested.
+  [[nodiscard]] Result<std::string> wait_for(std::string_view name,
+                                             const std::stop_token& stop) const;
 
-  // After its last result: lets the driver close its session.
+  // Lets the driver close its session. Call it after the last result.
   void finish() const;
 
  private:
@@ -55,6 +57,6 @@ struct CommandResult {
 // or that exits with status 3, is run again as often as Spark allows.
 Result<std::vector<CommandResult>> run_on_spark(
     const SparkOptions& options, const std::vector<std::vector<std::string>>& commands,
-    const Stop& stop);
+    const std::stop_token& stop);
 
 }  // namespace varve::tasks

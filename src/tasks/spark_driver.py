@@ -34,18 +34,34 @@ class Program:
 
     name: str
     folder: str
+    settings: dict[str, str]  # The text of each settings file. The first includes the others.
+    variables: dict[str, str]  # What the settings take from the environment.
     files: list[str]
     attempts: int
+
+    def settings_file(self) -> Path:
+        """Where the job has it, if this machine shares that path; or else a copy."""
+        name = next(iter(self.settings))
+        if Path(self.folder, name).exists():
+            return Path(self.folder, name)
+        copy = Path(tempfile.mkdtemp(dir=SparkFiles.getRootDirectory())).resolve()
+        for included, text in self.settings.items():
+            if (path := (copy / included).resolve()).is_relative_to(copy):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_text(text, encoding="utf-8")
+        return copy / name
 
     def start(self, arguments: list[str], errors: IO[bytes]) -> "subprocess.Popen[bytes]":
         def here(path: str) -> str:
             shipped = path in self.files and not Path(path).exists()
             return str(SparkFiles.get(Path(path).name)) if shipped else path
 
-        folder = Path(here(f"{self.folder}/varve.toml")).parent
+        settings = self.settings_file()
+        where = ["-C", str(settings.parent), "--config", settings.name]
         prctl = ctypes.CDLL(None).prctl
         return subprocess.Popen(
-            [SparkFiles.get(self.name), "-C", folder, *map(here, arguments)],
+            [SparkFiles.get(self.name), *where, *map(here, arguments)],
+            env=os.environ | self.variables,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=errors,
@@ -150,10 +166,16 @@ def main() -> None:
     job = json.loads(Path(sys.argv[1]).read_text(encoding="utf-8"))
     threading.Thread(target=end_with, args=[job["parent"]], daemon=True).start()
     spark = SparkSession.builder.config("spark.sql.session.timeZone", "UTC").getOrCreate()
-    files = [f"{job['folder']}/varve.toml", *job["files"]]
-    for path in [job["program"], *files]:
+    for path in [job["program"], *job["files"]]:
         spark.sparkContext.addFile(Path(path).as_uri())
-    program = Program(Path(job["program"]).name, job["folder"], files, attempts_allowed(spark))
+    program = Program(
+        Path(job["program"]).name,
+        job["folder"],
+        job["settings"],
+        {name: os.environ[name] for name in job["variables"]},
+        job["files"],
+        attempts_allowed(spark),
+    )
 
     if commands := job["work"].get("commands"):
         results = spark.sparkContext.parallelize(commands, len(commands)).map(program.run).collect()

@@ -15,13 +15,14 @@ namespace varve::tasks {
 // after a few times as long.
 inline constexpr Duration kHeartbeat = 15 * kSecond;
 
-// "<host>/<process>/<random>".
+// Returns "<host>/<process>/<random>".
 std::string new_worker_name();
 
-// The note that holds a worker's last sign of life.
+// Returns the name of the note that holds a worker's last sign of life.
 std::string heartbeat_note(std::string_view worker);
 
-// Known at once for a process of this host; for any other, from its silence.
+// Tells whether a worker has died. That is known at once for a process of this host, and is
+// inferred from silence for any other.
 bool is_gone(std::string_view worker, const Ledger& ledger, Instant now);
 
 }  // namespace varve::tasks

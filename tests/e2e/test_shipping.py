@@ -2,11 +2,13 @@
 
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 from project import ROOT, VARVE
+from test_manual import blocks
 
 
 def output(*command, **options):
@@ -75,6 +77,50 @@ def test_the_installed_program_needs_neither_the_checkout_nor_its_environment(tm
         assert (prefix / "share" / file).read_text() == output(VARVE, "completions", shell)
 
 
+def test_a_program_builds_against_the_installed_library_and_runs_the_main_job(tmp_path):
+    output(ROOT / "dev", "install", "prefix", cwd=tmp_path)
+    shutil.copytree(ROOT / "examples/embed", tmp_path / "embed")
+    compiler, prefix = "-DCMAKE_CXX_COMPILER=clang++", f"-DCMAKE_PREFIX_PATH={tmp_path}/prefix"
+    output("cmake", "-S", "embed", "-B", "out", "-G", "Ninja", compiler, prefix, cwd=tmp_path)
+    commands = output("cmake", "--build", "out", "--verbose", cwd=tmp_path)
+    assert f"{ROOT}/include" not in commands and f"{ROOT}/build" not in commands
+
+    manual = "".join(blocks("cpp", "cpp"))
+    output(
+        "clang++",
+        "-std=c++23",
+        "-Iprefix/include",
+        "-fsyntax-only",
+        "-xc++",
+        "-",
+        input=manual,
+        cwd=tmp_path,
+    )
+
+    story = output(tmp_path / "out/embed", tmp_path / "story", env={"PATH": "/usr/bin:/bin"})
+    assert story.endswith(
+        "As we know it now:\nprice\n98.50\nAs we believed it then:\nprice\n9.85\n3 versions\n"
+    )
+    exported = output("nm", "-DC", "--defined-only", tmp_path / "prefix/lib/varve/lib/libvarve.so")
+    assert all(" varve::" in line for line in exported.splitlines())
+
+
+def includes_of(*folders):
+    files = [file for folder in folders for file in (ROOT / folder).rglob("*.[ch]*")]
+    return {name for file in files for name in re.findall("#include (.*)", file.read_text())}
+
+
+def test_the_public_headers_need_only_the_standard_library():
+    own = re.compile(r'"varve/\w+\.h"|<\w+>')
+    assert [name for name in includes_of("include") if not own.fullmatch(name)] == []
+
+
+def test_the_program_uses_only_the_public_headers_and_the_servers_one():
+    own = {name.split()[0] for name in includes_of("src/cli") if name.startswith('"')}
+    others = {name for name in own if not name.startswith(('"cli/', '"varve/'))}
+    assert others == {'"server/serve.h"', '"commands.inc"'}
+
+
 def test_the_recipe_asks_for_what_the_environment_holds():
     def versions(file):
         found = re.findall(r"^ +- ([\w-]+)(?: ([\d.*]+))?$", (ROOT / file).read_text(), re.M)
@@ -86,4 +132,7 @@ def test_the_recipe_asks_for_what_the_environment_holds():
     assert (
         f"version: {output(VARVE, '--version').split()[1]}\n"
         in (ROOT / "packaging/recipe.yaml").read_text()
+    )
+    assert f'version = "{output(VARVE, "--version").split()[1]}"' in (
+        (ROOT / "python/pyproject.toml").read_text()
     )

@@ -308,3 +308,12 @@ def test_diff_of_a_log_counts_equal_rows(p):
     p.deliver(2, "v\nx\nx\n")
     p.run()
     assert p.varve("diff", "s/t", "--from", D1).stdout.startswith("s/t: 2 inserted, 0 updated")
+
+
+def test_a_boolean_inside_another_value_is_itself(p):
+    query = "SELECT [range = 1, NULL, false] a, {'b': range = 2} b, map {'k': [range = 0]} c"
+    expected = [([n == 1, None, False], {"b": n == 2}, {"k": [n == 0]}) for n in range(20)]
+    assert p.sql(f"{query} FROM range(20)") == expected
+    with p.start("sql", f"{query} FROM range(20)", "--format", "parquet", encoding=None) as process:
+        (p.folder / "out.parquet").write_bytes(process.communicate()[0])
+    assert p.sql(f"FROM '{p.folder}/out.parquet'") == expected

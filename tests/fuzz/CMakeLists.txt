@@ -1,9 +1,9 @@
 # Each NAME_fuzz.cc is a libFuzzer target. Sanitised code is slow to compile, so a target names the
 # least that it needs, under src/, in a line such as
 #
-#   // fuzz-sources: base/text.cc lake/name.cc formats/json*.cc
+#   // fuzz-sources: base/text.cc lake/name.cc formats/json/*.cc
 #
-# and any libraries beyond fmt in a line such as "// fuzz-libraries: simdjson::simdjson". A source is
+# and any libraries beyond those of base/ in a line such as "// fuzz-libraries: hwy::hwy". A source is
 # compiled once for all targets. Keep the lines short, or clang-format will join them.
 find_package(Iconv REQUIRED)
 
@@ -14,10 +14,10 @@ function(read_list file label result)
   set(${result} ${items} PARENT_SCOPE)
 endfunction()
 
-include_directories(${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests/unit)
+include_directories(${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests/unit)
 add_compile_definitions(VARVE_VERSION="${PROJECT_VERSION}")
-add_library(fuzzed STATIC EXCLUDE_FROM_ALL)
-target_link_libraries(fuzzed PUBLIC fmt::fmt Threads::Threads)
+add_library(fuzzed STATIC EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/src/base/unicode.cc)
+target_link_libraries(fuzzed PUBLIC fmt::fmt ICU::uc simdjson::simdjson Threads::Threads)
 add_custom_target(fuzzers)
 
 file(GLOB targets CONFIGURE_DEPENDS *_fuzz.cc)

@@ -1,23 +1,21 @@
 // A text file of any bytes is read as UTF-8 rows, or refused with a code, a line and a hint.
 //
-// fuzz-sources: base/memory.cc base/error.cc base/hash.cc base/parallel.cc base/text.cc
-// fuzz-sources: base/time.cc formats/byte_stream.cc formats/csv*.cc formats/dates.cc
-// fuzz-sources: formats/decompress.cc formats/encoding.cc formats/json*.cc formats/limits.cc
-// fuzz-sources: formats/line_reader.cc formats/records.cc formats/scanner*.cc
-// fuzz-sources: formats/text_source.cc formats/date_format.cc formats/landed.cc
-// fuzz-sources: formats/numbers.cc formats/object_splitter.cc
-// fuzz-libraries: BZip2::BZip2 Iconv::Iconv hwy::hwy lib::isal simdjson::simdjson
+// fuzz-sources: base/memory.cc base/error.cc base/hash.cc base/parallel.cc base/cores.cc
+// fuzz-sources: base/text.cc base/time.cc base/descriptor.cc formats/limits.cc
+// fuzz-sources: formats/bytes/*.cc formats/text/*.cc formats/csv/*.cc formats/json/*.cc
+// fuzz-sources: formats/values/*.cc formats/records.cc formats/landed.cc formats/format.cc
+// fuzz-libraries: BZip2::BZip2 Iconv::Iconv hwy::hwy lib::isal
 // fuzz-libraries: zstd::libzstd_shared FastFloat::fast_float
 #include <array>
 
+#include "formats/parquet/reader.h"
 #include "formats/read_bytes.h"
-#include "formats/readers.h"
 #include "fuzz.h"
 
 // Parquet's bytes are parsed by Arrow, which is not built under the sanitisers.
 varve::formats::OpenedFile varve::formats::open_parquet(
-    std::unique_ptr<store::ObjectReader> /*object*/,  // NOLINT(performance-unnecessary-value-param)
-    Compression /*compression*/) {
+    StoredFile /*file*/,  // NOLINT(performance-unnecessary-value-param)
+    const ReadOptions& /*options*/) {
   std::abort();
 }
 

@@ -1,12 +1,11 @@
 // The vector scanner agrees with the scalar one on any bytes, cut anywhere.
 //
-// fuzz-sources: base/memory.cc formats/scanner*.cc
-// fuzz-sources: base/descriptor.cc
+// fuzz-sources: base/memory.cc base/descriptor.cc formats/text/scanner*.cc
 // fuzz-libraries: hwy::hwy
 #include <algorithm>
 #include <string>
 
-#include "formats/scanner.h"
+#include "formats/text/scanner.h"
 #include "fuzz.h"
 
 void varve::fuzz(std::string_view input) {

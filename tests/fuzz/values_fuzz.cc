@@ -1,14 +1,13 @@
 // A value that is read is written in a spelling that reads back the same, and only an unsure
 // spelling depends on the conventions.
 //
-// fuzz-sources: base/memory.cc base/error.cc base/row.cc base/text.cc base/time.cc base/type.cc
-// fuzz-sources: formats/dates.cc formats/json_text.cc formats/numbers.cc formats/values.cc
-// fuzz-sources: formats/date_format.cc
-// fuzz-libraries: FastFloat::fast_float simdjson::simdjson
+// fuzz-sources: base/memory.cc base/error.cc base/row.cc base/text.cc base/time.cc
+// fuzz-sources: base/type.cc formats/values/*.cc formats/json/compact.cc
+// fuzz-libraries: FastFloat::fast_float
 #include <array>
 
 #include "base/row.h"
-#include "formats/values.h"
+#include "formats/values/parser.h"
 #include "fuzz.h"
 
 void varve::fuzz(std::string_view input) {

@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 add_executable(unit_tests ${sources})
 target_include_directories(unit_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(unit_tests PRIVATE varve::cli GTest::gtest_main)
+target_link_libraries(unit_tests PRIVATE varve::server GTest::gtest_main)
 # The code under test is optimised; optimising the tests only slows the build.
 target_compile_options(unit_tests PRIVATE -O0)
 target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/cmake)

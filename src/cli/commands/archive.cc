@@ -1,33 +1,29 @@
-#include "history/upkeep/archive.h"
-
 #include <fmt/format.h>
 
-#include "base/json.h"
-#include "base/text.h"
-#include "cli/keeping.h"
-#include "cli/terminal.h"
+#include "cli/failures.h"
+#include "cli/json.h"
+#include "cli/options.h"
 
 namespace varve::cli {
 namespace {
 
-Json show(const config::Table& table, const history::Archiving& job,
-          const history::Archived& archived) {
-  const std::string name = table.name.text();
-  Json files = Json::array(), kept = Json::array();
-  uint64_t bytes = 0;
-  for (const store::ObjectInfo& file : archived.files) {
-    if (job.plan) say("would move " + file.key);
-    files.push_back(file.key);
-    bytes += file.size;
+Json show(const Archival& archived, bool plan) {
+  Json kept = Json::array();
+  if (plan) {
+    for (const std::string& file : archived.files) say("would move " + file);
   }
-  for (const Day day : archived.kept) {
-    notice(fmt::format("{}@{} stays in the lake: it is not loaded as it now is", name,
+  for (const Day day : archived.days_kept) {
+    notice(fmt::format("{}@{} stays in the lake: it is not loaded as it now is", archived.table,
                        format_day(day)));
     kept.push_back(format_day(day));
   }
-  say(fmt::format("{}: {} {} ({}) to {}", name, job.plan ? "would move" : "moved",
-                  counted(files.size(), "file"), format_bytes(bytes), job.to.location.url));
-  return {{"table", name}, {"files", files}, {"bytes", bytes}, {"days_kept", kept}};
+  say(fmt::format("{}: {} {} ({}) to {}", archived.table, plan ? "would move" : "moved",
+                  counted(archived.files.size(), "file"), format_bytes(archived.bytes),
+                  archived.url));
+  return {{"table", archived.table},
+          {"files", archived.files},
+          {"bytes", archived.bytes},
+          {"days_kept", kept}};
 }
 
 Result<Outcome> run(const Arguments& arguments) {
@@ -36,21 +32,15 @@ Result<Outcome> run(const Arguments& arguments) {
     return fail(usage_error("usage", in_quotes(arguments.value("--before")) + " is not a day",
                             "give it as YYYY-MM-DD"));
   }
-  const auto workspace = TRY(history::Workspace::open(arguments.folder));
-  const auto tables = TRY(chosen_tables(workspace.config, arguments));
-  const store::Location place = TRY(place_argument(arguments, "--to"));
-  const history::Archiving job{
-      *before, {place, TRY(store::open_store(place))}, arguments.has("--plan")};
-  const lake::Listing listing = TRY(history::list_for(workspace, arguments.values("TABLE")));
-
+  const Project project = TRY(arguments.open());
+  const ArchiveRequest request{arguments.values("TABLE"), *before, place_of(arguments, "--to"),
+                               arguments.has("--plan")};
   Failures failures;
   Json summary = Json::array();
-  for (const config::Table* table : tables) {
-    const auto archived =
-        history::archive(workspace, *table, history::raw_files_of(*table, listing), job);
-    if (failures.passes(archived)) summary.push_back(show(*table, job, *archived));
+  for (const Result<Archival>& archived : TRY(project.archive(request, with_progress_bar()))) {
+    if (failures.passes(archived)) summary.push_back(show(*archived, request.plan));
   }
-  if (arguments.has("--json")) print(json_text({{"plan", job.plan}, {"tables", summary}}));
+  if (arguments.has("--json")) print_json({{"plan", request.plan}, {"tables", summary}});
   return failures.outcome();
 }
 

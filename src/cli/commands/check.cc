@@ -1,77 +1,61 @@
 #include <algorithm>
 
-#include "base/json.h"
-#include "base/text.h"
-#include "cli/keeping.h"
+#include "cli/failures.h"
+#include "cli/json.h"
 #include "cli/loading.h"
-#include "cli/orphans.h"
-#include "cli/settings_check.h"
-#include "history/upkeep/drop.h"
 
 namespace varve::cli {
 namespace {
 
-std::string verdict(const history::RunReport& run, const Orphans& orphans) {
+std::string verdict(const CheckReport& found) {
   size_t refused = 0;
-  for (const history::LoadReport& table : run.tables) refused += table.refusals.size();
+  for (const TableReport& table : found.plan.tables) refused += table.refusals.size();
   std::vector<std::string> findings;
-  if (!run.strays.empty()) findings.push_back(counted(run.strays.size(), "stray file"));
+  if (!found.plan.strays.empty())
+    findings.push_back(counted(found.plan.strays.size(), "stray file"));
   if (refused > 0) findings.push_back(counted(refused, "delivery") + " that would be refused");
-  if (orphans.count > 0) findings.push_back(counted(orphans.count, "orphan"));
-  return findings.empty() ? "the lake keeps the rules" : "found " + join(findings);
+  if (found.orphans > 0) findings.push_back(counted(found.orphans, "orphan"));
+  return findings.empty() ? "the lake keeps the rules" : "found " + joined(findings);
 }
 
-Result<std::string> to_json(const history::RunReport& run, const Orphans& orphans,
-                            const SettingsCheck& settings,
-                            std::span<const config::TableName> unlisted) {
-  Json json = TRY(parse_json(run_to_json(run, true)));
-  json["settings"] = {{"faults", errors_to_json(settings.faults)},
-                      {"warnings", errors_to_json(settings.warnings)}};
-  json["unlisted_histories"] = Json::array();
-  for (const config::TableName& name : unlisted) json["unlisted_histories"].push_back(name.text());
-  json["orphans"] = {{"count", orphans.count}, {"first", errors_to_json(orphans.first)}};
-  return json_text(json);
+Json to_json(const CheckReport& found) {
+  Json json = Json::parse(found.plan.json());
+  json["settings"] = {{"faults", json_of(found.faults)}, {"warnings", json_of(found.warnings)}};
+  json["unlisted_histories"] = found.unlisted_histories;
+  json["orphans"] = {{"count", found.orphans}, {"first", json_of(found.first_orphans)}};
+  return json;
 }
 
 // A table with something pending has met the faults of its rules already.
-Result<Outcome> outcome_with(const history::RunReport& run, const SettingsCheck& settings) {
+Result<Outcome> outcome_with_faults(const CheckReport& found) {
   Failures failures;
-  const Result<Outcome> outcome = outcome_of(run);
+  const Result<Outcome> outcome = outcome_of(found.plan);
   failures.passes(outcome);
-  for (const Error& fault : settings.faults) {
-    const auto met_it = [&](const history::LoadReport& table) {
+  for (const Error& fault : found.faults) {
+    const auto met_it = [&](const TableReport& table) {
       return !table.status && table.status.error().text() == fault.text();
     };
-    if (std::ranges::none_of(run.tables, met_it)) failures.add(fault);
+    if (std::ranges::none_of(found.plan.tables, met_it)) failures.add(fault);
   }
   return failures.outcome(outcome.value_or(Outcome::Done));
 }
 
 Result<Outcome> check(const Arguments& arguments) {
-  const auto workspace = TRY(history::Workspace::open(arguments.folder));
-  ProgressBar bar(ProgressBar::Unit::Bytes);
-  history::RunRequest request = TRY(run_request(arguments, bar));
-  request.load.plan = true;
-  const history::RunReport run = TRY(history::run(workspace, request));
-  bar.clear();
+  const Project project = TRY(open_for_loading(arguments));
+  const CheckReport found = TRY(project.check(arguments.values("TABLE"), with_progress_bar()));
 
   // Here a stray file is an error, and none is left unlisted.
-  for (const Error& stray : run.strays) report(stray);
-  describe_run({.tables = run.tables, .unlisted = run.unlisted}, true);
-  const Orphans orphans = TRY(find_orphans(workspace, request.tables));
-  for (const Error& orphan : orphans.first) report(orphan);
-  const SettingsCheck settings = TRY(check_settings(workspace, request.tables));
-  for (const Error& warning : settings.warnings) warn(warning);
-  std::vector<config::TableName> unlisted;
-  if (request.tables.empty()) unlisted = TRY(history::unlisted_histories(workspace));
-  for (const config::TableName& name : unlisted) {
-    notice(name.text() + " has a history that varve.toml does not use; `varve drop` deletes it");
-  }
-  if (arguments.has("--json")) print(TRY(to_json(run, orphans, settings, unlisted)));
+  std::ranges::for_each(found.plan.strays, report);
+  describe_run({.plan = true, .tables = found.plan.tables, .unlisted = found.plan.unlisted});
+  std::ranges::for_each(found.first_orphans, report);
+  std::ranges::for_each(found.warnings, warn);
+  for (const std::string& name : found.unlisted_histories)
+    notice(name + " has a history that varve.toml does not use; `varve drop` deletes it");
+  if (arguments.has("--json")) print_json(to_json(found));
 
-  const Outcome outcome = TRY(outcome_with(run, settings));
-  say(verdict(run, orphans));
-  return run.strays.empty() && orphans.count == 0 ? outcome : Outcome::Partly;
+  const Outcome outcome = TRY(outcome_with_faults(found));
+  say(verdict(found));
+  return found.plan.strays.empty() && found.orphans == 0 ? outcome : Outcome::Partly;
 }
 
 }  // namespace

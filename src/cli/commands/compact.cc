@@ -1,88 +1,49 @@
-#include "history/upkeep/compact.h"
-
 #include <fmt/format.h>
 
-#include "base/json.h"
-#include "base/text.h"
-#include "cli/keeping.h"
-#include "cli/terminal.h"
-#include "history/upkeep/clean.h"
-#include "history/upkeep/retain.h"
-#include "history/upkeep/takeover.h"
+#include "cli/failures.h"
+#include "cli/json.h"
+#include "cli/options.h"
 
 namespace varve::cli {
 namespace {
 
-struct Report {
-  uint64_t versions_dropped = 0;
-  size_t files_replaced = 0;
-  std::vector<store::ObjectInfo> deleted;
-};
-
-Result<Report> plan(const history::Table& table, std::optional<Instant> horizon, Duration grace) {
-  Report report{.deleted = TRY(history::find_orphans(table, grace))};
-  if (horizon) report.versions_dropped = TRY(history::count_expired(table, *horizon));
-  report.files_replaced = TRY(history::files_to_compact(table));
-  return report;
-}
-
-Result<Report> carry_out(history::Table& table, std::optional<Instant> horizon, Duration grace,
-                         Instant now) {
-  Report report;
-  if (horizon) report.versions_dropped = TRY(history::drop_expired(table, *horizon, now));
-  report.files_replaced = TRY(history::compact(table, history::Effort::Full));
-  report.deleted = TRY(history::clean_up(table, grace));
-  if (report.files_replaced > 0) TRY(table.log().write_checkpoint(table.snapshot()));
-  return report;
-}
-
-Result<Json> compact_table(const history::Workspace& workspace, const config::Table& settings,
-                           Duration grace, bool planning) {
-  auto table = TRY(history::open_for_writing(workspace, settings, planning));
-  const Instant now = workspace.clock();
-  const auto horizon = settings.retain.transform([&](Duration span) { return now - span; });
-  const Report report =
-      TRY(planning ? plan(table, horizon, grace) : carry_out(table, horizon, grace, now));
-
-  Json deleted = Json::array();
-  uint64_t bytes = 0;
-  for (const store::ObjectInfo& object : report.deleted) {
-    if (planning) say("would delete " + table.store().url(object.key));
-    deleted.push_back(table.store().url(object.key));
-    bytes += object.size;
+Json show(const Compaction& compacted, bool plan) {
+  if (plan) {
+    for (const std::string& url : compacted.deleted) say("would delete " + url);
   }
   std::string line = fmt::format(
-      "{}: {} {}, {} {} ({})", settings.name.text(), planning ? "would compact" : "compacted",
-      counted(report.files_replaced, "file"), planning ? "delete" : "deleted",
-      counted(deleted.size(), "old file"), format_bytes(bytes));
-  if (horizon) {
-    line += fmt::format(", {} {} that ended by {}", planning ? "drop" : "dropped",
-                        counted(report.versions_dropped, "version"), format_day(day_of(*horizon)));
+      "{}: {} {}, {} {} ({})", compacted.table, plan ? "would compact" : "compacted",
+      counted(compacted.files_compacted, "file"), plan ? "delete" : "deleted",
+      counted(compacted.deleted.size(), "old file"), format_bytes(compacted.bytes_deleted));
+  if (compacted.horizon) {
+    line += fmt::format(", {} {} that ended by {}", plan ? "drop" : "dropped",
+                        counted(compacted.versions_dropped, "version"),
+                        format_day(day_of(*compacted.horizon)));
   }
   say(line);
-  return Json{{"table", settings.name.text()},
-              {"files_compacted", report.files_replaced},
-              {"versions_dropped", report.versions_dropped},
-              {"deleted", deleted}};
+  return {{"table", compacted.table},
+          {"files_compacted", compacted.files_compacted},
+          {"versions_dropped", compacted.versions_dropped},
+          {"deleted", compacted.deleted}};
 }
 
 Result<Outcome> run(const Arguments& arguments) {
-  const std::optional<Duration> grace = arguments.has("--grace")
-                                            ? parse_duration(arguments.value("--grace"))
-                                            : history::kDefaultGrace;
-  if (!grace) {
-    return fail(usage_error("usage", in_quotes(arguments.value("--grace")) + " is not a duration",
-                            "give a number and a unit, such as 0s, 12h or 7d"));
+  CompactRequest request{.tables = arguments.values("TABLE"), .plan = arguments.has("--plan")};
+  if (const auto text = arguments.optional("--grace")) {
+    const std::optional<Duration> grace = parse_duration(*text);
+    if (!grace) {
+      return fail(usage_error("usage", in_quotes(*text) + " is not a duration",
+                              "give a number and a unit, such as 0s, 12h or 7d"));
+    }
+    request.grace = *grace;
   }
-  const auto workspace = TRY(history::Workspace::open(arguments.folder));
+  const Project project = TRY(arguments.open());
   Failures failures;
   Json summary = Json::array();
-  for (const config::Table* table : TRY(chosen_tables(workspace.config, arguments))) {
-    const Result<Json> done = compact_table(workspace, *table, *grace, arguments.has("--plan"));
-    if (failures.passes(done)) summary.push_back(*done);
+  for (const Result<Compaction>& compacted : TRY(project.compact(request, with_progress_bar()))) {
+    if (failures.passes(compacted)) summary.push_back(show(*compacted, request.plan));
   }
-  if (arguments.has("--json"))
-    print(json_text({{"plan", arguments.has("--plan")}, {"tables", summary}}));
+  if (arguments.has("--json")) print_json({{"plan", request.plan}, {"tables", summary}});
   return failures.outcome();
 }
 

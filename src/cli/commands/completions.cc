@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include "base/text.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
 
@@ -9,7 +8,7 @@ namespace {
 
 bool is_flag(const Option& option) { return option.name.starts_with('-'); }
 
-// With a backslash before each of the `special` characters.
+// Puts a backslash before each of the `special` characters.
 std::string escaped(std::string_view text, std::string_view special) {
   std::string result;
   for (const char c : text) result.append(special.contains(c) ? "\\" : "").push_back(c);
@@ -23,7 +22,7 @@ std::string bash_script(const std::vector<Command>& commands) {
     names += " " + command.name;
     std::string flags = "--help", words;
     for (const Option& option : command.options) {
-      const std::string choices = join(option.choices, " ");
+      const std::string choices = joined(option.choices, " ");
       is_flag(option) ? flags += " " + option.name : words += choices;
       if (!is_flag(option) || option.takes == Option::Nothing) continue;
       cases += fmt::format("    {}:{}) words='{}' ;;\n", command.name, option.name, choices);
@@ -33,17 +32,17 @@ std::string bash_script(const std::vector<Command>& commands) {
   return fmt::format(R"sh(_varve() {{
   local command='' flags='' words='' i
   for ((i = 1; i < COMP_CWORD; i++)); do
-    if [[ ${{COMP_WORDS[i]}} == -C ]]; then i=$((i + 1)); else command=${{COMP_WORDS[i]}}; break; fi
+    if [[ ${{COMP_WORDS[i]}} == -C || ${{COMP_WORDS[i]}} == --config ]]; then i=$((i + 1)); else command=${{COMP_WORDS[i]}}; break; fi
   done
   case $command:$3 in
-    *:-C) ;;
-    :*) flags='-C --help --version' words='{}' ;;
+    *:-C | *:--config) ;;
+    :*) flags='-C --config --help --version' words='{}' ;;
 {}  esac
   [[ $2 != -* ]] || words=$flags
   COMPREPLY=($(compgen -W "$words" -- "$2"))
 }}
 complete -o default -F _varve varve)sh",
-                     trim(names), cases);
+                     names.substr(1), cases);
 }
 
 // It may be sourced, or found in $fpath as the file _varve.
@@ -55,7 +54,7 @@ std::string zsh_script(const std::vector<Command>& commands) {
     std::string flags = " --help", others = word("*:file:_files");
     for (const Option& option : command.options) {
       const std::string value =
-          ": :" + (option.choices.empty() ? "_files" : "(" + join(option.choices, " ") + ")");
+          ": :" + (option.choices.empty() ? "_files" : "(" + joined(option.choices, " ") + ")");
       if (is_flag(option)) {
         flags += word(fmt::format("{}{}[{}]{}", option.takes == Option::Many ? "*" : "",
                                   option.name, escaped(option.help, "[]\\"),
@@ -71,23 +70,24 @@ _varve() {{
   local context state state_descr line
   local -A opt_args
   local -a names=({})
-  _arguments '-C[Where varve.toml is]: :_files -/' --help --version ': :->command' '*:: :->rest' && return
+  _arguments '-C[Where varve.toml is]: :_files -/' '--config[The settings file]: :_files' --help --version ': :->command' '*:: :->rest' && return
   case $state:$line[1] in
     command:*) _describe command names ;;
 {}  esac
 }}
 if [[ $funcstack[1] == _varve ]]; then _varve "$@"; else compdef _varve varve; fi)sh",
-                     trim(names), cases);
+                     names.substr(1), cases);
 }
 
 std::string fish_script(const std::vector<Command>& commands) {
   const auto word = [](std::string_view text) { return "'" + escaped(text, "'\\") + "'"; };
   std::string script = R"sh(function __varve_command_is
   set -l words (commandline -opc)[2..-1]
-  test "$words[1]" = -C; and set words $words[3..-1]
+  while contains -- "$words[1]" -C --config; set words $words[3..-1]; end
   test "$words[1]" = "$argv"
 end
 complete -c varve -s C -x -a '(__fish_complete_directories)' -d 'Where varve.toml is'
+complete -c varve -l config -r -d 'The settings file'
 complete -c varve -l help
 complete -c varve -n __varve_command_is -l version)sh";
   for (const Command& command : commands) {
@@ -99,7 +99,7 @@ complete -c varve -n __varve_command_is -l version)sh";
                             word(option.help));
       if (is_flag(option))
         script += " -l " + option.name.substr(2) + (option.takes == Option::Nothing ? "" : " -r");
-      if (!option.choices.empty()) script += " -f -a " + word(join(option.choices, " "));
+      if (!option.choices.empty()) script += " -f -a " + word(joined(option.choices, " "));
     }
   }
   return script;

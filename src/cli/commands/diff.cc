@@ -1,66 +1,22 @@
-#include "query/diff.h"
-
 #include <fmt/format.h>
 
-#include "base/text.h"
-#include "cli/output.h"
-#include "cli/querying.h"
+#include "cli/options.h"
+#include "varve/text.h"
 
 namespace varve::cli {
 namespace {
 
-using query::DiffCounts;
-using query::RowChange;
-
-std::string shown(const duck::Value& value) {
-  if (value.is_null()) return "NULL";
-  const std::string text = printable(value.text());
-  return value.field().kind == duck::Kind::Text ? "'" + text + "'" : text;
-}
-
-std::string change_text(const RowChange& change) {
-  const bool is_update = change.op == "update";
-  const bool is_insert = change.op == "insert";
-  std::vector<std::string> named;
-  for (const auto& cell : change.key)
-    named.push_back(printable(cell.column) + "=" + shown(cell.to));
-  std::string cells;
-  for (const auto& [column, from, to] : change.cells) {
-    if (is_update) {
-      cells += fmt::format("    {}: {} -> {}\n", printable(column), shown(from), shown(to));
-    } else {
-      named.push_back(printable(column) + "=" + shown(is_insert ? to : from));
-    }
-  }
-  return fmt::format("{} {}\n{}", is_update ? '~' : is_insert ? '+' : '-', join(named, " "), cells);
-}
-
-std::string change_json(const RowChange& change) {
-  std::vector<std::string> key;
-  key.reserve(change.key.size());
-  for (const auto& cell : change.key) {
-    key.push_back(duck::json_string(cell.column) + ":" + cell.to.json());
-  }
-  std::vector<std::string> cells;
-  cells.reserve(change.cells.size());
-  for (const auto& [column, from, to] : change.cells) {
-    cells.push_back(fmt::format(R"({{"column":{},"from":{},"to":{}}})", duck::json_string(column),
-                                from.json(), to.json()));
-  }
-  return fmt::format(R"({{"op":"{}","key":{{{}}},"cells":[{}]}})", change.op, join(key, ","),
-                     join(cells, ","));
-}
-
-Result<query::Diff> read_diff(const Arguments& arguments, const query::Times& fixed) {
+Result<DiffRequest> read_request(const Arguments& arguments) {
+  const Viewpoint fixed = TRY(viewpoint_of(arguments));
   const bool by_system = arguments.value("--axis") == "system";
-  const auto axis = by_system ? &query::Times::system : &query::Times::valid;
+  const auto axis = by_system ? &Viewpoint::system_time : &Viewpoint::valid_time;
   if (fixed.*axis) {
     return fail(usage_error(
         "bad-argument",
         fmt::format("--from and --to set the {} time already", by_system ? "system" : "valid"),
         "choose the axis that they are on with --axis"));
   }
-  query::Diff diff{arguments.value("TABLE"), fixed, fixed};
+  DiffRequest diff{arguments.value("TABLE"), fixed, fixed};
   diff.from.*axis = TRY(arguments.instant("--from"));
   diff.to.*axis = TRY(arguments.instant("--to"));
   if (!arguments.has("--limit")) return diff;
@@ -75,25 +31,8 @@ Result<query::Diff> read_diff(const Arguments& arguments, const query::Times& fi
 }
 
 Result<Outcome> compare(const Arguments& arguments) {
-  const query::Options options = TRY(query_options(arguments));
-  query::Diff diff = TRY(read_diff(arguments, options.times));
-  const bool json = arguments.has("--json");
-  diff.take_counts = [&](const DiffCounts& counts) {
-    const auto [inserted, updated, deleted] = counts;
-    return write_out(
-        json ? fmt::format(R"({{"table":{},"inserted":{},"updated":{},"deleted":{},"changes":[)",
-                           duck::json_string(diff.table), inserted, updated, deleted)
-             : fmt::format("{}: {} inserted, {} updated, {} deleted\n", diff.table,
-                           format_count(inserted), format_count(updated), format_count(deleted)));
-  };
-  const char* separator = "\n";
-  diff.take_change = [&](const RowChange& change) {
-    return write_out(json ? std::exchange(separator, ",\n") + change_json(change)
-                          : change_text(change));
-  };
-  TRY(query::run_diff(*TRY(open_session(arguments)), diff, options));
-  if (json) TRY(write_out("]}\n"));
-  return Outcome::Done;
+  const DiffRequest request = TRY(read_request(arguments));
+  return explain_diff(TRY(arguments.open()), request, arguments.printout()).transform(done);
 }
 
 }  // namespace
@@ -102,7 +41,7 @@ Command diff_command() {
   std::vector<Option> options = {
       {.name = "TABLE", .help = "As source/table", .required = true},
       {.name = "--from", .value = "TIME", .help = "A date or a timestamp", .required = true},
-      {.name = "--to", .value = "TIME", .help = "Default: now"},
+      {.name = "--to", .value = "TIME", .help = "Default: the latest"},
       {.name = "--axis",
        .value = "AXIS",
        .help = "The time that --from and --to are in. Default: valid",
@@ -111,7 +50,7 @@ Command diff_command() {
        .value = "N",
        .help = "Show at most this many rows; 0 for only the counts"},
       json_option()};
-  options.append_range(querying_options());
+  options.append_range(viewpoint_options());
   return {.name = "diff",
           .summary = "Show how a table differs between two times",
           .options = std::move(options),

@@ -1,49 +1,33 @@
-#include "history/upkeep/drop.h"
-
 #include <fmt/format.h>
 
-#include "base/json.h"
-#include "base/text.h"
-#include "cli/keeping.h"
-#include "cli/terminal.h"
+#include "cli/failures.h"
+#include "cli/json.h"
+#include "cli/options.h"
 
 namespace varve::cli {
 namespace {
 
-Result<history::Dropping> read_job(const Arguments& arguments) {
-  const auto table = config::TableName::parse(arguments.value("TABLE"));
-  if (!table) {
-    return fail(
-        usage_error("unknown-table", in_quotes(arguments.value("TABLE")) + " is not a table's name",
-                    "name it as source/table; `varve check` lists those that can be dropped"));
-  }
-  history::Dropping job{*table, arguments.value("--reason"), arguments.has("--plan")};
-  if (job.plan || !trim(job.reason).empty()) return job;
-  return fail(usage_error("usage", "dropping a history needs a reason",
-                          "give --reason; or --plan, to see what would be deleted"));
-}
-
-Json to_json(const history::Dropping& job, const history::Dropped& dropped) {
-  Json json = {{"plan", job.plan},
-               {"table", job.table.text()},
-               {"reason", job.reason},
+Json to_json(const DropRequest& request, const DropReceipt& dropped) {
+  Json json = {{"plan", request.plan},
+               {"table", request.table},
+               {"reason", request.reason},
                {"copies", Json::array()},
-               {"unfinished", errors_to_json(dropped.unfinished)}};
+               {"unfinished", json_of(dropped.unfinished)}};
   for (const auto& [url, files, bytes] : dropped.copies)
     json["copies"].push_back({{"url", url}, {"files", files}, {"bytes", bytes}});
   return json;
 }
 
 Result<Outcome> run(const Arguments& arguments) {
-  const auto workspace = TRY(history::Workspace::open(arguments.folder));
-  const history::Dropping job = TRY(read_job(arguments));
-  const history::Dropped dropped = TRY(history::drop(workspace, job));
+  const DropRequest request{arguments.value("TABLE"), arguments.value("--reason"),
+                            arguments.has("--plan")};
+  const DropReceipt dropped = TRY(TRY(arguments.open()).drop(request));
   for (const auto& [url, files, bytes] : dropped.copies) {
-    say(fmt::format("{} {} ({}, {})", job.plan ? "would delete" : "deleted", url,
+    say(fmt::format("{} {} ({}, {})", request.plan ? "would delete" : "deleted", url,
                     counted(files, "file"), format_bytes(bytes)));
   }
   notice("its raw files, archives and published copies stay where they are");
-  if (arguments.has("--json")) print(json_text(to_json(job, dropped)));
+  if (arguments.has("--json")) print_json(to_json(request, dropped));
   Failures failures;
   for (Error error : dropped.unfinished) {
     error.message += "; drop it again to finish";

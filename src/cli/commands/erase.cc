@@ -1,136 +1,111 @@
-#include "history/upkeep/erase.h"
-
 #include <fmt/format.h>
 
-#include "base/json.h"
-#include "base/text.h"
-#include "cli/entity_key.h"
-#include "cli/keeping.h"
-#include "cli/replication.h"
-#include "cli/terminal.h"
-#include "history/ledger.h"
-#include "history/upkeep/holders.h"
+#include "cli/failures.h"
+#include "cli/json.h"
+#include "cli/loading.h"
+#include "cli/options.h"
 
 namespace varve::cli {
 namespace {
 
-Result<history::Erasure> read_job(const Arguments& arguments) {
-  history::Erasure job{.reason = arguments.value("--reason"), .plan = arguments.has("--plan")};
-  if (trim(job.reason).empty() && !job.plan) {
-    return fail(usage_error(
-        "usage",
-        arguments.has("--lift") ? "lifting an erasure needs a reason" : "an erasure needs a reason",
-        "give --reason, such as a ticket's number; it is kept, so name no one in it"));
-  }
-  job.key = TRY(entity_key(arguments));
-  return job;
+Json to_json(const Erasure& erasure, const ErasureReceipt& receipt) {
+  return {{"plan", erasure.plan},
+          {"table", receipt.table},
+          {"digest", receipt.digest},
+          {"system_time", json_of(receipt.system_time)},
+          {"user", receipt.user},
+          {"reason", erasure.reason},
+          {"versions", receipt.versions},
+          {"events", receipt.events},
+          {"error_records", receipt.error_records},
+          {"replicas", receipt.replicas},
+          {"unfinished", json_of(receipt.unfinished)},
+          {"raw_files", receipt.raw_files},
+          {"published_files", receipt.published_files},
+          {"unread", json_of(receipt.unread)}};
 }
 
-// A receipt is for keeping, so it names the entity by its digest and never by its values.
-struct Receipt {
-  std::string table;
-  history::Erasure job;
-  history::Erased erased;
-  history::Holders holders;
+bool matches_nothing(const ErasureReceipt& receipt) {
+  return receipt.versions + receipt.events == 0;
+}
 
-  [[nodiscard]] Json to_json() const {
-    return {{"plan", job.plan},
-            {"table", table},
-            {"digest", erased.digest.hex()},
-            {"system_time", job.plan ? Json() : Json(format_instant(erased.system_time))},
-            {"user", history::current_user()},
-            {"reason", job.reason},
-            {"versions", erased.versions},
-            {"events", erased.events},
-            {"error_records", erased.error_records},
-            {"replicas", erased.replicas},
-            {"unfinished", errors_to_json(erased.unfinished)},
-            {"raw_files", holders.raw},
-            {"published_files", holders.published},
-            {"unread", errors_to_json(holders.unread)}};
+std::string title_of(const ErasureReceipt& receipt, bool plan) {
+  if (matches_nothing(receipt)) {
+    return fmt::format("No row of {} matches this key; {} from loading all the same", receipt.table,
+                       plan ? "it would be kept" : "it is kept");
   }
+  return fmt::format("{} one entity from {}", plan ? "Plan to erase" : "Erased", receipt.table);
+}
 
-  [[nodiscard]] bool matches_nothing() const { return erased.versions + erased.events == 0; }
+void print_list(std::string_view title, std::span<const std::string> urls) {
+  if (!urls.empty()) print(fmt::format("{}:", title));
+  for (const std::string& url : urls) print("  " + printable(url));
+}
 
-  [[nodiscard]] std::string title() const {
-    if (matches_nothing()) {
-      return fmt::format("No row of {} matches this key; {} from loading all the same", table,
-                         job.plan ? "it would be kept" : "it is kept");
-    }
-    return fmt::format("{} one entity from {}", job.plan ? "Plan to erase" : "Erased", table);
+void print_receipt(const Erasure& erasure, const ErasureReceipt& receipt) {
+  const auto line = [](std::string_view label, std::string_view text) {
+    print(fmt::format("  {:<9} {}", label, printable(text)));
+  };
+  print(title_of(receipt, erasure.plan));
+  line("digest", receipt.digest);
+  if (receipt.system_time) {
+    line("at", format_instant(*receipt.system_time));
+    line("by", receipt.user);
+    line("reason", erasure.reason);
   }
+  line(erasure.plan ? "to remove" : "removed",
+       fmt::format("{}, {}, {}", counted(receipt.versions, "version"),
+                   counted(receipt.events, "event"),
+                   counted(receipt.error_records, "error record")));
+  for (const std::string& replica : receipt.replicas) line("replica", replica);
 
-  void show() const {
-    const auto line = [](std::string_view label, std::string_view text) {
-      print(fmt::format("  {:<9} {}", label, printable(text)));
-    };
-    print(title());
-    line("digest", erased.digest.hex());
-    if (!job.plan) {
-      line("at", format_instant(erased.system_time));
-      line("by", history::current_user());
-      line("reason", job.reason);
-    }
-    line(job.plan ? "to remove" : "removed",
-         fmt::format("{}, {}, {}", counted(erased.versions, "version"),
-                     counted(erased.events, "event"),
-                     counted(erased.error_records, "error record")));
-    for (const std::string& replica : erased.replicas) line("replica", replica);
+  std::vector<std::string> unread, unfinished;
+  for (const Error& error : receipt.unread) unread.push_back(error.file);
+  for (const Error& error : receipt.unfinished) unfinished.push_back(error.file);
+  print_list("NOT YET erased from these; erase it again to finish", unfinished);
+  print_list("Raw files that still hold it (it will not load from them)", receipt.raw_files);
+  print_list("Published files that still hold it (`varve publish` replaces them)",
+             receipt.published_files);
+  print_list("These could not be read, and may hold it", unread);
+}
 
-    std::vector<std::string> unread, unfinished;
-    for (const Error& error : holders.unread) unread.push_back(error.file);
-    for (const Error& error : erased.unfinished) unfinished.push_back(error.file);
-    list("NOT YET erased from these; erase it again to finish", unfinished);
-    list("Raw files that still hold it (it will not load from them)", holders.raw);
-    list("Published files that still hold it (`varve publish` replaces them)", holders.published);
-    list("These could not be read, and may hold it", unread);
-  }
-
-  static void list(std::string_view title, std::span<const std::string> urls) {
-    if (!urls.empty()) print(fmt::format("{}:", title));
-    for (const std::string& url : urls) print("  " + printable(url));
-  }
-};
-
-Result<Outcome> lift(const history::Workspace& workspace, const config::Table& table,
-                     const history::Erasure& job, bool json) {
-  const std::string name = table.name.text();
-  const history::Lifted lifted = TRY(history::lift(workspace, table, job));
+Result<Outcome> lift(const Project& project, const Erasure& erasure, bool json) {
+  const LiftReceipt lifted = TRY(project.lift(erasure));
   if (json) {
-    print(json_text({{"plan", job.plan},
-                     {"table", name},
-                     {"digest", lifted.digest.hex()},
-                     {"erased_at", format_instant(lifted.erased_at)},
-                     {"system_time", job.plan ? Json() : Json(format_instant(lifted.system_time))},
-                     {"user", history::current_user()},
-                     {"reason", job.reason}}));
+    print_json({{"plan", erasure.plan},
+                {"table", lifted.table},
+                {"digest", lifted.digest},
+                {"erased_at", format_instant(lifted.erased_at)},
+                {"system_time", json_of(lifted.system_time)},
+                {"user", lifted.user},
+                {"reason", erasure.reason}});
   } else {
-    print(fmt::format("{} the erasure of {} from {}", job.plan ? "Plan to lift" : "Lifted",
-                      format_instant(lifted.erased_at), name));
+    print(fmt::format("{} the erasure of {} from {}", erasure.plan ? "Plan to lift" : "Lifted",
+                      format_instant(lifted.erased_at), lifted.table));
   }
-  notice("the key loads from the next delivery on; `varve rebuild " + name +
+  notice("the key loads from the next delivery on; `varve rebuild " + lifted.table +
          "` also brings back its past, from the raw files");
-  if (!job.plan) replicate_after_run(workspace, {&name, 1});
+  describe_copies(lifted.copies);
   return Outcome::Done;
 }
 
 Result<Outcome> run(const Arguments& arguments) {
-  const auto workspace = TRY(history::Workspace::open(arguments.folder));
-  const config::Table& table = *TRY(workspace.config.table(arguments.value("TABLE")));
-  Receipt receipt{table.name.text(), TRY(read_job(arguments))};
-  if (arguments.has("--lift")) return lift(workspace, table, receipt.job, arguments.has("--json"));
+  const Project project = TRY(arguments.open());
+  const Key key = TRY(key_of(arguments));
+  const Erasure erasure{arguments.value("TABLE"), key, arguments.value("--reason"),
+                        arguments.has("--plan")};
+  if (arguments.has("--lift")) return lift(project, erasure, arguments.has("--json"));
 
-  receipt.erased = TRY(history::erase(workspace, table, receipt.job));
-  if (receipt.matches_nothing()) {
+  const ErasureReceipt receipt = TRY(project.erase(erasure));
+  if (matches_nothing(receipt)) {
     notice(
         "the history holds no row with this key; an erasure still keeps it from loading, and "
         "--lift undoes that");
   }
-  receipt.holders = TRY(history::find_holders(workspace, table, receipt.job.key));
-  arguments.has("--json") ? print(json_text(receipt.to_json())) : receipt.show();
+  arguments.has("--json") ? print_json(to_json(erasure, receipt)) : print_receipt(erasure, receipt);
 
   Failures failures;
-  for (const Error& error : receipt.erased.unfinished) failures.add(error);
+  for (const Error& error : receipt.unfinished) failures.add(error);
   return failures.outcome();
 }
 

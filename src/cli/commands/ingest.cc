@@ -1,35 +1,31 @@
-#include "base/text.h"
 #include "cli/ingesting.h"
-#include "cli/terminal.h"
-#include "ingest/files/spark_reader.h"
+#include "cli/options.h"
+#include "varve/text.h"
 
 namespace varve::cli {
 namespace {
 
-Result<ingest::Share> read_share(const std::string& text) {
-  const auto numbers = split(text, '/');
-  const int64_t index = parse_integer(numbers.front()).value_or(-1);
-  const int64_t count = parse_integer(numbers.back()).value_or(0);
-  if (numbers.size() == 2 && index >= 0 && index < count)
-    return ingest::Share{static_cast<size_t>(index), static_cast<size_t>(count)};
-  return fail(usage_error("usage", "--share cannot take " + in_quotes(text),
-                          "write it as I/N, with I from 0 to N-1"));
+Status read_share(const std::string& text, IngestRequest& request) {
+  const size_t slash = text.find('/');
+  const int64_t index = parse_integer(text.substr(0, slash)).value_or(-1);
+  const int64_t count = parse_integer(text.substr(slash + 1)).value_or(0);
+  if (index < 0 || index >= count) {
+    return fail(usage_error("usage", "--share cannot take " + in_quotes(text),
+                            "write it as I/N, with I from 0 to N-1"));
+  }
+  request.share = index;
+  request.shares = count;
+  return {};
 }
 
 Result<Outcome> run(const Arguments& arguments) {
-  const auto workspace = TRY(history::Workspace::open(arguments.folder));
-  const ingest::Dataset dataset =
-      TRY(ingest::read_dataset(arguments.path(arguments.value("DATASET")), workspace.config));
-  if (arguments.has("--print")) {
-    if (!dataset.reads_files())
-      return fail(usage_error("usage", "--print is for S3 and LOCAL datasets", "leave it out"));
-    const auto source = TRY(ingest::FileSource::open({workspace, dataset, {}, warn}));
-    TRY(ingest::print_line(source, arguments.value("--print"), print));
-    return Outcome::Done;
+  if (const auto line = arguments.optional("--print")) {
+    const Project project = TRY(arguments.open());
+    return print_source_records(project, arguments.value("DATASET"), *line, stdout).transform(done);
   }
-  ingest::Request request{.plan = arguments.has("--plan")};
-  if (arguments.has("--share")) request.share = TRY(read_share(arguments.value("--share")));
-  return ingest_dataset(arguments, workspace, dataset, std::move(request));
+  IngestRequest request{.plan = arguments.has("--plan")};
+  if (const auto share = arguments.optional("--share")) TRY(read_share(*share, request));
+  return ingest_dataset(arguments, std::move(request));
 }
 
 }  // namespace

@@ -6,8 +6,7 @@
 
 #include "cli/command.h"
 #include "cli/terminal.h"
-#include "server/crypto.h"
-#include "server/scram.h"
+#include "server/serve.h"
 
 namespace varve::cli {
 namespace {
@@ -46,7 +45,7 @@ Result<Outcome> passwd(const Arguments&) {
   if (std::ranges::any_of(password, [](unsigned char c) { return c >= 0x80; })) {
     notice("clients normalise a password to Unicode NFKC; this one must be in that form already");
   }
-  print(server::Verifier::of(password, server::random_bytes(server::Verifier::kSaltSize)).text());
+  print(server::password_verifier(password));
   return Outcome::Done;
 }
 

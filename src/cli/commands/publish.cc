@@ -1,35 +1,29 @@
-#include "history/upkeep/publish.h"
-
 #include <fmt/format.h>
 
-#include "base/json.h"
-#include "base/text.h"
-#include "cli/keeping.h"
-#include "cli/terminal.h"
+#include "cli/json.h"
+#include "cli/options.h"
 
 namespace varve::cli {
 namespace {
 
 Result<Outcome> run(const Arguments& arguments) {
-  const auto workspace = TRY(history::Workspace::open(arguments.folder));
-  const config::Table& table = *TRY(workspace.config.table(arguments.value("TABLE")));
-  const store::Location place = TRY(place_argument(arguments, "DEST"));
-  const bool planning = arguments.has("--plan");
-  const auto published =
-      TRY(history::publish(workspace, table, {place, TRY(store::open_store(place))}, planning));
+  const bool plan = arguments.has("--plan");
+  const PublishRequest request{arguments.value("TABLE"), place_of(arguments, "DEST"), plan};
+  const Publication published = TRY(TRY(arguments.open()).publish(request));
 
-  for (const std::string& url : planning ? published.replaced : std::vector<std::string>())
-    say("would delete " + url);
-  const char* verb = !published.changed ? "already has" : planning ? "would get" : "now has";
-  say(fmt::format("{} {} {} of {}", place.url, verb, counted(published.rows, "version"),
-                  table.name.text()));
+  if (plan) {
+    for (const std::string& url : published.deleted) say("would delete " + url);
+  }
+  const char* verb = !published.changed ? "already has" : plan ? "would get" : "now has";
+  say(fmt::format("{} {} {} of {}", published.url, verb, counted(published.rows, "version"),
+                  published.table));
   if (arguments.has("--json")) {
-    print(json_text({{"plan", planning},
-                     {"table", table.name.text()},
-                     {"url", place.url},
-                     {"rows", published.rows},
-                     {"changed", published.changed},
-                     {"deleted", published.replaced}}));
+    print_json({{"plan", plan},
+                {"table", published.table},
+                {"url", published.url},
+                {"rows", published.rows},
+                {"changed", published.changed},
+                {"deleted", published.deleted}});
   }
   return Outcome::Done;
 }

@@ -1,21 +1,14 @@
-#include "cli/decisions.h"
 #include "cli/loading.h"
-#include "cli/openlineage/announcement.h"
+#include "cli/terminal.h"
 
 namespace varve::cli {
 namespace {
 
 Result<Outcome> rebuild(const Arguments& arguments) {
-  const auto workspace = TRY(history::Workspace::open(arguments.folder));
-  ProgressBar bar(ProgressBar::Unit::Bytes);
-  history::RunRequest request = TRY(run_request(arguments, bar));
-  request.load.decisions.rebuild = true;
-  TRY(add_decisions(arguments, workspace.config, request));
-  const history::RunReport report =
-      TRY(announced(workspace, "rebuild", request,
-                    [&](const auto& told) { return history::run(workspace, told); }));
-  bar.clear();
-  return conclude(workspace, arguments, report);
+  const Project project = TRY(open_for_loading(arguments));
+  RunRequest request = TRY(run_request(arguments));
+  request.rebuild = true;
+  return conclude(arguments, TRY(project.run(request, with_progress_bar())));
 }
 
 }  // namespace

@@ -1,14 +1,11 @@
 #include "cli/ingesting.h"
+#include "cli/options.h"
 
 namespace varve::cli {
 namespace {
 
 Result<Outcome> run(const Arguments& arguments) {
-  const auto workspace = TRY(history::Workspace::open(arguments.folder));
-  const std::string name = arguments.value("DATASET");
-  const std::string file = TRY(ingest::dataset_file(workspace, name, arguments.path(name)));
-  const ingest::Dataset dataset = TRY(ingest::read_dataset(file, workspace.config));
-  return ingest_dataset(arguments, workspace, dataset, {.redrive = true});
+  return ingest_dataset(arguments, {.redrive = true});
 }
 
 }  // namespace

@@ -1,26 +1,14 @@
 #include <csignal>
 
-#include "base/memory.h"
 #include "cli/command.h"
-#include "cli/querying.h"
+#include "cli/process.h"
 #include "cli/terminal.h"
-#include "server/console/console.h"
-#include "server/endpoint.h"
-#include "server/heartbeat.h"
-#include "server/postgres/catalog.h"
-#include "server/postgres/listener.h"
-#include "server/service.h"
-#include "server/ticker.h"
+#include "server/serve.h"
 
 namespace varve::cli {
 namespace {
 
-using Listeners = std::vector<std::unique_ptr<server::Listener>>;
-
-constexpr std::string_view kDefaultAddress = "127.0.0.1:5432";
-constexpr Duration kConfigInterval = 200 * kMillisecond;
-
-// Must come before any thread starts, so that these signals reach only sigwait.
+// This must come before any thread starts, so that these signals reach only sigwait.
 sigset_t hold_signals() {
   std::signal(SIGPIPE, SIG_IGN);
   sigset_t signals;
@@ -30,67 +18,24 @@ sigset_t hold_signals() {
   return signals;
 }
 
-Result<server::Endpoint> endpoint_at(std::string_view address, const Arguments& arguments,
-                                     config::Serve settings) {
-  if (arguments.has("--tls-cert") != arguments.has("--tls-key")) {
-    return fail(usage_error("usage", "--tls-cert and --tls-key go together", "give both"));
-  }
-  if (arguments.has("--tls-cert")) {
-    settings.tls_cert = arguments.path(arguments.value("--tls-cert"));
-    settings.tls_key = arguments.path(arguments.value("--tls-key"));
-  }
-  return server::Endpoint::parse(address, settings);
-}
-
-Result<Listeners> listen(const Arguments& arguments, server::Service& service) {
-  Listeners listeners;
-  if (arguments.has("--postgres") || !arguments.has("--http")) {
-    const std::string address = arguments.value("--postgres", kDefaultAddress);
-    listeners.push_back(TRY(
-        server::postgres::listen(service, TRY(endpoint_at(address, arguments, service.limits())))));
-  }
-  if (arguments.has("--http")) {
-    listeners.push_back(TRY(server::console::listen(
-        service, TRY(endpoint_at(arguments.value("--http"), arguments, service.limits())))));
-  }
-  return listeners;
-}
-
-void serve_until_stopped(const sigset_t& signals, server::Service& service,
-                         server::Heartbeat& heartbeat) {
-  const auto watching = server::every(kConfigInterval, [&] { service.reload_if_changed(); });
-  const auto beating = server::every(service.limits().heartbeat, [&] {
-    if (const Status written = heartbeat.beat(); !written) warn(written.error());
-  });
-  for (int number = 0; sigwait(&signals, &number) == 0 && number == SIGHUP;) service.reload();
+server::Order next_order(const sigset_t& signals) {
+  if (int number = 0; sigwait(&signals, &number) == 0 && number == SIGHUP)
+    return server::Order::Reload;
+  // From here a second signal ends the process at once.
+  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+  return server::Order::Stop;
 }
 
 Result<Outcome> serve(const Arguments& arguments) {
+  if (arguments.has("--tls-cert") != arguments.has("--tls-key"))
+    return fail(usage_error("usage", "--tls-cert and --tls-key go together", "give both"));
   return_freed_memory();
   const sigset_t signals = hold_signals();
-  auto providers = session_settings().providers;
-  providers.emplace_back(server::postgres::catalog_relations);
-  const auto service = TRY(server::Service::open(arguments.folder, {providers, say, warn}));
-  const auto workspace = service->workspace();
-  if (workspace->config.access.users.empty())
-    notice("varve.toml has no users, so nobody can log in");
-
-  const Listeners listeners = TRY(listen(arguments, *service));
-  server::Heartbeat heartbeat(workspace->history, service->limits().heartbeat, workspace->clock);
-  // With replicas, a server is of use even while the primary is down.
-  const auto excused = [&](const Status& written) {
-    if (written || service->workspace()->replicas.empty()) return written;
-    warn(written.error());
-    return Status();
-  };
-  TRY(excused(heartbeat.beat()));
-  for (const auto& listener : listeners) say("listening on " + listener->url());
-
-  serve_until_stopped(signals, *service, heartbeat);
-  // From here a second signal ends the process at once.
-  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
-  TRY(excused(heartbeat.stop()));
-  return Outcome::Done;
+  const Project project = TRY(arguments.open());
+  const server::ServeRequest request{arguments.optional("--postgres"), arguments.optional("--http"),
+                                     arguments.value("--tls-cert"), arguments.value("--tls-key"),
+                                     say};
+  return server::serve(project, request, [&] { return next_order(signals); }).transform(done);
 }
 
 }  // namespace

@@ -1,14 +1,26 @@
 #include <unistd.h>
-
 #include <cstdio>
+#include <filesystem>
+#include <fstream>
+#include <ranges>
 
-#include "base/text.h"
-#include "cli/output.h"
-#include "cli/querying.h"
-#include "cli/terminal.h"
+#include "cli/json.h"
+#include "cli/options.h"
 
 namespace varve::cli {
 namespace {
+
+constexpr std::pair<const char*, Answer::Format> kFormats[] = {
+    {"table", Answer::Format::Table},     {"csv", Answer::Format::Csv},
+    {"json", Answer::Format::Json},       {"jsonl", Answer::Format::JsonLines},
+    {"parquet", Answer::Format::Parquet}, {"arrow", Answer::Format::Arrow}};
+
+Answer::Format format_of(const Arguments& arguments) {
+  for (const auto& [name, format] : kFormats) {
+    if (arguments.value("--format") == name) return format;
+  }
+  return Answer::Format::Table;
+}
 
 Result<std::string> read_query(const Arguments& arguments) {
   if (arguments.value("QUERY", "-") != "-") return arguments.value("QUERY");
@@ -21,22 +33,55 @@ Result<std::string> read_query(const Arguments& arguments) {
   return query;
 }
 
-Result<Outcome> ask(const Arguments& arguments) {
-  query::Options options = TRY(query_options(arguments));
-  for (const auto& value : arguments.values("--parameter")) options.parameters.push_back({value});
-  if (arguments.has("--time-limit")) {
-    const std::string limit = arguments.value("--time-limit");
-    options.time_limit = parse_duration(limit).value_or(0);
-    if (options.time_limit == 0) {
-      return fail(usage_error("bad-argument", "--time-limit cannot be " + in_quotes(limit),
-                              "give a time such as 30s"));
+Result<std::vector<Parameter>> read_parameters(const Arguments& arguments) {
+  std::vector<Parameter> parameters;
+  for (const std::string& value : arguments.values("--parameter")) parameters.push_back({value});
+  if (!arguments.has("--parameters")) return parameters;
+  if (!parameters.empty())
+    return fail(usage_error("usage", "--parameters does not go with --parameter", "choose one"));
+
+  const std::string file = arguments.value("--parameters");
+  std::ifstream stream(std::filesystem::path(arguments.folder) / file);
+  const auto refuse = [&](const std::string& message) {
+    return fail(usage_error("bad-parameter", message,
+                            R"(give a JSON file such as [{"text": "2024-03-04", "type": "DATE"}])")
+                    .at(file));
+  };
+  if (!stream) return refuse("it cannot be read");
+  try {
+    for (const Json& item : Json::parse(stream).get<Json::array_t>()) {
+      Parameter& parameter = parameters.emplace_back(std::nullopt, item.value("type", ""));
+      if (!item.at("text").is_null()) parameter.text = item.at("text").get<std::string>();
     }
+  } catch (const std::exception&) {
+    return refuse("it is not a list of parameters");
   }
-  const std::string query = TRY(read_query(arguments));
-  const auto answer = TRY(TRY(open_session(arguments))->run(query, options));
-  if (answer.written && !answer.written->file.empty()) say("wrote " + answer.written->file);
-  TRY(print_rows(*answer.rows, arguments.value("--format", "table")));
-  return Outcome::Done;
+  return parameters;
+}
+
+// Returns 0 if the option was not given.
+template <class Number>
+Result<Number> read_limit(const Arguments& arguments, const std::string& option,
+                          std::optional<Number> (*parse)(std::string_view), const char* hint) {
+  if (!arguments.has(option)) return 0;
+  const std::string text = arguments.value(option);
+  if (const Number limit = parse(text).value_or(0); limit != 0) return limit;
+  return fail(usage_error("bad-argument", option + " cannot be " + in_quotes(text), hint));
+}
+
+Result<Outcome> ask(const Arguments& arguments) {
+  Question question;
+  question.viewpoint = TRY(viewpoint_of(arguments));
+  question.parameters = TRY(read_parameters(arguments));
+  question.time_limit =
+      TRY(read_limit(arguments, "--time-limit", parse_duration, "give a time such as 30s"));
+  question.sql = TRY(read_query(arguments));
+  const uint64_t memory_limit =
+      TRY(read_limit(arguments, "--memory-limit", parse_bytes, "give a size such as 512MB"));
+
+  Answer answer = TRY(TRY(arguments.open(memory_limit)).ask(question));
+  if (!answer.written_file().empty()) say("wrote " + answer.written_file());
+  return std::move(answer).write(format_of(arguments), stdout).transform(done);
 }
 
 }  // namespace
@@ -44,13 +89,12 @@ Result<Outcome> ask(const Arguments& arguments) {
 Command sql_command() {
   std::vector<Option> options = {
       {.name = "QUERY", .help = "In DuckDB's dialect. Read from stdin if it is absent or -"},
-      {.name = "--format",
-       .value = "FORMAT",
-       .help = "Default: table",
-       .choices = output_formats()}};
-  options.append_range(querying_options());
+      {.name = "--format", .value = "FORMAT", .help = "Default: table"}};
+  options.back().choices.assign_range(kFormats | std::views::keys);
+  options.append_range(viewpoint_options());
   options.append_range(std::vector<Option>{
       {.name = "--parameter", .takes = Option::Many, .value = "VALUE", .help = "For $1, then $2…"},
+      {.name = "--parameters", .value = "FILE", .help = "The same with types and NULLs, as JSON"},
       {.name = "--time-limit", .value = "TIME", .help = "Give up after this long, such as 30s"},
       {.name = "--memory-limit",
        .value = "SIZE",

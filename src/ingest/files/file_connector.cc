@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <simdjson.h>
 
 #include <algorithm>
 #include <charconv>
@@ -7,13 +6,13 @@
 #include "base/hash.h"
 #include "base/parallel.h"
 #include "base/text.h"
-#include "formats/encoding.h"
+#include "formats/text/encoding.h"
 #include "ingest/files/source.h"
 
 namespace varve::ingest {
 namespace {
 
-// A checkpoint is made after so many bytes of records, or so long.
+// A checkpoint is made after this many bytes of records, or after this long.
 constexpr size_t kCheckpointBytes = size_t{1} << 20;
 constexpr Duration kCheckpointInterval = 250 * kMillisecond;
 constexpr uint64_t kRecordsPerLookAtClock = 16;
@@ -25,8 +24,8 @@ constexpr size_t kS3Threads = 16;
 struct Position {
   uint64_t records = 0;
   uint64_t offset = 0;
-  uint64_t digest = 0;  // Of those records.
-  uint64_t files = 0;   // The hash of the files' stamps.
+  uint64_t digest = 0;  // It is a digest of those records.
+  uint64_t files = 0;   // It is the hash of the files' stamps.
 
   static Position parse(std::string_view text) {
     Position position;
@@ -68,21 +67,21 @@ class LineTask {
     const formats::RecordFile* table = line_.parser->table();
     TRY(speller_->judge(table != nullptr && table->has_header()));
     TRY(resume(Position::parse(run_.task().checkpoint)));
-    Result<bool> more = true;
-    while (!run_.stop().requested() && (more = next()) == true) {
+    Result<Next> more = Next::Ready;
+    while (!run_.stop().stop_requested() && (more = next()) == Next::Ready) {
       TRY(hand_over());
       if (is_checkpoint_due()) TRY(checkpoint());
     }
     // Nothing more is kept of a file that is being rewritten: the next attempt reads the new one.
     if (more || more.error().kind != ErrorKind::Conflict) TRY(checkpoint());
-    return TRY(std::move(more)) ? Ending::Stopped : Ending::Completed;
+    return TRY(std::move(more)) == Next::Ready ? Ending::Stopped : Ending::Completed;
   }
 
  private:
-  Result<bool> next() {
-    Result<bool> more = line_.parser->next(record_);
+  Result<Next> next() {
+    Result<Next> more = line_.parser->next(record_);
     if (!more) return fail(place_in(std::move(more).error(), line_.urls.front()));
-    if (*more) position_.pass(record_);
+    if (*more == Next::Ready) position_.pass(record_);
     return more;
   }
 
@@ -91,7 +90,8 @@ class LineTask {
   Status resume(const Position& saved) {
     if (saved.records == 0) return {};
     if (saved.files == position_.files && line_.parser->seek(saved.offset)) position_ = saved;
-    while (position_.records < saved.records && !run_.stop().requested() && TRY(next())) {
+    while (position_.records < saved.records && !run_.stop().stop_requested() &&
+           TRY(next()) == Next::Ready) {
     }
     if (position_.records == saved.records && position_.digest == saved.digest) return {};
     return fail(data_error("source-changed",
@@ -122,9 +122,7 @@ class LineTask {
   // A file may not mix encodings. JSON Lines come undecoded, and are decoded here.
   Status settle_encoding() {
     if (record_.is_windows_1252) return speller_->settle();
-    if (record_.has_row || simdjson::validate_utf8(record_.raw) ||
-        !TRY(speller_->is_windows_1252()))
-      return {};
+    if (record_.has_row || is_utf8(record_.raw) || !TRY(speller_->is_windows_1252())) return {};
     formats::Evidence unused = 0;
     if (const auto text = decoder_.decode(record_.raw, unused)) record_.raw = *text;
     return {};

@@ -14,9 +14,9 @@ class Grouper final : public Parser {
   Grouper(std::unique_ptr<Parser> records, const FileLayout& layout)
       : records_(std::move(records)), layout_(layout), types_(layout.types) {}
 
-  Result<bool> next(Record& document) override {
+  Result<Next> next(Record& document) override {
     if (!has_ahead_) TRY(advance());
-    if (!has_ahead_) return false;
+    if (!has_ahead_) return Next::End;
     document.reset(ahead_.offset);
     document.has_row = true;
     counts_.assign(types_.size(), 0);
@@ -31,7 +31,7 @@ class Grouper final : public Parser {
       }
     }
     finish(document);
-    return true;
+    return Next::Ready;
   }
 
   bool seek(uint64_t offset) override { return records_->seek(offset); }
@@ -42,7 +42,7 @@ class Grouper final : public Parser {
   static constexpr size_t kUnknown = SIZE_MAX;
 
   Status advance() {
-    has_ahead_ = TRY(records_->next(ahead_));
+    has_ahead_ = TRY(records_->next(ahead_)) == Next::Ready;
     if (!has_ahead_ || layout_.type_field.empty()) return {};
     ahead_.fill_row(splitter_);
     const std::string_view name = ahead_.row.value(layout_.type_field);
@@ -94,7 +94,8 @@ class Grouper final : public Parser {
   Record ahead_;
   bool has_ahead_ = false;
   std::vector<size_t> counts_;
-  std::vector<std::string> lists_;  // Of the types that repeat, as JSON without the brackets.
+  // For each type that repeats, it holds the records as JSON without the brackets.
+  std::vector<std::string> lists_;
 };
 
 }  // namespace

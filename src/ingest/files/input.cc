@@ -35,7 +35,7 @@ Result<Input> Input::open(std::unique_ptr<store::ObjectReader> object) {
   return input;
 }
 
-Result<bool> Input::grow() {
+Result<Next> Input::grow() {
   const std::string_view kept = window();
   if (kept.size() > formats::kMaxRecordBytes) return fail(formats::record_too_large());
   if (begin_ != 0) std::memmove(buffer_.data(), kept.data(), kept.size());
@@ -44,17 +44,17 @@ Result<bool> Input::grow() {
   if (stream_) {
     const Result<size_t> got = stream_->read({buffer_.extend(kBlock), kBlock});
     buffer_.resize(kept.size() + got.value_or(0));
-    return TRY(Result<size_t>(got)) > 0;
+    return TRY(Result<size_t>(got)) > 0 ? Next::Ready : Next::End;
   }
   const uint64_t from = offset_ + kept.size();
   const size_t size = std::min<uint64_t>(object_->read_size(), object_->info().size - from);
   if (size > 0) TRY(object_->read(from, {buffer_.extend(size), size}));
-  return size > 0;
+  return size > 0 ? Next::Ready : Next::End;
 }
 
-Result<bool> Input::need(size_t size) {
+Result<bool> Input::has_at_least(size_t size) {
   while (window().size() < size) {
-    if (!TRY(grow())) return false;
+    if (TRY(grow()) == Next::End) return false;
   }
   return true;
 }
@@ -62,7 +62,7 @@ Result<bool> Input::need(size_t size) {
 Result<size_t> Input::find(std::string_view text, size_t from) {
   while (true) {
     const size_t found = window().find(text, from), size = window().size();
-    if (found != text.npos || !TRY(grow())) return found;
+    if (found != text.npos || TRY(grow()) == Next::End) return found;
     from = std::max(from, size - std::min(size, text.size() - 1));
   }
 }

@@ -5,29 +5,30 @@
 #include <string_view>
 
 #include "base/buffer.h"
-#include "formats/byte_stream.h"
+#include "formats/bytes/stream.h"
 
 namespace varve::ingest {
 
 // Offsets count decompressed bytes.
 class Input {
  public:
-  // Compression is told by the first bytes, whatever the name says.
+  // Compression is detected from the first bytes, whatever the name says.
   static Result<Input> open(std::unique_ptr<store::ObjectReader> object);
 
-  // What has been read and not consumed. Valid until the window grows.
+  // Returns what has been read and not consumed. It is valid until the window grows.
   [[nodiscard]] std::string_view window() const { return buffer_.bytes().substr(begin_); }
 
-  // Of the window's first byte.
+  // Returns the offset of the window's first byte.
   [[nodiscard]] uint64_t offset() const { return offset_; }
 
-  // Adds to the window; false at the end. Fails if the window is past the limit of a record.
-  Result<bool> grow();
+  // Adds to the window. Fails if the window is past the limit of a record.
+  Result<Next> grow();
 
-  // Grows the window to at least `size`; false if the input ends first.
-  Result<bool> need(size_t size);
+  // Tells whether `size` bytes are left, and grows the window to hold them.
+  Result<bool> has_at_least(size_t size);
 
-  // Where `text` next is in the window, which grows until it has it; npos if it never comes.
+  // Returns the next position of `text` in the window, which grows until it holds it. It returns
+  // npos if the text never comes.
   Result<size_t> find(std::string_view text, size_t from = 0);
 
   void consume(size_t size) {
@@ -35,7 +36,8 @@ class Input {
     offset_ += size;
   }
 
-  // Moves on to `offset` without reading what lies between. False for compressed bytes.
+  // Moves on to `offset` without reading what lies between. It returns false if the bytes are
+  // compressed.
   bool seek(uint64_t offset);
 
   [[nodiscard]] uint64_t stored_bytes() const {
@@ -48,7 +50,7 @@ class Input {
 
  private:
   std::unique_ptr<store::ObjectReader> object_;
-  std::unique_ptr<formats::ByteStream> stream_;  // Null for bytes that are not compressed.
+  std::unique_ptr<formats::ByteStream> stream_;  // It is null for bytes that are not compressed.
   formats::Compression compression_ = formats::Compression::None;
   Buffer<char> buffer_;
   size_t begin_ = 0;

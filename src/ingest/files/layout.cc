@@ -6,7 +6,7 @@
 #include <set>
 
 #include "base/text.h"
-#include "formats/records.h"
+#include "formats/format.h"
 
 namespace varve::ingest {
 namespace {
@@ -17,7 +17,7 @@ const std::vector<std::string>& reader_names() {
   return names;
 }
 
-Result<ReaderType> read_reader_type(const Section& read, const Section& manifest) {
+Result<ReaderType> read_reader_type(const DatasetFields& read, const DatasetFields& manifest) {
   const auto& names = reader_names();
   const std::string there = TRY(manifest.choice("readerType", names, ""));
   const std::string name = TRY(read.choice("readerType", names, there.empty() ? names[0] : there));
@@ -27,20 +27,20 @@ Result<ReaderType> read_reader_type(const Section& read, const Section& manifest
                              "make them the same, or remove one"));
 }
 
-Result<Occurs> read_occurs(const Section& section) {
+Result<Occurs> read_occurs(const DatasetFields& section) {
   const std::string word =
       TRY(section.choice("occurs", {"once", "optional", "many", "any"}, "once"));
   return Occurs{.optional = word == "optional" || word == "any",
                 .repeats = word == "many" || word == "any"};
 }
 
-Result<std::string> filled_text(const Section& section, std::string_view field) {
+Result<std::string> filled_text(const DatasetFields& section, std::string_view field) {
   std::string text = TRY(section.text(field));
   if (text.empty()) return fail(section.error(field, "is empty", "give it a value"));
   return text;
 }
 
-Result<FieldPattern> read_pattern(const Section& fields, const std::string& name) {
+Result<FieldPattern> read_pattern(const DatasetFields& fields, const std::string& name) {
   RE2::Options options;
   options.set_log_errors(false);
   options.set_dot_nl(true);
@@ -50,19 +50,19 @@ Result<FieldPattern> read_pattern(const Section& fields, const std::string& name
                            "write it in RE2's syntax, with the value in a group: id=(\\\\d+)"));
 }
 
-Status read_markers(const Section& section, RecordType& type) {
+Status read_markers(const DatasetFields& section, RecordType& type) {
   type.start_marker = TRY(filled_text(section, "startMarker"));
   type.end_marker = TRY(filled_text(section, "endMarker"));
-  const Section fields = TRY(section.section("fields"));
+  const DatasetFields fields = TRY(section.section("fields"));
   for (const std::string& name : fields.fields())
     type.fields.push_back(TRY(read_pattern(fields, name)));
   return {};
 }
 
-Status read_record_types(const Section& section, FileLayout& layout) {
+Status read_record_types(const DatasetFields& section, FileLayout& layout) {
   layout.type_field = TRY(section.text("typeField", ""));
   std::set<std::string> names, markers, columns;
-  for (const Section& item : TRY(section.sections("recordTypes"))) {
+  for (const DatasetFields& item : TRY(section.sections("recordTypes"))) {
     RecordType type{.name = TRY(filled_text(item, "name")), .occurs = TRY(read_occurs(item))};
     if (layout.type_field.empty()) TRY(read_markers(item, type));
     if (!names.insert(type.name).second)
@@ -80,19 +80,20 @@ Status read_record_types(const Section& section, FileLayout& layout) {
   return {};
 }
 
-Result<std::string> read_format(const Section& section) {
+Result<std::string> read_format(const DatasetFields& section) {
   std::string format = ascii_lower(TRY(section.text("format", "")));
   if (format.empty() || format == kLinesFormat || format == kWarcFormat ||
       formats::file_type(format)) {
     return format;
   }
-  const std::vector<std::string> known = {"csv",     "tsv",   "json", "jsonl",
-                                          "parquet", "lines", "warc"};
+  std::vector<std::string> known = formats::usual_suffixes();
+  known.emplace_back(kLinesFormat);
+  known.emplace_back(kWarcFormat);
   return fail(section.error("format", "cannot be " + in_quotes(format),
                             suggest(format, known, "choose one of " + join(known))));
 }
 
-Result<FileLayout> read_file_layout(const Section& section, FileLayout layout) {
+Result<FileLayout> read_file_layout(const DatasetFields& section, FileLayout layout) {
   formats::ReadOptions& options = layout.options;
   const std::pair<std::string_view, std::string*> texts[] = {{"delimiter", &options.delimiter},
                                                              {"encoding", &options.encoding},
@@ -112,7 +113,7 @@ Result<FileLayout> read_file_layout(const Section& section, FileLayout layout) {
   return layout;
 }
 
-Result<std::vector<FileRole>> common_crawl(const Section& read) {
+Result<std::vector<FileRole>> common_crawl(const DatasetFields& read) {
   const FileLayout pages{.format = std::string(kWarcFormat),
                          .payload = TRY(read.flag("includePayload", false))};
   std::vector<FileRole> files;
@@ -121,15 +122,15 @@ Result<std::vector<FileRole>> common_crawl(const Section& read) {
   return files;
 }
 
-Result<std::vector<FileRole>> read_roles(const Section& read) {
-  const std::vector<Section> items = TRY(read.sections("files"));
+Result<std::vector<FileRole>> read_roles(const DatasetFields& read) {
+  const std::vector<DatasetFields> items = TRY(read.sections("files"));
   if (!TRY(read.choice("preset", {"CommonCrawl"}, "")).empty() && !items.empty())
     return fail(read.error("preset", "does not go with \"files\"", "remove one of them"));
   if (items.empty()) return common_crawl(read);
 
   std::vector<FileRole> files;
   const std::string shared_field = TRY(read.text("matchField", ""));
-  for (const Section& item : items) {
+  for (const DatasetFields& item : items) {
     FileRole role{TRY(filled_text(item, "type")), TRY(read_file_layout(item, {})),
                   files.empty() ? Occurs() : TRY(read_occurs(item)),
                   TRY(item.text("matchField", shared_field))};
@@ -145,16 +146,16 @@ Result<std::vector<FileRole>> read_roles(const Section& read) {
 
 }  // namespace
 
-Result<Layout> read_layout(const Section& read, const Section& manifest,
-                           const FileLayout& defaults) {
+Result<ReaderLayout> read_layout(const DatasetFields& read, const DatasetFields& manifest,
+                                 const FileLayout& defaults) {
   const ReaderType reader = TRY(read_reader_type(read, manifest));
-  if (reader == ReaderType::MultipleFiles) return Layout{reader, TRY(read_roles(read))};
+  if (reader == ReaderType::MultipleFiles) return ReaderLayout{reader, TRY(read_roles(read))};
   FileLayout layout = TRY(read_file_layout(read, defaults));
   if (reader == ReaderType::StateMachine && !layout.grouped && layout.format != kWarcFormat) {
     return fail(read.error("recordTypes", "is missing",
                            "list the types of record that make up a document, in their order"));
   }
-  return Layout{reader, {{.layout = std::move(layout)}}};
+  return ReaderLayout{reader, {{.layout = std::move(layout)}}};
 }
 
 }  // namespace varve::ingest

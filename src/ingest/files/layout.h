@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "formats/options.h"
-#include "ingest/section.h"
+#include "ingest/dataset_fields.h"
 
 namespace re2 {
 class RE2;
@@ -24,33 +24,35 @@ struct Occurs {
 
 struct FieldPattern {
   std::string name;
-  std::shared_ptr<const re2::RE2> pattern;  // Its first group is the value, or else all of it.
+  // The value is its first group, or the whole match if it has no group.
+  std::shared_ptr<const re2::RE2> pattern;
 };
 
 struct RecordType {
   std::string name;
   Occurs occurs;
-  std::string start_marker;  // Empty where `type_field` tells the types apart.
+  std::string start_marker;  // It is empty where `type_field` tells the types apart.
   std::string end_marker;
-  std::vector<FieldPattern> fields;  // With none, a record is the one member `text`.
+  std::vector<FieldPattern> fields;  // If there are none, a record has the one member `text`.
 };
 
 struct FileLayout {
-  std::string format;  // A suffix. Empty: the file's own.
+  std::string format;  // It is a suffix. If it is empty, the file's own suffix is used.
   formats::ReadOptions options;
   bool pad_short_rows = false;
-  std::vector<std::string> json_columns;  // Folded. Their text is JSON already.
-  bool refuse_bad_json = false;           // Text in them that is not JSON makes a bad record,
-  bool null_bad_json = false;             // or is NULL. With neither, it is a string.
-  std::vector<RecordType> types;          // In order. Empty for a file of plain rows.
+  // The text of these columns is JSON already. The names are folded.
+  std::vector<std::string> json_columns;
+  bool refuse_bad_json = false;  // Text in those columns that is not JSON makes a bad record.
+  bool null_bad_json = false;  // Such text is NULL instead. If neither flag is set, it is a string.
+  std::vector<RecordType> types;  // They are in order. A file of plain rows has none.
   std::string type_field;
-  bool grouped = false;  // Records of `types` make up one document.
-  bool payload = false;  // A WARC page's row has its body.
+  bool grouped = false;  // The records of `types` are grouped into documents.
+  bool payload = false;  // The row of a WARC page includes the page's body.
 };
 
 // One of the files of a manifest line.
 struct FileRole {
-  std::string type;  // As in TYPE:key. Empty where a line is one file.
+  std::string type;  // It is the TYPE of TYPE:key, and is empty where a line is one file.
   FileLayout layout;
   Occurs occurs;
   std::string match_field;
@@ -58,17 +60,17 @@ struct FileRole {
 
 enum class ReaderType { SingleFile, StateMachine, MultipleFiles, Spark };
 
-struct Layout {
+struct ReaderLayout {
   ReaderType reader = ReaderType::SingleFile;
-  // The first that a line has leads, and the others are matched to it.
+  // The first of these that a line has is its leading file, and the others are matched to it.
   std::vector<FileRole> files;
 };
 
 // `defaults` has the table's own options for its files.
-Result<Layout> read_layout(const Section& read, const Section& manifest,
-                           const FileLayout& defaults);
+Result<ReaderLayout> read_layout(const DatasetFields& read, const DatasetFields& manifest,
+                                 const FileLayout& defaults);
 
-// Formats that only `ingest` reads.
+// Only `ingest` reads these formats.
 inline constexpr std::string_view kLinesFormat = "lines";
 inline constexpr std::string_view kWarcFormat = "warc";
 

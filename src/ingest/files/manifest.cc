@@ -1,7 +1,6 @@
 #include "ingest/files/manifest.h"
 
 #include <fmt/format.h>
-#include <simdjson.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,7 +10,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "formats/encoding.h"
+#include "formats/text/encoding.h"
 #include "ingest/files/input.h"
 
 namespace varve::ingest {
@@ -59,12 +58,12 @@ Result<LineFile> read_typed_key(std::string_view item, const LineRules& rules) {
                        "write the line as " + join(forms, "|")));
 }
 
-// Finds a line that came before, without a copy of any.
+// Finds a line that came before, without keeping a copy of any line.
 class SeenLines {
  public:
   explicit SeenLines(const std::vector<Plan::NewTask>& tasks) : tasks_(tasks) {}
 
-  // Takes the last of the tasks. Gives the line of an equal one, or 0.
+  // Adds the last of the tasks, and returns the line of an earlier equal one, or 0.
   uint32_t add(uint32_t line) {
     if (slots_.size() < 2 * tasks_.size()) grow();
     const Slot slot{hash64(tasks_.back().id), static_cast<uint32_t>(tasks_.size() - 1), line};
@@ -76,7 +75,7 @@ class SeenLines {
   struct Slot {
     uint64_t hash;
     uint32_t task;
-    uint32_t line;  // 0 in an empty slot.
+    uint32_t line;  // It is 0 in an empty slot.
   };
 
   Slot& place_of(const Slot& slot) {
@@ -109,9 +108,8 @@ class TaskList {
     line = trim(line);
     if (line.empty()) return {};
     Result<std::string> id =
-        simdjson::validate_utf8(line)
-            ? rules_.task_id(line)
-            : fail(bad_line("the line is not UTF-8", "save the manifest as UTF-8"));
+        is_utf8(line) ? rules_.task_id(line)
+                      : fail(bad_line("the line is not UTF-8", "save the manifest as UTF-8"));
     if (!id) return fail(here(std::move(id).error()));
     tasks_.push_back({*std::move(id)});
     const uint32_t first = seen_.add(number_);
@@ -173,7 +171,7 @@ Result<std::string> LineRules::task_id(std::string_view line) const {
 
 Result<Manifest> Manifest::open(const ConnectorContext& context) {
   const Dataset& dataset = context.dataset;
-  const Section& section = dataset.manifest;
+  const DatasetFields& section = dataset.manifest;
   if (!dataset.root.has("manifestFile"))
     return fail(dataset.root.error("manifestFile", "is missing", "add it; see docs/ingest.md"));
   const bool has_link = section.has("manifestFileS3Uri");
@@ -215,7 +213,7 @@ Result<std::vector<Plan::NewTask>> Manifest::tasks(const LineRules& rules) const
     return fail(section_.error("manifestFileS3Uri", "names " + place_ + ", which is not there",
                                "mend the path, or put the manifest there"));
   }
-  for (Input text = TRY(std::move(input)); TRY(text.need(1));) {
+  for (Input text = TRY(std::move(input)); TRY(text.has_at_least(1));) {
     const size_t feed = TRY(text.find("\n"));
     TRY(list.add(text.window().substr(0, feed)));
     text.consume(feed == std::string_view::npos ? text.window().size() : feed + 1);

@@ -17,33 +17,34 @@ struct LineFile {
 
 // What a line means. `local` keys are paths, which may not leave their directory.
 struct LineRules {
-  const Layout& layout;
+  const ReaderLayout& layout;
   bool local;
 
-  // In the layout's order. Errors have no place.
+  // Returns the line's files in the layout's order. Errors have no place.
   [[nodiscard]] Result<std::vector<LineFile>> files(std::string_view line) const;
 
-  // The one spelling of a line, which is its task's id.
+  // Returns the line in its canonical spelling, which is its task's id.
   [[nodiscard]] Result<std::string> task_id(std::string_view line) const;
 };
 
 // The `manifestFile` of a dataset.
 class Manifest {
  public:
-  // Checks its fields, and fetches nothing.
+  // Checks the manifest's fields, and fetches nothing.
   static Result<Manifest> open(const ConnectorContext& context);
 
-  // A task for each line that is not blank. An error names its line.
+  // Returns a task for each line that is not blank. An error names its line.
   [[nodiscard]] Result<std::vector<Plan::NewTask>> tasks(const LineRules& rules) const;
 
  private:
-  Section section_;
+  DatasetFields section_;
   std::string place_;
   std::string contents_;
   std::optional<store::Location> link_;
 };
 
-// A path in a dataset is relative to its file; or to varve.toml, if only there it names something.
+// Resolves a path against the dataset file's folder, or against that of varve.toml if it exists
+// only there.
 Result<store::Location> locate_input(std::string_view path, const ConnectorContext& context);
 
 }  // namespace varve::ingest

@@ -16,18 +16,18 @@ constexpr size_t kLookAheadBytes = size_t{32} << 20;
 // One file's next records.
 class Queue {
  public:
-  Queue(Strand strand, size_t file) : strand_(std::move(strand)), file_(file) {}
+  Queue(MatchedFile matched, size_t file) : matched_(std::move(matched)), file_(file) {}
 
-  [[nodiscard]] const FileRole& role() const { return *strand_.role; }
-  [[nodiscard]] uint64_t stored_bytes() const { return strand_.parser->stored_bytes(); }
+  [[nodiscard]] const FileRole& role() const { return *matched_.role; }
+  [[nodiscard]] uint64_t stored_bytes() const { return matched_.parser->stored_bytes(); }
 
-  // False if the file has no record at that place.
+  // Returns false if the file has no record at that place.
   Result<bool> has(size_t place) {
     while (items_.size() <= place && !ended_) {
       Record record;
-      Result<bool> more = strand_.parser->next(record);
-      if (!more) return fail(place_in(std::move(more).error(), strand_.url));
-      ended_ = !*more;
+      Result<Next> more = matched_.parser->next(record);
+      if (!more) return fail(place_in(std::move(more).error(), matched_.url));
+      ended_ = *more == Next::End;
       if (ended_) break;
       record.fill_row(splitter_);
       record.file = file_;
@@ -41,10 +41,10 @@ class Queue {
     return place < items_.size();
   }
 
-  // Empty for a bad record.
+  // The key is empty for a bad record.
   [[nodiscard]] const std::string& key(size_t place) const { return items_[place].key; }
 
-  // The place of the first record with this key, if it is in sight.
+  // Returns the place of the first record with this key, if it is within the look-ahead.
   Result<std::optional<size_t>> find(const std::string& wanted) {
     size_t bytes = 0;
     for (size_t i = 0; i < kLookAhead && bytes < kLookAheadBytes && TRY(has(i)); ++i) {
@@ -66,7 +66,7 @@ class Queue {
     Record record;
   };
 
-  Strand strand_;
+  MatchedFile matched_;
   size_t file_;
   ObjectSplitter splitter_;
   std::deque<Item> items_;
@@ -75,16 +75,17 @@ class Queue {
 
 class Matcher final : public Parser {
  public:
-  explicit Matcher(std::vector<Strand> strands) {
-    for (Strand& strand : strands) queues_.emplace_back(std::move(strand), queues_.size());
+  explicit Matcher(std::vector<MatchedFile> matched_files) {
+    for (MatchedFile& matched : matched_files)
+      queues_.emplace_back(std::move(matched), queues_.size());
   }
 
-  Result<bool> next(Record& record) override {
+  Result<Next> next(Record& record) override {
     if (ready_.empty()) TRY(TRY(leader().has(0)) ? assemble() : take_leftover());
-    if (ready_.empty()) return false;
+    if (ready_.empty()) return Next::End;
     record = std::move(ready_.front());
     ready_.pop_front();
-    return true;
+    return Next::Ready;
   }
 
   [[nodiscard]] uint64_t stored_bytes() const override {
@@ -162,8 +163,8 @@ class Matcher final : public Parser {
 
 }  // namespace
 
-std::unique_ptr<Parser> match_files(std::vector<Strand> strands) {
-  return std::make_unique<Matcher>(std::move(strands));
+std::unique_ptr<Parser> match_files(std::vector<MatchedFile> matched_files) {
+  return std::make_unique<Matcher>(std::move(matched_files));
 }
 
 }  // namespace varve::ingest

@@ -3,16 +3,15 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "formats/encoding.h"
+#include "formats/json/reader.h"
 #include "formats/records.h"
-#include "formats/values.h"
+#include "formats/text/encoding.h"
+#include "formats/values/parser.h"
 
 namespace varve::ingest {
 namespace {
 
-using formats::Format;
-
-// Any format of the lake, through the loader's own readers.
+// Reads any format of the lake, through the loader's own readers.
 class TableParser final : public Parser {
  public:
   TableParser(std::unique_ptr<formats::RecordFile> file, bool is_text, const FileLayout& layout)
@@ -22,9 +21,9 @@ class TableParser final : public Parser {
         layout_(layout),
         values_(layout.options, {}) {}
 
-  Result<bool> next(Record& record) override {
+  Result<Next> next(Record& record) override {
     while (place_ == chunk_.spans.size()) {
-      if (!TRY(file_->next(chunk_))) return false;
+      if (TRY(file_->next(chunk_)) == Next::End) return Next::End;
       place_ = 0;
       stored_ += chunk_.file_bytes;
     }
@@ -33,7 +32,7 @@ class TableParser final : public Parser {
     record.status = splitter_->split(chunk_.record(place_), fields_);
     record.is_windows_1252 = ((fields_.evidence | file_->evidence()) & formats::kWindows1252) != 0;
     if (record.status && fields_.missing > 0 && !layout_.pad_short_rows)
-      record.status = fail(history::short_row(fields_.missing));
+      record.status = fail(load::short_row(fields_.missing));
     for (const formats::Field& field : fields_.fields) add(field, record);
     if (!record.status) {
       if (is_text_) record.raw = chunk_.record(place_);
@@ -41,7 +40,7 @@ class TableParser final : public Parser {
     }
     record.has_row = true;
     ++place_;
-    return true;
+    return Next::Ready;
   }
 
   [[nodiscard]] uint64_t stored_bytes() const override { return stored_; }
@@ -52,7 +51,7 @@ class TableParser final : public Parser {
   void add(formats::Field field, Record& record) {
     while (names_.size() <= field.column) {
       names_.push_back(file_->column_name(names_.size()));
-      is_json_.push_back(std::ranges::contains(layout_.json_columns, fold_name(names_.back())));
+      is_json_.push_back(std::ranges::contains(layout_.json_columns, fold_case(names_.back())));
     }
     if (field.kind == formats::Field::Text && is_json_[field.column]) read_json(field, record);
     record.row.add_field(names_[field.column], field);
@@ -85,14 +84,15 @@ class TableParser final : public Parser {
   uint64_t stored_ = 0;
 };
 
-// Without any compression: "jsonl" for "a/b.2022.jsonl.gz".
+// Returns the suffix without any compression, such as "jsonl" for "a/b.2022.jsonl.gz".
 std::string suffix_of(std::string_view key) {
   if (formats::compression_of(key) != formats::Compression::None)
     key = key.substr(0, key.rfind('.'));
   return ascii_lower(key.substr(key.find_last_of("./") + 1));
 }
 
-// JSON Lines that can be cut at each line feed, which gives byte offsets and lets a task seek.
+// Tells whether JSON Lines can be cut at each line feed, which gives byte offsets and lets a task
+// seek.
 bool is_plain_text(std::string_view head, const formats::ReadOptions& options) {
   const std::string encoding = formats::choose_encoding(head.substr(0, 16), options.encoding);
   return (encoding.empty() || encoding == formats::kUtf8Name) &&
@@ -103,15 +103,14 @@ bool is_plain_text(std::string_view head, const formats::ReadOptions& options) {
 
 OpenedParser open_table(std::unique_ptr<store::ObjectReader> object, formats::FileType type,
                         const FileLayout& layout) {
-  if (type.format == Format::JsonLines) {
+  if (type.format->is_json_lines) {
     Input input = TRY(Input::open(std::move(object)));
-    TRY(input.need(1));
+    TRY(input.has_at_least(1));
     if (is_plain_text(input.window(), layout.options)) return parse_lines(std::move(input), true);
     object = std::move(input).release();
   }
   auto file = TRY(open_table_file(std::move(object), type, layout));
-  return std::make_unique<TableParser>(std::move(file.records), type.format != Format::Parquet,
-                                       layout);
+  return std::make_unique<TableParser>(std::move(file.records), type.format->is_text, layout);
 }
 
 std::string format_of(const FileLayout& layout, std::string_view key) {
@@ -172,16 +171,16 @@ std::optional<formats::FileType> plain_type(const FileLayout& layout, std::strin
   return layout.types.empty() ? formats::file_type(format_of(layout, key)) : std::nullopt;
 }
 
-Result<history::OpenFile> open_table_file(std::unique_ptr<store::ObjectReader> object,
-                                          formats::FileType type, const FileLayout& layout) {
-  if (type.format == Format::JsonLines) {
+Result<load::OpenFile> open_table_file(std::unique_ptr<store::ObjectReader> object,
+                                       formats::FileType type, const FileLayout& layout) {
+  if (type.format->is_json_lines) {
     Input input = TRY(Input::open(std::move(object)));
     type.compression = input.compression();
     object = std::move(input).release();
   } else if (type.compression == formats::Compression::None) {
     type.compression = formats::compression_of(object->info().key);
   }
-  return history::open_file(std::move(object), type, layout.options);
+  return load::open_file(std::move(object), type, layout.options);
 }
 
 OpenedParser open_parser(std::unique_ptr<store::ObjectReader> object, const FileLayout& layout,

@@ -6,28 +6,31 @@
 #include <string>
 #include <vector>
 
-#include "history/load/file_pass.h"
+#include "formats/format.h"
 #include "ingest/files/input.h"
 #include "ingest/files/layout.h"
 #include "ingest/row.h"
+#include "load/file_pass.h"
 
 namespace varve::ingest {
 
 struct Record {
-  // Its bytes, for an error record. A good record needs them only if it has no `row`, and is then
-  // taken as JSON.
+  // These are the record's bytes, kept for an error record. A good record needs them only if it has
+  // no `row`, and they are then taken as JSON.
   std::string raw;
   Row row;
   bool has_row = false;
-  bool is_windows_1252 = false;  // It, or its file's header, was not UTF-8 and was read as that.
+  // The record, or its file's header, was not UTF-8 and was read as Windows-1252.
+  bool is_windows_1252 = false;
 
-  // Byte offsets; or, in formats that have none to give, its number from 1 and the next one's.
+  // These are byte offsets. In a format that has none, they are the record's number, from 1, and
+  // the next one's.
   uint64_t offset = 0;
   uint64_t end = 0;
 
-  size_t file = 0;  // Among those of its manifest line.
-  size_t type = 0;  // Among its layout's.
-  Status status;    // Fails for a bad record.
+  size_t file = 0;  // It is an index into the files of the manifest line.
+  size_t type = 0;  // It is an index into the layout's types.
+  Status status;    // It holds an error if the record is bad.
 
   // Makes it an empty, good record, keeping its memory.
   void reset(uint64_t at);
@@ -44,54 +47,61 @@ class Parser {
  public:
   virtual ~Parser() = default;
 
-  // False at the end. Fails only if the rest of the file cannot be read.
-  virtual Result<bool> next(Record& record) = 0;
+  // Fails only if the rest of the file cannot be read.
+  virtual Result<Next> next(Record& record) = 0;
 
-  // Before the first record: goes on from the `end` of an earlier one. False if it cannot.
+  // Resumes from the `end` of a record that was read earlier, or returns false if it cannot. Call
+  // it only before the first record.
   virtual bool seek(uint64_t /*offset*/) { return false; }
 
   [[nodiscard]] virtual uint64_t stored_bytes() const = 0;
 
-  // The file that the records come from, if the loader's own readers read it.
+  // Returns the file that the records come from, if the loader's own readers read it.
   [[nodiscard]] virtual const formats::RecordFile* table() const { return nullptr; }
 };
 
-// A parser's failure as its task's: with the file, and a hint that suits a file outside the lake.
+// Turns a parser's failure into its task's, by adding the file and a hint that suits a file outside
+// the lake.
 Error place_in(Error error, const std::string& url);
 
 using OpenedParser = Result<std::unique_ptr<Parser>>;
 
-// The parser that a layout, or else the object's suffix, calls for. With `lenient`, a file of no
-// known format is read as lines. The layout must outlive it.
+// Opens the parser that a layout, or else the object's suffix, calls for. With `lenient`, a file of
+// no known format is read as lines. The layout must outlive the parser.
 OpenedParser open_parser(std::unique_ptr<store::ObjectReader> object, const FileLayout& layout,
                          bool lenient);
 
-// The format of a file whose records are its rows, as in the lake. Nothing for any other file.
+// Returns the format of a file whose records are its rows, as in the lake, or nothing for any other
+// file.
 std::optional<formats::FileType> plain_type(const FileLayout& layout, std::string_view key);
 
 // Opens a file of one of the lake's formats with the loader's own readers.
-Result<history::OpenFile> open_table_file(std::unique_ptr<store::ObjectReader> object,
-                                          formats::FileType type, const FileLayout& layout);
+Result<load::OpenFile> open_table_file(std::unique_ptr<store::ObjectReader> object,
+                                       formats::FileType type, const FileLayout& layout);
 
-// Each line that is not blank: as it is if `json`, and otherwise as the member `text`.
+// Makes a record of each line that is not blank. The line is taken as it is if `json` is set, and
+// otherwise as the member `text`.
 std::unique_ptr<Parser> parse_lines(Input input, bool json);
 
-// What lies between each start marker and its end marker. Text between records is passed over.
+// Makes a record of what lies between each start marker and its end marker. Text between records is
+// passed over.
 std::unique_ptr<Parser> parse_marked(Input input, std::span<const RecordType> types);
 
-// The records of a WARC, WAT or WET file that are about one page, as one.
+// Makes one record out of all those in a WARC, WAT or WET file that are about one page.
 std::unique_ptr<Parser> parse_warc(Input input, bool payload);
 
-// The single-file state machine: each run of records in the layout's order, as one.
+// Makes one record out of each run of records in the layout's order. This is the single-file state
+// machine.
 std::unique_ptr<Parser> group_records(std::unique_ptr<Parser> records, const FileLayout& layout);
 
-struct Strand {
+struct MatchedFile {
   const FileRole* role;
   std::unique_ptr<Parser> parser;
   std::string url;
 };
 
-// The multiple-file state machine: each record of the first file, with those that match it.
-std::unique_ptr<Parser> match_files(std::vector<Strand> strands);
+// Joins each record of the first file with those of the others that match it. This is the
+// multiple-file state machine.
+std::unique_ptr<Parser> match_files(std::vector<MatchedFile> matched_files);
 
 }  // namespace varve::ingest

@@ -13,7 +13,7 @@ namespace varve::ingest {
 namespace {
 
 Result<store::Location> locate_source(const ConnectorContext& context) {
-  const Section& read = context.dataset.read;
+  const DatasetFields& read = context.dataset.read;
   if (context.dataset.source == "S3") {
     const std::string bucket = TRY(read.text("bucketName"));
     if (bucket.empty() || bucket.find_first_of("/: ") != bucket.npos) {
@@ -54,16 +54,17 @@ std::string stamp_of(const store::ObjectInfo& file) {
 // in mind, so these go to a process of their own.
 class LineDocuments {
  public:
-  LineDocuments(OpenLine line, const Dataset& dataset, const tasks::Stop& stop)
+  LineDocuments(OpenLine line, const Dataset& dataset, const std::stop_token& stop)
       : line_(std::move(line)),
         has_handler_(!dataset.handler.command.empty()),
         handler_(dataset, stop) {}
 
-  Result<bool> next(std::vector<std::string>& documents) {
+  Result<Next> next(std::vector<std::string>& documents) {
     std::string questions;
     size_t count = 0, bytes = 0;
-    bool more = true;
-    while (!Handler::is_enough(count, bytes) && (more = TRY(line_.parser->next(record_)))) {
+    Next more = Next::Ready;
+    while (!Handler::is_enough(count, bytes) &&
+           (more = TRY(line_.parser->next(record_))) == Next::Ready) {
       if (!record_.status) continue;
       ++count;
       bytes += record_.text().size();
@@ -99,7 +100,7 @@ Result<FileSource> FileSource::open(const ConnectorContext& context) {
   const store::Location location = TRY(locate_source(context));
   FileSource source;
   source.dataset_ = &dataset;
-  source.rules_ = TRY(history::SourceRules::open(context.workspace, *dataset.settings));
+  source.rules_ = TRY(load::SourceRules::open(context.workspace, *dataset.settings));
   source.is_transformed_ = !dataset.handler.command.empty() || dataset.read.has("mapper");
   source.layout_ = TRY(read_layout(
       dataset.read, dataset.manifest,
@@ -141,7 +142,7 @@ Result<std::unique_ptr<store::ObjectReader>> FileSource::open_file(const std::st
 
 Result<OpenLine> FileSource::open_line(std::string_view line) const {
   OpenLine open;
-  std::vector<Strand> strands;
+  std::vector<MatchedFile> matched_files;
   for (const auto& [role, key] : TRY(LineRules{layout_, is_local()}.files(line))) {
     auto object = TRY(open_file(key));
     open.urls.push_back(url(key));
@@ -158,26 +159,26 @@ Result<OpenLine> FileSource::open_line(std::string_view line) const {
       if (const Status fits = is_checked ? rules_->check_header(*table) : Status(); !fits)
         return fail(place_in(fits.error(), open.urls.back()));
     }
-    strands.push_back({role, *std::move(parser), open.urls.back()});
+    matched_files.push_back({role, *std::move(parser), open.urls.back()});
   }
-  open.parser = reader() == ReaderType::MultipleFiles ? match_files(std::move(strands))
-                                                      : std::move(strands.front().parser);
+  open.parser = reader() == ReaderType::MultipleFiles ? match_files(std::move(matched_files))
+                                                      : std::move(matched_files.front().parser);
   return open;
 }
 
 std::shared_ptr<Speller> FileSource::speller(const std::string& line, const OpenLine& open,
-                                             const tasks::Stop& stop) const {
+                                             const std::stop_token& stop) const {
   const std::string& place = open.urls.front();
   if (open.plain) {
     const auto reopen = [this, key = open.key, type = *open.plain,
-                         stamps = open.stamps]() -> Result<history::OpenFile> {
+                         stamps = open.stamps]() -> Result<load::OpenFile> {
       auto object = TRY(open_file(key));
       if (stamp_of(object->info()) != stamps) return fail(store::file_changed(url(key)));
       return open_table_file(std::move(object), type, layout_.files.front().layout);
     };
     return std::make_shared<Speller>(*rules_, Speller::Source::File, reopen, place);
   }
-  const auto remake = [this, line, stamps = open.stamps, &stop]() -> Result<history::OpenFile> {
+  const auto remake = [this, line, stamps = open.stamps, &stop]() -> Result<load::OpenFile> {
     OpenLine again = TRY(open_line(line));
     if (again.stamps != stamps) return fail(store::file_changed(again.urls.front()));
     const formats::Evidence dialects = again.dialects;

@@ -11,19 +11,20 @@
 
 namespace varve::ingest {
 
-// The files of one manifest line, open.
+// The open files of one manifest line.
 struct OpenLine {
   std::unique_ptr<Parser> parser;
-  std::vector<std::string> urls;   // By Record::file.
-  std::string stamps;              // Changes whenever any of their bytes may have.
-  formats::Evidence dialects = 0;  // What their delimiters show of how they spell numbers.
+  std::vector<std::string> urls;  // Record::file is an index into this.
+  std::string stamps;             // It changes whenever the bytes of any of the files may have.
+  // It is what the files' delimiters show of how they spell numbers.
+  formats::Evidence dialects = 0;
 
-  // If the line is one file whose records land as they are: its key and its format.
+  // These are set if the line is one file whose records land as they are.
   std::string key;
   std::optional<formats::FileType> plain;
 };
 
-// Safe to use from several threads.
+// It is safe to use from several threads.
 class FileSource {
  public:
   static Result<FileSource> open(const ConnectorContext& context);
@@ -31,17 +32,17 @@ class FileSource {
   [[nodiscard]] ReaderType reader() const { return layout_.reader; }
   [[nodiscard]] bool is_local() const { return !directory_.empty(); }
 
-  // Holds the manifest against the ledger: new lines are added, and a task whose line is gone is
+  // Compares the manifest with the ledger: new lines are added, and a task whose line is gone is
   // dropped.
   [[nodiscard]] Result<Plan> plan(const tasks::Tasks& known) const;
 
   [[nodiscard]] Result<OpenLine> open_line(std::string_view line) const;
 
-  // For the records of a line that is open. The source and the stop must outlive it.
+  // Returns a speller for the records of an open line. This source and `stop` must outlive it.
   [[nodiscard]] std::shared_ptr<Speller> speller(const std::string& line, const OpenLine& open,
-                                                 const tasks::Stop& stop) const;
+                                                 const std::stop_token& stop) const;
 
-  [[nodiscard]] const history::SourceRules& rules() const { return *rules_; }
+  [[nodiscard]] const load::SourceRules& rules() const { return *rules_; }
   [[nodiscard]] const Dataset& dataset() const { return *dataset_; }
   [[nodiscard]] std::string url(std::string_view key) const { return store_->url(key); }
 
@@ -50,11 +51,11 @@ class FileSource {
       const std::string& key) const;
 
   const Dataset* dataset_ = nullptr;
-  std::shared_ptr<const history::SourceRules> rules_;
-  Layout layout_;
+  std::shared_ptr<const load::SourceRules> rules_;
+  ReaderLayout layout_;
   Manifest manifest_;
   std::shared_ptr<store::ObjectStore> store_;
-  std::string directory_;        // With its last slash. Empty for S3.
+  std::string directory_;        // It ends in a slash, and is empty for S3.
   bool is_transformed_ = false;  // A handler or a mapper makes the rows out of the records.
 };
 

@@ -16,7 +16,7 @@ namespace {
 
 using tasks::State;
 
-// Shared with spark_driver.py.
+// spark_driver.py uses the same two prefixes.
 constexpr std::string_view kErrorRecord = R"({"_origin_error":)";
 constexpr std::string_view kFailure = R"({"_origin_failure":)";
 
@@ -29,19 +29,19 @@ bool is_row(std::string_view line) {
   return !line.starts_with(kErrorRecord) && !line.starts_with(kFailure);
 }
 
-// The lines of the file in which the job has left a task's result.
+// Reads the lines of the file in which the job has left a task's result.
 OpenedParser open_result(const std::string& path) {
   return parse_lines(TRY(Input::open(TRY(store::open_local_store("")->open(path.substr(1))))),
                      true);
 }
 
-Result<history::OpenFile> result_rows(const std::string& path, formats::Evidence dialects) {
+Result<load::OpenFile> result_rows(const std::string& path, formats::Evidence dialects) {
   const std::shared_ptr<Parser> lines = TRY(open_result(path));
-  const auto next = [lines](std::vector<std::string>& documents) -> Result<bool> {
+  const auto next = [lines](std::vector<std::string>& documents) -> Result<Next> {
     Record record;
-    if (!TRY(lines->next(record))) return false;
+    if (TRY(lines->next(record)) == Next::End) return Next::End;
     if (is_row(record.raw)) documents.push_back(std::move(record.raw));
-    return true;
+    return Next::Ready;
   };
   return open_documents(next, dialects);
 }
@@ -56,7 +56,7 @@ class SparkConnector final : public Connector {
         dataset_(context.dataset),
         options_{"varve ingest " + dataset_.name,
                  context.master,
-                 context.workspace.config.folder,
+                 context.workspace.config,
                  {dataset_.file}},
         mapper_(std::move(mapper)),
         reducer_(std::move(reducer)) {}
@@ -66,7 +66,7 @@ class SparkConnector final : public Connector {
   Result<Plan> plan(const tasks::Tasks& known, bool /*first*/) override {
     Plan plan = TRY(source_.plan(known));
     if (!reducer_.empty()) std::erase_if(plan.drop, is_reducer);
-    std::map<std::string_view, bool> listed;  // Whether the ledger has it.
+    std::map<std::string_view, bool> listed;  // It says whether the ledger has each line.
     for (const Plan::NewTask& task : plan.add) listed[task.id] = false;
 
     std::vector<std::string> lines;
@@ -112,7 +112,7 @@ class SparkConnector final : public Connector {
         std::make_shared<Speller>(source_.rules(), Speller::Source::Documents, reopen, uri));
     const auto lines = TRY(open_result(path));
     uint64_t row = 0;
-    for (Record record; TRY(lines->next(record));) {
+    for (Record record; TRY(lines->next(record)) == Next::Ready;) {
       TRY(is_row(record.raw) ? run.add(record.raw, {uri, std::to_string(++row)})
                              : complain(run, record.raw));
     }
@@ -142,7 +142,7 @@ class SparkConnector final : public Connector {
   tasks::SparkOptions options_;
   std::string mapper_;
   std::string reducer_;
-  Json work_ = Json::array();  // For a mapper its line, and for a reducer the list of its lines.
+  Json work_ = Json::array();  // It holds a mapper's line, or the list of a reducer's lines.
   std::map<std::string, size_t> numbers_;
   std::unique_ptr<tasks::SparkJob> job_;
 };
@@ -151,7 +151,7 @@ class SparkConnector final : public Connector {
 
 Result<std::unique_ptr<Connector>> spark_connector(FileSource source,
                                                    const ConnectorContext& context) {
-  const Section& read = context.dataset.read;
+  const DatasetFields& read = context.dataset.read;
   return std::make_unique<SparkConnector>(std::move(source), context, TRY(read.text("mapper")),
                                           TRY(read.text("reducer", "")));
 }
@@ -161,9 +161,9 @@ Status print_line(const FileSource& source, std::string_view line,
   const OpenLine open = TRY(source.open_line(line));
   RowCheck check(nullptr);
   for (Record record;;) {
-    Result<bool> more = open.parser->next(record);
+    Result<Next> more = open.parser->next(record);
     if (!more) return fail(place_in(std::move(more).error(), open.urls.front()));
-    if (!*more) return {};
+    if (*more == Next::End) return {};
     const auto object = record.status.and_then([&] { return check.admit(record.text()); });
     if (object) {
       print(*object);

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "formats/encoding.h"
+#include "formats/text/encoding.h"
 #include "ingest/files/parser.h"
 
 namespace varve::ingest {
@@ -30,8 +30,8 @@ class LineParser final : public TextParser {
  public:
   LineParser(Input input, bool json) : TextParser(std::move(input)), json_(json) {}
 
-  Result<bool> next(Record& record) override {
-    while (TRY(input().need(1))) {
+  Result<Next> next(Record& record) override {
+    while (TRY(input().has_at_least(1))) {
       const size_t feed = TRY(input().find("\n"));
       std::string_view line = input().window().substr(0, feed);
       record.reset(input().offset());
@@ -45,9 +45,9 @@ class LineParser final : public TextParser {
       record.has_row = !json_;
       if (json_) record.raw = line;
       if (!json_) add_bytes(record.row, "text", line);
-      return true;
+      return Next::Ready;
     }
-    return false;
+    return Next::End;
   }
 
  private:
@@ -64,9 +64,9 @@ class MarkerParser final : public TextParser {
     }
   }
 
-  Result<bool> next(Record& record) override {
+  Result<Next> next(Record& record) override {
     const RecordType* type = TRY(find_start());
-    if (type == nullptr) return false;
+    if (type == nullptr) return Next::End;
     record.reset(input().offset());
     record.type = type - types_.data();
     const size_t begin = type->start_marker.size();
@@ -86,11 +86,12 @@ class MarkerParser final : public TextParser {
     if (record.status) take_fields(*type, body, record);
     input().consume(size);
     record.end = input().offset();
-    return true;
+    return Next::Ready;
   }
 
  private:
-  // Such a record may end with the file, and may hold a start marker, as a log message can.
+  // A record that ends at a line end may also end with the file, and may hold a start marker, as a
+  // log message can.
   static bool ends_line(const RecordType& type) { return trim(type.end_marker).empty(); }
 
   static size_t next_start(const RecordType& type, std::string_view body) {
@@ -101,14 +102,14 @@ class MarkerParser final : public TextParser {
     return data_error("unclosed-record", "the record has no " + in_quotes(type.end_marker), "");
   }
 
-  // Moves to the next start marker, the longest if several start there. Null at the end.
+  // Moves to the next start marker, the longest if several start there. It returns null at the end.
   Result<const RecordType*> find_start() {
-    while (TRY(input().need(1))) {
+    while (TRY(input().has_at_least(1))) {
       const std::string_view window = input().window();
       const size_t at = window.find_first_of(first_bytes_);
       input().consume(std::min(at, window.size()));
       if (at == kNowhere) continue;
-      TRY(input().need(longest_));
+      TRY(input().has_at_least(longest_));
       const RecordType* best = nullptr;
       for (const RecordType& type : types_) {
         if (!input().window().starts_with(type.start_marker)) continue;

@@ -14,10 +14,10 @@ namespace {
 constexpr std::string_view kBlankLine = "\r\n\r\n";
 constexpr size_t kNowhere = std::string_view::npos;
 
-// So much of a block is kept; the rest of a video, say, is passed over.
+// At most this much of a block is kept. The rest, of a video say, is skipped.
 constexpr size_t kMostKept = formats::kMaxRecordBytes / 2;
 
-// The value of a "Name: value" line, whatever the name's case. `name` is in lower case.
+// Returns the value of a "Name: value" line, whatever the name's case. `name` is in lower case.
 std::string_view header(std::string_view head, std::string_view name) {
   const auto same = [](char own, char given) { return own == (given | 0x20); };
   for (size_t at = 0; (at = head.find('\n', at)) != kNowhere;) {
@@ -30,11 +30,11 @@ std::string_view header(std::string_view head, std::string_view name) {
   return {};
 }
 
-// Views into the input's window.
+// Its members point into the input's window.
 struct WarcRecord {
   std::string_view head;
   std::string_view block;
-  uint64_t size = 0;  // Of both, with all of the block.
+  uint64_t size = 0;  // It is the size of the head and the whole block.
 
   [[nodiscard]] std::string_view url() const {
     const std::string_view url = header(head, "warc-target-uri");
@@ -45,7 +45,7 @@ struct WarcRecord {
     return header(head, "warc-type") == "metadata" && block.starts_with('{');
   }
 
-  // A WAT record has that of the record that it describes.
+  // A WAT record has the kind of the record that it describes.
   [[nodiscard]] std::string_view kind() const {
     constexpr std::string_view kMember = R"("WARC-Type":")";
     const size_t at = is_wat() ? block.find(kMember) : kNowhere;
@@ -63,7 +63,7 @@ class WarcParser final : public Parser {
  public:
   WarcParser(Input input, bool payload) : input_(std::move(input)), payload_(payload) {}
 
-  Result<bool> next(Record& page) override {
+  Result<Next> next(Record& page) override {
     std::string url, wat;
     std::vector<std::string> kinds;
     while (const auto record = TRY(peek())) {
@@ -84,7 +84,7 @@ class WarcParser final : public Parser {
     }
     if (!wat.empty()) take_wat(wat, page.row);
     page.has_row = true;
-    return !kinds.empty();
+    return kinds.empty() ? Next::End : Next::Ready;
   }
 
   bool seek(uint64_t offset) override { return input_.seek(offset); }
@@ -98,9 +98,10 @@ class WarcParser final : public Parser {
 
   // A record is framed by its Content-Length alone, since its block can hold anything.
   Result<std::optional<WarcRecord>> peek() {
-    while (TRY(input_.need(1)) && (input_.window()[0] == '\r' || input_.window()[0] == '\n'))
+    while (TRY(input_.has_at_least(1)) &&
+           (input_.window()[0] == '\r' || input_.window()[0] == '\n'))
       input_.consume(1);
-    if (!TRY(input_.need(5)) && input_.window().empty()) return std::nullopt;
+    if (!TRY(input_.has_at_least(5)) && input_.window().empty()) return std::nullopt;
     if (!input_.window().starts_with("WARC/")) return fail(damage("does not start with WARC/"));
     const size_t blank = TRY(input_.find(kBlankLine));
     if (blank == kNowhere) return fail(damage("is cut off"));
@@ -109,14 +110,14 @@ class WarcParser final : public Parser {
     const auto length = parse_integer(header(input_.window().substr(0, head), "content-length"));
     if (!length || *length < 0) return fail(damage("has no Content-Length"));
     const size_t kept = std::min<uint64_t>(*length, kMostKept);
-    if (!TRY(input_.need(head + kept))) return fail(damage("is cut off"));
+    if (!TRY(input_.has_at_least(head + kept))) return fail(damage("is cut off"));
     const std::string_view window = input_.window();
     return WarcRecord{window.substr(0, head), window.substr(head, kept), head + *length};
   }
 
   Status pass(uint64_t size) {
     while (size > 0) {
-      if (!TRY(input_.need(1))) return fail(damage("is cut off"));
+      if (!TRY(input_.has_at_least(1))) return fail(damage("is cut off"));
       const size_t step = std::min<uint64_t>(size, input_.window().size());
       input_.consume(step);
       size -= step;

@@ -10,7 +10,7 @@ namespace {
 constexpr std::string_view kMagic = "\xF3\x89\x9A\xC2";
 constexpr size_t kDigestSize = 16;
 
-// Protocol Buffers' field numbers: of the aggregate, and of each record in it.
+// These are the Protocol Buffers field numbers of the aggregate, and then of each record in it.
 constexpr uint64_t kPartitionKeys = 1, kRecords = 3;
 constexpr uint64_t kPartitionKeyIndex = 1, kData = 3;
 

@@ -12,7 +12,8 @@ struct UserRecord {
   std::string_view data;
 };
 
-// Views of `data`, in order. Nothing unless it has an aggregate's magic number, MD5 and structure.
+// Returns the users' records in order, as views of `data`. It returns nothing unless `data` has an
+// aggregate's magic number, MD5 and structure.
 std::optional<std::vector<UserRecord>> unpack_aggregate(std::string_view data);
 
 }  // namespace varve::ingest::streams

@@ -62,7 +62,7 @@ class Client::Connection {
     Aws::Client::ClientConfiguration config;
     const std::string own_region(arn_region(subject_));
     store::configure_aws(config, service.id, own_region.empty() ? region : own_region, "");
-    config.maxConnections = 1'024;  // Made as needed: each task has a call under way.
+    config.maxConnections = 1'024;  // They are made as needed. Each task has a call under way.
     endpoint_ = endpoint_of(service, config);
     http_ = Aws::Http::CreateHttpClient(config);
     signer_ = std::make_unique<Aws::Client::AWSAuthV4Signer>(store::aws_credentials(),
@@ -137,7 +137,7 @@ Instant Client::now() const { return connection_->now(); }
 std::string_view arn_region(std::string_view arn) {
   const auto parts = split(arn, ':');
   if (parts.size() < 6 || parts[0] != "arn") return {};
-  // It becomes part of a host's name.
+  // The region is checked because it becomes part of a host's name.
   const auto is_plain = [](char c) { return is_digit(c) || (c >= 'a' && c <= 'z') || c == '-'; };
   return std::ranges::all_of(parts[3], is_plain) ? parts[3] : "";
 }

@@ -11,8 +11,8 @@
 namespace varve::ingest::streams {
 
 struct Service {
-  const char* id;    // As in the AWS CLI's settings.
-  const char* host;  // Before the region.
+  const char* id;    // It is the service's name in the AWS CLI's settings.
+  const char* host;  // It is the part of the host name before the region.
   const char* signs_as;
   const char* target;
   const char* json_version;
@@ -24,11 +24,11 @@ inline constexpr Service kDynamoDb{"dynamodb", "dynamodb", "dynamodb", "DynamoDB
 inline constexpr Service kDynamoDbStreams{"dynamodb_streams", "streams.dynamodb", "dynamodb",
                                           "DynamoDBStreams_20120810", "1.0"};
 
-// The codes of the two failures that a shard's reader recovers from.
+// These are the codes of the two failures that a shard's reader recovers from.
 inline constexpr std::string_view kExpired = "iterator-expired";
 inline constexpr std::string_view kTrimmed = "trimmed";
 
-// Safe to use from several threads.
+// It is safe to use from several threads.
 class Client {
  public:
   // `subject` is the queue, stream or table, for messages. If it is an ARN, its region is used.
@@ -39,7 +39,7 @@ class Client {
   // subject is not there, and Usage if the service finds the request wrong.
   [[nodiscard]] Result<Document> call(std::string_view action, const Object& request) const;
 
-  // The time by the service's clock, as far as its replies have shown that this host's is wrong.
+  // Returns this host's time, corrected by any skew that the service's replies have shown.
   [[nodiscard]] Instant now() const;
 
  private:
@@ -47,7 +47,8 @@ class Client {
   std::unique_ptr<Connection> connection_;
 };
 
-// The region of "arn:partition:service:region:account:resource". Empty for any other text.
+// Returns the region of "arn:partition:service:region:account:resource", or an empty string for any
+// other text.
 std::string_view arn_region(std::string_view arn);
 
 }  // namespace varve::ingest::streams

@@ -6,7 +6,7 @@ namespace varve::ingest::streams {
 
 Status check_takes_stream(const Dataset& dataset) {
   if (!dataset.table) return fail(missing_write_connector(dataset));
-  if (dataset.settings->meaning.mode != config::Mode::Snapshot) return {};
+  if (dataset.settings->semantics.mode != config::Mode::Snapshot) return {};
   return fail(dataset.root.error(
       "writeConnector",
       "names the snapshot table " + in_quotes(dataset.table->text()) +

@@ -12,13 +12,14 @@ Result<std::unique_ptr<Connector>> open_queue(const ConnectorContext& context);
 Result<std::unique_ptr<Connector>> open_shards(const ConnectorContext& context);
 Result<std::unique_ptr<Connector>> open_scan(const ConnectorContext& context);
 
-// Fails unless the dataset feeds a table that takes records which are never the whole of it.
+// Fails unless the dataset feeds a table that takes its records piecemeal, which a snapshot table
+// does not.
 Status check_takes_stream(const Dataset& dataset);
 
-// The manifest's region, or else the dataset's.
+// Returns the manifest's region, or else the dataset's.
 Result<std::string> source_region(const Dataset& dataset);
 
-// For a dataset whose tasks were made for something other than what it now names.
+// Returns the error for a dataset whose tasks were made for something other than what it now names.
 Error changed_source(const Dataset& dataset, std::string_view field);
 
 }  // namespace varve::ingest::streams

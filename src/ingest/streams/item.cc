@@ -5,16 +5,17 @@
 
 #include "base/origin.h"
 #include "base/text.h"
-#include "formats/json_text.h"
-#include "history/load/columns.h"
+#include "formats/json/compact.h"
+#include "load/columns.h"
 
 namespace varve::ingest::streams {
 namespace {
 
-using formats::append_json_string;
 using Members = std::vector<std::pair<std::string_view, Value>>;
 
 // Keeps every digit, and mends only what JSON does not allow: "+1", "007", ".5" and "5.".
+void append_text(std::string_view text, std::string& out) { append_json_string(text, out); }
+
 void append_number(std::string_view text, std::string& out) {
   const std::string_view given = text;
   const auto take = [&](std::string_view any) {
@@ -42,7 +43,7 @@ void append_number(std::string_view text, std::string& out) {
   out.append(fraction.empty() ? "" : ".").append(fraction).append(exponent);
 }
 
-// Only to sort by.
+// The result may be rounded, so it is only used for sorting.
 double magnitude(std::string_view number) {
   double value = 0;
   std::from_chars(number.begin(), number.end(), value);
@@ -63,7 +64,7 @@ void append_set(Value set, bool of_numbers, std::string& out) {
   for (const Value item : set.items()) items.push_back(item.text());
   std::ranges::sort(items);
   if (of_numbers) std::ranges::stable_sort(items, {}, magnitude);
-  append_list(items, out, of_numbers ? append_number : append_json_string);
+  append_list(items, out, of_numbers ? append_number : append_text);
 }
 
 void append_attribute(Value attribute, std::string& out);
@@ -111,7 +112,7 @@ std::string item_to_row(Value item, const config::Table& table) {
   // The key goes first, so that it keeps its name when another differs from it only in case.
   Members members = sorted_members(item);
   std::ranges::stable_partition(members, [&](const auto& member) {
-    return std::ranges::contains(table.meaning.key, member.first);
+    return std::ranges::contains(table.semantics.key, member.first);
   });
   std::vector<std::string> own_names, taken;
   for (const auto& [name, attribute] : members) own_names.push_back(fold_name(name));
@@ -120,7 +121,7 @@ std::string item_to_row(Value item, const config::Table& table) {
   for (size_t i = 0; i < members.size(); ++i) {
     const auto& [name, attribute] = members[i];
     const std::string& own = own_names[i];
-    const bool reserved = origin::is_column(own) || history::is_reserved(own, table);
+    const bool reserved = origin::is_column(own) || load::is_reserved(own, table);
     if (!reserved && !std::ranges::contains(taken, own)) {
       append_member(name, attribute, row);
       taken.push_back(own);
@@ -144,9 +145,9 @@ Status add_item(std::string_view row, Value item, const config::Table& table, co
   const auto is_there = [&](const std::string& column) {
     return column.empty() || (item[column].exists() && !item[column]["NULL"].exists());
   };
-  const config::Meaning& meaning = table.meaning;
-  const bool is_sound = table.aliases.empty() && std::ranges::all_of(meaning.key, is_there) &&
-                        is_there(meaning.time) && is_there(meaning.sequence);
+  const config::TableSemantics& semantics = table.semantics;
+  const bool is_sound = table.aliases.empty() && std::ranges::all_of(semantics.key, is_there) &&
+                        is_there(semantics.time) && is_there(semantics.sequence);
   return is_sound ? run.add_object(row, origin) : run.add(row, origin);
 }
 

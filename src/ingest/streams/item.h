@@ -9,8 +9,8 @@
 
 namespace varve::ingest::streams {
 
-// A JSON object on one line, the same for equal items. An attribute whose name `table` cannot take
-// as it is gets another, so that no item is refused and no value dropped.
+// Returns the item as a JSON object on one line, which is the same for equal items. An attribute
+// whose name `table` cannot take is renamed, so that no item is refused and no value dropped.
 std::string item_to_row(Value item, const config::Table& table);
 
 // Adds the item's row. It is checked in full only if the table may refuse it.

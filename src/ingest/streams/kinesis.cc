@@ -9,7 +9,7 @@
 namespace varve::ingest::streams {
 namespace {
 
-constexpr int kMostRecords = 10'000;  // The service's limit for one page.
+constexpr int kMostRecords = 10'000;  // This is the service's limit for one page.
 
 class KinesisSource final : public ShardSource {
  public:

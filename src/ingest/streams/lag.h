@@ -12,12 +12,13 @@ namespace varve::ingest {
 
 struct StreamLag {
   std::string dataset;
-  std::string table;  // "source/table"; empty if it feeds none.
-  Duration lag = 0;   // Of its slowest task. It grows with the clock once nothing reads.
+  std::string table;  // It is "source/table", or empty if the dataset feeds no table.
+  // It is the lag of the slowest task, and grows with the clock once nothing reads.
+  Duration lag = 0;
   bool running = false;
 };
 
-// One for each dataset that has run continuously, in order of name.
+// Returns the lag of each dataset that has run continuously, in order of name.
 Result<std::vector<StreamLag>> stream_lags(store::ObjectStore& history, Instant now);
 
 }  // namespace varve::ingest

@@ -7,10 +7,10 @@
 
 namespace varve::ingest::streams {
 
-// How often a continuous task with nothing to read still checkpoints, to keep its lag fresh.
+// A continuous task with nothing to read still checkpoints this often, to keep its lag fresh.
 inline constexpr Duration kIdleCheckpoint = 15 * kSecond;
 
-// Whether a dataset stops by itself, and if not how often it looks for more.
+// Says whether a dataset stops by itself, and if not how often it looks for more.
 class Pace {
  public:
   Pace(const ConnectorContext& context, bool continuous, Duration poll)
@@ -19,8 +19,8 @@ class Pace {
   [[nodiscard]] bool continuous() const { return continuous_; }
   [[nodiscard]] Duration poll() const { return poll_; }
 
-  // A continuous dataset outlasts an outage of any length: true if the caller should try again
-  // later. Warns about once a minute.
+  // Returns true if the caller should try again later, since a continuous dataset outlasts an
+  // outage of any length. It warns about once a minute.
   bool outlasts(const Error& error) {
     if (!continuous_ || error.kind != ErrorKind::Transient) return false;
     const Duration now = steady_now();

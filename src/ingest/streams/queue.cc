@@ -41,7 +41,8 @@ Result<Queue::Depth> Queue::depth() const {
 }
 
 Result<Document> Queue::receive(Duration wait) const {
-  // The first is the older name of the second, and the only one that some servers know.
+  // AttributeNames is the older name of MessageSystemAttributeNames, and the only one that some
+  // servers know.
   return client_.call("ReceiveMessage", Object()
                                             .text("QueueUrl", url_)
                                             .json("AttributeNames", R"(["All"])")
@@ -63,7 +64,7 @@ Status Queue::extend(std::span<const std::string> receipts) const {
 Status Queue::for_batches(std::string_view action, std::span<const std::string> receipts,
                           const Object& entry) const {
   const auto send = [&](size_t batch) -> Status {
-    std::map<std::string, std::string, std::less<>> left;  // Entries, by their ids.
+    std::map<std::string, std::string, std::less<>> left;  // It holds the entries by their ids.
     for (size_t i = batch * kBatch; i < std::min(receipts.size(), (batch + 1) * kBatch); ++i) {
       const std::string id = std::to_string(i % kBatch);
       left[id] = Object(entry).text("Id", id).text("ReceiptHandle", receipts[i]).str();
@@ -85,17 +86,14 @@ Status Queue::for_batches(std::string_view action, std::span<const std::string> 
     }
     return {};
   };
-  return parallel_for((receipts.size() + kBatch - 1) / kBatch, send, kCallsAtOnce);
+  return parallel_io((receipts.size() + kBatch - 1) / kBatch, send, kCallsAtOnce);
 }
 
-Holder::Holder(const Queue& queue) : queue_(queue), keeper_([this] { keep_hidden(); }) {}
+HeldMessages::HeldMessages(const Queue& queue)
+    : queue_(queue),
+      keeper_(start_thread([this](const std::stop_token& stop) { keep_hidden(stop); })) {}
 
-Holder::~Holder() {
-  stop_.request();
-  keeper_.join();
-}
-
-std::function<void()> Holder::hold(std::vector<std::string> receipts) {
+std::function<void()> HeldMessages::hold(std::vector<std::string> receipts) {
   size_ += receipts.size();
   const uint64_t batch = next_batch_++;
   const std::lock_guard lock(mutex_);
@@ -106,7 +104,7 @@ std::function<void()> Holder::hold(std::vector<std::string> receipts) {
   };
 }
 
-Status Holder::delete_released() {
+Status HeldMessages::delete_released() {
   std::vector<std::string> receipts;
   std::vector<uint64_t> released;
   {
@@ -124,8 +122,8 @@ Status Holder::delete_released() {
   return {};
 }
 
-void Holder::keep_hidden() {
-  while (stop_.sleep(queue_.visibility() / 8)) {
+void HeldMessages::keep_hidden(const std::stop_token& stop) {
+  while (sleep_unless_stopped(stop, queue_.visibility() / 8)) {
     std::vector<std::string> receipts;
     {
       const std::lock_guard lock(mutex_);

@@ -11,26 +11,26 @@
 #include <thread>
 #include <vector>
 
+#include "base/parallel.h"
 #include "ingest/streams/client.h"
-#include "tasks/stop.h"
 
 namespace varve::ingest::streams {
 
-// Safe to use from several threads, once it is found.
+// It is safe to use from several threads once find() has succeeded.
 class Queue {
  public:
-  static constexpr size_t kBatch = 10;  // The most messages that one call takes.
+  static constexpr size_t kBatch = 10;  // One call takes at most this many messages.
 
   struct Depth {
     int64_t waiting = 0;
     int64_t in_flight = 0;
   };
 
-  // By its name or its URL.
+  // `name` may be the queue's name or its URL.
   Queue(const std::string& name, const std::string& region)
       : url_(name), client_(kSqs, name, region) {}
 
-  // Looks up its URL and its visibility timeout.
+  // Looks up the queue's URL and its visibility timeout.
   Status find();
 
   [[nodiscard]] const std::string& url() const { return url_; }
@@ -57,16 +57,15 @@ class Queue {
 };
 
 // Keeps messages hidden from other readers, from a thread of its own, until they are deleted.
-class Holder {
+class HeldMessages {
  public:
-  explicit Holder(const Queue& queue);
-  ~Holder();
+  explicit HeldMessages(const Queue& queue);
 
-  // Returns what to call once the messages may be deleted: from any thread, even after this is
-  // gone.
+  // Returns a function to call once the messages may be deleted. It may be called from any thread,
+  // even after this object is gone.
   std::function<void()> hold(std::vector<std::string> receipts);
 
-  // Deletes the messages that may be.
+  // Deletes the messages that have been released.
   Status delete_released();
 
   [[nodiscard]] size_t size() const { return size_; }
@@ -82,7 +81,7 @@ class Holder {
     std::vector<uint64_t> batches;
   };
 
-  void keep_hidden();
+  void keep_hidden(const std::stop_token& stop);
 
   const Queue& queue_;
   std::shared_ptr<Released> released_ = std::make_shared<Released>();
@@ -90,8 +89,7 @@ class Holder {
   uint64_t next_batch_ = 0;
   std::mutex mutex_;
   std::map<uint64_t, Batch> batches_;
-  tasks::Stop stop_;
-  std::thread keeper_;
+  std::jthread keeper_;
 };
 
 }  // namespace varve::ingest::streams

@@ -9,8 +9,8 @@
 namespace varve::ingest::streams {
 namespace {
 
-// The object's name in the lake; empty if it lies outside. A lake in a folder is taken for a
-// mounted bucket, of any name and prefix.
+// Returns the object's name in the lake, or an empty string if it lies outside. A lake in a folder
+// is taken for a mounted bucket, of any name and prefix.
 std::string lake_key(std::string_view bucket, const std::string& key, const store::Location& lake) {
   if (!lake.is_s3()) {
     constexpr int kDepth = 4;  // source/YYYY/MM/DD/
@@ -29,12 +29,8 @@ void add_tables(Value event, const config::Config& config, std::vector<std::stri
   const auto name =
       lake::FileName::parse(lake_key(event["bucket"]["name"].text(), uri_decode(key), config.lake));
   if (!name) return;
-  for (const config::Table& table : config.tables) {
-    if (table.name.source == name->source &&
-        (table.name.table == name->table || std::ranges::contains(table.continues, name->table))) {
-      tables.push_back(table.name.text());
-    }
-  }
+  if (const config::Table* table = config.table_fed_by(name->table_name()))
+    tables.push_back(table->name.text());
 }
 
 }  // namespace

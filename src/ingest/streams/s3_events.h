@@ -1,4 +1,4 @@
-// S3's notifications of new objects, as the tables that they make stale. Pure: no I/O.
+// Working out which tables have new files from S3's notifications. This code does no I/O.
 #pragma once
 
 #include <optional>
@@ -10,8 +10,9 @@
 
 namespace varve::ingest::streams {
 
-// The tables of `config`, as "source/table", that a message announces new lake files of. It may
-// come straight from S3, or through SNS or EventBridge. Nothing if it is not S3's at all.
+// Returns the tables of `config`, as "source/table", for which a message announces new lake files.
+// The message may come straight from S3, or through SNS or EventBridge. It returns nothing if the
+// message is not from S3 at all.
 std::optional<std::vector<std::string>> announced_tables(std::string_view message,
                                                          const config::Config& config);
 

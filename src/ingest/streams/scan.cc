@@ -16,7 +16,7 @@ namespace varve::ingest::streams {
 namespace {
 
 constexpr std::string_view kTaskPrefix = "segment-";
-constexpr int64_t kVersion = 1;  // Of the checkpoint.
+constexpr int64_t kVersion = 1;  // It is the version of the checkpoint's format.
 constexpr int64_t kMostSegments = 10'000;
 constexpr size_t kMostThreads = 64;
 
@@ -24,9 +24,9 @@ struct Settings {
   std::string table_name;
   std::string region;
   int64_t segments;
-  Object request;  // What every call has: the table and the filter.
+  Object request;  // It holds what every call has: the table and the filter.
   bool continuous;
-  Duration rest;  // Between scans.
+  Duration rest;  // It is the pause between scans.
 };
 
 class ScanConnector final : public Connector {
@@ -78,7 +78,7 @@ class ScanConnector final : public Connector {
     if (segment >= segments_) TRY(save("", true, run));
     bool ended = checkpoint["ended"].is_true() || segment >= segments_;
     while (!ended) {
-      if (run.stop().requested()) return Ending::Stopped;
+      if (run.stop().stop_requested()) return Ending::Stopped;
       const Instant asked = client_.now();
       const Result<Document> page = client_.call("Scan", Object(settings_.request)
                                                              .integer("Segment", segment)
@@ -86,7 +86,7 @@ class ScanConnector final : public Connector {
                                                              .json("ExclusiveStartKey", after));
       if (!page) {
         if (!pace_.outlasts(page.error())) return fail(page.error());
-        run.stop().sleep(pace_.poll());
+        sleep_unless_stopped(run.stop(), pace_.poll());
         continue;
       }
       TRY(deliver((*page)["Items"], asked, run));
@@ -99,7 +99,7 @@ class ScanConnector final : public Connector {
   }
 
  private:
-  [[nodiscard]] bool is_snapshot() const { return table_.meaning.mode == config::Mode::Snapshot; }
+  [[nodiscard]] bool is_snapshot() const { return table_.semantics.mode == config::Mode::Snapshot; }
 
   [[nodiscard]] std::string url() const { return "dynamodb://" + settings_.table_name; }
 
@@ -141,14 +141,14 @@ class ScanConnector final : public Connector {
   const Dataset& dataset_;
   const config::Table& table_;
   Settings settings_;
-  std::string scan_;  // Tells this table and filter from another.
+  std::string scan_;  // It tells this table and filter from another.
   Client client_;
   Pace pace_;
   std::atomic<int64_t> segments_ = 0;
 };
 
 Result<Settings> read_settings(const Dataset& dataset) {
-  const Section& manifest = dataset.manifest;
+  const DatasetFields& manifest = dataset.manifest;
   Settings settings;
   settings.table_name = TRY(dataset.read.text("tableName"));
   settings.region = TRY(source_region(dataset));

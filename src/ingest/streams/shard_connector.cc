@@ -62,7 +62,7 @@ class ShardConnector final : public Connector {
 
   Result<Ending> run(TaskRun& run) override {
     const std::string id = run.task().id;
-    const ShardReading reading{*source_, pace_, settings_.arn + "/" + id,
+    const ShardContext reading{*source_, pace_, settings_.arn + "/" + id,
                                [&] { return as_listed(id); }, context_.warn};
     return read_shard(reading, run,
                       Position::parse(run.task().checkpoint).value_or(Position{stream_}));
@@ -90,7 +90,7 @@ class ShardConnector final : public Connector {
       task.checkpoint = position.text();
       return {};
     };
-    TRY(parallel_for(plan.add.size(), seek, kDefaultThreads));
+    TRY(parallel_io(plan.add.size(), seek, kDefaultThreads));
     return plan;
   }
 
@@ -125,14 +125,14 @@ Result<Settings> read_settings(const Dataset& dataset, bool kinesis) {
         kinesis ? "write it as arn:aws:kinesis:REGION:ACCOUNT:stream/NAME"
                 : "give the table's LatestStreamArn, which ends in table/NAME/stream/LABEL"));
   }
-  const Section& manifest = dataset.manifest;
+  const DatasetFields& manifest = dataset.manifest;
   const std::string prefix = kinesis ? "kinesisReaderTask" : "dynamoDBReaderTask";
   const std::string start =
       TRY(manifest.choice(prefix + "StartFromCondition", {"Earliest", "Latest"}, "Earliest"));
   const std::string stop = TRY(manifest.choice(
       prefix + "StopCondition", {"StopWhenCaughtUp", "Continuous"}, "StopWhenCaughtUp"));
   const Duration poll = TRY(manifest.duration(prefix + "ContinuousPollFrequency", kSecond));
-  TRY(source_region(dataset));  // Allowed, though the ARN has the last word.
+  TRY(source_region(dataset));  // The field is allowed, though the ARN overrides it.
   return Settings{arn, start == "Latest", stop == "Continuous", poll};
 }
 

@@ -10,46 +10,48 @@
 namespace varve::ingest::streams {
 namespace {
 
-// Iterators that expire before they give a page, so many times in a row, never will.
+// If this many iterators in a row expire before they give a page, none ever will give one.
 constexpr int kMostExpiries = 20;
 
 class ShardReader {
  public:
-  ShardReader(const ShardReading& reading, TaskRun& run, Position position)
-      : reading_(reading), source_(reading.source), run_(run), position_(std::move(position)) {}
+  ShardReader(const ShardContext& context, TaskRun& run, Position position)
+      : context_(context), source_(context.source), run_(run), position_(std::move(position)) {}
 
   Result<Ending> run() {
     if (std::exchange(position_.orphan, false))
       TRY(report_loss("the shards before it expired unread"));
-    while (!position_.ended && !run_.stop().requested()) {
-      if (!TRY(step())) continue;
-      if (!reading_.pace.continuous()) break;
-      run_.stop().sleep(reading_.pace.poll());
+    while (!position_.ended && !run_.stop().stop_requested()) {
+      if (TRY(step()) == Next::Ready) continue;
+      if (!context_.pace.continuous()) break;
+      sleep_unless_stopped(run_.stop(), context_.pace.poll());
     }
     TRY(save());
-    return run_.stop().requested() && !position_.ended ? Ending::Stopped : Ending::Completed;
+    return run_.stop().stop_requested() && !position_.ended ? Ending::Stopped : Ending::Completed;
   }
 
  private:
-  // Takes one page. True if there is nothing more to read for now.
-  Result<bool> step() {
-    const std::optional<Shard> shard = reading_.as_listed();
+  enum class Records { New, SeenBefore };
+
+  // Takes one page. It returns Next::End when there is nothing more to read for now.
+  Result<Next> step() {
+    const std::optional<Shard> shard = context_.as_listed();
     if (!shard) {
       TRY(report_loss("it expired before it was read to its end"));
       position_.ended = true;
-      return false;
+      return Next::Ready;
     }
     if (iterator_.empty()) TRY(check_absence());
     const Instant asked = source_.now();
     const Result<Page> fetched = fetch();
-    if (!fetched) return recover(fetched.error()).transform([] { return false; });
+    if (!fetched) return recover(fetched.error()).transform([] { return Next::Ready; });
     const Page& page = *fetched;
     expiries_ = 0;
     empty_pages_ = page.records.empty() ? empty_pages_ + 1 : 0;
     const bool at_tip = page.behind ? *page.behind == 0 : empty_pages_ >= source_.patience();
     if (unproven_ && (!page.records.empty() || at_tip || page.next.empty())) TRY(prove(page));
 
-    const bool advanced = TRY(take(page));
+    const bool advanced = TRY(take(page)) == Records::New;
     // A reader at the edge of retention can be overtaken, and no iterator would tell.
     iterator_ = page.behind > kShortestRetention - kHour && advanced && page.records.size() > 1
                     ? ""
@@ -63,7 +65,7 @@ class ShardReader {
     const Duration lag = at_tip || !advanced ? 0 : std::max<Duration>(0, asked - position_.time);
     const bool has_news = std::exchange(lag_, page.behind.value_or(lag)) > 0 && lag_ == 0;
     if (advanced || has_news || steady_now() >= save_at_) TRY(save());
-    return caught_up;
+    return caught_up ? Next::End : Next::Ready;
   }
 
   // With no record to resume from, only time can tell of a loss.
@@ -85,8 +87,8 @@ class ShardReader {
     iterator_.clear();
     if ((error.code == kExpired || error.code == kTrimmed) && ++expiries_ < kMostExpiries)
       return error.code == kTrimmed ? take_trimming() : Status();
-    if (!reading_.pace.outlasts(error)) return fail(error);
-    run_.stop().sleep(reading_.pace.poll());
+    if (!context_.pace.outlasts(error)) return fail(error);
+    sleep_unless_stopped(run_.stop(), context_.pace.poll());
     return {};
   }
 
@@ -100,8 +102,8 @@ class ShardReader {
     return sequence_before(position_.sequence, first) && !follows ? take_trimming() : Status();
   }
 
-  // The last record read is gone. Only if it aged in a shard that was seen to be idle is it sure
-  // that none went with it.
+  // Handles the loss of the last record read. Other records may have gone with it, unless it aged
+  // out of a shard that was seen to be idle.
   Status take_trimming() {
     if (std::exchange(position_.trimmed, true)) return {};
     const bool aged = position_.read < source_.now() - kShortestRetention / 2;
@@ -123,14 +125,13 @@ class ShardReader {
         fmt::format("records of {} may have been lost to retention: {}", run_.task().id, why),
         "reading goes on from the oldest record left; fill the gap from another source, and "
         "ingest more often or keep records longer");
-    reading_.warn(loss);
-    TRY(run_.reject("", {.uri = reading_.uri, .offset = position_.sequence}, loss));
+    context_.warn(loss);
+    TRY(run_.reject("", {.uri = context_.uri, .offset = position_.sequence}, loss));
     position_.checked = source_.now();
     return save();
   }
 
-  // False if the page has no new record.
-  Result<bool> take(const Page& page) {
+  Result<Records> take(const Page& page) {
     std::string_view last = position_.sequence;
     for (const Page::Record& record : page.records) {
       if (!last.empty() && !sequence_before(last, record.sequence)) continue;
@@ -138,20 +139,20 @@ class ShardReader {
       // Arrival times can step back, and a history ordered by them must not.
       position_.time = std::max(position_.time, record.time);
       TRY(source_.deliver(record.json,
-                          {.uri = reading_.uri, .offset = last, .time = position_.time}, run_));
+                          {.uri = context_.uri, .offset = last, .time = position_.time}, run_));
     }
-    if (last == position_.sequence) return false;
+    if (last == position_.sequence) return Records::SeenBefore;
     position_.sequence = last;
     position_.read = source_.now();
     position_.since = 0;
     position_.trimmed = false;
-    return true;
+    return Records::New;
   }
 
   // A busy shard never gives an empty page, so what came after the start is enough too.
   bool is_caught_up(const Page& page, bool at_tip, bool advanced) {
     const bool is_recent = advanced && position_.time > started_ && position_.time <= source_.now();
-    if (!reading_.pace.continuous()) {
+    if (!context_.pace.continuous()) {
       return page.records.empty() ? at_tip : is_recent && page.behind.value_or(0) == 0;
     }
     // Once at the tip, a stream that tells no lag is taken to be there at each empty page.
@@ -161,11 +162,11 @@ class ShardReader {
 
   Status save() {
     save_at_ = steady_now() + kIdleCheckpoint;
-    if (reading_.pace.continuous()) run_.set_lag(lag_);
+    if (context_.pace.continuous()) run_.set_lag(lag_);
     return run_.checkpoint(position_.text());
   }
 
-  const ShardReading& reading_;
+  const ShardContext& context_;
   ShardSource& source_;
   TaskRun& run_;
   Position position_;
@@ -181,8 +182,8 @@ class ShardReader {
 
 }  // namespace
 
-Result<Ending> read_shard(const ShardReading& reading, TaskRun& run, Position position) {
-  return ShardReader(reading, run, std::move(position)).run();
+Result<Ending> read_shard(const ShardContext& context, TaskRun& run, Position position) {
+  return ShardReader(context, run, std::move(position)).run();
 }
 
 }  // namespace varve::ingest::streams

@@ -10,15 +10,16 @@
 
 namespace varve::ingest::streams {
 
-struct ShardReading {
+struct ShardContext {
   ShardSource& source;
   Pace& pace;
   std::string uri;
-  std::function<std::optional<Shard>()> as_listed;  // Nothing once it has expired.
+  // It returns nothing once the shard has expired.
+  std::function<std::optional<Shard>()> as_listed;
   std::function<void(const Error&)> warn;
 };
 
 // Completes at the end of a closed shard or, unless continuous, once it has caught up.
-Result<Ending> read_shard(const ShardReading& reading, TaskRun& run, Position position);
+Result<Ending> read_shard(const ShardContext& context, TaskRun& run, Position position);
 
 }  // namespace varve::ingest::streams

@@ -19,13 +19,13 @@ struct Page {
     Value json;
   };
 
-  Document reply;  // What the records are views of.
+  Document reply;  // The records point into this.
   std::vector<Record> records;
-  std::string next;                // Empty at the end of a closed shard.
-  std::optional<Duration> behind;  // If the service tells.
+  std::string next;  // This iterator reads the next page. It is empty at the end of a closed shard.
+  std::optional<Duration> behind;  // It is set if the service says how far behind the page is.
 };
 
-// Safe to use from several threads. Failures are those that Client::call gives.
+// It is safe to use from several threads, and fails as Client::call does.
 class ShardSource {
  public:
   virtual ~ShardSource() = default;
@@ -35,18 +35,18 @@ class ShardSource {
   // Sets `position` to the tip of an open shard, in a form that outlasts this process.
   virtual Status seek_latest(const std::string& shard, Position& position) = 0;
 
-  // An iterator. It starts at the oldest record if the position is trimmed.
+  // Returns an iterator, which starts at the oldest record if the position is trimmed.
   virtual Result<std::string> open(const std::string& shard, const Position& position) = 0;
   virtual Result<Page> read(const std::string& iterator) = 0;
 
   // Adds the record's rows. `origin` has all but the id and the members.
   virtual Status deliver(Value record, Origin origin, TaskRun& run) = 0;
 
-  // True if the service does not fail for a trimmed position. Its iterators then start at the last
-  // record read, so that the reader can see whether that is still there.
+  // Returns true if the service does not fail for a trimmed position. Its iterators then start at
+  // the last record read, so that the reader can see whether that is still there.
   [[nodiscard]] virtual bool trims_silently() const = 0;
 
-  // How many empty pages in a row mean "caught up", where a page does not tell.
+  // Returns how many empty pages in a row mean "caught up", where a page does not tell.
   [[nodiscard]] virtual int64_t patience() const = 0;
 
   virtual Result<Duration> retention() = 0;
@@ -56,7 +56,7 @@ class ShardSource {
 inline constexpr Duration kShortestRetention = kDay;
 inline constexpr int64_t kDefaultPatience = 50;
 
-// The `Shards` of either service's listing.
+// Adds the `Shards` of either service's listing.
 void add_shards(Value list, Shards& shards);
 
 std::unique_ptr<ShardSource> kinesis_source(const std::string& arn);

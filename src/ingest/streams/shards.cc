@@ -20,7 +20,7 @@ constexpr std::pair<std::string_view, bool Position::*> kFlags[] = {
 
 using Positions = std::map<std::string_view, Position>;
 
-// Nothing while a parent has records to give.
+// Returns nothing while a parent has records to give.
 std::optional<Position> after_parents(const Shard& shard, const Shards& listed,
                                       const Positions& positions, Position start) {
   bool has_parent = false;

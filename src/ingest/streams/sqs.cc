@@ -16,8 +16,9 @@ namespace varve::ingest::streams {
 namespace {
 
 constexpr size_t kRememberedIds = 250'000;
-constexpr size_t kMostHeld = 15'000;     // By all tasks: a queue limits the messages in flight.
-constexpr Duration kLongPoll = kSecond;  // Short, since a stop waits for it.
+// It is shared by all tasks, as a queue limits the messages in flight.
+constexpr size_t kMostHeld = 15'000;
+constexpr Duration kLongPoll = kSecond;  // It is short, since a stop waits for it.
 constexpr Duration kLongestLinger = kMinute;
 
 struct Settings {
@@ -48,20 +49,20 @@ class QueueReader {
         held_(queue_) {}
 
   Result<Ending> run() {
-    while (!run_.stop().requested()) {
-      const Result<bool> drained = step();
-      if (drained.value_or(false)) return Ending::Completed;
-      if (drained) continue;
-      if (from_run_ || !shared_.pace.outlasts(drained.error())) return fail(drained.error());
-      run_.stop().sleep(shared_.pace.poll());
+    while (!run_.stop().stop_requested()) {
+      const Result<Next> next = step();
+      if (next == Next::End) return Ending::Completed;
+      if (next) continue;
+      if (from_run_ || !shared_.pace.outlasts(next.error())) return fail(next.error());
+      sleep_unless_stopped(run_.stop(), shared_.pace.poll());
     }
     TRY(settle());
     return Ending::Stopped;
   }
 
  private:
-  // One receive. True once the queue is drained.
-  Result<bool> step() {
+  // Receives once. It returns Next::End when the queue is drained.
+  Result<Next> step() {
     TRY(held_.delete_released());
     // A FIFO group gives nothing while its messages are held, so waiting would be in vain.
     const bool may_block = queue_.is_fifo() && held_.size() > 0 && empty_receives_ == 0;
@@ -73,7 +74,7 @@ class QueueReader {
     shared_.last_message = steady_now();
     TRY(own(take(messages)));
     if (held_.size() >= kMostHeld / settings_.tasks || steady_now() >= load_at_) TRY(settle());
-    return false;
+    return Next::Ready;
   }
 
   Status take(std::span<const Value> messages) {
@@ -112,16 +113,17 @@ class QueueReader {
                                   "send only the lake's notifications to this queue"));
   }
 
-  Result<bool> take_silence() {
+  Result<Next> take_silence() {
     ++empty_receives_;
     if (held_.size() > 0 && TRY(should_settle())) {
       empty_receives_ = 0;
       TRY(settle());
     }
     if (!settings_.continuous)
-      return empty_receives_ >= settings_.empty_receives ? is_drained() : false;
+      return empty_receives_ >= settings_.empty_receives && TRY(is_drained()) ? Next::End
+                                                                              : Next::Ready;
     if (std::exchange(lag_, 0) > 0 || steady_now() >= save_at_) TRY(own(save({})));
-    return false;
+    return Next::Ready;
   }
 
   // Other messages wait for the flush that comes by size or time, so that files are few.
@@ -139,7 +141,7 @@ class QueueReader {
     if (left == 0) return true;
     const Duration linger = std::min(queue_.visibility(), kLongestLinger) + 2 * kLongPoll;
     if (steady_now() < shared_.last_message + linger) {
-      run_.stop().sleep(kLongPoll / 10);
+      sleep_unless_stopped(run_.stop(), kLongPoll / 10);
       return false;
     }
     shared_.context.warn(data_error(
@@ -177,13 +179,14 @@ class QueueReader {
   const Settings& settings_;
   const Queue& queue_;
   TaskRun& run_;
-  Holder held_;
+  HeldMessages held_;
   int64_t empty_receives_ = 0;
   Duration lag_ = 0;
   Duration save_at_ = kBeginning;
   bool from_run_ = false;
 
-  // For S3's events: the tables to load, by when, and the messages that wait for that.
+  // For S3's events, these hold the tables to load, when to load them by, and the messages that
+  // wait for that.
   std::set<std::string> stale_;
   Duration load_at_ = kForever;
   std::vector<std::function<void()>> after_load_;
@@ -224,7 +227,7 @@ Result<std::unique_ptr<Connector>> open_queue(const ConnectorContext& context) {
   Settings settings{.tasks = std::max<size_t>(1, dataset.concurrency)};
   settings.name = TRY(dataset.read.text("queueName"));
   settings.region = TRY(source_region(dataset));
-  const Section& holder = dataset.manifest.has("messages") ? dataset.manifest : dataset.read;
+  const DatasetFields& holder = dataset.manifest.has("messages") ? dataset.manifest : dataset.read;
   settings.s3_events =
       TRY(holder.choice("messages", {"Records", "S3Events"}, "Records")) == "S3Events";
   settings.continuous =

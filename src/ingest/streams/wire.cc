@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "formats/json_text.h"
+#include "formats/json/compact.h"
 
 namespace varve::ingest::streams {
 
@@ -89,14 +89,14 @@ Document::Document(std::string_view text) {
 
 void Object::open(std::string_view name) {
   if (!members_.empty()) members_ += ',';
-  formats::append_json_string(name, members_);
+  append_json_string(name, members_);
   members_ += ':';
 }
 
 Object& Object::text(std::string_view name, std::string_view value) {
   if (value.empty()) return *this;
   open(name);
-  formats::append_json_string(value, members_);
+  append_json_string(value, members_);
   return *this;
 }
 

@@ -25,8 +25,9 @@ class Value {
 
   [[nodiscard]] std::string_view text() const;
   [[nodiscard]] bool is_true() const;
-  [[nodiscard]] std::optional<int64_t> integer() const;  // From a number or its text.
-  [[nodiscard]] std::optional<Instant> instant() const;  // From seconds since 1970, or ISO 8601.
+  // Reads a number, or a string that holds one.
+  [[nodiscard]] std::optional<int64_t> integer() const;
+  [[nodiscard]] std::optional<Instant> instant() const;  // Reads seconds since 1970, or ISO 8601.
   [[nodiscard]] std::vector<Value> items() const;
   [[nodiscard]] std::vector<std::pair<std::string_view, Value>> members() const;
   [[nodiscard]] std::string json() const;

@@ -8,13 +8,14 @@
 
 namespace varve::query {
 
-// The [views] of varve.toml.
+// Returns the [views] of varve.toml.
 std::vector<Relation> view_relations(const config::Config& config);
 
-// The Data Vault: hubs, satellites, links and point-in-time tables, from keys and references.
+// Returns the Data Vault's hubs, satellites, links and point-in-time tables, which follow from keys
+// and references.
 std::vector<Relation> vault_relations(const config::Config& config);
 
-// varve.orphans: the periods in which a reference finds no row.
+// Returns varve.orphans, which lists the periods in which a reference finds no row.
 std::vector<Relation> orphans_relation(const config::Config& config);
 
 }  // namespace varve::query

@@ -16,7 +16,7 @@ constexpr const char* kNoOrphans =
     "NULL::TIMESTAMPTZ AS valid_from, NULL::TIMESTAMPTZ AS valid_to, '' AS file, "
     "0::BIGINT AS record WHERE false";
 
-// The periods in which each key that the parent ever had is absent.
+// Returns SQL for the periods in which each key that the parent ever had is absent.
 std::string gaps_sql(const Versions& parent, const duck::Field& key) {
   return fmt::format(
       "WITH lives AS (SELECT {} AS key, _valid_from AS born, coalesce(_valid_to, {}) AS died FROM "
@@ -31,7 +31,7 @@ std::string gaps_sql(const Versions& parent, const duck::Field& key) {
 // A version needs its parent for as long as it holds; a log's row, only at its own time.
 std::string orphans_sql(const Versions& child, const ForeignKey& reference,
                         const Versions& parent) {
-  const bool is_log = child.settings->meaning.mode == config::Mode::Append;
+  const bool is_log = child.settings->semantics.mode == config::Mode::Append;
   const std::string versions = fmt::format(
       "SELECT {0}::VARCHAR AS value, {1} AS key, _valid_from AS born, {2} AS died, "
       "_file AS file, _record AS record FROM {3} WHERE {0} IS NOT NULL",

@@ -16,7 +16,7 @@ namespace {
 using duck::identifier;
 using duck::literal;
 
-// Text that no other value, and no run of values, has.
+// Escapes a value, so that no other value and no run of values has the same text.
 std::string hash_part(const std::string& value) {
   return fmt::format(
       R"(coalesce(replace(replace(replace(({})::VARCHAR, '\', '\\'), '|', '\|'), '^', '\^'), '^^'))",
@@ -29,8 +29,8 @@ std::string hash_sql(std::span<const std::string> values) {
   return fmt::format("md5({})", join(parts, " || '||' || "));
 }
 
-// NULLs are left out, so that a new column changes no row's; and origins, which are not data. A
-// column goes by its first name, so that renaming it changes none either.
+// NULLs are left out, so that a new column changes no row's hash, and so are origins, which are not
+// data. A column goes by its first name, so that renaming it changes no hash either.
 std::string hash_diff_sql(const Versions& versions, std::span<const std::string> columns) {
   std::multimap<std::string, const duck::Field*> by_name;
   for (const duck::Field& field : versions.own) {
@@ -95,7 +95,7 @@ class Vault {
         identifier(reference->column.name));
   }
 
-  // For each day, the satellite's row and the rows that it refers to.
+  // Returns SQL that gives, for each day, the satellite's row and the rows that it refers to.
   [[nodiscard]] Result<std::string> point_in_time() const {
     std::vector<std::string> own = {periods()}, changes = {"FROM own SELECT since, until"};
     std::string columns, joins;
@@ -134,7 +134,7 @@ class Vault {
     }
   }
 
-  // As for any name that the user does not have.
+  // This is the same error as for any name that the user cannot see.
   static Error absent(const std::string& name) {
     return usage_error("unknown-table", "there is no table " + in_quotes("vault." + name),
                        "write source.table; SHOW TABLES lists what there is");
@@ -159,7 +159,8 @@ class Vault {
                        hash_sql(key_), duck::timestamp(kForever));
   }
 
-  // Ends in a WHERE. A row whose key is hidden from the user is no entity of theirs.
+  // Returns a FROM clause that ends in a WHERE. A row whose key is hidden from the user is no
+  // entity of theirs.
   [[nodiscard]] std::string from() const {
     std::string sql = fmt::format("FROM {} WHERE ({} IS NOT NULL)", versions_.sql(),
                                   join(key_, " IS NOT NULL OR "));
@@ -168,7 +169,8 @@ class Vault {
     return sql;
   }
 
-  // Each midnight from the first of these periods' ends to the first that all of them have reached.
+  // Returns SQL for each midnight from the first of these periods' ends to the first that all of
+  // them have reached.
   [[nodiscard]] std::string days_sql(const std::string& periods) const {
     return fmt::format(
         "SELECT unnest(generate_series(date_trunc('day', min(since)), "
@@ -182,7 +184,7 @@ class Vault {
   Versions versions_;
   std::string name_;
   std::vector<std::string> key_names_;
-  std::vector<std::string> key_;  // Its values, as text.
+  std::vector<std::string> key_;  // It holds SQL for the key's values, as text.
 };
 
 }  // namespace
@@ -192,7 +194,7 @@ std::vector<Relation> vault_relations(const config::Config& config) {
   std::vector<std::string> names;
   std::vector<std::pair<const config::Table*, Build>> builds;
   for (const config::Table& table : config.tables) {
-    if (table.meaning.key.empty()) continue;
+    if (table.semantics.key.empty()) continue;
     const std::string stem = table.name.sql_schema() + "_" + table.name.sql_table();
     const auto add = [&](std::string name, Build build) {
       names.push_back(std::move(name));

@@ -13,19 +13,19 @@ using duck::identifier;
 
 namespace {
 
-Result<std::vector<history::ShownColumn>> columns_then(Scope& scope,
-                                                       const config::Table& settings) {
-  return history::columns_of(*TRY(scope.open(settings)), settings,
-                             {.system = history::Period::as_of(scope.times().system)});
+Result<std::vector<ShownColumn>> columns_then(Scope& scope, const config::Table& settings) {
+  return columns_of(*TRY(scope.open(settings)), settings,
+                    {.system = Period::as_of(scope.times().system)});
 }
 
-// As it is declared, so that a reference means the same at every system time.
-Result<history::ShownColumn> key_of(Scope& scope, const config::Table& parent) {
-  const std::string& name = parent.meaning.key.front();
-  history::ShownColumn key{name, parent.declared_type(name).value_or(Type())};
+// Returns the parent's key as it is declared, so that a reference means the same at every system
+// time.
+Result<ShownColumn> key_of(Scope& scope, const config::Table& parent) {
+  const std::string& name = parent.semantics.key.front();
+  ShownColumn key{name, parent.declared_type(name).value_or(Type())};
   const auto table = TRY(scope.open(parent));
-  const history::ColumnLives lives(table->shapes(), parent);
-  if (const history::ColumnLife* life = lives.find(name)) {
+  const table::ColumnLives lives(table->schemas(), parent);
+  if (const table::ColumnLife* life = lives.find(name)) {
     for (const Column& form : life->last.forms()) {
       if (widens(form.type, key.type)) key.narrower.push_back(form.type);
     }
@@ -56,10 +56,10 @@ const duck::Field* Versions::find(std::string_view column) const {
   return found == own.end() ? nullptr : &*found;
 }
 
-history::ShownColumn Versions::column_of(const duck::Field& field) const {
-  const auto found = std::ranges::find(stored, field.name, &history::ShownColumn::name);
+ShownColumn Versions::column_of(const duck::Field& field) const {
+  const auto found = std::ranges::find(stored, field.name, &ShownColumn::name);
   if (found != stored.end()) return *found;
-  return {field.name, {}, history::unstored_column(*settings, field.name), field.name};
+  return {field.name, {}, table::unstored_column(*settings, field.name), field.name};
 }
 
 std::string Versions::text_sql(const duck::Field& field) const {
@@ -69,7 +69,7 @@ std::string Versions::text_sql(const duck::Field& field) const {
 
 std::vector<duck::Field> Versions::key() const {
   std::vector<duck::Field> fields;
-  for (const std::string& name : settings->meaning.key) {
+  for (const std::string& name : settings->semantics.key) {
     const duck::Field* field = find(name);
     if (field == nullptr) return {};
     fields.push_back(*field);
@@ -86,9 +86,9 @@ Result<std::optional<ForeignKey>> ForeignKey::of(Scope& scope, const Versions& c
     return ForeignKey{*field, target, TRY(key_of(scope, *target))};
   }
   const auto table = TRY(scope.open(settings));
-  const history::ColumnLives lives(table->shapes(), settings);
-  const history::ColumnLife* life = lives.find(column);
-  if (table->shapes().empty() || settings.evolve || (life != nullptr && life->is_current))
+  const table::ColumnLives lives(table->schemas(), settings);
+  const table::ColumnLife* life = lives.find(column);
+  if (table->schemas().empty() || settings.evolve || (life != nullptr && life->is_current))
     return std::nullopt;
   std::vector<std::string> names;
   names.reserve(child.own.size());
@@ -97,7 +97,7 @@ Result<std::optional<ForeignKey>> ForeignKey::of(Scope& scope, const Versions& c
                           fmt::format("{} has no column {} to refer to {} with",
                                       settings.name.text(), in_quotes(column), parent.text()),
                           suggest(column, names, "mend `references`"))
-                  .at(std::string(config::kFileName), settings.line));
+                  .at(settings.file, settings.line));
 }
 
 std::string ForeignKey::key_sql() const {

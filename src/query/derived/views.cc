@@ -25,7 +25,8 @@ bool names(const View& view, const View& other) {
   return false;
 }
 
-// Whether the last view of `path` leads back to the first. If so, `path` is the way.
+// Tells whether the last view of `path` leads back to the first. If so, `path` is left holding the
+// cycle.
 bool comes_back(std::span<const View> views, std::vector<const View*>& path,
                 std::vector<const View*>& seen) {
   for (const View& next : views) {
@@ -42,7 +43,7 @@ Result<std::string> checked_sql(std::span<const View> views, const View& view) {
   const auto refuse = [&](const std::string& cause, std::string hint) {
     return fail(usage_error("bad-view", fmt::format("the view {} {}", view.name.text(), cause),
                             std::move(hint))
-                    .at(std::string(config::kFileName), view.line));
+                    .at(view.file, view.line));
   };
   const auto statements = duck::split_statements(view.sql);
   if (statements.size() != 1) return refuse("is not one query", "give `sql` a single SELECT");

@@ -10,14 +10,14 @@ namespace {
 
 using duck::text_of;
 
-// These parse as columns.
+// DuckDB parses these keywords as columns.
 bool is_keyword(std::string_view name) {
   const std::string word = ascii_lower(name);
   return word.starts_with("current_") || word.starts_with("localtime") || word == "user" ||
          word == "session_user";
 }
 
-// Anywhere else, `x -> y` reads the member y of the JSON value x.
+// In any other function, `x -> y` reads the member y of the JSON value x.
 bool takes_lambda(std::string_view function) {
   return std::ranges::any_of(std::array{"transform", "apply", "filter", "reduce"},
                              [&](auto word) { return function.ends_with(word); }) &&
@@ -28,7 +28,7 @@ bool is_value(const Input& input) {
   return carries_values(input.kind) && input.kind != Kind::Constant;
 }
 
-// What a part of kind `inner` is to an expression that is itself of kind `outer`.
+// Returns what a part of kind `inner` is to an expression that is itself of kind `outer`.
 Kind within(Kind outer, Kind inner) {
   return carries_values(outer) ? std::max(outer, inner) : outer;
 }
@@ -106,7 +106,7 @@ void Tracer::gather_call(const Json& call, const Frame& frame, Kind kind, Inputs
     gather(argument["expr"], body, Kind::Identity, arguments);
   }
   add(inputs, arguments, role);
-  // As count(*) and row_number() do, it reads no column, but the rows themselves.
+  // Like count(*) and row_number(), this call reads no column, but the rows themselves.
   if (std::ranges::none_of(arguments, is_value) &&
       (aggregates || text_of(call, "class") == "WINDOW")) {
     add(inputs, frame.rows().tables, role);
@@ -128,7 +128,7 @@ void Tracer::gather_subquery(const Json& node, const Frame& frame, Kind kind, In
   if (text_of(node, "subquery_type").ends_with("EXISTS")) {
     add(inputs, inner.tables, kind);
   } else {
-    for (const Output& column : inner.columns) add(inputs, column.inputs, kind);
+    for (const OutputColumn& column : inner.columns) add(inputs, column.inputs, kind);
     add(inputs, inner.untraced);
   }
   add(inputs, inner.rows, kind);

@@ -7,8 +7,8 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "history/explain/calendar.h"
-#include "history/upkeep/failover.h"
+#include "explain/calendar.h"
+#include "replica/failover.h"
 
 namespace varve::query::lineage {
 namespace {
@@ -118,8 +118,8 @@ Result<Graph> read_graph(const Session& session, const Options& options) {
     if (std::ranges::none_of(graph.edges,
                              [&](auto& edge) { return edge.input.source.table == name; }))
       continue;
-    const auto table = TRY(history::open_for_reading(*workspace, settings, [](const Error&) {}));
-    auto files = TRY(history::loaded_files(table, options.times.system.value_or(kForever)));
+    const auto table = TRY(replica::open_for_reading(*workspace, settings, [](const Error&) {}));
+    auto files = TRY(explain::loaded_files(table, options.times.system.value_or(kForever)));
     if (!files.empty()) graph.files[name] = std::move(files);
   }
   return graph;

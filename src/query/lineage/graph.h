@@ -13,10 +13,11 @@ namespace varve::query::lineage {
 enum class Direction : uint8_t { Upstream, Downstream };
 
 struct Edge {
-  ColumnName column;  // A view's.
+  ColumnName column;  // It is a column of a view.
   Input input;
 
-  // Whether a walk that has come to `name` goes on along this edge, and where to.
+  // These tell whether a walk that has come to `name` goes on along this edge, and where that
+  // leads.
   [[nodiscard]] bool leaves(const ColumnName& name, Direction direction) const;
   [[nodiscard]] const ColumnName& end(Direction direction) const {
     return direction == Direction::Upstream ? input.source : column;
@@ -26,19 +27,21 @@ struct Edge {
 struct Graph {
   std::vector<Edge> edges;
 
-  // For each table that an edge starts at, the lake files that it is loaded from, oldest first.
+  // For each table that an edge starts at, it lists the lake files that the table is loaded from,
+  // oldest first.
   std::map<std::string, std::vector<std::string>> files;
 
-  // What can be reached from these columns.
+  // Returns the part of the graph that can be reached from these columns.
   [[nodiscard]] Graph around(std::vector<ColumnName> columns, Direction direction) const;
 
   [[nodiscard]] std::string to_json() const;
 
-  // A flowchart, in which users' names and SQL are only ever text.
+  // Returns a flowchart, in which users' names and SQL are only ever text.
   [[nodiscard]] std::string to_mermaid() const;
 };
 
-// All of `varve.lineage` that is one step long, and so only for a user who may read that.
+// Reads the rows of `varve.lineage` that are one step long. The user must be allowed to read that
+// relation.
 Result<Graph> read_graph(const Session& session, const Options& options);
 
 }  // namespace varve::query::lineage

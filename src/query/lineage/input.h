@@ -14,7 +14,7 @@ namespace varve::query::lineage {
 inline constexpr std::string_view kAllRows = "*";
 
 struct ColumnName {
-  std::string table;  // Of a table or view, as "source/table".
+  std::string table;  // It names a table or view, as "source/table".
   std::string column;
 
   [[nodiscard]] std::string text() const { return column.empty() ? table : table + "." + column; }
@@ -22,12 +22,13 @@ struct ColumnName {
 };
 
 enum class Kind : uint8_t {
-  // The input's values reach the column. Each of these hides those before it.
+  // With these three, the input's values reach the column. Along a path, each overrides those
+  // listed before it.
   Identity,
   Transformation,
   Aggregation,
 
-  // The input decides which rows do, or which go together.
+  // With these, the input decides which rows reach the result, or which go together.
   Join,
   Filter,
   Grouping,
@@ -35,7 +36,7 @@ enum class Kind : uint8_t {
   Sort,
 
   Constant,  // There is no input.
-  Unknown,   // Any column of the input's table may be one; or, with no table, anything.
+  Unknown,   // Any column of the input's table may be an input. With no table, anything may be.
 };
 
 std::string_view kind_name(Kind kind);
@@ -45,7 +46,8 @@ constexpr bool carries_values(Kind kind) { return kind < Kind::Join || kind > Ki
 struct Input {
   ColumnName source;
   Kind kind = Kind::Identity;
-  std::vector<std::string> steps;  // The SQL on the way, from the column back to the source.
+  // It holds the SQL on the way, from the column back to the source.
+  std::vector<std::string> steps;
 
   [[nodiscard]] std::string transformation() const;
 };

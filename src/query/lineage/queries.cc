@@ -11,12 +11,12 @@ using duck::text_of;
 
 size_t input_count(const Traced& traced) {
   size_t count = traced.rows.size() + traced.tables.size() + traced.untraced.size();
-  for (const Output& column : traced.columns) count += column.inputs.size();
+  for (const OutputColumn& column : traced.columns) count += column.inputs.size();
   return count;
 }
 
-// Whether an entry of EXCLUDE or RENAME, which may have a table, is of this column.
-bool picks(const Json& entry, const Output& column) {
+// Tells whether an entry of EXCLUDE or RENAME, which may have a table, is of this column.
+bool picks(const Json& entry, const OutputColumn& column) {
   if (entry.is_string()) return same_name(entry.get<std::string>(), column.name);
   const std::string table = text_of(entry, "table");
   return same_name(text_of(entry, "column"), column.name) &&
@@ -104,7 +104,7 @@ void Tracer::select_item(const Json& item, const Frame& frame, Traced& result) {
 void Tracer::select_star(const Json& star, const Frame& frame, Traced& result) {
   const std::string table = text_of(star, "relation_name");
   const std::string pattern = text_of(member(member(star, "expr"), "value"), "value");
-  const auto is_in_star = [&](const Output& column) {
+  const auto is_in_star = [&](const OutputColumn& column) {
     return table.empty() ? !column.needs_table : same_name(column.table, table);
   };
   // Either the table's columns are not known, or it is a struct.
@@ -112,14 +112,14 @@ void Tracer::select_star(const Json& star, const Frame& frame, Traced& result) {
     add(result.untraced, frame.from->untraced.empty() ? frame.from->obscured(spelled(star)).untraced
                                                       : frame.from->untraced);
   }
-  for (const Output& column : frame.from->columns) {
+  for (const OutputColumn& column : frame.from->columns) {
     const auto is_it = [&](const Json& entry) { return picks(entry, column); };
     if (!is_in_star(column) || std::ranges::any_of(member(star, "exclude_list"), is_it) ||
         std::ranges::any_of(member(star, "qualified_exclude_list"), is_it) ||
         (!pattern.empty() && !matches(column.name, pattern))) {
       continue;
     }
-    Output output{column.name, column.inputs};
+    OutputColumn output{column.name, column.inputs};
     for (const Json& entry : member(star, "replace_list")) {
       if (is_it(entry["key"])) output.inputs = value(entry["value"], frame);
     }
@@ -140,7 +140,7 @@ void Tracer::apply_modifiers(const Json& node, const Frame& frame, Traced& resul
     for (const Json& term : targets) by_output(term, frame, Kind::Grouping, "DISTINCT ON", result);
     if (type != "DISTINCT_MODIFIER" || !targets.empty()) continue;
     const std::string step[] = {"DISTINCT"};
-    for (const Output& column : result.columns)
+    for (const OutputColumn& column : result.columns)
       add(result.rows, column.inputs, Kind::Grouping, step);
   }
   if (!keeps_first) return;
@@ -151,7 +151,8 @@ void Tracer::apply_modifiers(const Json& node, const Frame& frame, Traced& resul
   }
 }
 
-// A term that may be the position of a result's column, or ALL; or, but in GROUP BY, its name.
+// Follows a term that may be ALL or the position of a result's column. Except in GROUP BY, it may
+// also be that column's name.
 void Tracer::by_output(const Json& term, const Frame& frame, Kind kind, std::string_view clause,
                        Traced& result) {
   const Json& position = member(member(term, "value"), "value");
@@ -164,7 +165,7 @@ void Tracer::by_output(const Json& term, const Frame& frame, Kind kind, std::str
   }
   bool found = false;
   for (size_t i = 0; i < result.columns.size(); ++i) {
-    const Output& column = result.columns[i];
+    const OutputColumn& column = result.columns[i];
     if (!is_star(term) && position != i + 1 && !(by_name && same_name(parts[0], column.name)))
       continue;
     const std::string step[] = {std::string(clause) + " " + column.name};

@@ -7,10 +7,10 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "history/explain/calendar.h"
-#include "history/resolve.h"
+#include "explain/calendar.h"
 #include "query/derived/derived.h"
 #include "query/lineage/tracer.h"
+#include "query/resolve.h"
 
 namespace varve::query {
 namespace {
@@ -22,7 +22,8 @@ using lineage::Kind;
 using lineage::same_name;
 using lineage::Tracer;
 
-// The direct inputs of each column of the views, and of the vault's as far as a view reads them.
+// Finds the direct inputs of each column of the views, and of the vault's as far as a view reads
+// them.
 class Survey {
  public:
   explicit Survey(Scope& scope)
@@ -67,7 +68,7 @@ class Survey {
   void record(const std::string& table, lineage::Traced traced) {
     if (traced.tables.empty()) traced.tables = {{{}, Kind::Constant}};
     traced.columns.push_back({std::string(lineage::kAllRows), traced.tables});
-    for (lineage::Output& column : traced.columns) {
+    for (lineage::OutputColumn& column : traced.columns) {
       add(column.inputs, traced.rows);
       std::ranges::stable_sort(column.inputs, {},
                                [](auto& one) { return !carries_values(one.kind); });
@@ -83,14 +84,14 @@ class Survey {
       if (is_it(view.name, "")) return view.name.text();
     }
     for (const config::Table& table : scope_.workspace().config.tables) {
-      for (const history::View view : history::kViews) {
-        if (is_it(table.name, history::view_suffix(view))) return table.name.text();
+      for (const View view : kViews) {
+        if (is_it(table.name, view_suffix(view))) return table.name.text();
       }
     }
     return ascii_lower(schema + "/" + name);
   }
 
-  // Nothing for a time that only running the query can tell.
+  // Returns nothing for a time that only running the query can tell.
   [[nodiscard]] std::optional<Instant> system_time_of(const Clause& system) const {
     if (system.form != Clause::AsOf) return scope_.times().system;
     const duck::Tokens tokens(system.first);
@@ -103,16 +104,16 @@ class Survey {
   // to the column that it is today.
   Status follow_renames(Tracer::Known& known, const std::string& name, const Clause& system) {
     const auto settings = scope_.workspace().config.table(known.table);
-    if (!settings || name.ends_with(history::view_suffix(history::View::Audit))) return {};
+    if (!settings || name.ends_with(view_suffix(View::Audit))) return {};
     const auto table = TRY(scope_.open(**settings));
     const auto columns_at = [&](std::optional<Instant> time) {
-      return history::columns_of(*table, **settings, {.system = history::Period::as_of(time)});
+      return columns_of(*table, **settings, {.system = Period::as_of(time)});
     };
     const auto listed = columns_at(scope_.times().system),
                asked = columns_at(system_time_of(system));
-    const auto identity = [](const history::ShownColumn& one) { return one.life.last.identity; };
+    const auto identity = [](const ShownColumn& one) { return one.life.last.identity; };
     for (std::string& column : known.columns) {
-      const auto own = std::ranges::find(listed, column, &history::ShownColumn::name);
+      const auto own = std::ranges::find(listed, column, &ShownColumn::name);
       if (own == listed.end()) continue;
       const auto then = std::ranges::find(asked, identity(*own), identity);
       if (then != asked.end()) column = then->name;
@@ -141,7 +142,7 @@ class Survey {
   }
 
   Scope& scope_;
-  std::vector<Relation> vault_;  // Those that no view has named yet.
+  std::vector<Relation> vault_;  // These are the vault's relations that no view has named yet.
   std::vector<std::pair<Tracer::Known, std::string>> queue_;
   std::map<ColumnName, Inputs> inputs_;
   Status failure_;
@@ -156,11 +157,11 @@ Result<Loaded> loaded_into(Scope& scope, const std::string& table) {
   const auto settings = scope.workspace().config.table(table);
   if (!settings || !(scope.may_read("files") || scope.may_read("last_file"))) return Loaded();
   const auto files = TRY(
-      history::loaded_files(*TRY(scope.open(**settings)), scope.times().system.value_or(kForever)));
+      explain::loaded_files(*TRY(scope.open(**settings)), scope.times().system.value_or(kForever)));
   return Loaded{files.size(), files.empty() ? "" : files.back()};
 }
 
-// The inputs of these inputs. What is unknown stays so.
+// Returns the inputs of these inputs. What is unknown stays so.
 Inputs further(const Inputs& inputs, const std::map<ColumnName, Inputs>& direct) {
   Inputs next;
   for (const lineage::Input& input : inputs) {
@@ -170,7 +171,7 @@ Inputs further(const Inputs& inputs, const std::map<ColumnName, Inputs>& direct)
   return next;
 }
 
-Status fill(Scope& scope, duck::Sheet& sheet) {
+Status fill(Scope& scope, duck::InMemoryTable& in_memory) {
   const auto direct = TRY(Survey(scope).run());
   std::map<std::string, Loaded> loaded;
   for (auto [column, inputs] : direct) {
@@ -178,11 +179,11 @@ Status fill(Scope& scope, duck::Sheet& sheet) {
       for (const lineage::Input& input : inputs) {
         const auto& [table, name] = input.source;
         if (!loaded.contains(table)) loaded[table] = TRY(loaded_into(scope, table));
-        sheet.add({column.table, column.column, Cell::unless_empty(table), Cell::unless_empty(name),
-                   kind_name(input.kind), Cell::unless_empty(input.transformation()),
-                   json_text(input.steps), depth, direct.contains(input.source),
-                   Cell::unless_zero(loaded[table].files),
-                   Cell::unless_empty(loaded[table].last_file)});
+        in_memory.add({column.table, column.column, Cell::unless_empty(table),
+                       Cell::unless_empty(name), kind_name(input.kind),
+                       Cell::unless_empty(input.transformation()), json_text(input.steps), depth,
+                       direct.contains(input.source), Cell::unless_zero(loaded[table].files),
+                       Cell::unless_empty(loaded[table].last_file)});
       }
     }
   }

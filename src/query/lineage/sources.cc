@@ -10,13 +10,13 @@ namespace {
 
 using duck::text_of;
 
-Output stored(const std::string& table, const std::string& column) {
+OutputColumn stored(const std::string& table, const std::string& column) {
   return {column, {{{table, column}}}};
 }
 
 std::vector<std::string> common_names(const Traced& left, const Traced& right) {
   std::vector<std::string> names;
-  for (const Output& column : left.columns) {
+  for (const OutputColumn& column : left.columns) {
     if (!column.needs_table && right.find(column.name) != nullptr) names.push_back(column.name);
   }
   return names;
@@ -110,7 +110,7 @@ Traced Tracer::values(const Json& node, const Frame& frame) {
   return traced;
 }
 
-// Only these have columns that their arguments alone decide.
+// Only the functions named here have columns that their arguments alone decide.
 Traced Tracer::table_function(const Json& node, const Frame& frame) {
   const Json& call = node["function"];
   const std::string name = ascii_lower(text_of(call, "function_name"));

@@ -9,14 +9,15 @@ namespace varve::query::lineage {
 namespace {
 
 auto named(auto& columns, std::string_view name) {
-  return std::ranges::find_if(
-      columns, [&](const Output& one) { return !one.needs_table && same_name(one.name, name); });
+  return std::ranges::find_if(columns, [&](const OutputColumn& one) {
+    return !one.needs_table && same_name(one.name, name);
+  });
 }
 
 // `parts` are up to two qualifiers, a column, and then members of it.
 std::optional<Inputs> column_in(const Traced& from, std::span<const std::string> parts,
                                 size_t qualifiers) {
-  for (const Output& column : from.columns) {
+  for (const OutputColumn& column : from.columns) {
     if (!same_name(column.name, parts[qualifiers])) continue;
     if (qualifiers == 0 ? column.needs_table : !same_name(column.table, parts[qualifiers - 1]))
       continue;
@@ -32,7 +33,7 @@ std::optional<Inputs> column_in(const Traced& from, std::span<const std::string>
 // A table's name alone is a struct of its row.
 std::optional<Inputs> row_in(const Traced& from, std::string_view table) {
   std::optional<Inputs> inputs;
-  for (const Output& column : from.columns) {
+  for (const OutputColumn& column : from.columns) {
     if (!same_name(column.table, table)) continue;
     add(inputs ? *inputs : inputs.emplace(), column.inputs, Kind::Transformation);
   }
@@ -42,7 +43,7 @@ std::optional<Inputs> row_in(const Traced& from, std::string_view table) {
 // Unqualified, a shared column is the left side's, the right's in a RIGHT join, and either in FULL.
 void share(Traced& left, Traced& right, const std::string& name, std::string_view type) {
   const std::string step[] = {"USING (" + name + ")"};
-  Output shared{name};
+  OutputColumn shared{name};
   for (Traced* side : {&left, &right}) {
     const Inputs* inputs = side->find(name);
     if (inputs == nullptr) continue;
@@ -82,7 +83,7 @@ void Traced::rename(std::span<const std::string> names) {
 }
 
 void Traced::qualify(const std::string& schema, const std::string& table) {
-  for (Output& column : columns) {
+  for (OutputColumn& column : columns) {
     column.schema = schema;
     column.table = table;
   }
@@ -116,7 +117,7 @@ Traced combined(Traced left, const Traced& right, std::string_view type, bool ke
     return left.obscured(step[0]);
   }
   for (size_t i = 0; i < right.columns.size(); ++i) {
-    const Output& column = right.columns[i];
+    const OutputColumn& column = right.columns[i];
     const auto same = by_name ? named(left.columns, column.name)
                               : std::next(left.columns.begin(), static_cast<ptrdiff_t>(i));
     if (same == left.columns.end()) {
@@ -129,7 +130,7 @@ Traced combined(Traced left, const Traced& right, std::string_view type, bool ke
   }
   const Kind role = type.starts_with("UNION") ? Kind::Grouping : Kind::Filter;
   if (role == Kind::Filter || !keeps_duplicates) {
-    for (const Output& column : left.columns) add(left.rows, column.inputs, role, step);
+    for (const OutputColumn& column : left.columns) add(left.rows, column.inputs, role, step);
   }
   add(left.rows, right.rows);
   if (type != "EXCEPT") add(left.tables, right.tables);

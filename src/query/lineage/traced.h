@@ -13,25 +13,28 @@ namespace varve::query::lineage {
 
 bool same_name(std::string_view a, std::string_view b);
 
-struct Output {
+struct OutputColumn {
   std::string name;
   Inputs inputs;
 
-  // In a FROM clause: what may qualify it, and whether something must, as after USING.
+  // In a FROM clause, these say what may qualify the column, and whether something must, as after
+  // USING.
   std::string schema;
   std::string table;
   bool needs_table = false;
 };
 
 struct Traced {
-  std::vector<Output> columns;
-  Inputs rows;    // What decides which rows there are.
-  Inputs tables;  // Whose rows they are: each input's column is kAllRows.
+  std::vector<OutputColumn> columns;
+  Inputs rows;    // These inputs decide which rows there are.
+  Inputs tables;  // These are the tables that the rows come from. Each input's column is kAllRows.
 
-  // Not empty if it has further columns, which could not be followed. Positions then mean nothing.
+  // If this is not empty, there are further columns that could not be followed, and positions mean
+  // nothing.
   Inputs untraced;
 
-  // The first column that needs no table and has this name; else the untraced inputs, if any.
+  // Returns the inputs of the first column that has this name and needs no table. Failing that, it
+  // returns the untraced inputs, or null if there are none.
   [[nodiscard]] const Inputs* find(std::string_view name) const;
 
   // Takes on all of `other` but its columns.
@@ -41,7 +44,7 @@ struct Traced {
   void rename(std::span<const std::string> names);
   void qualify(const std::string& schema, const std::string& table);
 
-  // The same rows, with columns that cannot be followed.
+  // Returns the same rows, with columns that cannot be followed.
   [[nodiscard]] Traced obscured(const std::string& cause) const;
 };
 
@@ -56,16 +59,16 @@ Traced combined(Traced left, const Traced& right, std::string_view type, bool ke
 struct Frame {
   const Frame* outer = nullptr;
   const Traced* from = nullptr;
-  const Traced* selected = nullptr;     // Its aliases, which a column of `from` hides.
-  std::vector<std::string> parameters;  // Of a lambda.
+  const Traced* selected = nullptr;     // It supplies aliases, which a column of `from` hides.
+  std::vector<std::string> parameters;  // These are a lambda's parameters.
   std::vector<std::pair<std::string, Traced>> ctes;
 
-  // For a name such as t.column.member. Nothing if it is not here.
+  // Returns the inputs of a name such as t.column.member, or nothing if the name is not found here.
   [[nodiscard]] std::optional<Inputs> resolve(std::span<const std::string> parts) const;
 
   [[nodiscard]] const Traced* cte(std::string_view name) const;
 
-  // The nearest FROM clause.
+  // Returns the nearest FROM clause.
   [[nodiscard]] const Traced& rows() const { return from != nullptr ? *from : outer->rows(); }
 };
 

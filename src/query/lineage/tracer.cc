@@ -13,19 +13,19 @@ namespace {
 using duck::identifier;
 using duck::literal;
 
-// The named ones are macros over aggregates.
+// The functions that are listed by name are macros over aggregates.
 constexpr const char* kAggregates =
     "SELECT DISTINCT function_name FROM duckdb_functions() WHERE function_type = 'aggregate' OR "
     "function_name IN ('geomean', 'geometric_mean', 'wavg', 'weighted_avg') OR "
     "function_name LIKE 'json_group_%'";
 
-// As in sum((a * b)).
+// Tells whether a call's only argument has brackets of its own, as in sum((a * b)).
 bool has_bracketed_argument(const duck::Tokens& tokens, size_t call) {
   return tokens[call].is_name() && tokens[call + 1].is("(") && tokens[call + 2].is("(") &&
          !tokens[call + 3].is("select") && tokens.after(call + 2) + 1 == tokens.after(call + 1);
 }
 
-// Without needless brackets, and without what DuckDB and the tracer add to names.
+// Returns the SQL without needless brackets, and without what DuckDB and the tracer add to names.
 std::string tidied(std::string_view sql, std::string_view mark) {
   const duck::Tokens tokens(sql);
   Edits edits(tokens);
@@ -72,7 +72,7 @@ Traced Tracer::trace(const std::string& sql, std::span<const std::string> column
   // trusted.
   if (!traced.untraced.empty() || traced.columns.size() != columns.size()) {
     const Inputs others = traced.obscured("a column that the query does not spell out").untraced;
-    std::vector<Output> matched;
+    std::vector<OutputColumn> matched;
     for (const std::string& name : columns) {
       const Inputs* inputs = traced.find(name);
       matched.push_back({name, inputs != nullptr ? *inputs : others});

@@ -19,18 +19,21 @@ namespace varve::query::lineage {
 class Tracer {
  public:
   struct Known {
-    std::string table;  // As ColumnName has it.
+    std::string table;  // It is spelled as in ColumnName.
     std::vector<std::string> columns;
-    std::map<std::string, std::string> renamed;  // Those of them that have since got another name.
+    // It holds the columns that have since got another name.
+    std::map<std::string, std::string> renamed;
   };
 
-  // For a name in SQL, and its clause of system time. Nothing if there is no such table or view.
+  // Looks up a name in SQL, given its clause of system time. It returns nothing if there is no such
+  // table or view.
   using Lookup = std::function<std::optional<Known>(const std::string& schema,
                                                     const std::string& name, const Clause& system)>;
 
   static Result<Tracer> open(Lookup lookup);
 
-  // `sql` is a query that binds, and `columns` are its result's. The answer has just those.
+  // `sql` must be a query that binds, and `columns` must be the columns of its result. The answer
+  // has exactly those columns.
   Traced trace(const std::string& sql, std::span<const std::string> columns);
 
  private:
@@ -39,16 +42,16 @@ class Tracer {
   Tracer(duck::Connection connection, Lookup lookup)
       : connection_(std::move(connection)), lookup_(std::move(lookup)) {}
 
-  // Null or empty for a member that is not there.
+  // These return null, or an empty list, for a member that is not there.
   static const Node& member(const Node& node, std::string_view name);
   static std::vector<std::string> names_in(const Node& node, std::string_view name);
 
-  // tracer.cc: to and from SQL.
+  // These convert to and from SQL, and are defined in tracer.cc.
   [[nodiscard]] Result<Node> parse(const std::string& sql) const;
   [[nodiscard]] std::string spelled(const Node& expression) const;
   [[nodiscard]] bool matches(const std::string& name, const std::string& pattern) const;
 
-  // queries.cc
+  // These are defined in queries.cc.
   Traced query(const Node& node, const Frame& outer);
   Traced recursive(const Node& node, const Frame& outer);
   Traced select(const Node& node, const Frame& outer);
@@ -58,7 +61,7 @@ class Tracer {
   void by_output(const Node& term, const Frame& frame, Kind kind, std::string_view clause,
                  Traced& result);
 
-  // sources.cc
+  // These are defined in sources.cc.
   Traced source(const Node& node, const Frame& frame);
   Traced table(const Node& node, const Frame& frame);
   Traced join(const Node& node, const Frame& frame);
@@ -67,7 +70,7 @@ class Tracer {
   void apply_clause(const Clause& clause, const std::string& axis, const std::string& table,
                     const Frame& frame, Traced& result);
 
-  // expressions.cc
+  // These are defined in expressions.cc.
   Inputs value(const Node& expression, const Frame& frame);
   void condition(const Node& expression, const Frame& frame, Kind kind, std::string_view clause,
                  Inputs& rows);
@@ -76,7 +79,7 @@ class Tracer {
   void gather_subquery(const Node& node, const Frame& frame, Kind kind, Inputs& inputs);
   [[nodiscard]] bool is_aggregate(const Node& node) const;
 
-  // Whether any part of an expression, outside its subqueries, passes the test.
+  // Tells whether any part of an expression, outside its subqueries, passes the test.
   static bool contains(const Node& node, const std::function<bool(const Node&)>& test);
 
   duck::Connection connection_;

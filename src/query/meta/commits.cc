@@ -1,26 +1,26 @@
 // varve.commits: each load of each table.
 #include <map>
 
-#include "history/ledger.h"
 #include "query/relation.h"
+#include "table/ledger.h"
 
 namespace varve::query {
 namespace {
 
 using duck::Cell;
-using history::LedgerEntry;
+using table::LedgerEntry;
 
-Status add_commits(const history::Table& table, duck::Sheet& sheet) {
-  const auto ledger = TRY(history::read_ledger(table));
+Status add_commits(const table::Table& table, duck::InMemoryTable& in_memory) {
+  const auto ledger = TRY(table::read_ledger(table));
   std::map<Instant, uint64_t> files;
   for (const auto& entry : ledger) files[entry.system_time] += entry.kind == LedgerEntry::Load;
   for (const auto& entry : ledger) {
     if (entry.kind != LedgerEntry::Commit) continue;
-    const auto detail = TRY(history::CommitDetail::from_json(entry.detail));
-    sheet.add({table.name().text(), entry.system_time, detail.operation, files[entry.system_time],
-               detail.inserted, detail.updated, detail.deleted, detail.user,
-               Cell::unless_empty(detail.reason), detail.replayed, detail.run,
-               Cell::unless_empty(detail.options)});
+    const auto detail = TRY(table::CommitDetail::from_json(entry.detail));
+    in_memory.add({table.name().text(), entry.system_time, detail.operation,
+                   files[entry.system_time], detail.inserted, detail.updated, detail.deleted,
+                   detail.user, Cell::unless_empty(detail.reason), detail.replayed, detail.run,
+                   Cell::unless_empty(detail.options)});
   }
   return {};
 }
@@ -42,9 +42,9 @@ std::vector<Relation> commits_relation(const config::Config&) {
                         {"replayed", Type::Boolean},
                         {"run_id"},
                         {"options", Type::Json}},
-           .fill = [](Scope& scope, duck::Sheet& sheet) {
-             return for_each_table(scope, [&](const auto&, const history::Table& table) {
-               return add_commits(table, sheet);
+           .fill = [](Scope& scope, duck::InMemoryTable& in_memory) {
+             return for_each_table(scope, [&](const auto&, const table::Table& table) {
+               return add_commits(table, in_memory);
              });
            }}};
 }

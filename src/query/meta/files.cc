@@ -1,25 +1,26 @@
 // varve.files: each file that the lake holds under a legal name, or that a history was loaded from.
 
 #include "base/parallel.h"
-#include "formats/records.h"
-#include "history/ledger.h"
-#include "history/notes.h"
+#include "formats/format.h"
 #include "lake/listing.h"
-#include "query/meta/standing.h"
+#include "query/meta/file_state.h"
 #include "query/relation.h"
+#include "table/ledger.h"
+#include "table/notes.h"
 
 namespace varve::query {
 namespace {
 
 using duck::Cell;
-using history::LedgerEntry;
+using table::LedgerEntry;
 
 struct FileRow {
   lake::FileName name;
-  std::string table;  // The history that it feeds, if any; otherwise its own table's name.
+  // It names the history that the file feeds, if any, and otherwise the file's own table.
+  std::string table;
   std::string state;
   uint64_t size = 0;
-  std::string stamp;  // Empty if it has left the lake.
+  std::string stamp;  // It is empty if the file has left the lake.
   std::string checksum;
   std::optional<uint64_t> records;
   Instant loaded_at = kForever;
@@ -30,10 +31,7 @@ using FileRows = std::map<std::string, FileRow>;
 FileRows list_files(const lake::Listing& listing, const config::Config& config) {
   std::map<std::string, std::string> feeds;
   for (const auto& table : config.tables) {
-    feeds[table.name.text()] = table.name.text();
-    for (const auto& earlier : table.continues) {
-      feeds[table.name.source + "/" + earlier] = table.name.text();
-    }
+    for (const std::string& name : table.lake_names()) feeds[name] = table.name.text();
   }
   FileRows rows;
   for (const auto& [table, files] : listing.tables) {
@@ -52,12 +50,12 @@ FileRows list_files(const lake::Listing& listing, const config::Config& config) 
   return rows;
 }
 
-Status add_what_was_loaded(const history::Table& table, FileRows& rows) {
+Status add_what_was_loaded(const table::Table& table, FileRows& rows) {
   constexpr const char* kStates[] = {"loaded", "superseded", "withdrawn"};
-  const auto ledger = TRY(history::read_ledger(table));
-  const auto notes = TRY(history::read_notes(table));
-  for (const auto& [file, standing] : standings_of(ledger)) {
-    const LedgerEntry& entry = *standing.entry;
+  const auto ledger = TRY(table::read_ledger(table));
+  const auto notes = TRY(table::read_notes(table));
+  for (const auto& [file, file_state] : file_states_of(ledger)) {
+    const LedgerEntry& entry = *file_state.entry;
     FileRow& row = rows[file];
     if (row.stamp.empty()) {
       row = {TRY(lake::FileName::parse(file)), table.name().text(), "", entry.size};
@@ -66,11 +64,11 @@ Status add_what_was_loaded(const history::Table& table, FileRows& rows) {
       const std::string same = row.stamp + " " + entry.checksum;
       if (touched == notes.unchanged.end() || touched->second != same) continue;
     }
-    row.state = kStates[standing.state];
+    row.state = kStates[file_state.state];
     row.checksum = entry.checksum;
     if (entry.kind != LedgerEntry::Load) continue;
     row.records = entry.record;
-    row.loaded_at = standing.read_at;
+    row.loaded_at = file_state.read_at;
   }
   for (const auto& refusal : notes.refusals) {
     for (const auto& file : refusal.files) {
@@ -95,17 +93,17 @@ Status add_missing_checksums(store::ObjectStore& lake, FileRows& rows) {
   });
 }
 
-Status fill(Scope& scope, duck::Sheet& sheet) {
+Status fill(Scope& scope, duck::InMemoryTable& in_memory) {
   store::ObjectStore& lake = *scope.workspace().lake;
   FileRows rows = list_files(TRY(lake::list_lake(lake)), scope.workspace().config);
-  TRY(for_each_table(scope, [&](const auto&, const history::Table& table) {
+  TRY(for_each_table(scope, [&](const auto&, const table::Table& table) {
     return add_what_was_loaded(table, rows);
   }));
   if (scope.may_read("checksum")) TRY(add_missing_checksums(lake, rows));
   for (const auto& [file, row] : rows) {
-    sheet.add({row.table, file, row.name.day, row.name.version, row.name.time, row.name.suffix,
-               row.state, !row.stamp.empty(), row.size, Cell::unless_empty(row.checksum),
-               row.records, row.loaded_at});
+    in_memory.add({row.table, file, row.name.day, row.name.version, row.name.time, row.name.suffix,
+                   row.state, !row.stamp.empty(), row.size, Cell::unless_empty(row.checksum),
+                   row.records, row.loaded_at});
   }
   return {};
 }

@@ -1,5 +1,5 @@
 // varve.freshness: when each table was last delivered, how often it is, and whether it is late.
-#include "history/explain/freshness.h"
+#include "explain/freshness.h"
 
 #include "query/relation.h"
 
@@ -10,16 +10,16 @@ std::optional<double> in_days(std::optional<Duration> span) {
   return span.transform([](Duration known) { return static_cast<double>(known) / kDay; });
 }
 
-Status add_table(Scope& scope, const config::Table& settings, const history::Table& table,
-                 duck::Sheet& sheet) {
-  history::Freshness one = TRY(read_freshness(scope.workspace(), settings, table));
+Status add_table(Scope& scope, const config::Table& settings, const table::Table& table,
+                 duck::InMemoryTable& in_memory) {
+  explain::Freshness one = TRY(explain::read_freshness(scope.workspace(), settings, table));
   if (scope.may_read("last_change"))
-    one.last_change = TRY(last_change_of(table, scope.workspace().clock()));
-  sheet.add({one.table.source, one.table.text(), one.deliveries, one.first_delivery,
-             one.last_delivery, one.last_change, one.last_commit, in_days(one.mean_interval),
-             in_days(one.longest_interval), one.missing_days.size(),
-             one.count(history::CalendarEntry::Refused), in_days(one.expect_every), one.due,
-             in_days(one.lateness), one.overdue});
+    one.last_change = TRY(explain::last_change_of(table, scope.workspace().clock()));
+  in_memory.add({one.table.source, one.table.text(), one.deliveries, one.first_delivery,
+                 one.last_delivery, one.last_change, one.last_commit, in_days(one.mean_interval),
+                 in_days(one.longest_interval), one.missing_days.size(),
+                 one.count(explain::CalendarEntry::Refused), in_days(one.expect_every), one.due,
+                 in_days(one.lateness), one.overdue});
   return {};
 }
 
@@ -43,9 +43,9 @@ std::vector<Relation> freshness_relation(const config::Config&) {
                         {"due", Type::Timestamp},
                         {"lateness_days", Type::Double},
                         {"overdue", Type::Boolean}},
-           .fill = [](Scope& scope, duck::Sheet& sheet) {
+           .fill = [](Scope& scope, duck::InMemoryTable& in_memory) {
              return for_each_table(scope, [&](const auto& settings, const auto& table) {
-               return add_table(scope, settings, table, sheet);
+               return add_table(scope, settings, table, in_memory);
              });
            }}};
 }

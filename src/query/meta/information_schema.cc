@@ -9,29 +9,29 @@ namespace {
 constexpr const char* kSchema = "information_schema";
 constexpr const char* kCatalog = "varve";
 
-Status fill_schemata(Scope& scope, duck::Sheet& sheet) {
+Status fill_schemata(Scope& scope, duck::InMemoryTable& in_memory) {
   std::set<std::string> schemas;
   for (const auto& listed : TRY(scope.catalog())) schemas.insert(listed.schema);
-  for (const auto& schema : schemas) sheet.add({kCatalog, schema});
+  for (const auto& schema : schemas) in_memory.add({kCatalog, schema});
   return {};
 }
 
-Status fill_tables(Scope& scope, duck::Sheet& sheet) {
+Status fill_tables(Scope& scope, duck::InMemoryTable& in_memory) {
   for (const auto& listed : TRY(scope.catalog())) {
-    sheet.add({kCatalog, listed.schema, listed.name, listed.is_table ? "BASE TABLE" : "VIEW"});
+    in_memory.add({kCatalog, listed.schema, listed.name, listed.is_table ? "BASE TABLE" : "VIEW"});
   }
   return {};
 }
 
-Status fill_columns(Scope& scope, duck::Sheet& sheet) {
+Status fill_columns(Scope& scope, duck::InMemoryTable& in_memory) {
   for (const auto& listed : TRY(scope.catalog())) {
     for (size_t position = 0; const auto& column : listed.columns) {
       const auto if_decimal = [&](int number) {
         return column.kind == duck::Kind::Decimal ? std::optional(number) : std::nullopt;
       };
-      sheet.add({kCatalog, listed.schema, listed.name, column.name, ++position, std::nullopt, "YES",
-                 column.type_name(), std::nullopt, if_decimal(column.precision),
-                 if_decimal(column.scale)});
+      in_memory.add({kCatalog, listed.schema, listed.name, column.name, ++position, std::nullopt,
+                     "YES", column.type_name(), std::nullopt, if_decimal(column.precision),
+                     if_decimal(column.scale)});
     }
   }
   return {};

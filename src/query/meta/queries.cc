@@ -14,7 +14,7 @@ using duck::Cell;
 
 constexpr int kFormat = 1;
 
-// Members that are left out when they are empty, and are then NULL.
+// These read members that are left out when they are empty, and are then NULL.
 Cell text_cell(const Json& entry, const char* member) {
   return Cell::unless_empty(entry.value(member, ""));
 }
@@ -41,12 +41,12 @@ std::vector<Cell> cells_of(const Json& entry) {
           text_cell(entry, "application")};
 }
 
-Status add_line(std::string_view line, duck::Sheet& sheet) {
+Status add_line(std::string_view line, duck::InMemoryTable& in_memory) {
   return TRY(read_json(line, [&](const Json& entry) -> Status {
     if (entry.at("format").get<int>() > kFormat) {
       return fail(data_error("newer-format", "a later Varve wrote this log", "upgrade Varve"));
     }
-    sheet.add(cells_of(entry));
+    in_memory.add(cells_of(entry));
     return {};
   }));
 }
@@ -64,23 +64,24 @@ Result<std::string> read_segment(store::ObjectStore& store, const std::string& k
   }
 }
 
-Status fill(Scope& scope, duck::Sheet& sheet) {
+Status fill(Scope& scope, duck::InMemoryTable& in_memory) {
   store::ObjectStore& store = *scope.workspace().history;
   auto segments = TRY(store.list(kQueryLogFolder, ""));
   std::erase_if(segments, [](const auto& object) { return !object.key.ends_with(".jsonl"); });
   Turns turns;
   const auto add_segment = [&](size_t i) -> Status {
-    const auto text = read_segment(store, segments[i].key);
     const Turns::Turn turn(turns, i);
+    const auto text = read_segment(store, segments[i].key);
+    turn.wait();
     if (!text) return fail(text.error());
     for (const std::string_view line : split(*text, '\n')) {
       if (line.empty()) continue;
-      Status added = add_line(line, sheet);
+      Status added = add_line(line, in_memory);
       if (!added) return fail(std::move(added).error().at(store.url(segments[i].key)));
     }
     return {};
   };
-  return parallel_for(segments.size(), add_segment, store.concurrency());
+  return parallel_io(segments.size(), add_segment, store.concurrency());
 }
 
 }  // namespace

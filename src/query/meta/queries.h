@@ -17,20 +17,20 @@ struct LoggedQuery {
   Instant started = 0;
   Duration elapsed = 0;
   std::string user;
-  std::string client;    // Its IP address.
-  std::string endpoint;  // "postgres" or "http".
+  std::string client;    // It is the client's IP address.
+  std::string endpoint;  // It is "postgres" or "http".
   std::string application;
-  std::string sql;  // Empty for a log-in.
+  std::string sql;  // It is empty for a log-in.
   std::vector<std::optional<std::string>> parameters;
   std::optional<Instant> valid_time;
   std::optional<Instant> system_time;
-  std::string outcome;  // "ok", "refused", "cancelled" or "failed".
+  std::string outcome;  // It is "ok", "refused", "cancelled" or "failed".
   std::string code;
   std::string message;
   uint64_t rows = 0;
-  std::string file;  // What a write put in the lake.
+  std::string file;  // It names the file that a write put in the lake.
 
-  // JSON, and a line break.
+  // Returns the record as JSON, followed by a line break.
   [[nodiscard]] std::string line() const;
 };
 

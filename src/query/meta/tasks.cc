@@ -8,17 +8,17 @@ namespace {
 
 using duck::Cell;
 
-Status fill(Scope& scope, duck::Sheet& sheet) {
+Status fill(Scope& scope, duck::InMemoryTable& in_memory) {
   store::ObjectStore& history = *scope.workspace().history;
   for (const std::string& dataset : TRY(tasks::Ledger::datasets(history))) {
     const tasks::Ledger ledger = TRY(tasks::Ledger::open(history, dataset));
     const std::string table = ledger.note(tasks::kTableNote);
     for (const tasks::Task& task : ledger.tasks()) {
       const auto lag = task.lag.transform([](Duration span) { return double(span) / kSecond; });
-      sheet.add({dataset, Cell::unless_empty(table), task.id, tasks::state_name(task.state),
-                 task.attempts, task.records, task.skipped, task.errors, task.bytes,
-                 Cell::unless_empty(task.checkpoint), Cell::unless_empty(task.error_code),
-                 Cell::unless_empty(task.error), lag, task.updated});
+      in_memory.add({dataset, Cell::unless_empty(table), task.id, tasks::state_name(task.state),
+                     task.attempts, task.records, task.skipped, task.errors, task.bytes,
+                     Cell::unless_empty(task.checkpoint), Cell::unless_empty(task.error_code),
+                     Cell::unless_empty(task.error), lag, task.updated});
     }
   }
   return {};

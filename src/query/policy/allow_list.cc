@@ -18,7 +18,7 @@ constexpr std::string_view kSources[] = {"BASE_TABLE", "SUBQUERY",        "JOIN"
 constexpr std::string_view kTableFunctions[] = {"generate_series", "json_each", "json_tree",
                                                 "range",           "repeat",    "unnest"};
 
-// The functions that tell of the database, or act on it, and not of their arguments.
+// These functions describe the database or act on it, and do not depend on their arguments alone.
 constexpr std::string_view kClosedFunctions[] = {"current_connection_id",
                                                  "current_query",
                                                  "current_query_id",

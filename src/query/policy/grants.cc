@@ -13,14 +13,14 @@ namespace varve::query {
 namespace {
 
 using config::Grant;
-using history::ColumnLife;
+using table::ColumnLife;
 
 Error grant_error(const Grant& grant, std::string_view message, std::string hint) {
   return usage_error("bad-grant",
                      fmt::format("the grant on {} to {}: {}", grant.table.text(),
                                  in_quotes(grant.role), message),
                      std::move(hint))
-      .at(std::string(config::kFileName), grant.line);
+      .at(grant.file, grant.line);
 }
 
 // An attribute that the user lacks is NULL.
@@ -68,7 +68,7 @@ Status check_is_condition(const duck::Connection& connection, const Grant& grant
 
 // Until a table is loaded, any name may turn out to be one of its columns.
 Result<RowFilter> checked_filter(const duck::Connection& connection, const Policy& policy,
-                                 const Grant& grant, const history::Table& table) {
+                                 const Grant& grant, const table::Table& table) {
   if (grant.rows.empty()) return RowFilter();
   RowFilter filter{TRY(with_attributes(grant, policy.user()))};
   auto names = duck::columns_of_rule(connection, filter.sql);
@@ -82,7 +82,7 @@ Result<RowFilter> checked_filter(const duck::Connection& connection, const Polic
         ascii_lower(name) == "_owner" && !(settings.owner + settings.owner_column).empty();
     const std::string& sought = is_owner ? settings.owner_column : name;
     const ColumnLife* column = policy.find_known(sought);
-    const bool may_lack = table.shapes().empty() || sought.empty() ||
+    const bool may_lack = table.schemas().empty() || sought.empty() ||
                           (ascii_lower(sought) == "_owner" && grant.table.table == "*");
     if (column == nullptr && !may_lack)
       return fail(no_such_column(grant, sought, policy.known_columns()));
@@ -102,8 +102,9 @@ Result<RowFilter> checked_filter(const duck::Connection& connection, const Polic
 }
 
 // A grant on many tables may name a column that only some of them have.
-Status check_grant(Context& context, const duck::Connection& connection, const Grant& grant) {
-  const config::Config& config = context.workspace().config;
+Status check_grant(SessionState& session_state, const duck::Connection& connection,
+                   const Grant& grant) {
+  const config::Config& config = session_state.workspace().config;
   std::vector<config::User> holders = {{.roles = {grant.role}}};
   for (const auto& user : config.access.users) {
     const bool differs =
@@ -114,14 +115,14 @@ Status check_grant(Context& context, const duck::Connection& connection, const G
   std::vector<ColumnLife> seen;
   for (const config::Table& settings : config.tables) {
     if (!grant.covers(settings.name) || (grant.rows.empty() && unseen.empty())) continue;
-    const auto table = TRY(context.open_table(settings));
+    const auto table = TRY(session_state.open_table(settings));
     for (const auto& holder : holders) {
       TRY(checked_filter(connection, Policy(config, holder, settings, *table), grant, *table));
     }
     const Policy policy(config, holders[0], settings, *table);
     seen.assign_range(policy.known_columns());
     std::erase_if(unseen, [&](const std::string& name) {
-      return table->shapes().empty() || policy.find_known(name) != nullptr;
+      return table->schemas().empty() || policy.find_known(name) != nullptr;
     });
   }
   return unseen.empty() ? Status() : fail(no_such_column(grant, unseen[0], seen));
@@ -130,11 +131,11 @@ Status check_grant(Context& context, const duck::Connection& connection, const G
 }  // namespace
 
 Result<std::vector<RowFilter>> checked_filters(const duck::Connection& connection,
-                                               const Policy& policy, const history::Table& table) {
+                                               const Policy& policy, const table::Table& table) {
   std::vector<RowFilter> filters;
   for (const Grant* grant : policy.grants()) {
     filters.push_back(TRY(checked_filter(connection, policy, *grant, table)));
-    if (grant->table.table == "*" || table.shapes().empty()) continue;
+    if (grant->table.table == "*" || table.schemas().empty()) continue;
     for (const auto& name : named_columns(*grant)) {
       if (policy.find_known(name) == nullptr)
         return fail(no_such_column(*grant, name, policy.known_columns()));
@@ -143,11 +144,11 @@ Result<std::vector<RowFilter>> checked_filters(const duck::Connection& connectio
   return filters;
 }
 
-Status check_all_grants(Context& context) {
-  const auto& grants = context.workspace().config.access.grants;
+Status check_all_grants(SessionState& session_state) {
+  const auto& grants = session_state.workspace().config.access.grants;
   if (grants.empty()) return {};
   const duck::Connection connection = TRY(TRY(duck::Database::open({.threads = 1})).connect());
-  for (const Grant& grant : grants) TRY(check_grant(context, connection, grant));
+  for (const Grant& grant : grants) TRY(check_grant(session_state, connection, grant));
   return {};
 }
 

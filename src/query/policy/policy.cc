@@ -13,9 +13,7 @@ namespace {
 using config::Grant;
 using config::Mask;
 using duck::identifier;
-using history::ColumnLife;
-using history::ShownColumn;
-using history::value_name;
+using table::ColumnLife;
 
 constexpr const char* kFrame[] = {"key_high",    "key_low",   "valid_from", "valid_to",
                                   "system_from", "system_to", "file",       "record"};
@@ -35,9 +33,9 @@ std::string masked_sql(Mask mask, const std::string& value, std::string_view key
   std::unreachable();
 }
 
-// Where one version of some values ends and another starts, the two are one. This counts starts
-// and ends, and follows no entity, since the key may be hidden too: the n-th start of some values
-// gets their n-th end.
+// Merges two versions of the same values where one ends as the other starts. It counts starts and
+// ends, and follows no entity, since the key may be hidden too: the n-th start of some values gets
+// their n-th end.
 std::string merged_sql(std::string_view visible, std::vector<std::string> values) {
   values.insert(values.end(), {"key_high", "key_low"});
   return fmt::format(
@@ -56,15 +54,15 @@ std::string merged_sql(std::string_view visible, std::vector<std::string> values
 }  // namespace
 
 Policy::Policy(const config::Config& config, const config::User& user,
-               const config::Table& settings, const history::Table& table)
+               const config::Table& settings, const table::Table& table)
     : user_(&user),
       table_(&settings),
       grants_(config.access.grants_on(settings.name, user)),
       lineage_(!config.access.grants_on({"varve", "*"}, user).empty()) {
-  const history::ColumnLives lives(table.shapes(), settings);
+  const table::ColumnLives lives(table.schemas(), settings);
   known_.assign_range(lives.all());
   for (const auto& [name, type] : settings.columns) {
-    if (lives.find(name) == nullptr) known_.push_back(history::unstored_column(settings, name));
+    if (lives.find(name) == nullptr) known_.push_back(table::unstored_column(settings, name));
   }
 }
 
@@ -131,12 +129,12 @@ bool Policy::shows_as_text(const ColumnLife& column) const {
                              [](Mask mask) { return mask == Mask::Hash || mask == Mask::Last4; });
 }
 
-history::Presentation Policy::presentation(std::span<const ShownColumn> columns) const {
-  history::Presentation presentation{.lineage = lineage_};
+Presentation Policy::presentation(std::span<const ShownColumn> columns) const {
+  Presentation presentation{.lineage = lineage_};
   const bool has_key = shows_key();
   for (size_t i = 0; i < columns.size(); ++i) {
     if (masks_of(columns[i].life).empty()) continue;
-    history::ResultColumn shown = history::result_column(*table_, columns[i], i);
+    ResultColumn shown = result_column(*table_, columns[i], i);
     if (shows_as_text(columns[i].life)) shown.type = {};
     shown.is_key &= has_key;
     presentation.own.push_back(std::move(shown));
@@ -162,7 +160,7 @@ std::string Policy::verdict_sql(const RowFilter& filter,
       return named != nullptr && columns[i].life.ended_before(*named);
     };
     if (columns[i].life.is_current || std::ranges::none_of(filter.columns, may_be_it)) continue;
-    // Not AND, under which TRY would run on only some of the rows.
+    // This avoids AND, under which TRY would run on only some of the rows.
     sql = fmt::format("least({}, \" varve:{}\" IS NULL)", sql, value_name(i));
   }
   return sql;
@@ -182,9 +180,9 @@ std::string Policy::judged_sql(std::string_view versions, std::span<const ShownC
   for (size_t i = 0; i < columns.size(); ++i) pass(value_name(i));
 
   const auto named_sql = [&](const std::string& name) {
-    std::string owner = history::owner_sql(*table_, columns);
+    std::string owner = owner_sql(*table_, columns);
     if (ascii_lower(name) == "_owner" && !owner.empty()) return owner;
-    const ShownColumn* then = history::find_column(columns, name);
+    const ShownColumn* then = find_column(columns, name);
     const ColumnLife* now = find_known(name);
     return fmt::format("TRY_CAST({} AS {})",
                        then == nullptr ? "NULL" : value_name(then - columns.data()),
@@ -227,12 +225,12 @@ std::string Policy::cell_sql(const ShownColumn& column, size_t position,
 
 ColumnLife Policy::key_column(const std::string& name) const {
   const ColumnLife* known = find_known(name);
-  return known != nullptr ? *known : history::unstored_column(*table_, name);
+  return known != nullptr ? *known : table::unstored_column(*table_, name);
 }
 
-// Whether each row that the user sees shows its whole key, in the clear or hashed.
+// Tells whether each row that the user sees shows its whole key, in the clear or hashed.
 bool Policy::shows_key() const {
-  return std::ranges::all_of(table_->meaning.key, [&](const std::string& name) {
+  return std::ranges::all_of(table_->semantics.key, [&](const std::string& name) {
     return std::ranges::all_of(grants_, [&](const Grant* grant) {
       const auto mask = reveals(*grant, key_column(name));
       return mask == Mask::Plain || mask == Mask::Hash;
@@ -245,7 +243,7 @@ bool Policy::shows_key() const {
 std::string Policy::identity_sql() const {
   std::vector<std::string> known = {"true"};
   std::vector<std::string> looks = {"key_low"};
-  for (const std::string& name : table_->meaning.key) {
+  for (const std::string& name : table_->semantics.key) {
     const ColumnLife column = key_column(name);
     const std::string plain = shown_under(Mask::Plain, column);
     known.push_back(fmt::format("({} OR {} AND NOT {})", plain, shown_under(Mask::Hash, column),
@@ -258,8 +256,7 @@ std::string Policy::identity_sql() const {
 }
 
 std::string Policy::visible_sql(std::string_view judged, std::span<const ShownColumn> columns,
-                                const history::Selection& selection,
-                                std::string_view mask_key) const {
+                                const Selection& selection, std::string_view mask_key) const {
   std::vector<std::string> values;
   std::string cells;
   for (size_t i = 0; i < columns.size(); ++i) {
@@ -274,7 +271,7 @@ std::string Policy::visible_sql(std::string_view judged, std::span<const ShownCo
       cells, identity_sql(), judged, covered);
 
   const bool hides_cells = unmasked(columns).grants_.size() < grants_.size();
-  const bool has_ends = table_->meaning.mode != config::Mode::Append;
+  const bool has_ends = table_->semantics.mode != config::Mode::Append;
   return hides_cells && has_ends && selection.shows_valid_time() ? merged_sql(visible, values)
                                                                  : visible;
 }

@@ -11,26 +11,27 @@
 #include <vector>
 
 #include "duck/catalog.h"
-#include "history/resolve.h"
+#include "query/resolve.h"
 #include "query/watchdog.h"
 
 namespace varve::query {
 
-// Safe to use from several threads.
+// It is safe to use from several threads.
 class Sandbox {
  public:
-  // What a copy is of.
+  // Describes the rows and columns that a copy holds.
   struct Subject {
     const config::Table* table = nullptr;
-    history::Selection selection;
+    Selection selection;
     std::string commit;
     std::vector<std::string> columns;
-    std::string conditions;  // SQL that its rows meet. Empty: all rows.
+    // The copied rows meet this SQL condition. If it is empty, all rows are copied.
+    std::string conditions;
 
     [[nodiscard]] bool includes(const Subject& other) const;
   };
 
-  // Its table lasts while someone holds it.
+  // A copy's table lasts as long as someone holds the Copy.
   struct Copy {
     Subject subject;
     std::unique_ptr<duck::Catalog> catalog;
@@ -38,7 +39,7 @@ class Sandbox {
     [[nodiscard]] duck::TableName name() const { return {catalog->name(), "main", "copy"}; }
   };
 
-  // The reader's SQL for a subject.
+  // Returns the reader's SQL for a subject.
   using Source = std::function<Result<std::string>(const Subject&)>;
 
   static Result<std::shared_ptr<Sandbox>> open(uint64_t memory_limit);
@@ -48,8 +49,9 @@ class Sandbox {
   [[nodiscard]] const duck::Database& reader() const { return reader_; }
   [[nodiscard]] const duck::Database& database() const { return database_; }
 
-  // A copy that includes `needed`; one that was kept, if it can. `wider` includes it too, and costs
-  // the reader about as much: that is the one to keep, once it has been asked for often enough.
+  // Returns a copy that includes `needed`, reusing a kept one if it can. `wider` must include
+  // `needed` too, and cost the reader about as much. It is copied and kept instead once it has been
+  // asked for often enough.
   Result<std::shared_ptr<const Copy>> copy(const Subject& needed, const Subject& wider,
                                            const Source& source, Watchdog& watchdog);
 
@@ -65,9 +67,9 @@ class Sandbox {
 
   std::mutex mutex_;
   std::condition_variable_any copied_;
-  std::list<std::shared_ptr<const Copy>> kept_;  // Latest first.
+  std::list<std::shared_ptr<const Copy>> kept_;  // The latest is first.
   std::list<Subject> under_way_;
-  std::list<Subject> asked_;  // Latest first.
+  std::list<Subject> asked_;  // The latest is first.
 };
 
 // The reader's messages can quote any value that it read, so only its kind of failure is passed on.

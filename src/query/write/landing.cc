@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "base/hash.h"
-#include "history/load.h"
+#include "lake/free_name.h"
+#include "maintain/update.h"
 #include "query/write/statement.h"
 
 namespace varve::query {
@@ -60,16 +61,11 @@ class LakeWithFile final : public store::ObjectStore {
   TextReader file_;
 };
 
-Result<std::vector<lake::File>> files_of_day(store::ObjectStore& lake, const lake::FileName& name) {
-  auto objects = TRY(lake.list(lake::day_folder(name.source, name.day), ""));
-  return std::move(lake::sort_listing(std::move(objects)).tables[name.table_name()]);
-}
-
-// Loads only the file's day, so that no other delivery goes down as this user's.
-Status load(const history::Workspace& workspace, const config::Table& settings,
-            const lake::FileName& name, const history::LoadRequest& request) {
-  const auto files = TRY(files_of_day(*workspace.lake, name));
-  const auto report = history::load_table(workspace, settings, files, request);
+// Loads only the file's day, so that no other delivery is recorded as this user's.
+Status load(const table::Workspace& workspace, const config::Table& settings,
+            const lake::FileName& name, const load::LoadRequest& request) {
+  const auto day = TRY(lake::DayFiles::list(*workspace.lake, name));
+  const auto report = maintain::update_table(workspace, settings, day.files, request);
   TRY(Status(report.status));
   if (!report.refusals.empty()) return fail(report.refusals.front().error);
   if (!std::ranges::contains(report.files_with_erased, name.key())) return {};
@@ -77,42 +73,34 @@ Status load(const history::Workspace& workspace, const config::Table& settings,
                           "the table's owner can let it load again, with `varve erase --lift`"));
 }
 
-// Whether the file was written. If not, someone else has taken the name.
-Result<bool> create(store::ObjectStore& lake, const std::string& key, std::string_view records) {
-  const Status written = lake.put(key, records, store::WriteMode::Create);
-  if (written) return true;
-  const ErrorKind kind = written.error().kind;
-  if (kind != ErrorKind::Conflict && kind != ErrorKind::Unknown) return fail(written.error());
-  const auto there = TRY(lake.get_if_present(key));
-  if (!there) return fail(written.error());
-  return *there == records;
-}
-
 }  // namespace
 
-Result<std::string> land(const history::Workspace& workspace, const config::Table& settings,
+Result<std::string> land(const table::Workspace& workspace, const config::Table& settings,
                          const Landing& landing) {
   lake::FileName name{.source = settings.name.source,
                       .day = day_of(landing.time),
                       .table = settings.name.table,
                       .time = landing.time - landing.time % kSecond,
                       .suffix = "jsonl"};
-  history::LoadRequest request{.plan = true,
-                               .run = random_uuid(),
-                               .user = landing.user,
-                               .reason = landing.reason,
-                               .partial = true};
-  do {
-    const auto files = TRY(files_of_day(*workspace.lake, name));
-    const auto is_taken = [&](const lake::File& file) { return file.name.same_part(name); };
-    while (std::ranges::any_of(files, is_taken)) *name.time += kSecond;
+  load::LoadRequest request{.plan = true,
+                            .run = random_uuid(),
+                            .user = landing.user,
+                            .reason = landing.reason,
+                            .partial = true};
+  Checksum checksum;
+  checksum.add(landing.records);
+  for (auto creation = lake::Creation::NameTaken; creation == lake::Creation::NameTaken;) {
+    name.time = TRY(lake::DayFiles::list(*workspace.lake, name)).first_free_time(*name.time);
 
-    history::Workspace rehearsal = workspace;
+    table::Workspace rehearsal = workspace;
     rehearsal.lake = std::make_shared<LakeWithFile>(
         *workspace.lake,
         TextReader({name.key(), landing.records.size(), request.run}, landing.records));
     TRY(load(rehearsal, settings, name, request));
-  } while (!TRY(create(*workspace.lake, name.key(), landing.records)));
+    const Status written =
+        workspace.lake->put(name.key(), landing.records, store::WriteMode::Create);
+    creation = TRY(lake::outcome_of_creation(*workspace.lake, name.key(), written, checksum.hex()));
+  }
 
   request.plan = false;
   if (load(workspace, settings, name, request)) return name.key();

@@ -66,29 +66,29 @@ std::vector<size_t> WritePlan::grants_writing(size_t position) const {
   return writing;
 }
 
-Result<WritePlan> plan_write(Asker& asker, const config::Table& settings,
+Result<WritePlan> plan_write(QueryContext& context, const config::Table& settings,
                              const WriteStatement& statement) {
-  const history::Workspace& workspace = asker.context().workspace();
-  WritePlan plan{statement, settings, TRY(asker.open(settings))};
-  if (asker.user() != nullptr)
-    plan.policy.emplace(workspace.config, *asker.user(), settings, *plan.table);
+  const table::Workspace& workspace = context.session_state().workspace();
+  WritePlan plan{statement, settings, TRY(context.open(settings))};
+  if (context.user() != nullptr)
+    plan.policy.emplace(workspace.config, *context.user(), settings, *plan.table);
   plan.now = workspace.clock();
-  plan.columns = history::columns_of(*plan.table, settings, {});
+  plan.columns = columns_of(*plan.table, settings, {});
   for (size_t i = 0; i < plan.columns.size(); ++i) {
     // The write's own load takes a widening that is still to come, so no value is rounded before
     // it.
-    history::ShownColumn& column = plan.columns[i];
+    ShownColumn& column = plan.columns[i];
     const Type declared =
         settings.declared_type(settings.resolve_alias(column.name)).value_or(Type{});
     if (widens(column.type, declared)) column.type = declared;
 
     const auto is_it = [&](const std::string& name) { return plan.is_named(i, name); };
-    const bool is_key = std::ranges::any_of(settings.meaning.key, is_it);
+    const bool is_key = std::ranges::any_of(settings.semantics.key, is_it);
     if (is_key) plan.key.push_back(i);
     if (is_key || !origin::is_column(fold_name(plan.columns[i].name))) plan.all.push_back(i);
   }
   std::vector<std::string> visible;
-  for (const auto& column : TRY(asker.columns(settings, {}))) visible.push_back(column.name);
+  for (const auto& column : TRY(context.columns(settings, {}))) visible.push_back(column.name);
   TRY(find_set_columns(plan, visible));
   if (plan.policy) TRY(check_writable(plan));
   return plan;

@@ -14,27 +14,27 @@ namespace varve::query {
 namespace {
 
 using duck::identifier;
-using history::value_name;
 using enum WriteStatement::Verb;
 
 std::string typed(const WritePlan& plan, std::string_view value, size_t position) {
   return fmt::format("TRY_CAST({} AS {})", value, duck::type_name(plan.columns[position].type));
 }
 
-// Unless it says when, a change is now, and in any case comes after the version that it changes.
+// Unless the statement gives a time, a change takes effect now, and in any case after the version
+// that it changes.
 std::string new_value(const WritePlan& plan, size_t i) {
   const Type::Kind kind = plan.columns[i].type.kind;
   if (std::ranges::contains(plan.set, i)) return fmt::format("a.n{}", i);
-  if (plan.is_named(i, plan.settings.meaning.time)) {
+  if (plan.is_named(i, plan.settings.semantics.time)) {
     return typed(plan, fmt::format("greatest({}, o.valid_from)", duck::timestamp(plan.now)), i);
   }
-  if (plan.is_named(i, plan.settings.meaning.sequence) && kind == Type::Bigint) {
+  if (plan.is_named(i, plan.settings.semantics.sequence) && kind == Type::Bigint) {
     return fmt::format("coalesce(o.{} + 1, 0)", value_name(i));
   }
   return plan.is(Insert) ? typed(plan, "NULL", i) : "o." + value_name(i);
 }
 
-// The new versions. `record` is NULL where no stored row has the key.
+// Returns SQL for the new versions. `record` is NULL where no stored row has the key.
 std::string changed_sql(const WritePlan& plan, const duck::TableName& asked) {
   std::vector<std::string> values;
   for (size_t i = 0; i < plan.columns.size(); ++i) {
@@ -51,14 +51,15 @@ std::string changed_sql(const WritePlan& plan, const duck::TableName& asked) {
       "o.key_high, o.key_low, o.system_from, o.system_to, o.file, o.record "
       "FROM {} a LEFT JOIN ({}) o ON {}",
       join(values), duck::timestamp(plan.now), asked.sql(),
-      history::versions_sql(*plan.table, plan.columns, {}), join(same_key, " AND "));
+      versions_sql(*plan.table, plan.columns, {}), join(same_key, " AND "));
 }
 
-// One of the table's own rules, on the new version. It may name a column by an alias.
+// Returns SQL that applies one of the table's own rules to the new version. The rule may name a
+// column by an alias.
 std::string rule_sql(const WritePlan& plan, std::string_view rule) {
   std::vector<std::string> named;
   for (const size_t i : plan.all) {
-    const history::ShownColumn& column = plan.columns[i];
+    const ShownColumn& column = plan.columns[i];
     std::set<std::string> names(column.life.names.begin(), column.life.names.end());
     names.insert(ascii_lower(column.name));
     for (const std::string& name : names)
@@ -67,7 +68,8 @@ std::string rule_sql(const WritePlan& plan, std::string_view rule) {
   return fmt::format("(SELECT TRY(({}\n)) FROM (SELECT {}))", rule, join(named));
 }
 
-// Whether each of `columns` has a grant that covers the new version, and the stored one too.
+// Returns SQL that tells whether each of `columns` has a grant that covers the new version, and the
+// stored one too.
 std::string covered_sql(const WritePlan& plan, std::span<const size_t> columns, bool stored_too) {
   std::set<std::string> conditions;
   for (const size_t i : columns) {
@@ -82,12 +84,12 @@ std::string covered_sql(const WritePlan& plan, std::span<const size_t> columns, 
 }
 
 // Grants must cover the new version, and every version of its key that holds then or later. An
-// UPDATE that makes the row a delete is one.
+// UPDATE that marks the row as deleted counts as a DELETE.
 std::string allowed_sql(const WritePlan& plan, std::string_view judged_history) {
-  const config::Meaning& meaning = plan.settings.meaning;
+  const config::TableSemantics& semantics = plan.settings.semantics;
   std::string start = "n.valid_from";
   for (const size_t i : plan.all) {
-    if (plan.is_named(i, meaning.time)) start = "n." + value_name(i) + "::TIMESTAMPTZ";
+    if (plan.is_named(i, semantics.time)) start = "n." + value_name(i) + "::TIMESTAMPTZ";
   }
   std::string touched =
       fmt::format("coalesce(o.valid_to, {}) > {}", duck::timestamp(kForever), start);
@@ -97,17 +99,18 @@ std::string allowed_sql(const WritePlan& plan, std::string_view judged_history) 
   std::string allowed = fmt::format("{} AND NOT EXISTS (FROM ({}) o WHERE {} AND NOT ({}))",
                                     covered_sql(plan, plan.written(), false), judged_history,
                                     touched, covered_sql(plan, plan.written(), true));
-  if (!plan.is(Update) || meaning.deleted.empty()) return allowed;
-  return fmt::format("{} AND ({} IS NOT TRUE OR {})", allowed, rule_sql(plan, meaning.deleted),
+  if (!plan.is(Update) || semantics.deleted.empty()) return allowed;
+  return fmt::format("{} AND ({} IS NOT TRUE OR {})", allowed, rule_sql(plan, semantics.deleted),
                      covered_sql(plan, plan.all, false));
 }
 
 bool orders_events(const WritePlan& plan, size_t position) {
-  const config::Meaning& meaning = plan.settings.meaning;
-  return plan.is_named(position, meaning.time) || plan.is_named(position, meaning.sequence);
+  const config::TableSemantics& semantics = plan.settings.semantics;
+  return plan.is_named(position, semantics.time) || plan.is_named(position, semantics.sequence);
 }
 
-// Whether the loader would take the record. Under some settings it would drop a bad one and go on.
+// Returns SQL that tells whether the loader would take the record. Under some settings it would
+// drop a bad one and go on.
 std::string sound_sql(const WritePlan& plan) {
   std::vector<std::string> has_key;
   for (const size_t i : plan.key) has_key.push_back("n." + value_name(i) + " IS NOT NULL");
@@ -135,7 +138,7 @@ std::string asked_sql(const WritePlan& plan) {
     nulls.emplace_back("NULL");
   }
   if (plan.is(Insert)) {
-    // The union holds the source to the right number of columns.
+    // The union forces the source to have the right number of columns.
     return fmt::format("{} SELECT {} FROM (({}\n) UNION ALL (SELECT {} WHERE false))",
                        statement.with, join(selected), statement.source, join(nulls));
   }
@@ -152,8 +155,7 @@ std::string records_sql(const WritePlan& plan, const duck::TableName& asked,
   std::string changed = changed_sql(plan, asked);
   std::string allowed = plan.is(Insert) ? "true" : "n.record IS NOT NULL";
   if (plan.policy) {
-    const std::string history =
-        history::versions_sql(*plan.table, plan.columns, {history::View::History});
+    const std::string history = versions_sql(*plan.table, plan.columns, {View::History});
     changed = plan.policy->judged_sql(changed, plan.columns, filters);
     allowed += " AND " + allowed_sql(plan, plan.policy->judged_sql(history, plan.columns, filters));
   }

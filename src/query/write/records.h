@@ -8,13 +8,14 @@
 
 namespace varve::query {
 
-// The asker's half, which runs as any query of theirs does: the keys and the new values.
+// Returns the query for the keys and the new values. It runs as any query of the user's does.
 std::string asked_sql(const WritePlan& plan);
 
-// The columns of records_sql. A row that fails one of the first three comes first.
+// These are the columns of records_sql(). A row that fails one of the first three is sorted first.
 enum RecordColumn : size_t { kIsAllowed, kIsSound, kIsAlone, kTime, kFirstValue };
 
-// The reader's half, over the table that holds the asker's rows.
+// Returns the query that the reader runs to make whole records from `asked`, the table that holds
+// the result of asked_sql().
 std::string records_sql(const WritePlan& plan, const duck::TableName& asked,
                         std::span<const RowFilter> filters);
 

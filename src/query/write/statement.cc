@@ -34,7 +34,7 @@ Status read_insert(const Tokens& tokens, size_t at, WriteStatement& write) {
   return {};
 }
 
-// Moves `at` past them.
+// Reads the assignments after SET, and moves `at` past them.
 Status read_assignments(const Tokens& tokens, size_t& at, WriteStatement& write) {
   if (!tokens[at].is("set")) return unreadable(tokens, at);
   do {
@@ -47,7 +47,8 @@ Status read_assignments(const Tokens& tokens, size_t& at, WriteStatement& write)
     while (tokens[end].is("from") && tokens[end - 1].is("distinct")) {
       end = tokens.find(end + 1, {",", "from", "where"});
     }
-    write.values.emplace_back(tokens.text(at + 1, end).substr(1));  // `=-1` is one token and a 1.
+    // In `=-1`, the `=-` is one token.
+    write.values.emplace_back(tokens.text(at + 1, end).substr(1));
     at = end;
   } while (tokens[at].is(","));
   return {};

@@ -16,23 +16,25 @@ struct WriteStatement {
   Verb verb = Insert;
   std::string schema;
   std::string name;
-  std::vector<std::string> columns;  // That it sets. Empty for an INSERT: all, in order.
+  // These are the columns that it sets. For an INSERT, none means all of them in order.
+  std::vector<std::string> columns;
 
-  // SQL.
-  std::string with;                 // Any WITH clause before it.
-  std::string source;               // INSERT: the query or VALUES.
-  std::vector<std::string> values;  // UPDATE: one for each column.
-  std::string alias;                // UPDATE and DELETE: of the table,
-  std::string from;                 // and all that follows FROM.
+  // The members from here to `from` are SQL.
+  std::string with;                 // It is the WITH clause before the statement, if any.
+  std::string source;               // For an INSERT, it is the query or VALUES.
+  std::vector<std::string> values;  // For an UPDATE, there is one for each column.
+  std::string alias;                // For an UPDATE or DELETE, it is the table's alias.
+  std::string from;                 // For an UPDATE or DELETE, it is all that follows FROM.
 
-  // A form that Varve does not take. It matters only if the table turns out to be Varve's.
+  // It holds an error if the statement has a form that Varve does not take. That matters only if
+  // the table turns out to be Varve's.
   Status fault;
 
-  // In upper case.
+  // Returns the verb in upper case.
   [[nodiscard]] std::string_view verb_name() const;
 };
 
-// Nothing unless it is such a statement, on a table named with its schema.
+// Returns nothing unless `sql` is an INSERT, UPDATE or DELETE on a table named with its schema.
 std::optional<WriteStatement> read_write(std::string_view sql);
 
 Error write_error(std::string message, std::string hint);

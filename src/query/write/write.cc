@@ -4,11 +4,11 @@
 
 #include "base/origin.h"
 #include "base/text.h"
-#include "history/ledger.h"
+#include "query/binder.h"
 #include "query/policy/allow_list.h"
-#include "query/stage.h"
 #include "query/write/landing.h"
 #include "query/write/records.h"
+#include "table/ledger.h"
 
 namespace varve::query {
 namespace {
@@ -16,11 +16,11 @@ namespace {
 constexpr uint64_t kMaxBytes = uint64_t{256} << 20;
 
 Status check_takes_writes(const Entry& entry, const Times& times) {
-  if (entry.table == nullptr || entry.view != history::View::Rows) {
+  if (entry.table == nullptr || entry.view != View::Rows) {
     return fail(write_error(entry.text() + " is a view", "write to a table itself"));
   }
   const std::string name = entry.table->name.text();
-  if (const auto mode = entry.table->meaning.mode; mode != config::Mode::Changes) {
+  if (const auto mode = entry.table->semantics.mode; mode != config::Mode::Changes) {
     return fail(write_error(fmt::format("{} is in {} mode, and only a `changes` table takes writes",
                                         name, mode_name(mode)),
                             "put a new version of the day's file, with varve put FILE " + name));
@@ -62,18 +62,18 @@ std::string record_json(const WritePlan& plan, const duck::Batch& batch, size_t 
 }
 
 // Adds the records to `landing`, and counts them.
-Result<uint64_t> make_records(const std::shared_ptr<Asker>& asker, const WritePlan& plan,
+Result<uint64_t> make_records(const std::shared_ptr<QueryContext>& context, const WritePlan& plan,
                               Landing& landing) {
-  const duck::Database reader = TRY(asker->reader());
+  const duck::Database reader = TRY(context->reader());
   TRY(reach(reader, *plan.table));
   const auto catalog = TRY(duck::Catalog::attach(reader));
-  const duck::Connection connection = TRY(asker->watchdog().connect(reader));
+  const duck::Connection connection = TRY(context->watchdog().connect(reader));
   const duck::TableName asked{catalog->name(), "main", "asked"};
-  Stage stage(asker, {}, Stage::Purpose::Run);
-  TRY(connection.create_table(asked, *TRY(stage.run(asked_sql(plan)))));
+  StatementBinder binder(context, {}, StatementBinder::Purpose::Run);
+  TRY(connection.create_table(asked, *TRY(binder.run(asked_sql(plan)))));
 
   std::vector<RowFilter> filters;
-  if (plan.policy) filters = TRY(asker->filters(*plan.policy, *plan.table));
+  if (plan.policy) filters = TRY(context->filters(*plan.policy, *plan.table));
   const auto discreet = [&](Error error) {
     return plan.policy ? without_values(std::move(error)) : error;
   };
@@ -103,22 +103,23 @@ Error as_refusal(const WritePlan& plan, Error error) {
 
 }  // namespace
 
-Result<Written> write(const std::shared_ptr<Asker>& asker, const Entry& entry,
+Result<Written> write(const std::shared_ptr<QueryContext>& context, const Entry& entry,
                       const WriteStatement& statement, const Times& times) {
   TRY(check_takes_writes(entry, times));
   TRY(Status(statement.fault));
   // A record holds its whole row, so two writes that read one version would undo each other.
-  std::unique_lock turn(asker->context().write_turns()->of(entry.table->name), std::defer_lock);
-  while (!turn.try_lock_for(std::chrono::milliseconds(20))) TRY(asker->watchdog().check());
+  std::unique_lock turn(context->session_state().write_turns()->of(entry.table->name),
+                        std::defer_lock);
+  while (!turn.try_lock_for(std::chrono::milliseconds(20))) TRY(context->watchdog().check());
 
-  const WritePlan plan = TRY(plan_write(*asker, *entry.table, statement));
-  Landing landing{.user = plan.policy ? plan.policy->user().name : history::current_user(),
+  const WritePlan plan = TRY(plan_write(*context, *entry.table, statement));
+  Landing landing{.user = plan.policy ? plan.policy->user().name : table::current_user(),
                   .reason = std::string(statement.verb_name()),
                   .time = plan.now};
-  Written written{landing.reason, TRY(make_records(asker, plan, landing))};
-  TRY(asker->watchdog().check());
+  Written written{landing.reason, TRY(make_records(context, plan, landing))};
+  TRY(context->watchdog().check());
   if (written.rows == 0) return written;
-  auto file = land(asker->context().workspace(), plan.settings, landing);
+  auto file = land(context->session_state().workspace(), plan.settings, landing);
   if (!file) return fail(as_refusal(plan, std::move(file).error()));
   written.file = std::move(*file);
   return written;

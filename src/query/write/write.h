@@ -3,14 +3,14 @@
 
 #include <memory>
 
-#include "query/asker.h"
+#include "query/query_context.h"
 #include "query/write/statement.h"
 
 namespace varve::query {
 
-// The asker's own half of the statement runs as any query of theirs does. The rows that it gives
-// are then held against the stored ones, and against the grants, in the reader's database.
-Result<Written> write(const std::shared_ptr<Asker>& asker, const Entry& entry,
+// The user's own half of the statement runs as any query of theirs does. The rows that it gives are
+// then checked against the stored rows and the grants, in the reader's database.
+Result<Written> write(const std::shared_ptr<QueryContext>& context, const Entry& entry,
                       const WriteStatement& statement, const Times& times);
 
 }  // namespace varve::query

@@ -108,7 +108,7 @@ std::string catalog_json(const config::Config& config, const std::string& user,
       for (const std::string& column : listed.key) key.push_back(json_string(column));
       members +=
           fmt::format(R"(,"table":{},"mode":"{}","key":[{}])", json_string(table.name.text()),
-                      config::mode_name(table.meaning.mode), join(key, ","));
+                      config::mode_name(table.semantics.mode), join(key, ","));
     }
     relations.push_back("{" + members + "}");
   }

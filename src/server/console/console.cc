@@ -104,7 +104,7 @@ Caller caller_of(const HttpRequest& request, std::string user) {
   return {.user = std::move(user), .client = request.client, .endpoint = "http"};
 }
 
-// Safe to use from any number of threads.
+// It is safe to use from any number of threads.
 class Console {
  public:
   Console(Service& service, Endpoint endpoint, std::optional<Tls> tls)
@@ -168,7 +168,7 @@ class Console {
     return with_cookie(request, "");
   }
 
-  // By the cookie; or, for a program, by Basic authentication.
+  // Identifies a browser by its cookie, and a program by Basic authentication.
   Result<Caller> identify(const HttpRequest& request) {
     if (auto user = visits_.user_of(token_of(request))) return caller_of(request, *std::move(user));
     constexpr std::string_view kBasic = "basic ";
@@ -187,7 +187,8 @@ class Console {
 
   Result<HttpResponse> catalog(const HttpRequest& request) {
     const Caller caller = TRY(identify(request));
-    // Taken first and held against the user, since a reload may come at any point.
+    // The workspace is taken first and the user checked against it, since a reload may come at any
+    // point.
     const auto workspace = service_.workspace();
     TRY(workspace->config.access.user(caller.user));
     const auto listed =

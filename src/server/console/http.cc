@@ -10,8 +10,8 @@
 #include <thread>
 #include <utility>
 
+#include "base/parallel.h"
 #include "base/text.h"
-#include "server/ticker.h"
 
 namespace varve::server::console {
 namespace {
@@ -84,7 +84,7 @@ class HttpListener final : public Listener {
     server_->new_task_queue = [] {
       return new httplib::ThreadPool(kIdleThreads, kMostThreads, kMostWaiting);
     };
-    // In place of SO_REUSEPORT, under which a second server would silently share the port.
+    // This replaces SO_REUSEPORT, under which a second server would silently share the port.
     server_->set_socket_options(
         [](int socket) { httplib::set_socket_opt(socket, SOL_SOCKET, SO_REUSEADDR, 1); });
     server_->set_tcp_nodelay(true);
@@ -94,7 +94,11 @@ class HttpListener final : public Listener {
     // Without a handler, an exception's text would go to the client.
     server_->set_exception_handler([](auto&, auto& response, auto&&) { response.status = 500; });
     for (const char* pattern : {"/", "/:name", "/api/:name"}) {
-      const httplib::Server::Handler handler = std::bind_front(&HttpListener::handle, this);
+      const httplib::Server::Handler handler = [this, pool = ThreadPool::current()](
+                                                   auto& request, auto& response) {
+        const ThreadPool::Scope scope(pool);
+        handle(request, response);
+      };
       server_->Get(pattern, handler).Post(pattern, handler);
     }
   }

@@ -17,15 +17,15 @@ namespace varve::server::console {
 using Headers = std::map<std::string, std::string>;
 
 struct HttpRequest {
-  std::string method;  // GET or POST. HEAD comes as GET.
+  std::string method;  // It is GET or POST. HEAD comes as GET.
   std::string path;
   Headers headers;  // Names are in lower case.
   std::string body;
-  std::string client;    // Its IP address.
-  int port = 0;          // The server's.
-  std::stop_token stop;  // Set when the client leaves, or the server stops.
+  std::string client;    // It is the client's IP address.
+  int port = 0;          // It is the server's port.
+  std::stop_token stop;  // A stop is requested when the client leaves, or the server stops.
 
-  // Empty if there is none.
+  // Returns an empty string if there is no such header.
   [[nodiscard]] std::string header(const std::string& name) const {
     const auto found = headers.find(name);
     return found == headers.end() ? "" : found->second;
@@ -38,16 +38,17 @@ struct HttpResponse {
   std::string body;
   Headers headers;
 
-  // If set, gives what follows `body`, a piece a call, and then an empty piece. A failure breaks
-  // the connection, so that the client cannot take a part for the whole.
+  // If it is set, each call gives the next piece after `body`, and an empty piece ends the
+  // response. A failure breaks the connection, so that the client cannot take a part for the whole.
   std::function<Result<std::string>()> more;
 };
 
 struct HttpSettings {
-  Headers headers;  // Of every response.
+  Headers headers;  // These are added to every response.
   uint64_t max_body = 0;
-  std::function<HttpResponse(const HttpRequest&)> respond;  // Called from many threads.
-  std::function<std::shared_ptr<ssl_ctx_st>()> tls;  // Asked at each handshake. Null for no TLS.
+  std::function<HttpResponse(const HttpRequest&)> respond;  // It is called from many threads.
+  // It is called at each handshake. If it is null, there is no TLS.
+  std::function<std::shared_ptr<ssl_ctx_st>()> tls;
 };
 
 // Takes paths of the forms /, /NAME and /api/NAME. Fails with cannot-listen.

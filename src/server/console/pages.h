@@ -7,7 +7,7 @@
 namespace varve::server::console {
 
 struct Page {
-  std::string_view path;  // Such as /app.js.
+  std::string_view path;  // It is a path such as /app.js.
   std::string_view type;
   std::string_view text;
 };

@@ -13,13 +13,13 @@
 
 namespace varve::server::console {
 
-// Safe to use from several threads.
+// It is safe to use from several threads.
 class Visits {
  public:
   explicit Visits(const Service& service) : service_(service) {}
 
-  // The token of a user who has proven `verifier`. Past max_user_connections, that user's least
-  // recently used visit ends.
+  // Starts a visit for a user who has proven `verifier`, and returns its token. Past
+  // max_user_connections, that user's least recently used visit ends.
   std::string begin(const std::string& user, Verifier verifier) {
     std::string token = to_base64(random_bytes(kDigestSize));
     const uint64_t most = service_.limits().max_user_connections;
@@ -30,7 +30,7 @@ class Visits {
     return token;
   }
 
-  // Nothing once the visit has been idle too long, or its user's password has changed.
+  // Returns nothing once the visit has been idle too long, or its user's password has changed.
   std::optional<std::string> user_of(const std::string& token) {
     const std::scoped_lock lock(mutex_);
     const auto visit = std::ranges::find(visits_, sha256(token), &Visit::digest);
@@ -53,7 +53,8 @@ class Visits {
 
  private:
   struct Visit {
-    std::string digest;  // Of the token, so that the time a search takes tells nothing of it.
+    // Only the token's hash is kept, so that the time a search takes reveals nothing of the token.
+    std::string digest;
     std::string user;
     Verifier verifier;
     Instant used;
@@ -61,7 +62,7 @@ class Visits {
 
   const Service& service_;
   std::mutex mutex_;
-  std::list<Visit> visits_;  // The most recently used first.
+  std::list<Visit> visits_;  // The most recently used is first.
 };
 
 }  // namespace varve::server::console

@@ -23,7 +23,8 @@ constexpr Oid kCatalogSchema = 11;
 constexpr Oid kOwner = 10;
 constexpr Oid kFirstUserOid = 16'384;
 
-// From the name, so that it holds from one query to the next as tables come and go.
+// Derives each oid from a name, so that it stays the same from one query to the next as tables come
+// and go.
 class Oids {
  public:
   Oid take(std::string_view name) {
@@ -43,7 +44,8 @@ struct Entry {
   Oid oid;
   Oid schema;
   Oid key_oid;
-  std::string key;  // The positions of its columns. Empty unless the user has them all.
+  // It lists the positions of the key's columns, and is empty unless the user sees them all.
+  std::string key;
 };
 
 struct Contents {
@@ -57,7 +59,7 @@ std::string key_of(const query::Listed& listed, const config::Config& config) {
   });
   if (table == config.tables.end()) return "";
   std::vector<std::string> positions;
-  for (const std::string& name : table->meaning.key) {
+  for (const std::string& name : table->semantics.key) {
     const auto column = std::ranges::find(listed.columns, fold_name(name),
                                           [](const auto& one) { return fold_name(one.name); });
     if (column == listed.columns.end()) return "";
@@ -203,13 +205,13 @@ std::vector<Definition> definitions() {
   // clang-format on
 }
 
-Status fill(const Definition& definition, Scope& scope, duck::Sheet& sheet) {
+Status fill(const Definition& definition, Scope& scope, duck::InMemoryTable& in_memory) {
   Rows rows = TRY(definition.rows(scope));
   for (Row& row : rows) {
     while (row.size() < definition.columns.size()) {
       row.push_back(definition.columns[row.size()].constant);
     }
-    sheet.add(row);
+    in_memory.add(row);
   }
   return {};
 }

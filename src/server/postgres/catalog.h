@@ -9,7 +9,7 @@
 
 namespace varve::server::postgres {
 
-// A query::Provider.
+// This function is a query::Provider.
 std::vector<query::Relation> catalog_relations(const config::Config& config);
 
 bool is_catalog_relation(std::string_view name);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <system_error>
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "server/crypto.h"
 
@@ -10,7 +11,7 @@ namespace varve::server::postgres {
 namespace {
 
 constexpr ptrdiff_t kMostLoggingIn = 256;
-constexpr size_t kSecretSize = 4;  // Fixed by protocol 3.0.
+constexpr size_t kSecretSize = 4;  // Protocol 3.0 fixes this.
 
 }  // namespace
 
@@ -56,7 +57,7 @@ void Clients::start(Descriptor descriptor, std::string address,
   }
   Client& client = clients_.emplace_back(std::move(descriptor), std::move(address), ++started_);
   try {
-    client.thread_ = std::jthread([this, &client, serve] {
+    client.thread_ = start_thread([this, &client, serve](const std::stop_token&) {
       serve(client);
       const std::scoped_lock finishing(mutex_);
       client.end();

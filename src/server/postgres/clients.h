@@ -20,13 +20,13 @@ class Client {
 
   Socket socket;
   const std::string address;
-  const uint32_t process;  // With `secret`, what a request to cancel must give.
+  const uint32_t process;  // A request to cancel must give both this and `secret`.
   const std::string secret;
 
   // Names the query that cancel() stops from now on.
   void run_under(const std::stop_source& query);
 
-  // And now none, so that a late cancel() cannot hit a half-read result.
+  // Leaves no query for cancel() to stop, so that a late one cannot hit a half-read result.
   void idle();
 
   void cancel();
@@ -41,12 +41,13 @@ class Client {
   std::stop_source running_{std::nostopstate};
   std::atomic<bool> ended_ = false;
 
-  std::string user_;  // Empty until it has logged in. Both are guarded by Clients.
+  // It is empty until the client has logged in. Clients guards both this and `finished_`.
+  std::string user_;
   bool finished_ = false;
   std::jthread thread_;
 };
 
-// Safe to use from several threads.
+// It is safe to use from several threads.
 class Clients {
  public:
   ~Clients();
@@ -55,17 +56,17 @@ class Clients {
   // so sockets that stall cannot keep users out.
   void start(Descriptor descriptor, std::string address, const std::function<void(Client&)>& serve);
 
-  // Fails with too-many-connections.
+  // Counts the client as logged in, or fails with too-many-connections.
   Status seat(Client& client, const std::string& user, const config::Serve& limits);
 
   void cancel(uint32_t process, std::string_view secret);
 
-  // Frees those that have finished, and cancels the queries of those that hung up.
+  // Frees the clients that have finished, and cancels the queries of those that hung up.
   void sweep();
 
  private:
   std::mutex mutex_;
-  std::list<Client> clients_;  // Oldest first.
+  std::list<Client> clients_;  // The oldest is first.
   uint32_t started_ = 0;
 };
 

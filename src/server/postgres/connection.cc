@@ -1,4 +1,4 @@
-// The messages. What a statement does is in execution.cc.
+// Handling a connection's messages. What a statement does is in execution.cc.
 #include "server/postgres/connection.h"
 
 #include <fmt/format.h>
@@ -15,7 +15,8 @@ namespace {
 
 constexpr size_t kMostPrepared = 1000;
 constexpr size_t kMostPortals = 32;
-constexpr size_t kPreparedMessages = 4;  // Their SQL together may be so many times max_message.
+// The SQL of all prepared statements may be this many times max_message.
+constexpr size_t kPreparedMessages = 4;
 
 bool ends_connection(const Error& error) {
   return error.code == "connection-lost" || error.code == "login-revoked";
@@ -169,7 +170,7 @@ Status Connection::handle(const Close& message) {
 }
 
 Status Connection::handle(const Execute& message) {
-  // Held here, since the statement may close every portal.
+  // The portal is held here, since the statement may close every portal.
   const std::shared_ptr<Portal> held = TRY(portal(message.portal));
   Status executed = execute(*held, message.most_rows);
   if (!executed) portals_.erase(std::string(message.portal));

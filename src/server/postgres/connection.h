@@ -21,7 +21,7 @@ class Connection {
         login_(std::move(login)),
         transaction_(login_.settings) {}
 
-  // Until the client leaves. The caller reports a failure to the client.
+  // Serves until the client leaves. The caller reports a failure to the client.
   Status serve();
 
  private:
@@ -29,8 +29,9 @@ class Connection {
 
   struct Prepared {
     Statement statement;
-    std::vector<Oid> types;      // Of its parameters.
-    std::optional<Shape> shape;  // Of its rows, as the client was last told.
+    std::vector<Oid> types;  // These are the types of its parameters.
+    // These are its columns' types, as the client was last told them.
+    std::optional<ColumnTypes> row_types;
   };
 
   // A statement with its values. One that DECLARE made is what SQL calls a cursor.
@@ -40,10 +41,11 @@ class Connection {
     Formats formats;
     std::stop_source stop;
     std::optional<Cursor> cursor;
-    uint64_t taken = 0;  // Rows.
+    uint64_t taken = 0;  // It counts the rows taken so far.
     bool described = false;
     bool finished = false;
-    bool kept = false;  // It is held, and the transaction that declared it has committed.
+    // The cursor is WITH HOLD, and the transaction that declared it has committed.
+    bool kept = false;
   };
 
   Status take(const Frame& frame);
@@ -70,7 +72,7 @@ class Connection {
   Status describe_statement(const std::shared_ptr<Prepared>& prepared);
   Status describe_portal(Portal& portal);
 
-  // Starts its query, or for a FETCH that of the cursor, unless that is running.
+  // Starts the portal's query, or for a FETCH that of its cursor, unless that is already running.
   Result<Cursor*> open(Portal& portal);
   Status execute(Portal& portal, uint64_t most_rows);
   Status send_rows(Portal& portal, uint64_t most_rows);
@@ -95,7 +97,7 @@ class Connection {
   std::map<std::string, std::shared_ptr<Prepared>, std::less<>> prepared_;
   std::map<std::string, std::shared_ptr<Portal>, std::less<>> portals_;
   Writer out_;
-  bool skipping_ = false;  // After an error, until Sync.
+  bool skipping_ = false;  // After an error, messages are skipped until Sync.
   bool leaving_ = false;
 };
 

@@ -6,15 +6,15 @@
 
 namespace varve::server::postgres {
 
-Result<Shape> shape_of(const std::vector<duck::Field>& fields) {
+Result<ColumnTypes> column_types_of(const std::vector<duck::Field>& fields) {
   if (fields.size() > std::numeric_limits<int16_t>::max()) {
     return fail(usage_error("too-many-columns", "the protocol cannot carry so many columns",
                             "ask for fewer"));
   }
-  Shape shape;
-  shape.reserve(fields.size());
-  for (const duck::Field& field : fields) shape.push_back(column_type(field));
-  return shape;
+  ColumnTypes types;
+  types.reserve(fields.size());
+  for (const duck::Field& field : fields) types.push_back(column_type(field));
+  return types;
 }
 
 void write_description(Writer& out, const std::vector<duck::Field>& fields,
@@ -23,17 +23,17 @@ void write_description(Writer& out, const std::vector<duck::Field>& fields,
   out.int16(fields.size());
   for (size_t i = 0; i < fields.size(); ++i) {
     const ColumnType type = column_type(fields[i]);
-    out.string(fields[i].name).int32(0).int16(0);  // Of no table's column.
+    out.string(fields[i].name).int32(0).int16(0);  // The zeros say that it is no table's column.
     out.int32(type.oid).int16(type.size()).int32(type.modifier).int16(formats.is_binary(i));
   }
 }
 
 Result<Cursor> Cursor::open(std::unique_ptr<duck::Rows> rows) {
-  Shape shape = TRY(shape_of(rows->fields()));
-  return Cursor(std::move(rows), std::move(shape));
+  ColumnTypes types = TRY(column_types_of(rows->fields()));
+  return Cursor(std::move(rows), std::move(types));
 }
 
-Result<bool> Cursor::advance() {
+Result<Next> Cursor::advance() {
   for (++row_; rows_ && (!batch_ || row_ >= batch_->size()); row_ = 0) {
     batch_.reset();
     if (auto next = rows_->next()) {
@@ -43,18 +43,18 @@ Result<bool> Cursor::advance() {
     }
     if (!batch_) rows_.reset();
   }
-  return ended_.transform([this] { return batch_.has_value(); });
+  return ended_.transform([this] { return batch_ ? Next::Ready : Next::End; });
 }
 
 std::optional<std::string> Cursor::text(size_t column) const {
   const duck::Value value = batch_->at(row_, column);
-  return value.is_null() ? std::nullopt : std::optional(value_text(value, shape_[column].oid));
+  return value.is_null() ? std::nullopt : std::optional(value_text(value, types_[column].oid));
 }
 
 void Cursor::write_cells(Writer& out, const Formats& formats) const {
-  out.int16(shape_.size());
-  for (size_t i = 0; i < shape_.size(); ++i) {
-    write_value(out, batch_->at(row_, i), shape_[i].oid, formats.is_binary(i));
+  out.int16(types_.size());
+  for (size_t i = 0; i < types_.size(); ++i) {
+    write_value(out, batch_->at(row_, i), types_[i].oid, formats.is_binary(i));
   }
 }
 

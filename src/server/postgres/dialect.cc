@@ -41,7 +41,7 @@ constexpr std::pair<std::string_view, std::string_view> kFunctions[] = {
     {"pg_get_viewdef", kNoText},
     {"pg_has_role", "false"},
     {"pg_size_pretty", kNoText},
-    {"pg_table_is_visible", "true"},  // So that \dt lists every source.
+    {"pg_table_is_visible", "true"},  // This makes \dt list every source.
     {"pg_type_is_visible", "true"},
     {"quote_ident", R"(('"' || replace({0}, '"', '""') || '"'))"},
     {"shobj_description", kNoText},
@@ -91,7 +91,8 @@ bool names_catalog(const Tokens& tokens) {
   return false;
 }
 
-// Whether the outermost query is sure to have no rows, being an inner join with an empty catalogue.
+// Tells whether the outermost query is sure to have no rows, because it is an inner join with an
+// empty catalogue.
 bool selects_nothing(const Tokens& tokens) {
   const size_t from = tokens.find(0, {"from"});
   if (!tokens[0].is("select") || tokens.find(0, {"count", "bool_or", "max", "min"}) < from) {
@@ -104,7 +105,7 @@ bool selects_nothing(const Tokens& tokens) {
   return false;
 }
 
-// No rows, under the names of the select list.
+// Returns a query with no rows, whose columns have the names of the select list.
 std::string empty_result(const Tokens& tokens) {
   std::vector<std::string> columns;
   for (size_t end = 0; !tokens[end].is("from") && end < tokens.size() && !tokens[end].closes();) {
@@ -121,7 +122,7 @@ class Translator {
   Translator(const Tokens& tokens, const Identity& identity, bool for_catalog)
       : tokens_(tokens), identity_(identity), for_catalog_(for_catalog) {}
 
-  // The relations of the connection that it names are defined in front.
+  // Returns the statement, with the connection's relations that it names defined in a WITH clause.
   std::string statement() {
     const size_t start = tokens_[0].is("with") ? (tokens_[1].is("recursive") ? 2 : 1) : 0;
     const std::string rest = text(start, tokens_.size());
@@ -136,7 +137,7 @@ class Translator {
   }
 
  private:
-  // The tokens from `first` up to `last`.
+  // Returns the translation of the tokens from `first` up to `last`.
   std::string text(size_t first, size_t last, int depth = 0) {
     std::string out;
     size_t kept = first;
@@ -197,7 +198,8 @@ class Translator {
                        end};
   }
 
-  // Of the outermost select list, where PostgreSQL names a column after its function.
+  // Tells whether the tokens are a whole column of the outermost select list, where PostgreSQL
+  // names a column after its function.
   [[nodiscard]] bool is_whole_column(size_t first, size_t end) const {
     return std::ranges::binary_search(column_starts_, first) &&
            (end == tokens_.size() || tokens_[end].is_any({",", "from"}));
@@ -236,7 +238,7 @@ class Translator {
     return Replacement{fmt::format(fmt::runtime(format_type_pattern()), operand, "NULL"), end};
   }
 
-  // 'schema.table'::regclass
+  // Rewrites 'schema.table'::regclass.
   [[nodiscard]] Change named_class(size_t i) const {
     const size_t type = past_schema(i + 2);
     if (!tokens_[i + 1].is("::") || !tokens_[type].is("regclass")) return std::nullopt;

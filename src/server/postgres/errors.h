@@ -12,7 +12,7 @@ enum class Severity : uint8_t { Error, Fatal };
 
 std::string_view sqlstate(const Error& error);
 
-// With its SQLSTATE and hint, and Varve's own code as the detail.
+// Writes the error with its SQLSTATE and hint, and with Varve's own code as the detail.
 void write_error(Writer& out, const Error& error, Severity severity);
 
 }  // namespace varve::server::postgres

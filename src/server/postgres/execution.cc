@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "duck/sheet.h"
+#include "duck/in_memory_table.h"
 #include "server/postgres/connection.h"
 #include "server/postgres/copy.h"
 #include "server/postgres/dialect.h"
@@ -14,22 +14,22 @@
 namespace varve::server::postgres {
 namespace {
 
-constexpr size_t kMostLookUps = 256;  // Of tables, for one statement.
+constexpr size_t kMostLookUps = 256;  // One statement looks up at most this many tables.
 
 constexpr std::string_view kRefusals[] = {"login-revoked", "not-allowed", "not-supported",
                                           "read-only"};
 
-using Headings = std::vector<duck::Sheet::Heading>;
+using Headings = std::vector<duck::InMemoryTable::Heading>;
 
 std::unique_ptr<duck::Rows> show(const Settings& settings, const std::string& name) {
   if (name != "all") {
-    auto sheet = std::make_unique<duck::Sheet>(Headings{{name}});
-    sheet->add({settings.get(name)});
-    return sheet;
+    auto in_memory = std::make_unique<duck::InMemoryTable>(Headings{{name}});
+    in_memory->add({settings.get(name)});
+    return in_memory;
   }
-  auto sheet = std::make_unique<duck::Sheet>(Headings{{"name"}, {"setting"}});
-  for (const auto& [each, value] : settings.all()) sheet->add({each, value});
-  return sheet;
+  auto in_memory = std::make_unique<duck::InMemoryTable>(Headings{{"name"}, {"setting"}});
+  for (const auto& [each, value] : settings.all()) in_memory->add({each, value});
+  return in_memory;
 }
 
 }  // namespace
@@ -109,7 +109,7 @@ Status Connection::describe_statement(const std::shared_ptr<Prepared>& prepared)
   TRY(check(statement));
   infer(*prepared, true);
   const auto fields = TRY(fields_of(prepared));
-  prepared->shape = TRY(shape_of(fields));
+  prepared->row_types = TRY(column_types_of(fields));
   {
     const auto message = out_.message('t');
     out_.int16(prepared->types.size());
@@ -127,7 +127,7 @@ Status Connection::describe_portal(Portal& portal) {
   }
   TRY(check(portal.prepared->statement));
   const Cursor* cursor = TRY(open(portal));
-  portal.prepared->shape = cursor->shape();
+  portal.prepared->row_types = cursor->types();
   portal.described = true;
   write_description(out_, cursor->fields(), portal.formats);
   return {};
@@ -149,7 +149,7 @@ Result<Cursor*> Connection::open(Portal& portal) {
         kind == Statement::Show ? show(transaction_.settings(), name)
                                 : TRY(service_.run(login_.caller, request_for(*source))).rows));
   }
-  if (!portal.formats.suit(source->cursor->shape().size())) {
+  if (!portal.formats.suit(source->cursor->types().size())) {
     return fail(bad_message("the result formats do not match the columns"));
   }
   client_.run_under(source->stop);
@@ -183,14 +183,14 @@ Status Connection::execute(Portal& portal, uint64_t most_rows) {
 Status Connection::send_rows(Portal& portal, uint64_t most_rows) {
   const Statement& statement = portal.prepared->statement;
   Cursor* cursor = TRY(open(portal));
-  const auto& told = portal.prepared->shape;
+  const auto& told = portal.prepared->row_types;
   if (statement.returns_rows() && !std::exchange(portal.described, true) && told &&
-      !std::ranges::equal(*told, cursor->shape(), {}, &ColumnType::oid, &ColumnType::oid)) {
+      !std::ranges::equal(*told, cursor->types(), {}, &ColumnType::oid, &ColumnType::oid)) {
     return fail(usage_error("columns-changed", "cached plan must not change result type",
                             "prepare the statement again, and cast any untyped parameter"));
   }
   uint64_t sent = 0;
-  while (portal.taken < statement.count && TRY(cursor->advance())) {
+  while (portal.taken < statement.count && TRY(cursor->advance()) == Next::Ready) {
     ++portal.taken;
     if (statement.returns_rows()) {
       const auto message = out_.message('D');
@@ -209,7 +209,7 @@ Result<std::string> Connection::copy_out(Portal& portal) {
   const CopyFormat& format = portal.prepared->statement.copy;
   Cursor* cursor = TRY(open(portal));
   start_copy(out_, *cursor, format);
-  while (TRY(cursor->advance())) {
+  while (TRY(cursor->advance()) == Next::Ready) {
     copy_row(out_, *cursor, format, portal.taken++ == 0);
     TRY(send_if_full());
   }

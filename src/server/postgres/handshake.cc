@@ -26,7 +26,8 @@ Result<std::string_view> read_body(Socket& socket, uint64_t largest, Instant dea
   return socket.read(size - 4, deadline);
 }
 
-// As in PGOPTIONS='-c varve.valid_time=2024-03-01'. A backslash keeps a space in a word.
+// Applies options such as PGOPTIONS='-c varve.valid_time=2024-03-01'. A backslash keeps a space in
+// a word.
 Status set_options(std::string_view options, Settings& settings) {
   std::vector<std::string> words(1);
   for (size_t i = 0; i < options.size(); ++i) {
@@ -47,8 +48,8 @@ Status set_options(std::string_view options, Settings& settings) {
 
 class Handshake {
  public:
-  Handshake(const Door& door, Client& client)
-      : door_(door), client_(client), deadline_(steady_now() + limits_.login_timeout) {}
+  Handshake(const ServerContext& context, Client& client)
+      : context_(context), client_(client), deadline_(steady_now() + limits_.login_timeout) {}
 
   Result<std::optional<Login>> run() {
     // A client may ask for GSS encryption and then for TLS before it starts.
@@ -57,11 +58,11 @@ class Handshake {
       const Opening opening = TRY(parse_opening(body));
       if (const auto* startup = std::get_if<Startup>(&opening)) return TRY(log_in(*startup));
       if (const auto* cancel = std::get_if<CancelRequest>(&opening)) {
-        door_.clients.cancel(cancel->process, cancel->secret);
+        context_.clients.cancel(cancel->process, cancel->secret);
         return std::nullopt;
       }
-      if (std::holds_alternative<TlsRequest>(opening) && door_.tls && !is_encrypted()) {
-        TRY(client_.socket.start_tls(*door_.tls, deadline_));
+      if (std::holds_alternative<TlsRequest>(opening) && context_.tls && !is_encrypted()) {
+        TRY(client_.socket.start_tls(*context_.tls, deadline_));
       } else {
         out_.byte('N');
         TRY(send());
@@ -124,7 +125,7 @@ class Handshake {
   }
 
   Status authenticate(const Login& login) {
-    const std::string binding = is_encrypted() ? door_.tls->certificate_hash() : "";
+    const std::string binding = is_encrypted() ? context_.tls->certificate_hash() : "";
     Writer mechanisms;
     if (!binding.empty()) mechanisms.string(Scram::kBound);
     mechanisms.string(Scram::kPlain).byte(0);
@@ -135,36 +136,36 @@ class Handshake {
     const auto challenge = scram.challenge(mechanism, first.value().value_or(""));
     if (!challenge) return fail(bad_message("the client's SCRAM message is malformed"));
     const auto signature = scram.verify(TRY(ask(SaslContinue, *challenge)));
-    TRY(door_.service.admit(login.caller, signature.has_value()));
+    TRY(context_.service.admit(login.caller, signature.has_value()));
     say(SaslFinal, *signature);
     return {};
   }
 
   std::unexpected<Error> refuse(const Login& login, Error error) const {
-    ++door_.service.metrics().connections_refused;
-    door_.service.log_refusal(login.caller, "", error);
+    ++context_.service.metrics().connections_refused;
+    context_.service.log_refusal(login.caller, "", error);
     return fail(std::move(error));
   }
 
   Result<Login> log_in(const Startup& startup) {
     Login login = TRY(read_startup(startup));
-    if (door_.requires_tls && !is_encrypted()) {
+    if (context_.requires_tls && !is_encrypted()) {
       return refuse(login, usage_error("tls-required", "this server takes only TLS connections",
                                        "connect with sslmode=verify-full"));
     }
     negotiate(startup);
-    login.verifier = door_.service.verifier(login.caller.user);
+    login.verifier = context_.service.verifier(login.caller.user);
     TRY(authenticate(login));
     say(Ok, "");
     TRY(send());
-    const Status seated = door_.clients.seat(client_, login.caller.user, limits_);
+    const Status seated = context_.clients.seat(client_, login.caller.user, limits_);
     if (!seated) return refuse(login, seated.error());
     return login;
   }
 
-  const Door& door_;
+  const ServerContext& context_;
   Client& client_;
-  const config::Serve limits_ = door_.service.limits();
+  const config::Serve limits_ = context_.service.limits();
   const Instant deadline_;
   Writer out_;
 };
@@ -176,8 +177,8 @@ Result<Frame> read_frame(Socket& socket, uint64_t largest, Instant deadline) {
   return Frame{type, TRY(read_body(socket, largest, deadline))};
 }
 
-Result<std::optional<Login>> shake_hands(const Door& door, Client& client) {
-  return Handshake(door, client).run();
+Result<std::optional<Login>> shake_hands(const ServerContext& context, Client& client) {
+  return Handshake(context, client).run();
 }
 
 }  // namespace varve::server::postgres

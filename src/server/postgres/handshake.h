@@ -10,7 +10,7 @@
 namespace varve::server::postgres {
 
 // What a connection finds when it arrives.
-struct Door {
+struct ServerContext {
   Service& service;
   Clients& clients;
   std::optional<Tls> tls;
@@ -24,12 +24,13 @@ struct Login {
   Settings settings;
 };
 
-// Nothing if the client came only to cancel a query. The caller reports a failure to the client.
-Result<std::optional<Login>> shake_hands(const Door& door, Client& client);
+// Returns nothing if the client came only to cancel a query. The caller reports a failure to the
+// client.
+Result<std::optional<Login>> shake_hands(const ServerContext& context, Client& client);
 
 struct Frame {
   char type;
-  std::string_view body;  // Valid until the next read.
+  std::string_view body;  // It is valid until the next read.
 };
 
 // Fails with message-too-large before it reads a body of more than `largest` bytes.

@@ -1,4 +1,4 @@
-// What SQL can ask about its own connection, as SQL. Pure.
+// What SQL can ask about its own connection, with the answers as SQL. This code does no I/O.
 #pragma once
 
 #include <optional>
@@ -18,14 +18,14 @@ struct Identity {
   const Settings& settings;
   std::vector<std::string_view> cursors;
 
-  // The value of current_user, version() or the like, if that starts at token `i`.
+  // Returns the value of current_user, version() or the like, if that starts at token `i`.
   [[nodiscard]] std::optional<std::string> fact(const duck::Tokens& tokens, size_t i) const;
 
-  // The query for one of the relations that is_connection_relation() knows.
+  // Returns the query for one of the relations that is_connection_relation() knows.
   [[nodiscard]] std::string relation(std::string_view name) const;
 };
 
-// Whether a relation of pg_catalog differs from one connection to the next.
+// Tells whether a relation of pg_catalog differs from one connection to the next.
 bool is_connection_relation(std::string_view name);
 
 }  // namespace varve::server::postgres

@@ -15,7 +15,7 @@ constexpr size_t kLongestName = 256;
 
 bool compares(const Token& token) { return token.is_any({"=", "<>", "!=", "<", "<=", ">", ">="}); }
 
-// Whether the operand beside it ends there, and so is no part of a larger expression.
+// Tells whether an operand next to this token ends there, and so is no part of a larger expression.
 bool bounds(const Token& token) {
   return token.kind != Token::Symbol || token.is_any({"(", ")", ","});
 }
@@ -45,7 +45,8 @@ class Inference {
   };
 
   struct Columns {
-    std::map<std::string, Oid> named;  // Unspecified where two tables differ.
+    // A name is kUnspecified if two tables give it different types.
+    std::map<std::string, Oid> named;
     std::vector<Oid> of_first_table;
   };
 
@@ -66,7 +67,7 @@ class Inference {
     return bound_type(before.is_any({"and", "to"}) ? i - 3 : i - 1);
   }
 
-  // After the word at `lead`, such as BETWEEN.
+  // Returns the type of a parameter that follows the word at `lead`, such as BETWEEN.
   Oid bound_type(size_t lead) {
     const size_t axis = lead - (tokens_[lead].is("of") ? 2 : 1);
     if (tokens_[axis - 1].is("for") && tokens_[axis].is_any({"valid_time", "system_time"})) {
@@ -75,18 +76,18 @@ class Inference {
     return tokens_[lead].is("between") ? column_ending_at(lead - 1) : kUnspecified;
   }
 
-  // In an IN list, or a row of an INSERT.
+  // Returns the type of a parameter in an IN list, or in a row of an INSERT.
   Oid item_type() {
     const auto [open, item] = lists_.back();
     if (tokens_[open - 1].is("in")) return column_ending_at(open - 2);
     if (!tokens_[0].is("insert") || !in_values_ || lists_.size() != 2) return kUnspecified;
-    constexpr size_t kList = 5;  // INSERT INTO s.t (a, b)
+    constexpr size_t kList = 5;  // It is the position of `(` in INSERT INTO s.t (a, b).
     if (tokens_[kList].is("(")) return column_type_of(tokens_[kList + 1 + 2 * item]);
     const std::vector<Oid>& all = columns().of_first_table;
     return item < all.size() ? all[item] : kUnspecified;
   }
 
-  // The longest name that fits: `timestamp with time zone` starts as `timestamp` does.
+  // Takes the longest name that fits, since `timestamp with time zone` starts as `timestamp` does.
   [[nodiscard]] Oid named_type(size_t first) const {
     for (size_t end = first + 4; end > first; --end) {
       std::string name = ascii_lower(tokens_.text(first, end));
@@ -120,7 +121,8 @@ class Inference {
     return found != columns().named.end() ? found->second : kUnspecified;
   }
 
-  // Those of the statement's tables, less any name that the query gives to something else.
+  // Returns the columns of the statement's tables, less any name that the query gives to something
+  // else.
   const Columns& columns() {
     if (columns_) return *columns_;
     auto& [named, of_first_table] = columns_.emplace();

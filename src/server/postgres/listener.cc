@@ -9,10 +9,10 @@
 #include <cerrno>
 #include <system_error>
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "server/postgres/connection.h"
 #include "server/postgres/errors.h"
-#include "server/ticker.h"
 
 namespace varve::server::postgres {
 namespace {
@@ -47,40 +47,40 @@ Result<Descriptor> bind_to(Endpoint& endpoint) {
   }
   const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owned(found, freeaddrinfo);
 
-  Descriptor door(socket(found->ai_family, SOCK_STREAM, 0));
+  Descriptor context(socket(found->ai_family, SOCK_STREAM, 0));
   const int on = 1;
   Address bound;
-  if (!door || setsockopt(door.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
-      bind(door.get(), found->ai_addr, found->ai_addrlen) != 0 ||
-      ::listen(door.get(), SOMAXCONN) != 0 || fcntl(door.get(), F_SETFL, O_NONBLOCK) != 0 ||
-      getsockname(door.get(), bound.get(), &bound.size) != 0) {
+  if (!context || setsockopt(context.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
+      bind(context.get(), found->ai_addr, found->ai_addrlen) != 0 ||
+      ::listen(context.get(), SOMAXCONN) != 0 || fcntl(context.get(), F_SETFL, O_NONBLOCK) != 0 ||
+      getsockname(context.get(), bound.get(), &bound.size) != 0) {
     return refuse(std::generic_category().message(errno));
   }
   endpoint.port = bound.host_and_port().second;
-  return door;
+  return context;
 }
 
-Status converse(const Door& door, Client& client) {
-  auto login = TRY(shake_hands(door, client));
+Status converse(const ServerContext& context, Client& client) {
+  auto login = TRY(shake_hands(context, client));
   if (!login) return {};
-  return Connection(door.service, client, *std::move(login)).serve();
+  return Connection(context.service, client, *std::move(login)).serve();
 }
 
-void serve(const Door& door, Client& client) {
-  ++door.service.metrics().connections_open;
+void serve(const ServerContext& context, Client& client) {
+  ++context.service.metrics().connections_open;
   Status ended;
   try {
-    ended = converse(door, client);
+    ended = converse(context, client);
   } catch (const std::exception& problem) {
-    // Such as running out of memory, which must not end the other users' connections.
-    door.service.warn(storage_error("internal", problem.what(), "report this as a bug"));
+    // An exception, as from running out of memory, must not end the other users' connections.
+    context.service.warn(storage_error("internal", problem.what(), "report this as a bug"));
   }
   if (!ended && ended.error().code != "connection-lost") {
     Writer out;
     write_error(out, ended.error(), Severity::Fatal);
     std::ignore = client.socket.write(out.take(), kSecond);
   }
-  --door.service.metrics().connections_open;
+  --context.service.metrics().connections_open;
 }
 
 class Acceptor final : public Listener {
@@ -88,8 +88,8 @@ class Acceptor final : public Listener {
   Acceptor(Service& service, Endpoint endpoint, std::optional<Tls> tls, Descriptor descriptor)
       : endpoint_(std::move(endpoint)),
         descriptor_(std::move(descriptor)),
-        door_{service, clients_, std::move(tls), endpoint_.requires_tls},
-        thread_([this](const std::stop_token& stop) { accept_until(stop); }) {}
+        context_{service, clients_, std::move(tls), endpoint_.requires_tls},
+        thread_(start_thread([this](const std::stop_token& stop) { accept_until(stop); })) {}
 
   [[nodiscard]] std::string url() const override { return "postgresql://" + endpoint_.address(); }
 
@@ -99,8 +99,9 @@ class Acceptor final : public Listener {
       pollfd waiting{descriptor_.get(), POLLIN};
       const bool knocked = poll(&waiting, 1, kSweepInterval / kMillisecond) > 0;
       clients_.sweep();
-      // Out of descriptors, most likely: the client stays queued until some are free.
-      if (knocked && !accept_one()) rest(stop, kSweepInterval);
+      // A failure most likely means that descriptors ran out. The client stays queued until some
+      // are free.
+      if (knocked && !accept_one()) sleep_unless_stopped(stop, kSweepInterval);
     }
   }
 
@@ -110,25 +111,25 @@ class Acceptor final : public Listener {
     if (!accepted) return errno == EAGAIN || errno == ECONNABORTED;
     renew_certificate();
     clients_.start(std::move(accepted), from.host_and_port().first,
-                   [door = door_](Client& client) { serve(door, client); });
+                   [context = context_](Client& client) { serve(context, client); });
     return true;
   }
 
   // Reads the same files again after each reload.
   void renew_certificate() {
-    const uint64_t reloads = door_.service.metrics().reloads;
-    if (!door_.tls || std::exchange(reloads_, reloads) == reloads) return;
+    const uint64_t reloads = context_.service.metrics().reloads;
+    if (!context_.tls || std::exchange(reloads_, reloads) == reloads) return;
     if (const auto renewed = Tls::load(endpoint_.tls_cert, endpoint_.tls_key)) {
-      door_.tls = *renewed;
+      context_.tls = *renewed;
     } else {
-      door_.service.warn(renewed.error());
+      context_.service.warn(renewed.error());
     }
   }
 
   Endpoint endpoint_;
   Descriptor descriptor_;
   Clients clients_;
-  Door door_;
+  ServerContext context_;
   uint64_t reloads_ = 0;
   std::jthread thread_;
 };

@@ -1,5 +1,5 @@
-// What a client sends, in version 3 of the protocol. Pure. Each message is a view of its bytes,
-// and its names and SQL are UTF-8.
+// What a client sends, in version 3 of the protocol. This code does no I/O. Each message is a view
+// of its bytes, and its names and SQL are UTF-8.
 #pragma once
 
 #include <cstdint>
@@ -28,7 +28,8 @@ struct Startup {
 };
 using Opening = std::variant<TlsRequest, GssRequest, CancelRequest, Startup>;
 
-// Whether each of a list of values is binary. One format stands for all, and none for text.
+// Says whether each of a list of values is binary. A single format applies to all of them, and with
+// no format they are all text.
 struct Formats {
   std::vector<bool> binary;
 
@@ -63,7 +64,7 @@ struct Describe : Target {};
 struct Close : Target {};
 struct Execute {
   std::string_view portal;
-  uint64_t most_rows;  // 0 for all.
+  uint64_t most_rows;  // 0 means all.
 };
 struct Sync {};
 struct Flush {};

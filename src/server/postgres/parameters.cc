@@ -11,7 +11,8 @@
 namespace varve::server::postgres {
 namespace {
 
-using Text = std::optional<std::string>;  // Nothing is NULL, or from a reader, a malformed value.
+// An empty one means NULL or, if it comes from a reader, a malformed value.
+using Text = std::optional<std::string>;
 
 std::unexpected<Error> malformed(std::string_view type) {
   return fail(usage_error("bad-parameter", fmt::format("a parameter is not a valid {}", type),
@@ -32,7 +33,7 @@ Text blob_from_text(std::string_view text) {
 }
 
 Text numeric_from_binary(Reader& in) {
-  constexpr int kMostGroups = 100;  // Beyond the range of a double.
+  constexpr int kMostGroups = 100;  // This is beyond the range of a double.
   const int count = in.number<int16_t>(), weight = in.number<int16_t>();
   const int sign = in.number<uint16_t>();
   const size_t scale = in.number<uint16_t>();
@@ -66,8 +67,7 @@ Text moment_from_binary(T count, Duration unit) {
 
 Text time_from_binary(Duration time) {
   if (time < 0 || time > kDay) return std::nullopt;
-  return fmt::format("{:02}:{:02}:{:02}.{:06}", time / kHour, time / kMinute % 60,
-                     time / kSecond % 60, time % kSecond);
+  return format_time_of_day(time);
 }
 
 Text zoned_time_from_binary(Reader& in) {
@@ -144,11 +144,11 @@ Result<Text> read_scalar(const PgType& type, bool binary, std::optional<std::str
 Result<std::vector<Text>> read_binary_array(const PgType& element, std::string_view bytes) {
   Reader in(bytes);
   const auto dimensions = in.number<uint32_t>();
-  in.bytes(8);  // Whether it has NULLs, and the element's type.
+  in.bytes(8);  // Skip the flag for NULLs, and the element's type.
   uint32_t count = 0;
   if (dimensions == 1) {
     count = in.number<uint32_t>();
-    in.bytes(4);  // The first index.
+    in.bytes(4);  // Skip the first index.
   }
   std::vector<Text> items;
   while (items.size() < count && !in.overrun()) {

@@ -1,4 +1,4 @@
-// A bound value, from PostgreSQL's text or binary form to DuckDB's spelling. Pure.
+// A bound value, from PostgreSQL's text or binary form to DuckDB's spelling. This code does no I/O.
 #pragma once
 
 #include <optional>

@@ -9,7 +9,8 @@
 namespace varve::server::postgres {
 namespace {
 
-using Value = std::optional<std::string>;  // As SHOW spells it; nothing if it cannot be taken.
+// It is spelled as SHOW spells it, and is empty if the value is not accepted.
+using Value = std::optional<std::string>;
 
 constexpr size_t kLongestValue = 256;
 
@@ -65,7 +66,8 @@ struct Setting {
   std::string_view name;
   std::string_view initial;
   bool reported = false;
-  Value (*read)(std::string_view) = nullptr;  // Null if it can only be set to what it is.
+  // It is null if the setting can only be set to its present value.
+  Value (*read)(std::string_view) = nullptr;
   std::string_view wanted;
 };
 

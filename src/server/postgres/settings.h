@@ -10,13 +10,13 @@
 
 namespace varve::server::postgres {
 
-// The release whose catalogue and behaviour clients may count on.
+// This is the release whose catalogue and behaviour clients may count on.
 inline constexpr std::string_view kServerVersion = "14.0";
 
-// on, true, yes or 1, and their opposites.
+// Reads on, true, yes or 1, and their opposites.
 std::optional<bool> parse_switch(std::string_view value);
 
-// A value. Names are in any case.
+// Settings can be copied freely. Names are matched in any case.
 class Settings {
  public:
   Settings();
@@ -24,18 +24,18 @@ class Settings {
   // Fails with not-allowed for a name that users cannot set, or with bad-setting.
   Status set(std::string_view name, std::string_view value);
 
-  // Nothing for an unknown name.
+  // Returns nothing for an unknown name.
   [[nodiscard]] std::optional<std::string> get(std::string_view name) const;
 
   using Named = std::vector<std::pair<std::string_view, std::string>>;
   [[nodiscard]] Named all() const;
 
-  // Those that a client is told of whenever they change.
+  // Returns the settings that a client is told of whenever they change.
   [[nodiscard]] Named reported() const;
 
   [[nodiscard]] query::Times times() const;
   [[nodiscard]] std::vector<std::string> search_path() const;
-  [[nodiscard]] Duration statement_timeout() const;  // 0 is none.
+  [[nodiscard]] Duration statement_timeout() const;  // 0 means no limit.
   [[nodiscard]] bool is_on(std::string_view name) const { return get(name) == "on"; }
 
  private:

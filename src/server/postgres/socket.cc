@@ -103,7 +103,8 @@ Result<size_t> Socket::persist(short event, Instant deadline, const Call& call) 
 
 Result<std::string_view> Socket::read(size_t count, Instant deadline) {
   if (received_.size() - taken_ < count) {
-    std::string(received_, std::exchange(taken_, 0)).swap(received_);  // Frees a large message.
+    // This frees a large message.
+    std::string(received_, std::exchange(taken_, 0)).swap(received_);
   }
   while (received_.size() - taken_ < count) {
     char chunk[kChunk];

@@ -14,13 +14,15 @@ struct ssl_st;
 
 namespace varve::server::postgres {
 
-// A certificate and its key. A handle: copies are the same.
+// A certificate and its key. Copies share one TLS context.
 class Tls {
  public:
-  // The usage error bad-certificate if the files cannot be read, or do not belong together.
+  // Fails with the usage error bad-certificate if the files cannot be read, or do not belong
+  // together.
   static Result<Tls> load(const std::string& cert, const std::string& key);
 
-  // What SCRAM binds a log-in to (RFC 5929). Empty if the certificate's signature has no hash.
+  // Returns the hash that SCRAM binds a log-in to (RFC 5929). It is empty if the certificate's
+  // signature has no hash.
   [[nodiscard]] std::string certificate_hash() const;
 
   [[nodiscard]] std::shared_ptr<ssl_ctx_st> context() const { return context_; }
@@ -30,13 +32,13 @@ class Tls {
   std::shared_ptr<ssl_ctx_st> context_;
 };
 
-// For one thread, but for shut() and peer_left(). Deadlines are in steady_now()'s time. Failures
-// have the code connection-lost or timed-out.
+// Only one thread may use a Socket, except to call shut() and peer_left(). Deadlines are in
+// steady_now()'s time. Failures have the code connection-lost or timed-out.
 class Socket {
  public:
   explicit Socket(Descriptor descriptor);
 
-  // Valid until the next read. Memory grows only as the bytes arrive.
+  // The bytes are valid until the next read. Memory grows only as the bytes arrive.
   Result<std::string_view> read(size_t count, Instant deadline);
 
   // Fails if the client takes nothing for as long as `patience`.

@@ -230,7 +230,7 @@ class Parser : Words {
     return true;
   }
 
-  // Both (FORMAT csv, HEADER true) and the older CSV HEADER.
+  // Reads both (FORMAT csv, HEADER true) and the older CSV HEADER.
   void copy_options() {
     CopyFormat& format = statement_.copy;
     std::optional<char> delimiter;

@@ -1,4 +1,5 @@
-// Telling the statements that steer a connection from those that go to the query engine. Pure.
+// Telling the statements that steer a connection from those that go to the query engine. This code
+// does no I/O.
 #pragma once
 
 #include <cstdint>
@@ -27,11 +28,11 @@ struct Statement {
     Empty,
     Read,
     Write,
-    Copy,  // To the client.
+    Copy,  // It copies to the client.
     Show,  // `name` is a setting, or "all".
     Set,
     ResetAll,
-    Begin,  // May come with assignments.
+    Begin,  // It may come with assignments.
     Commit,
     Rollback,
     Savepoint,  // These have a `name`.
@@ -49,19 +50,20 @@ struct Statement {
 
   struct Assignment {
     std::string name;
-    std::optional<std::string> value;  // Nothing is the default.
-    bool local = false;                // Until the transaction ends.
+    std::optional<std::string> value;  // If it is empty, the setting goes back to its default.
+    bool local = false;                // A local assignment lasts until the transaction ends.
   };
 
   Kind kind = Empty;
   std::string sql;
-  std::string query;  // The part of it that is the engine's.
-  std::string tag;    // What the reply calls it.
+  std::string query;  // It is the part of `sql` that the query engine runs.
+  std::string tag;    // The reply calls the statement this.
   std::string name;
   std::vector<Assignment> assignments;
-  size_t parameters = 0;                                  // The highest $n.
-  uint64_t count = std::numeric_limits<uint64_t>::max();  // The most rows that it takes.
-  bool hold = false;                                      // A cursor outlives its transaction.
+  size_t parameters = 0;  // It is the highest $n.
+  // The statement takes at most this many rows.
+  uint64_t count = std::numeric_limits<uint64_t>::max();
+  bool hold = false;  // The cursor outlives its transaction.
   CopyFormat copy;
 
   // `sql` is one statement. Fails with bad-statement or not-supported.

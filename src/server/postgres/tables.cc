@@ -36,16 +36,17 @@ class Finder {
  private:
   // What is known inside one pair of brackets.
   struct Depth {
-    bool takes_from = true;  // Not in extract(year FROM day).
+    bool takes_from = true;  // It is false in extract(year FROM day).
     bool in_from = false;
     bool recursive = false;
-    std::string defines;  // The name that WITH gives to what the brackets hold.
+    std::string defines;  // It is the name that WITH gives to what the brackets hold.
     std::vector<std::multiset<std::string>::iterator> defined;
   };
 
   [[nodiscard]] std::string name(size_t i) const { return ascii_lower(tokens_[i].unquoted()); }
 
-  // As in `name (columns) AS NOT MATERIALIZED (`.
+  // Returns the name that is defined by the bracket at `open`, as in `name (columns) AS NOT
+  // MATERIALIZED (`.
   [[nodiscard]] std::string defined_at(size_t open) const {
     size_t as = open - 1;
     for (const char* word : {"materialized", "not"}) as -= tokens_[as].is(word) ? 1 : 0;
@@ -78,7 +79,7 @@ class Finder {
     if (tokens_[i].is("using")) return !tokens_[i + 1].is("sample");
     if (!tokens_[i].is("from") || !depths_.back().takes_from) return false;
     if (tokens_[i - 1].is("distinct")) return !tokens_[i - 2].is_any({"is", "not"});
-    return !tokens_[i - 2].is("for");  // FOR VALID_TIME FROM
+    return !tokens_[i - 2].is("for");  // That would be FOR VALID_TIME FROM.
   }
 
   bool keyword(size_t i) {
@@ -90,7 +91,8 @@ class Finder {
                (token.is(",") && depth.in_from) || (i == 0 && token.is("desc"))) {
       wants_table_ = true;
     } else if (token.is("with")) {
-      if (tokens_[i - 1].opens()) depth.in_from = false;  // Otherwise it can be WITH ORDINALITY.
+      // Anywhere else, the word may be part of WITH ORDINALITY.
+      if (tokens_[i - 1].opens()) depth.in_from = false;
       depth.recursive |= tokens_[i + 1].is("recursive");
     } else if (query::ends_from(token) || token.is("values")) {
       depth.in_from = false;

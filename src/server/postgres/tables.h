@@ -1,5 +1,5 @@
-// The tables that a statement names, and the search path. No part of the boundary: what this gives
-// is checked and run like anything else that a user sends.
+// The tables that a statement names, and the search path. Security does not rest on this code: its
+// output is checked and run like anything else that a user sends.
 #pragma once
 
 #include <functional>
@@ -13,10 +13,11 @@
 
 namespace varve::server::postgres {
 
-// The columns of a table, given as SQL names it. Nothing unless the user can query it.
+// Returns the columns of a table, given as SQL names it, or nothing unless the user can query it.
 using ColumnsOf = std::function<std::optional<std::vector<duck::Field>>(const std::string& table)>;
 
-// Where each table's name starts, but for those that a WITH clause defines.
+// Returns the position at which each table's name starts, except for those that a WITH clause
+// defines.
 std::vector<size_t> table_positions(const duck::Tokens& tokens);
 
 // Gives each table that is named without a schema the first of `path` that has it, if any does.

@@ -1,5 +1,6 @@
 // Transaction blocks, which drivers open whether asked to or not. They scope settings. They do not
-// hold writes back: each lands in the lake at once, and a rollback over one says so. Pure.
+// hold writes back: each lands in the lake at once, and a rollback over one says so. This code does
+// no I/O.
 #pragma once
 
 #include <string>
@@ -18,7 +19,7 @@ class Transaction {
   [[nodiscard]] bool is_open() const { return !marks_.empty(); }
   [[nodiscard]] bool has_failed() const { return failed_; }
 
-  // As ReadyForQuery spells it.
+  // Returns the state as ReadyForQuery spells it.
   [[nodiscard]] char status() const;
 
   // Fails with failed-transaction or read-only.
@@ -33,7 +34,7 @@ class Transaction {
  private:
   struct Scope {
     Settings settings;
-    Settings committed;  // Without what SET LOCAL did.
+    Settings committed;  // These leave out what SET LOCAL did.
   };
 
   struct Mark {
@@ -51,7 +52,7 @@ class Transaction {
 
   Settings initial_;
   Scope now_;
-  std::vector<Mark> marks_;  // BEGIN's, then the savepoints'.
+  std::vector<Mark> marks_;  // The first is BEGIN's, and the rest are savepoints.
   uint64_t writes_ = 0;
   bool failed_ = false;
 };

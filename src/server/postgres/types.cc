@@ -13,7 +13,7 @@ constexpr PgType kTypes[] = {
     {kName, 1003, 64, "name", "name", ""},
     {kInt8, 1016, 8, "int8", "bigint", "BIGINT"},
     {kInt2, 1005, 2, "int2", "smallint",
-     "INTEGER"},  // Or $1 * 1000 overflows, as it does not in PostgreSQL.
+     "INTEGER"},  // Otherwise $1 * 1000 would overflow, unlike in PostgreSQL.
     {kInt4, 1007, 4, "int4", "integer", "INTEGER"},
     {kText, kTextArray, -1, "text", "text", ""},
     {kOid, 1028, 4, "oid", "oid", "BIGINT"},

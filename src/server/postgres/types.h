@@ -26,21 +26,21 @@ inline constexpr uint16_t kNumericPlus = 0, kNumericMinus = 0x4000;
 struct PgType {
   Oid oid;
   Oid array;
-  int size;  // -1 if it varies.
+  int size;  // It is -1 if the size varies.
   std::string_view name;
   std::string_view sql_name;
-  std::string_view duck_name;  // Empty for text, which is left to take the type of its place.
+  std::string_view duck_name;  // It is empty for text, which is left to take the type of its place.
 };
 
 std::span<const PgType> all_types();
 
-// Null if there is none.
+// These return null if there is no such type.
 const PgType* type_with(Oid oid);
 const PgType* element_of(Oid array);
 
 struct ColumnType {
   Oid oid;
-  int modifier = -1;  // A numeric's precision and scale.
+  int modifier = -1;  // It encodes a numeric's precision and scale.
 
   [[nodiscard]] int size() const;
   bool operator==(const ColumnType&) const = default;

@@ -7,12 +7,12 @@
 
 namespace varve::server::postgres {
 
-// In both, `type` is the column_type() of the value's column.
+// In both functions, `type` is the column_type() of the value's column.
 
-// Of one that is not NULL.
+// The value must not be NULL.
 std::string value_text(const duck::Value& value, Oid type);
 
-// Its size, then its bytes.
+// Writes the value's size and then its bytes.
 void write_value(Writer& out, const duck::Value& value, Oid type, bool binary);
 
 }  // namespace varve::server::postgres

@@ -43,7 +43,7 @@ class Reader {
     return text;
   }
 
-  // Bytes after their count, which is -1 for NULL.
+  // Reads a count and then that many bytes. A count of -1 means NULL.
   std::optional<std::string_view> value() {
     const auto size = number<int32_t>();
     if (size == -1) return std::nullopt;
@@ -94,7 +94,8 @@ class Writer {
     return *this;
   }
 
-  // Cut at a zero, which would end it early and shift all that follows.
+  // The text is cut at any zero byte, which would otherwise end it early and shift all that
+  // follows.
   Writer& string(std::string_view text) { return bytes(text.substr(0, text.find('\0'))).byte(0); }
 
   Writer& int16(std::integral auto number) { return put(static_cast<int16_t>(number)); }

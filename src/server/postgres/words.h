@@ -22,7 +22,7 @@ class Words {
     return tokens_[next_++];
   }
 
-  // Moves past these, if they come next.
+  // Moves past these words, if they come next.
   bool take(auto... words) {
     size_t at = next_;
     if (!(tokens_[at++].is(words) && ...)) return false;
@@ -39,7 +39,7 @@ class Words {
     return token.kind == duck::Token::Word ? ascii_lower(token.text) : token.unquoted();
   }
 
-  // The SQL between the bracket that comes next and its partner.
+  // Returns the SQL between the bracket that comes next and its partner.
   std::string_view bracketed() {
     const size_t open = std::exchange(next_, tokens_.after(next_));
     require(tokens_[next_ - 1].is(")"));

@@ -99,7 +99,7 @@ struct Bucket::State {
     return connection = made;
   }
 
-  // Turns to the region that a refusal names. A stated region is a promise, and is never left.
+  // Switches to the region that a refusal names. A region that the user stated is never left.
   bool redirect(const Aws::S3::S3Error& error, const Connection& used) {
     const auto& headers = error.GetResponseHeaders();
     const auto named = headers.find(kRegionHeader);
@@ -138,7 +138,7 @@ struct Bucket::State {
     const auto body = std::make_shared<Aws::IOStream>(&buffer);
     request.SetBody(body);
     request.SetContentLength(static_cast<int64_t>(bytes.size()));
-    // Over plain HTTP the signature covers the body. Over TLS only this does.
+    // Over plain HTTP the signature covers the body. Over TLS only this checksum does.
     if (!connect()->config.endpointOverride.starts_with("http://")) {
       using Aws::Utils::HashingUtils;
       request.SetContentMD5(HashingUtils::Base64Encode(HashingUtils::CalculateMD5(*body)));

@@ -17,25 +17,26 @@ inline constexpr size_t kConcurrency = 16;
 struct Page {
   std::vector<ObjectInfo> objects;
   std::vector<std::string> folders;
-  std::string next;  // Empty on the last page.
+  std::string next;  // This token asks for the next page. It is empty on the last one.
 };
 
 struct PageQuery {
   std::string prefix;
   std::string after;
-  bool one_level = false;  // Names the folders under the prefix, in place of what they hold.
-  std::string token;       // The `next` of the page before.
+  // If it is set, the page names the folders under the prefix, and not what they hold.
+  bool one_level = false;
+  std::string token;  // It is the `next` of the previous page.
 };
 
-// One object on its way in.
+// An object that is being written.
 struct Upload {
   std::string key;
-  bool create = false;  // Only if the key is free.
-  std::string token;    // Stored with the object, to tell this write from another's.
-  std::string id;       // Of a multipart upload.
+  bool create = false;  // If it is set, the write succeeds only if the key is free.
+  std::string token;    // It is stored with the object, to tell this write from another's.
+  std::string id;       // It identifies a multipart upload.
 };
 
-// Safe to use from several threads. Makes its client at the first request.
+// A Bucket is safe to use from several threads. It makes its client at the first request.
 class Bucket {
  public:
   // Of the location, only the region and the endpoint are used.
@@ -48,11 +49,12 @@ class Bucket {
 
   Result<Page> list(const PageQuery& query);
 
-  // Reads as much of the range as the object has. With a `stamp`, Conflict if that has changed.
+  // Reads as much of the range as the object has. If a `stamp` is given and the object no longer
+  // has it, the call fails with Conflict.
   Result<ObjectInfo> get(const std::string& key, uint64_t offset, std::span<char> into,
                          const std::string& stamp, const std::string& version = "");
 
-  // These two have the outcomes of ObjectWriter::finish.
+  // These two succeed and fail as ObjectWriter::finish does.
   Status put(const Upload& upload, std::string_view bytes);
   Status complete(const Upload& upload, std::span<const std::string> part_stamps);
 

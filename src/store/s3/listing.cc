@@ -36,7 +36,7 @@ Result<Page> list_folder(Bucket& bucket, const std::string& folder, const std::s
 
 Result<std::vector<ObjectInfo>> list_all(Bucket& bucket, const std::string& prefix,
                                          std::string after) {
-  constexpr int kMostLevels = 3;  // A lake's sources, years and months.
+  constexpr int kMostLevels = 3;  // These are a lake's sources, years and months.
   Page all = TRY(bucket.list({.prefix = prefix, .after = after}));
   if (all.next.empty()) return std::move(all.objects);
   if (!all.objects.empty()) after = all.objects.back().key;
@@ -51,7 +51,7 @@ Result<std::vector<ObjectInfo>> list_all(Bucket& bucket, const std::string& pref
       pages[i] = TRY(list_folder(bucket, folders[i], after, one_level));
       return {};
     };
-    TRY(parallel_for(folders.size(), list_one, kConcurrency));
+    TRY(parallel_io(folders.size(), list_one, kConcurrency));
     for (Page& page : pages) append(std::move(page), all);
   }
   std::ranges::sort(all.objects, {}, &ObjectInfo::key);

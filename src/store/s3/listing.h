@@ -5,7 +5,7 @@
 
 namespace varve::store::s3 {
 
-// Every object under `prefix` whose key comes after `after`, in order of key.
+// Returns every object under `prefix` whose key comes after `after`, in order of key.
 Result<std::vector<ObjectInfo>> list_all(Bucket& bucket, const std::string& prefix,
                                          std::string after);
 

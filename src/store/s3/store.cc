@@ -87,7 +87,7 @@ class Store final : public ObjectStore {
   }
 
   std::shared_ptr<Bucket> bucket_;
-  std::string prefix_;  // Empty, or ending in `/`.
+  std::string prefix_;  // It is empty, or ends in `/`.
   std::mutex mutex_;
   bool probed_ = false;
 };

@@ -43,7 +43,7 @@ class Reader final : public ObjectReader {
       const size_t size = i + 1 == ranges ? std::dynamic_extent : kRange;
       return read_range(offset + i * kRange, into.subspan(i * kRange, size));
     };
-    return parallel_for(ranges, fetch, kConcurrency);
+    return parallel_io(ranges, fetch, kConcurrency);
   }
 
  private:
@@ -97,7 +97,7 @@ class Writer final : public ObjectWriter {
   }
 
  private:
-  // S3 takes 10,000 parts at most, so they grow.
+  // S3 takes at most 10,000 parts, so later parts are larger.
   [[nodiscard]] size_t part_size() const {
     return kRange << ((stamps_.size() + sending_.size()) / 1'000);
   }

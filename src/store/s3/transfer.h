@@ -1,11 +1,12 @@
-// Objects out of a bucket in ranges, and into it in parts.
+// Reading a bucket's objects in ranges, and writing them in parts.
 #pragma once
 
 #include "store/s3/bucket.h"
 
 namespace varve::store::s3 {
 
-// `name` is the key that the reader's info shows. With no `version` it is the latest.
+// `name` is the key that the reader's info shows. If `version` is empty, the latest version is
+// opened.
 Result<std::unique_ptr<ObjectReader>> open_object(std::shared_ptr<Bucket> bucket, std::string key,
                                                   std::string name, std::string version = "");
 

@@ -36,7 +36,7 @@ def simulate(seed, folder):
         story = "\n".join(line if line.startswith("step") else f"  {line}" for line in world.log)
         raise AssertionError(
             f"seed {seed} fails; replay it with ./dev simulate --seed {seed}\n"
-            f"{story}\n{world.settings()}"
+            f"{story}\n{''.join(world.settings().values())}"
         ) from failure
 
 

@@ -392,3 +392,11 @@ def spoil_the_caches(world):
         caches.mkdir(exist_ok=True)
         (caches / name).write_bytes(content)
     deliver(world)
+
+
+@step(0.7)
+def share_the_settings(world):
+    """They are split into included files, with places from the environment, or joined again."""
+    world.is_shared = not world.is_shared
+    world.configure(f"the settings are {'shared' if world.is_shared else 'in one file'}")
+    deliver(world)

@@ -54,6 +54,7 @@ class World:
         self.refusals = {}
         self.markers_in = {}
         self.may_lack_records = False
+        self.is_shared = False
         self.configure()
 
     @property
@@ -65,19 +66,29 @@ class World:
         return self.site / "history" / self.name
 
     def settings(self):
-        text = f'lake = "{self.site / "lake"}"\nhistory = "{self.site / "history"}"\n'
+        """The text of each settings file. A team's are in several, and name no place."""
+        site = "${SITE}" if self.is_shared else self.site
+        places = f'lake = "{site}/lake"\nhistory = "{site}/history"\n'
         if self.replica:
-            text += f'[[replicas]]\nurl = "{self.replica}"\nregion = "elsewhere"\n'
-        text += self.schema.settings()
-        return text + (self.grant.settings(self.schema.table) if self.grant else "")
+            places += f'[[replicas]]\nurl = "{self.replica}"\nregion = "elsewhere"\n'
+        table = self.schema.settings()
+        grant = self.grant.settings(self.schema.table) if self.grant else ""
+        if not self.is_shared:
+            return {"varve.toml": places + table + grant}
+        top = 'include = ["*.part.toml"]\n' + places
+        return {"varve.toml": top, "table.part.toml": table, "grant.part.toml": grant}
 
     def configure(self, change=None):
         self.log += [change] if change else []
-        (self.folder / "varve.toml").write_text(self.settings())
+        self.project.env["SITE"] = str(self.site)
+        for name, text in self.settings().items():
+            (self.folder / name).write_text(text)
 
     def varve(self, *args, status=0):
         self.log.append(" ".join(map(str, ["varve", *args])))
-        return self.project.varve(*args, status=status)
+        done = self.project.varve(*args, status=status)
+        assert not self.is_shared or f"{self.site}/history" not in done.stderr, done.stderr
+        return done
 
     def disturbed(self, *args, status=0):
         """Runs a command to its end, perhaps after the same was killed, or beside others."""

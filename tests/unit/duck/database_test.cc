@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "duck/in_memory_table.h"
 #include "duck/predicates.h"
-#include "duck/sheet.h"
 #include "duck/sql.h"
 
 namespace varve::duck {
@@ -89,11 +89,12 @@ TEST(Database, OneThatIsNotTrustedHasNoFilesAndNoSettings) {
   EXPECT_EQ(connection.scalar("SELECT current_setting('TimeZone')"), "UTC");
 }
 
-TEST(Sheet, KeepsItsValuesOverManyPages) {
-  Sheet sheet({{"n", Type::Bigint}, {"odd", Type::Boolean}, {"at", Type::Timestamp}, {"s"}});
-  for (int n = 0; n < 5000; ++n) sheet.add({n, n % 2 == 1, n == 7 ? kDay : kForever, "\xFF"});
+TEST(InMemoryTable, KeepsItsValuesOverManyPages) {
+  InMemoryTable in_memory(
+      {{"n", Type::Bigint}, {"odd", Type::Boolean}, {"at", Type::Timestamp}, {"s"}});
+  for (int n = 0; n < 5000; ++n) in_memory.add({n, n % 2 == 1, n == 7 ? kDay : kForever, "\xFF"});
   const Connection connection = connect();
-  ASSERT_TRUE(connection.create_table({"memory", "main", "t"}, sheet));
+  ASSERT_TRUE(connection.create_table({"memory", "main", "t"}, in_memory));
   EXPECT_EQ(
       json_of(connection, "SELECT (sum(n), count_if(odd), count(\"at\"), max(\"at\")) FROM t"),
       R"([12497500,2500,1,"1970-01-02T00:00:00Z"])");

@@ -1,4 +1,4 @@
-#include "formats/byte_stream.h"
+#include "formats/bytes/stream.h"
 
 #include <gtest/gtest.h>
 

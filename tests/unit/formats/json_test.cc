@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "formats/json/reader.h"
 #include "formats/limits.h"
 #include "formats/read_bytes.h"
 

@@ -9,7 +9,7 @@
 
 #include "base/parallel.h"
 #include "base/text.h"
-#include "formats/records.h"
+#include "formats/format.h"
 
 namespace varve::formats {
 
@@ -59,7 +59,7 @@ inline Result<Contents> read_bytes(std::string bytes, std::string_view suffix,
     const auto splitter = file->splitter();
     Chunk chunk;
     Fields fields;
-    while (TRY(file->next(chunk))) {
+    while (TRY(file->next(chunk)) == Next::Ready) {
       const std::scoped_lock lock(mutex);
       for (size_t i = 0; i < chunk.spans.size(); ++i) {
         const size_t index = chunk.first_record - 1 + i;
@@ -73,7 +73,7 @@ inline Result<Contents> read_bytes(std::string bytes, std::string_view suffix,
     }
     return {};
   };
-  TRY(parallel_for(threads, work, threads));
+  TRY(parallel_io(threads, work, threads));
   contents.checksum = file->checksum();
   return contents;
 }

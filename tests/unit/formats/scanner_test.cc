@@ -1,4 +1,4 @@
-#include "formats/scanner.h"
+#include "formats/text/scanner.h"
 
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
@@ -6,7 +6,7 @@
 #include <random>
 #include <vector>
 
-#include "formats/encoding.h"
+#include "formats/text/encoding.h"
 
 namespace varve::formats {
 namespace {

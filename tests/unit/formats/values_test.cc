@@ -1,4 +1,4 @@
-#include "formats/values.h"
+#include "formats/values/parser.h"
 
 #include <gtest/gtest.h>
 

@@ -71,11 +71,11 @@ TEST(Aggregate, NeedsItsWholeDigest) {
 }
 
 TEST(S3Events, OnlyFilesOfTheLakeCount) {
-  const auto config = config::parse_config(R"(lake = "s3://b/lake"
+  const auto config = config::parse_config({{config::kFileName, R"(lake = "s3://b/lake"
 history = "history"
 [tables."s/t"]
 key = ["id"]
-continues = ["t old"])",
+continues = ["t old"])"}},
                                            "/project")
                           .value();
   const auto tables = [&](const std::string& bucket, const std::string& key) {

@@ -7,7 +7,7 @@
 #include <filesystem>
 
 #include "base/hash.h"
-#include "history/run.h"
+#include "maintain/update.h"
 #include "query/session.h"
 
 namespace varve::query {
@@ -23,10 +23,10 @@ class Project {
     std::filesystem::remove_all(folder_, ignored);
   }
 
-  [[nodiscard]] history::Workspace workspace(std::string_view settings) const {
+  [[nodiscard]] table::Workspace workspace(std::string_view settings) const {
     const auto text =
         fmt::format("lake = 'lake'\nhistory = 'history'\n[tables.'s/t']\n{}", settings);
-    const auto config = config::parse_config(text, folder_).value();
+    const auto config = config::parse_config({{config::kFileName, text}}, folder_).value();
     return {config, store::open_store(config.lake).value(),
             store::open_store(config.history).value()};
   }
@@ -38,7 +38,7 @@ class Project {
     const auto workspace = session_->workspace();
     const auto file = fmt::format("s/2020/01/{:02}/t.0.csv", day);
     ASSERT_TRUE(workspace->lake->put(file, csv, store::WriteMode::Create));
-    const auto report = history::run(*workspace, {}).value();
+    const auto report = maintain::update_tables(*workspace, {}).value();
     ASSERT_TRUE(report.status() && !report.has_refusals());
   }
 

@@ -54,7 +54,7 @@ TEST(Session, ManyThreadsGetTheirOwnAnswersBesideALoad) {
               hidden ? "" : fmt::format("{}\n", 1 + i % 2));
     return Status();
   };
-  ASSERT_TRUE(parallel_for(160, ask, 16));
+  ASSERT_TRUE(parallel_io(160, ask, 16));
 }
 
 TEST(Session, AQueryEndsWhenCancelledOrOutOfTime) {
@@ -102,7 +102,7 @@ TEST(Session, WritesAtOnceDoNotUndoEachOther) {
         "1\n");
     return Status();
   };
-  ASSERT_TRUE(parallel_for(6, add, 6));
+  ASSERT_TRUE(parallel_io(6, add, 6));
   EXPECT_EQ(project.ask("FROM s.t"), "A 12\n");
 }
 

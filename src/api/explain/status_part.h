@@ -1,0 +1,29 @@
+// The parts of the account of a project's status. To add one, list its function in status.cc.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "api/state.h"
+
+namespace varve::api {
+
+struct StatusPart {
+  std::string name;  // This is its member in the JSON. It is empty if the part has nothing to show.
+  std::string json;
+  std::vector<std::string> lines;  // These need not be printable yet.
+  bool alarming = false;
+};
+
+// Shows each table's deliveries. It is alarming if one is overdue.
+Result<StatusPart> tables_status(const State& project, std::span<const std::string> names);
+
+// Shows each replica's lag, which is the data at risk. It is alarming if a replica is out of reach
+// or has diverged.
+Result<StatusPart> replicas_status(const State& project, std::span<const std::string> names);
+
+// Shows how far each continuous dataset is behind its source.
+Result<StatusPart> streams_status(const State& project, std::span<const std::string> names);
+
+}  // namespace varve::api

@@ -1,0 +1,111 @@
+// An ingest is a dataset's tasks with their loads, reported to OpenLineage, and then the replicas.
+#include "api/ingest.h"
+
+#include <atomic>
+
+#include "api/keep/replication.h"
+#include "api/run/openlineage/announcement.h"
+#include "api/run/run.h"
+#include "base/hash.h"
+#include "ingest/ingest.h"
+
+namespace varve {
+namespace api {
+namespace {
+
+constexpr size_t kMostAnnounced = 10;
+
+IngestReport ingest_report(const State& project, const ingest::Dataset& dataset,
+                           const ingest::Report& done) {
+  const ingest::Totals &before = done.before, &after = done.after;
+  IngestReport report{
+      .dataset = dataset.name,
+      .table = dataset.table ? dataset.table->text() : "",
+      .totals = {after.tasks(), after.pending, after.running, after.completed, after.errored,
+                 after.records, after.skipped, after.errors, after.bytes},
+      .new_records = done.records(),
+      .new_skipped = after.skipped - std::min(before.skipped, after.skipped),
+      .new_error_records = done.errors(),
+      .errors_url = done.errors_url,
+      .is_held_back = done.held_back && !done.continuous};
+  for (const tasks::Task& task : done.errored)
+    report.failures.push_back({task.id, project.concealed(error_of(task))});
+  if (done.load) report.load = report_of(project, *done.load, false);
+  return report;
+}
+
+void announce_end(Announcement& announcement, const ingest::Report& done) {
+  if (!done.source_url.empty()) announcement.reads(done.source_url);
+  for (size_t i = 0; i < done.errored.size() && i < kMostAnnounced; ++i)
+    announcement.failed(error_of(done.errored[i]));
+  announcement.finish();
+}
+
+Result<ingest::Dataset> dataset_of(const State& project, const IngestRequest& asked) {
+  std::string file = project.path(asked.dataset);
+  if (asked.redrive) file = TRY(ingest::dataset_file(project.workspace, asked.dataset, file));
+  ingest::Dataset dataset = TRY(ingest::read_dataset(file, project.workspace.config));
+  if (!asked.master.empty() && !asked.on_spark && !dataset.read.has("mapper"))
+    return fail(usage_error("usage", "--master is for Spark", "add --engine spark"));
+  if (asked.shares != 0 && asked.share >= asked.shares)
+    return fail(usage_error("usage", "there is no such share", "number the shares from 0"));
+  return dataset;
+}
+
+Result<IngestReport> run_dataset(const State& project, const IngestRequest& asked,
+                                 const Control& control) {
+  const ingest::Dataset dataset = TRY(dataset_of(project, asked));
+  const Loading loading = TRY(Loading::begin(project, {}, control));
+  ingest::Request request{.plan = asked.plan,
+                          .redrive = asked.redrive,
+                          .on_spark = asked.on_spark,
+                          .master = asked.master,
+                          .load = loading.request.load,
+                          .warn = project.warner()};
+  request.load.run = random_uuid();
+  if (asked.shares != 0) request.subset = {asked.share, asked.shares};
+  if (control.progress) {
+    request.progress = [&](uint64_t ended, uint64_t tasks) {
+      control.progress({dataset.name, Progress::Unit::Items, ended, ended <= tasks ? tasks : 0});
+    };
+  }
+  std::optional<Announcement> announcement;
+  if (!request.plan && !request.subset)
+    announcement.emplace(project, "ingest." + dataset.name, request.load.run);
+  std::atomic<bool> had_refusals = false;
+  request.loaded = [&](const maintain::UpdateReport& load) {
+    if (asked.loaded) asked.loaded(report_of(project, load, false));
+    if (load.has_refusals()) had_refusals = true;
+    if (announcement) announcement->loaded(load);
+  };
+
+  const ingest::Report done =
+      TRY(ingest::ingest(project.workspace, dataset, request, control.stop));
+  if (announcement) announce_end(*announcement, done);
+  IngestReport report = ingest_report(project, dataset, done);
+  report.is_unfinished = control.stop.stop_requested() && !done.continuous;
+  report.had_refusals = had_refusals;
+  if (report.load && dataset.table)
+    report.load->copies = replicate_after_commit(project, {&report.table, 1});
+  return report;
+}
+
+}  // namespace
+
+Error error_of(const tasks::Task& task) {
+  constexpr std::string_view kHint = "\nhint: ";
+  const size_t hint = task.error.rfind(kHint);
+  std::string message = task.error.substr(0, hint);
+  if (!message.contains(task.id)) message.insert(0, task.id + ": ");
+  return data_error(task.error_code, std::move(message),
+                    hint == std::string::npos ? "" : task.error.substr(hint + kHint.size()));
+}
+
+}  // namespace api
+
+// The tasks heed the stop themselves, so that what they have read still lands and is loaded.
+Result<IngestReport> Project::ingest(const IngestRequest& request, const Control& control) const {
+  return state_->call({}, [&] { return api::run_dataset(*state_, request, control); });
+}
+
+}  // namespace varve

@@ -1,0 +1,98 @@
+// Starting a project from what a lake holds.
+#include "onboard/init.h"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "api/state.h"
+#include "base/json.h"
+#include "base/text.h"
+
+namespace varve {
+namespace {
+
+using onboard::Proposal;
+using onboard::Setting;
+
+Status check_is_lake(const std::string& folder, const std::string& lake) {
+  std::error_code ignored;
+  if (lake.contains("://") || std::filesystem::is_directory(api::path_from(folder, lake), ignored))
+    return {};
+  return fail(usage_error("no-lake", in_quotes(lake) + " is not a folder",
+                          "name the folder or s3:// prefix that holds <source>/YYYY/MM/DD/"));
+}
+
+void add_findings(const Proposal& table, std::vector<std::string>& lines) {
+  const std::string key = table.key.empty() ? "no key" : "key " + join(table.key);
+  lines.push_back(table.usable ? fmt::format("{}: {}, {}, {}", table.table, table.mode, key,
+                                             counted(table.columns.size(), "column"))
+                               : table.table + ": left out");
+  for (const Setting& setting : table.settings) {
+    if (setting.tone == Setting::Plain) continue;
+    lines.push_back((setting.tone == Setting::Warning ? "  warning: " : "  ") + setting.reason);
+    if (!setting.line.empty()) lines.push_back("    " + setting.line);
+  }
+}
+
+Json summary(const onboard::ProposedConfig& proposed) {
+  Json tables = Json::array();
+  for (const Proposal& table : proposed.tables) {
+    Json columns = Json::object(), notes = Json::array();
+    for (const auto& [name, type] : table.columns) columns[name] = type.name();
+    for (const Setting& setting : table.settings) {
+      if (setting.tone != Setting::Plain) notes.push_back(setting.reason);
+    }
+    tables.push_back({{"table", table.table},
+                      {"listed", table.usable},
+                      {"mode", table.mode},
+                      {"key", table.key},
+                      {"columns", columns},
+                      {"notes", notes}});
+  }
+  return {{"tables", tables}, {"misnamed_files", proposed.strays.size()}};
+}
+
+// `folder` is that of the settings file.
+Result<InitReport> propose(const std::string& folder, const std::string& lake,
+                           const InitRequest& request, const Control& control) {
+  const std::string file = std::filesystem::path(request.settings_file).filename();
+  if (!request.plan) TRY(onboard::check_no_config(folder, file));
+  if (!request.lake.empty()) TRY(check_is_lake(folder, lake));
+  const auto progress = [&](std::string_view table, size_t done, size_t total) {
+    if (control.progress) control.progress({table, Progress::Unit::Items, done, total});
+  };
+  const onboard::ProposedConfig proposed = TRY(onboard::propose_config(folder, lake, progress));
+  TRY(check_not_stopped());
+  if (!request.plan) TRY(onboard::write_config(folder, file, proposed));
+
+  InitReport report{.lake = lake,
+                    .settings = proposed.text,
+                    .tables = proposed.tables.size(),
+                    .strays = proposed.strays,
+                    .is_inside_lake = proposed.in_lake,
+                    .json = json_text(summary(proposed))};
+  for (const Proposal& table : proposed.tables) add_findings(table, report.findings);
+  return report;
+}
+
+}  // namespace
+
+Result<InitReport> Project::init(const std::string& folder, const InitRequest& request,
+                                 const Control& control) {
+  return without_exceptions([&] {
+    ThreadPool pool;
+    const ThreadPool::Scope scope(&pool, control.stop);
+    const std::string inner = std::filesystem::path(request.settings_file).parent_path();
+    const std::string home = inner.empty() ? folder : api::path_from(folder, inner);
+    if (!request.lake.empty()) return propose(home, request.lake, request, control);
+
+    const Result<config::Config> existing = config::read_config(folder, request.settings_file);
+    if (!existing) return propose(home, "lake", request, control);
+    return propose(home, existing->lake.url, request, control).transform_error([&](Error error) {
+      return existing->variables.conceal(std::move(error));
+    });
+  });
+}
+
+}  // namespace varve

@@ -1,0 +1,112 @@
+// A run's report for its caller, and that report to and from JSON.
+#include <algorithm>
+
+#include "api/run/run.h"
+
+namespace varve {
+namespace {
+
+TableReport table_report(const api::State& project, const load::LoadReport& load) {
+  TableReport table{.table = load.table.text(),
+                    .system_time = load.system_time,
+                    .deliveries = load.deliveries,
+                    .corrections = load.corrections,
+                    .withdrawn = load.withdrawn,
+                    .inserted = load.counts.inserted,
+                    .updated = load.counts.updated,
+                    .deleted = load.counts.deleted,
+                    .skipped = load.skipped,
+                    .erased = load.erased,
+                    .faults = load.faults,
+                    .files = load.files,
+                    .alterations = load.alterations,
+                    .warnings = project.concealed(load.warnings),
+                    .status = project.concealed(load.status)};
+  for (const table::Refusal& refusal : load.refusals)
+    table.refusals.push_back({refusal.delivery, project.concealed(refusal.error)});
+  for (const std::string& notice : load.notices)
+    table.notices.push_back(project.workspace.config.variables.conceal(notice));
+  return table;
+}
+
+Json table_to_json(const TableReport& table) {
+  Json refused = Json::array();
+  for (const Refusal& refusal : table.refusals) {
+    refused.push_back(error_to_json(refusal.error));
+    refused.back()["delivery"] = format_moment(refusal.delivery);
+  }
+  return {{"table", table.table},
+          {"system_time", table.system_time ? Json(format_instant(*table.system_time)) : Json()},
+          {"deliveries", table.deliveries},
+          {"corrections", table.corrections},
+          {"withdrawn", table.withdrawn},
+          {"inserted", table.inserted},
+          {"updated", table.updated},
+          {"deleted", table.deleted},
+          {"skipped", table.skipped},
+          {"erased", table.erased},
+          {"faults", table.faults},
+          {"files", table.files},
+          {"alterations", table.alterations},
+          {"refused", std::move(refused)},
+          {"warnings", errors_to_json(table.warnings)},
+          {"notices", table.notices},
+          {"error", table.status ? Json() : error_to_json(table.status.error())}};
+}
+
+}  // namespace
+
+RunReport api::report_of(const State& project, const maintain::UpdateReport& update, bool plan) {
+  RunReport report{.run = update.run,
+                   .plan = plan,
+                   .strays = project.concealed(update.strays),
+                   .unlisted = update.unlisted};
+  for (const load::LoadReport& load : update.tables)
+    report.tables.push_back(table_report(project, load));
+  return report;
+}
+
+load::LoadReport api::table_from_json(const Json& json, ErrorKind failure) {
+  load::LoadReport table{.deliveries = json.at("deliveries"),
+                         .corrections = json.at("corrections"),
+                         .withdrawn = json.at("withdrawn"),
+                         .counts = {.inserted = json.at("inserted"),
+                                    .updated = json.at("updated"),
+                                    .deleted = json.at("deleted")},
+                         .skipped = json.at("skipped"),
+                         .erased = json.at("erased"),
+                         .faults = json.at("faults"),
+                         .files = json.at("files"),
+                         .alterations = json.at("alterations"),
+                         .notices = json.at("notices")};
+  if (const Json& time = json.at("system_time"); time.is_string())
+    table.system_time = parse_instant(time.get<std::string>());
+  for (const Json& refused : json.at("refused")) {
+    table::Refusal& refusal = table.refusals.emplace_back();
+    refusal.delivery = parse_instant(refused.at("delivery").get<std::string>()).value_or(0);
+    refusal.error = error_from_json(refused, ErrorKind::Data);
+  }
+  for (const Json& warning : json.at("warnings"))
+    table.warnings.push_back(error_from_json(warning, ErrorKind::Data));
+  if (!json.at("error").is_null()) table.status = fail(error_from_json(json.at("error"), failure));
+  return table;
+}
+
+bool RunReport::ok() const {
+  return std::ranges::all_of(
+      tables, [](const TableReport& table) { return table.status && table.refusals.empty(); });
+}
+
+Status RunReport::status() const { return gravest_status(tables); }
+
+std::string RunReport::json() const {
+  Json list = Json::array();
+  for (const TableReport& table : tables) list.push_back(table_to_json(table));
+  return json_text({{"run", run},
+                    {"plan", plan},
+                    {"tables", std::move(list)},
+                    {"strays", errors_to_json(strays)},
+                    {"unlisted", unlisted}});
+}
+
+}  // namespace varve

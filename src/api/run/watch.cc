@@ -1,0 +1,142 @@
+// Loading files as they reach the lake.
+#include <algorithm>
+#include <map>
+#include <set>
+#include <unordered_set>
+
+#include "api/keep/replication.h"
+#include "api/run/openlineage/announcement.h"
+#include "api/run/run.h"
+#include "base/hash.h"
+#include "load/admission.h"
+
+namespace varve::api {
+namespace {
+
+// A file that changed more recently may still be being written, or be the first of several parts.
+constexpr Duration kQuiet = kSecond;
+
+uint64_t signature(const lake::File& file) {
+  return hash64(file.object.stamp, hash64(file.object.key, file.object.size));
+}
+
+// This signature also changes once a file that `max_future` held back becomes due.
+uint64_t signature(const config::Table& table, const lake::Listing& listing, Instant now) {
+  uint64_t sum = 0;
+  std::vector<std::string> names = table.continues;
+  names.push_back(table.name.table);
+  for (const std::string& name : names) {
+    const auto files = listing.tables.find(table.name.source + "/" + name);
+    if (files == listing.tables.end()) continue;
+    for (const lake::File& file : files->second) {
+      const Instant time = load::delivery_time(table.semantics, file.name);
+      sum += signature(file) + (load::is_too_far_ahead(table, time, now) ? 1 : 0);
+    }
+  }
+  return sum;
+}
+
+class Watcher {
+ public:
+  Watcher(const State& project, const WatchRequest& asked, const maintain::UpdateRequest& request)
+      : project_(project), workspace_(project.workspace), asked_(asked), request_(request) {}
+
+  // Loads the tables whose files have changed since they were last loaded.
+  Status pass() {
+    lake::Listing listing = TRY(table::list_for(workspace_, request_.tables));
+    hide_unsettled(listing);
+    maintain::UpdateRequest request = request_;
+    request.tables.clear();
+    std::map<config::TableName, uint64_t> signatures;
+    for (const auto* table : TRY(workspace_.config.chosen_tables(request_.tables))) {
+      const uint64_t files = signatures[table->name] =
+          signature(*table, listing, workspace_.clock());
+      const auto last = loaded_.find(table->name);
+      if (last == loaded_.end() || last->second != files)
+        request.tables.push_back(table->name.text());
+    }
+    if (request.tables.empty()) return {};
+
+    const maintain::UpdateReport report =
+        TRY(announced(project_, "run", request, [&](const maintain::UpdateRequest& told) {
+          return maintain::update_tables(workspace_, told, listing);
+        }));
+    for (const load::LoadReport& table : report.tables) {
+      if (table.status) loaded_[table.table] = signatures[table.table];
+    }
+    RunReport told = report_of(project_, report, false);
+    told.copies = replicate_after_commit(project_, request.tables);
+    tell(told);
+    return report.status();
+  }
+
+ private:
+  // A snapshot's parts load together, so there a file that is not settled holds back its day.
+  void hide_unsettled(lake::Listing& listing) {
+    const Instant now = system_now();
+    const auto seen_before = std::exchange(recent_, {});
+    for (auto& [name, files] : listing.tables) {
+      std::set<Day> days;
+      std::erase_if(files, [&](const lake::File& file) {
+        if (file.object.modified < now - kQuiet) return false;
+        // A time in the future says nothing: such a file is settled once it stays the same.
+        const bool is_ahead = file.object.modified > now + kQuiet;
+        if (is_ahead) recent_.insert(signature(file));
+        if (is_ahead && seen_before.contains(signature(file))) return false;
+        days.insert(file.name.day);
+        return true;
+      });
+      const auto table = days.empty() ? nullptr : workspace_.config.table(name).value_or(nullptr);
+      if (table == nullptr || table->semantics.mode != config::Mode::Snapshot) continue;
+      std::erase_if(files, [&](const lake::File& file) { return days.contains(file.name.day); });
+    }
+  }
+
+  // A run that only meets the last one's failure again is not worth telling of.
+  void tell(const RunReport& report) {
+    const Status status = report.status();
+    const std::string failure = status ? "" : status.error().text();
+    const bool committed = std::ranges::any_of(
+        report.tables, [](const TableReport& table) { return table.system_time.has_value(); });
+    if (std::exchange(last_failure_, failure) == failure && !status && !committed) return;
+    if (asked_.loaded) asked_.loaded(report);
+  }
+
+  const State& project_;
+  const table::Workspace& workspace_;
+  const WatchRequest& asked_;
+  const maintain::UpdateRequest& request_;
+  std::string last_failure_;
+  std::map<config::TableName, uint64_t> loaded_;
+  std::unordered_set<uint64_t> recent_;
+};
+
+Status watch(const State& project, const WatchRequest& asked, const Control& control) {
+  const store::Location& lake = project.workspace.config.lake;
+  const Duration usual = lake.is_s3() ? 10 * kSecond : kSecond;
+  const Duration interval = asked.interval > 0 ? asked.interval : usual;
+  const Loading loading =
+      TRY(Loading::begin(project, {.tables = asked.tables, .reason = asked.reason}, control));
+  Watcher watcher(project, asked, loading.request);
+  TRY(table::list_for(project.workspace, asked.tables));
+  if (asked.started) asked.started(lake.url, interval);
+
+  std::string reported;
+  bool is_first = true;
+  do {
+    const Status status = watcher.pass();
+    if (std::exchange(is_first, false) && !status && status.error().kind == ErrorKind::Usage)
+      return status;
+    const std::string failure = status ? "" : status.error().text();
+    if (std::exchange(reported, failure) != failure && !status && asked.failed)
+      asked.failed(project.concealed(status.error()));
+  } while (sleep_unless_stopped(control.stop, interval));
+  return {};
+}
+
+}  // namespace
+}  // namespace varve::api
+
+varve::Status varve::Project::watch(const WatchRequest& request, const Control& control) const {
+  return state_->call({}, [&] { return api::watch(*state_, request, control); });
+}

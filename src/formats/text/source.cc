@@ -1,0 +1,133 @@
+#include "formats/text/source.h"
+
+#include <algorithm>
+
+#include "formats/bytes/codec.h"
+#include "formats/text/encoding.h"
+
+namespace varve::formats {
+namespace {
+
+constexpr size_t kLongestMark = 16;
+
+size_t checksum_blocks(uint64_t bytes) { return (bytes + Checksum::kBlock - 1) / Checksum::kBlock; }
+
+// Refuses files of other formats by their first bytes. Read as text, they would give a message
+// about a header or an encoding, and not the cause.
+Status refuse_other_formats(std::string_view head) {
+  struct Magic {
+    std::string_view bytes, what, hint;
+  };
+  constexpr Magic kMagics[] = {
+      {"\x1F\x8B", "gzip data", "end its name in .gz"},
+      {"\x28\xB5\x2F\xFD", "zstd data", "end its name in .zst"},
+      {"BZh91AY&SY", "bzip2 data", "end its name in .bz2"},
+      {"PAR1\x15", "Parquet", "end its name in .parquet"},
+      {"PK\x03\x04", "a zip archive or a workbook", "unpack it, or save the sheet as CSV"},
+      {"\xD0\xCF\x11\xE0", "a workbook", "save the sheet as CSV"}};
+  for (const Magic& magic : kMagics) {
+    if (!head.starts_with(magic.bytes)) continue;
+    return fail(data_error("wrong-format",
+                           "the file is " + std::string(magic.what) + ", not what its suffix says",
+                           std::string(magic.hint)));
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<std::unique_ptr<TextSource>> TextSource::open(StoredFile file,
+                                                     std::string_view declared_encoding) {
+  auto [object, compression, stream] = std::move(file);
+  auto source = std::make_unique<TextSource>();
+  source->object_ = std::move(object);
+  source->stream_ = std::move(stream);
+  TRY(source->start(compression, declared_encoding));
+  return source;
+}
+
+Status TextSource::start(Compression compression, std::string_view declared_encoding) {
+  hashes_.resize(checksum_blocks(object_->info().size));
+  if (!stream_ && compression != Compression::None && object_->info().size != 0) {
+    stream_ = open_stream(*object_, compression);
+  }
+  const std::string_view head = TRY(peek(kLongestMark));
+  TRY(refuse_other_formats(head));
+
+  const std::string encoding = choose_encoding(head, declared_encoding);
+  known_utf8_ = !encoding.empty();
+  if (known_utf8_ && encoding != kUtf8Name && !head.empty()) {
+    auto decoder = make_decoder(encoding);
+    if (!decoder)
+      return fail(usage_error("bad-option", "unknown encoding " + encoding, "check `encoding`"));
+    stream_.reset();
+    stream_ = decode_stream(open_stream(*object_, compression), std::move(decoder));
+    head_.clear();
+    offset_ = 0;
+    ended_ = false;
+  }
+  // A file may have several byte-order marks, since a tool that adds one does not always look
+  // first.
+  while (TRY(peek(kLongestMark)).starts_with(kByteOrderMark) && skipped_ < kLongestMark) {
+    skip(kByteOrderMark.size());
+  }
+  return {};
+}
+
+Result<std::string_view> TextSource::peek(size_t size) {
+  while (head_.size() < skipped_ + size && !ended_)
+    TRY(fetch(head_, std::unique_lock(mutex_)).status);
+  return head_.bytes().substr(skipped_, size);
+}
+
+std::optional<TextSource::Block> TextSource::read(Buffer<char>& into) {
+  std::unique_lock lock(mutex_);
+  if (next_number_ == 0) {
+    ++next_number_;
+    into.append(head_.bytes().substr(skipped_));
+    head_ = {};
+    return Block{.last = ended_, .stored_bytes = offset_};
+  }
+  if (ended_) return {};
+  const uint64_t number = next_number_++;
+  Block block = fetch(into, std::move(lock));
+  block.number = number;
+  return block;
+}
+
+TextSource::Block TextSource::fetch(Buffer<char>& into, std::unique_lock<std::mutex> lock) {
+  const uint64_t from = offset_;
+  if (stream_) {
+    const auto got = stream_->read({into.extend(Checksum::kBlock), Checksum::kBlock});
+    into.resize(into.size() - Checksum::kBlock + got.value_or(0));
+    ended_ = got.value_or(0) < Checksum::kBlock;
+    offset_ = stream_->stored_bytes();
+    return {.last = ended_, .stored_bytes = offset_ - from, .status = got.transform([](size_t) {})};
+  }
+  const uint64_t total = object_->info().size;
+  const size_t size =
+      std::min(checksum_blocks(object_->read_size()) * Checksum::kBlock, total - from);
+  offset_ += size;
+  const bool last = ended_ = offset_ == total;
+  lock.unlock();
+  return {
+      .last = last, .stored_bytes = size, .status = read_stored(from, {into.extend(size), size})};
+}
+
+Status TextSource::read_stored(uint64_t offset, std::span<char> into) {
+  if (!into.empty()) TRY(object_->read(offset, into));
+  const std::string_view bytes(into.data(), into.size());
+  for (size_t at = 0; at < bytes.size(); at += Checksum::kBlock) {
+    hashes_[(offset + at) / Checksum::kBlock] = hash128(bytes.substr(at, Checksum::kBlock));
+  }
+  return {};
+}
+
+std::string TextSource::checksum() const {
+  if (stream_) return stream_->checksum();
+  Checksum checksum;
+  for (const Hash128& hash : hashes_) checksum.add_block(hash);
+  return checksum.hex();
+}
+
+}  // namespace varve::formats

@@ -1,0 +1,1 @@
+varve_room(load USES table)

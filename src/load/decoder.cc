@@ -1,0 +1,337 @@
+#include "load/decoder.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/origin.h"
+#include "base/text.h"
+#include "formats/landed.h"
+#include "load/binding.h"
+
+namespace varve::load {
+
+using formats::Value;
+
+Status ParseContext::prepare(const table::Table& stored,
+                             std::span<const table::LedgerEntry> ledger) {
+  rules = TRY(Rules::compile(table));
+  erasures = TRY(table::erasures_in(stored, ledger, table));
+  former_names = TRY(former_names_by_file(stored, ledger, registry.lives(), table));
+  return check_present_names(rules, registry.lives(), table);
+}
+
+Target target_in(const formats::RecordFile& file, uint32_t column, const FormerNames& former_names,
+                 ColumnRegistry& registry) {
+  const std::string name = file.column_name(column);
+  const auto renamed =
+      former_names.empty() ? former_names.end() : former_names.find(fold_name(name));
+  if (renamed == former_names.end()) return registry.target(name);
+  Target target = registry.target(renamed->second);
+  target.in_file = renamed->first;
+  target.renamed_to.clear();
+  return target;
+}
+
+formats::ReadOptions read_options(const config::Table& table, const table::SchemaVersion* schema) {
+  formats::ReadOptions options{.delimiter = table.delimiter,
+                               .encoding = table.encoding,
+                               .decimal_mark = table.decimal_mark,
+                               .date_format = table.date_format,
+                               .null_values = table.null_values,
+                               .records = table.records};
+  options.title_rows = table.title_rows;
+  const auto with_former = [&](std::vector<std::string> names) {
+    for (size_t i = 0, count = names.size(); i < count && schema != nullptr; ++i) {
+      if (const table::TableColumn* column = schema->find(names[i]))
+        names.append_range(column->former_names);
+    }
+    return names;
+  };
+  for (const std::string& column : table.semantics.key)
+    options.header_names.push_back(with_former(table.spellings(column)));
+  for (const auto& [column, type] : table.columns)
+    options.known_names.append_range(table.spellings(column));
+  for (const table::TableColumn& column :
+       schema != nullptr ? std::span(schema->columns) : std::span<const table::TableColumn>()) {
+    options.known_names.append_range(table.spellings(column.name));
+    options.known_names.append_range(column.former_names);
+  }
+  const auto fold_all = [](auto& names) {
+    std::ranges::transform(names, names.begin(), fold_case);
+  };
+  fold_all(options.known_names);
+  std::ranges::for_each(options.header_names, fold_all);
+  return options;
+}
+
+Decoder::Decoder(const ParseContext& parsing, formats::RecordFile& file,
+                 const FormerNames& former_names, formats::Conventions conventions, KeyRange range)
+    : parsing_(parsing),
+      file_(file),
+      former_names_(former_names),
+      splitter_(file.splitter()),
+      range_(range),
+      parser_(parsing.options, conventions),
+      other_way_(parsing.options, {!conventions.decimal_comma, !conventions.day_first}),
+      minds_landing_(!file.has_header() &&
+                     (!parsing.options.date_format.empty() ||
+                      !parsing.options.null_values.empty() || parsing.table.max_bad_records > 0)) {
+  const config::TableSemantics& semantics = parsing.table.semantics;
+  std::set<std::string> vital = {fold_name(semantics.time), fold_name(semantics.sequence)};
+  vital.erase("");
+  vital_columns_ = vital.size();
+
+  const auto want = [&](std::span<const Column> columns) {
+    std::vector<std::string>& names = wanted_.emplace_back();
+    for (const Column& column : columns) {
+      names.push_back(fold_name(parsing.table.resolve_alias(column.name)));
+    }
+  };
+  want(parsing.rules.columns());
+  for (const table::Erasures& erasures : parsing.erasures) want(erasures.columns);
+}
+
+void Decoder::meet_column(uint32_t column, uint64_t number) {
+  while (targets_.size() <= column) {
+    targets_.push_back(target_in(file_, targets_.size(), former_names_, parsing_.registry));
+    const Target& met = targets_.back();
+    minds_former_names_ |= !met.renamed_to.empty() && !file_.has_header();
+    if (!met.is_origin || met.column.id == 0) continue;
+    for (const Column& form : met.column.forms()) origin_columns_.push_back(form.id);
+  }
+  first_records_.resize(targets_.size());
+  first_records_[column] = number;
+  record_.names_a_column = true;
+}
+
+inline const Target& Decoder::target_of(const formats::Field& field, uint64_t number) {
+  if (field.column >= targets_.size() || first_records_[field.column] == 0) [[unlikely]] {
+    meet_column(field.column, number);
+  }
+  return targets_[field.column];
+}
+
+bool Decoder::is_in_range(uint64_t number) {
+  key_.clear();
+  size_t cells = 0;
+  for (const formats::Field& field : fields_.fields) {
+    const Target& target = target_of(field, number);
+    if (!target.is_key) continue;
+    const Value value = parser_.parse(target.column.type, field, other_keys_);
+    if (value.state == Value::Good) {
+      const table::TableColumn::Stored stored = target.column.to_stored(value.cell, room_);
+      append_cell(key_, stored.id, stored.cell);
+    }
+    ++cells;
+  }
+  if (cells > 1) sort_cells(key_);
+  return range_.contains(key_.empty() ? Hash128{} : hash128(key_.bytes()));
+}
+
+void Decoder::note_landing(std::string_view bytes) {
+  own_spelling_ = formats::how_landed(bytes) == formats::Landed::OwnSpelling;
+  parser_.expect_own_spelling(own_spelling_);
+  other_way_.expect_own_spelling(own_spelling_);
+}
+
+void Decoder::take_origin(const Target& target, const formats::Field& field) {
+  if (field.text == origin::kRemove) record_.removed |= target.folded == origin::kOp;
+  if (own_spelling_ && target.folded == origin::kUri) record_.source = hash64(field.text);
+}
+
+Decoder::Record* Decoder::decode(std::string_view bytes, uint64_t number) {
+  record_.status = splitter_->split(bytes, fields_);
+  record_.evidence = fields_.evidence;
+  record_.nulled.clear();
+  record_.names_a_column = false;
+  record_.removed = false;
+  record_.deciding = 0;
+  record_.source = 0;
+  if (minds_landing_) note_landing(bytes);
+  if (!range_.is_whole() && !is_in_range(number)) return nullptr;
+  row_.clear();
+  key_.clear();
+  given_.clear();
+  if (fields_.missing > 0 && !parsing_.table.pad_short_rows && record_.status)
+    record_.status = fail(short_row(fields_.missing));
+
+  ColumnId last_id = 0;
+  bool in_order = true;
+  size_t vital_values = 0;
+  for (const formats::Field& field : fields_.fields) {
+    const Target& target = target_of(field, number);
+    if (target.is_origin) take_origin(target, field);
+    if (target.column.id == 0) continue;
+    const Value value = parser_.parse(target.column.type, field,
+                                      target.is_key ? record_.deciding : record_.evidence);
+    if (value.state != Value::Good) {
+      if (value.state == Value::Bad) take_bad_value(target, field);
+      continue;
+    }
+    if (target.has_other_names) check_named_once(target.column);
+    const auto [id, type, cell] = target.column.to_stored(value.cell, room_);
+    append_cell(row_, id, cell);
+    if (target.is_key) append_cell(key_, id, cell);
+    vital_values += target.is_vital ? 1 : 0;
+    in_order &= std::exchange(last_id, id) < id;
+  }
+  if (minds_former_names_ && names_) [[unlikely]] {
+    names_ = check_names();
+  }
+  record_.evidence |= record_.deciding;
+  record_.deciding &= formats::kUnsure;
+  if (!in_order) {
+    sort_cells(key_);
+    sort_cells(row_);
+  }
+  record_.row = record_.values = row_.bytes();
+  if (!origin_columns_.empty()) part_values();
+  record_.key = key_.bytes();
+  if (record_.status && (key_.empty() || vital_values < vital_columns_)) check_record(vital_values);
+  return &record_;
+}
+
+// Without a header, each record must show for itself that a former name is another column's now.
+Status Decoder::check_names() const {
+  const auto name_of = [&](const formats::Field& field) { return targets_[field.column].folded; };
+  for (const formats::Field& field : fields_.fields) {
+    const Target& target = targets_[field.column];
+    if (!target.renamed_to.empty() &&
+        !std::ranges::contains(fields_.fields, fold_name(target.renamed_to), name_of))
+      return fail(under_former_name(target));
+  }
+  return {};
+}
+
+// A JSON record can hold both a column and its alias.
+void Decoder::check_named_once(const Column& column) {
+  if (std::ranges::contains(given_, column.id) && record_.status)
+    record_.status = fail(named_twice(column));
+  given_.push_back(column.id);
+}
+
+void Decoder::part_values() {
+  values_.clear();
+  for (Cells cell(record_.row); cell.next();) {
+    if (!std::ranges::contains(origin_columns_, cell.id)) append_cell(values_, cell.id, cell.bytes);
+  }
+  record_.values = values_.bytes();
+}
+
+void Decoder::take_bad_value(const Target& target, const formats::Field& field) {
+  if (!record_.status) return;
+  const bool may_be_null = !target.is_key && !target.is_vital;
+  Error error = parser_.explain(target.column.name, target.column.type, field, may_be_null);
+  if (parsing_.table.null_bad_values && may_be_null) {
+    record_.nulled.push_back(std::move(error));
+  } else {
+    record_.status = fail(std::move(error));
+  }
+}
+
+void Decoder::check_record(size_t vital_values) {
+  const config::TableSemantics& semantics = parsing_.table.semantics;
+  if (key_.empty() && !semantics.key.empty()) {
+    record_.status = fail(data_error(
+        "null-key", fmt::format("the key ({}) is empty", join(semantics.key)),
+        "give the record a key; if it is a total or a footer, leave it out with skip_rows"));
+  } else if (vital_values < vital_columns_) {
+    const std::string either =
+        semantics.sequence.empty() ? "" : " or " + in_quotes(semantics.sequence);
+    record_.status = fail(data_error("null-time", in_quotes(semantics.time) + either + " is empty",
+                                     "every record needs it, to take its place in time"));
+  }
+}
+
+void Decoder::sort_cells(Buffer<char>& row) {
+  cells_.clear();
+  for (Cells cell(row.bytes()); cell.next();) cells_.emplace_back(cell.id, cell.bytes);
+  std::ranges::sort(cells_, {}, [](const auto& cell) { return cell.first; });
+  scratch_.clear();
+  for (const auto& [id, bytes] : cells_) append_cell(scratch_, id, bytes);
+  row.swap(scratch_);
+}
+
+// Returns the evidence that the values gave. `list` is the index of the columns' names in
+// `wanted_`.
+formats::Evidence Decoder::append_cells(formats::ValueParser& parser,
+                                        std::span<const Column> columns, size_t list,
+                                        Buffer<char>& out) {
+  formats::Evidence evidence = 0;
+  for (const Column& column : columns) {
+    for (const formats::Field& field : fields_.fields) {
+      if (targets_[field.column].folded != wanted_[list][column.id]) continue;
+      // An erasure keeps the type that its column had. If that has been widened since, the file may
+      // spell the same value as only the wide type reads it.
+      const Type today = targets_[field.column].column.type;
+      const bool is_widened = widens(column.type, today);
+      const Value value = parser.parse(is_widened ? today : column.type, field, evidence);
+      if (value.state != Value::Good) break;
+      // A value that the old type cannot hold becomes an empty cell, which no erased entity has.
+      if (is_widened) room_ = convert_exactly(value.cell, today, column.type).value_or(FixedCell());
+      append_cell(out, column.id, is_widened ? room_.bytes() : value.cell);
+      break;
+    }
+  }
+  return evidence;
+}
+
+// A rule may look at an excluded column, whose spelling then counts like any other's.
+void Decoder::append_rule_row(Buffer<char>& out) {
+  const auto columns = parsing_.rules.columns();
+  const size_t skipping = parsing_.rules.skip_columns();
+  const formats::Evidence deciding = append_cells(parser_, columns.first(skipping), 0, out);
+  record_.deciding |= deciding & formats::kUnsure;
+  record_.evidence |= deciding | append_cells(parser_, columns.subspan(skipping), 0, out);
+}
+
+bool Decoder::matches_erasure(formats::ValueParser& parser, formats::Evidence& evidence) {
+  for (size_t i = 0; i < parsing_.erasures.size(); ++i) {
+    const table::Erasures& erasures = parsing_.erasures[i];
+    scratch_.clear();
+    evidence |= append_cells(parser, erasures.columns, i + 1, scratch_);
+    if (erasures.has(erasures.digest_of(scratch_.bytes()))) return true;
+  }
+  return false;
+}
+
+bool Decoder::is_erased() {
+  formats::Evidence evidence = 0;
+  const bool matches = matches_erasure(parser_, evidence);
+  const formats::Evidence unsure = evidence & formats::kUnsure;
+  record_.deciding |= unsure & record_.evidence;
+  // An erasure keeps the types that its columns had. If one is text now, the file does not settle
+  // its spelling, and either reading counts.
+  return matches || ((unsure & ~record_.evidence) != 0 && matches_erasure(other_way_, evidence));
+}
+
+std::string Decoder::field_showing(formats::Evidence bit) {
+  formats::Evidence unused = 0;
+  if (matches_erasure(parser_, unused) || matches_erasure(other_way_, unused)) return {};
+  for (const formats::Field& field : fields_.fields) {
+    formats::Evidence evidence = 0;
+    parser_.parse(targets_[field.column].column.type, field, evidence);
+    if ((evidence & bit) != 0) return std::string(field.text);
+  }
+  return {};
+}
+
+Error short_row(size_t missing) {
+  return data_error(
+      "short-row", fmt::format("the record is {} short", counted(missing, "field")),
+      "if the file is whole, set short_rows = \"pad\"; if it was cut off, deliver it again");
+}
+
+std::string describe_key(const table::SchemaVersion& schema, std::string_view row) {
+  std::vector<std::string> values;
+  for (const std::string& name : schema.semantics.key) {
+    const table::TableColumn* column = schema.find(name);
+    const auto text = column != nullptr ? column->text_in(row) : std::nullopt;
+    values.push_back(name + " = " + (text ? in_quotes(*text) : "NULL"));
+  }
+  return join(values);
+}
+
+}  // namespace varve::load

@@ -1,0 +1,143 @@
+// One record's bytes to a typed row.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "formats/records.h"
+#include "formats/values/parser.h"
+#include "load/columns.h"
+#include "load/former_names.h"
+#include "load/key_range.h"
+#include "load/rules.h"
+#include "table/erasure.h"
+
+namespace varve::load {
+
+// All that gives a table's records their meaning, for one load.
+struct ParseContext {
+  const config::Table& table;
+  formats::ReadOptions options;
+  ColumnRegistry& registry;
+  KeyRange range;  // This load reads only the records whose keys are in this range.
+  Rules rules;
+  std::vector<table::Erasures> erasures;
+  std::map<std::string, LoadedNames> former_names;  // The keys are file names.
+
+  // Compiles the rules, and takes the erasures and the former names from the table's ledger.
+  Status prepare(const table::Table& stored, std::span<const table::LedgerEntry> ledger);
+
+  [[nodiscard]] bool may_drop() const { return !table.skip_rows.empty() || !erasures.empty(); }
+};
+
+// Returns what one of a file's columns stands for in the table.
+Target target_in(const formats::RecordFile& file, uint32_t column, const FormerNames& former_names,
+                 ColumnRegistry& registry);
+
+formats::ReadOptions read_options(const config::Table& table, const table::SchemaVersion* schema);
+
+// Each thread that reads a file needs its own Decoder.
+class Decoder {
+ public:
+  // A Record is valid until the next call of decode().
+  struct Record {
+    std::string_view row;
+    std::string_view key;  // It holds only the key's cells.
+    // It is the row without its origin columns. A change in it makes a new version.
+    std::string_view values;
+    bool removed = false;  // The record's stream says that it deletes the row.
+    formats::Evidence evidence = 0;
+
+    // These are the unsure spellings in the values that decide whether the record is dropped: its
+    // key, and those that an erasure or `skip_rows` looks at. They must be settled even if it is
+    // dropped.
+    formats::Evidence deciding = 0;
+
+    // If `ingest` landed the record from a file, this is a hash of that file's name. Otherwise it
+    // is 0.
+    uint64_t source = 0;
+
+    Status status;              // It holds an error if the record is bad.
+    std::vector<Error> nulled;  // These are the bad values that on_bad_value = "null" let by.
+    // It is the first record that this decoder has seen to name one of the file's columns.
+    bool names_a_column = false;
+  };
+
+  Decoder(const ParseContext& parsing, formats::RecordFile& file, const FormerNames& former_names,
+          formats::Conventions conventions, KeyRange range);
+
+  // Returns null for a record of another range. A record without a key belongs to the first range.
+  Record* decode(std::string_view bytes, uint64_t number);
+
+  // Returns the evidence from the keys of other ranges' records. Every range must read a key in the
+  // same way, or each could take a record for another's.
+  [[nodiscard]] formats::Evidence other_keys() const { return other_keys_; }
+
+  // These look at the record last decoded. They treat a bad value as NULL.
+  [[nodiscard]] bool is_erased();
+  void append_rule_row(Buffer<char>& out);
+
+  // Returns a value that gave this bit of evidence, for a message. It is empty if the record may be
+  // an erased entity's.
+  [[nodiscard]] std::string field_showing(formats::Evidence bit);
+
+  // Returns, for each of the file's columns, the first record decoded here that named it, or 0 if
+  // none did.
+  [[nodiscard]] const std::vector<uint64_t>& first_records() const { return first_records_; }
+
+  // Fails once a record has had a column under a former name alone.
+  [[nodiscard]] const Status& names() const { return names_; }
+
+ private:
+  const Target& target_of(const formats::Field& field, uint64_t number);
+  bool is_in_range(uint64_t number);
+  void meet_column(uint32_t column, uint64_t number);
+  void take_bad_value(const Target& target, const formats::Field& field);
+  void check_record(size_t vital_values);
+  [[nodiscard]] Status check_names() const;
+  void check_named_once(const Column& column);
+  void part_values();
+  void note_landing(std::string_view bytes);
+  void take_origin(const Target& target, const formats::Field& field);
+  formats::Evidence append_cells(formats::ValueParser& parser, std::span<const Column> columns,
+                                 size_t list, Buffer<char>& out);
+  bool matches_erasure(formats::ValueParser& parser, formats::Evidence& evidence);
+  void sort_cells(Buffer<char>& row);
+
+  const ParseContext& parsing_;
+  formats::RecordFile& file_;
+  const FormerNames& former_names_;
+  std::unique_ptr<formats::Splitter> splitter_;
+  KeyRange range_;
+  formats::ValueParser parser_;
+  formats::ValueParser other_way_;  // It parses by the opposite conventions.
+  bool minds_landing_;  // It is set if landed records must be read by other rules than the rest.
+  bool own_spelling_ = false;  // The current record is in Varve's own spelling.
+  bool minds_former_names_ = false;
+  Status names_;
+  formats::Evidence other_keys_ = 0;
+  std::vector<Target> targets_;
+  std::vector<uint64_t> first_records_;
+  size_t vital_columns_;
+  std::vector<ColumnId> origin_columns_;
+
+  // It holds the folded names of the rules' columns, and then those of each erasure's.
+  std::vector<std::vector<std::string>> wanted_;
+
+  formats::Fields fields_;
+  Record record_;
+  // These are the columns with aliases that the record has a value for.
+  std::vector<ColumnId> given_;
+  FixedCell room_;
+  Buffer<char> row_, key_, values_, scratch_;
+  std::vector<std::pair<ColumnId, std::string_view>> cells_;
+};
+
+// Returns the error for a record that has fewer fields than its header.
+Error short_row(size_t missing);
+
+// Describes a row's key for a message, such as "isin = 'XS1'".
+std::string describe_key(const table::SchemaVersion& schema, std::string_view row);
+
+}  // namespace varve::load

@@ -1,0 +1,303 @@
+#include "load/file_pass.h"
+
+#include <algorithm>
+#include <atomic>
+#include <deque>
+#include <iterator>
+#include <numeric>
+
+#include "base/parallel.h"
+
+namespace varve::load {
+namespace {
+
+constexpr size_t kMaxNulledValues = 10'000;  // At most this many are listed for one file.
+constexpr size_t kRuleBatch = 16'384;        // Each call to DuckDB has a fixed cost.
+
+class Worker {
+ public:
+  Worker(const OpenFile& file, const FilePass& pass, std::atomic<bool>& stopped)
+      : file_(*file.records),
+        pass_(pass),
+        stopped_(stopped),
+        decoder_(pass.parsing, file_, file.former_names, pass.conventions,
+                 pass.is_survey ? KeyRange() : pass.parsing.range) {}
+
+  Status run() {
+    if (pass_.unseen != nullptr) unseen_ = pass_.unseen->copy();
+    formats::Chunk chunk;
+    while (!stopped_) {
+      TRY(check_not_stopped());
+      const Result<Next> more = file_.next(chunk);
+      if (!more && more.error().kind != ErrorKind::Data) return fail(more.error());
+      if (!more) rows.status = fail(more.error());
+      if (more != Next::Ready) break;
+      take(chunk);
+      if (waiting_.size() >= kRuleBatch) TRY(apply_rules());
+      if (pass_.progress) pass_.progress(chunk.file_bytes);
+    }
+    if (pass_.unseen != nullptr) {
+      seen = pass_.unseen->copy();
+      seen.erase_all(unseen_);
+      rows.evidence.kept |= pass_.index->evidence_of(seen);
+    }
+    note_dropped(decoder_.other_keys(), decoder_.other_keys() & formats::kUnsure);
+    rows.first_records = decoder_.first_records();
+    rows.names = decoder_.names();
+    return apply_rules();
+  }
+
+  FileRows rows;
+  Bits seen;  // Two workers may both see a row, which then shows as fewer rows than hits.
+
+  // Marks where a run of nearby records begins. It has the first one's number, so that putting runs
+  // in order touches no parsed row, as those may have been spilled.
+  struct RunStart {
+    size_t position;  // It is an index into rows.parsed_rows.
+    uint64_t record;
+  };
+  std::vector<RunStart> run_starts;
+
+ private:
+  // A parsed record whose fate the rules have yet to decide.
+  struct Waiting {
+    ParsedRow header;
+    formats::Evidence deciding;
+    uint64_t source;
+    Status status;
+    std::vector<Error> nulled;
+    size_t row_end;
+    size_t rule_row_end;
+  };
+
+  void take(const formats::Chunk& chunk) {
+    const size_t count = chunk.spans.size();
+    rows.records += count;
+    fingerprints_.resize(count);
+    if (pass_.salt) {
+      fingerprint_each(chunk.bytes.data(), chunk.spans, *pass_.salt, fingerprints_.data());
+    } else {
+      std::ranges::fill(fingerprints_, Hash128{});
+    }
+    misses_.resize(pass_.unseen == nullptr ? count : 0);
+    std::ranges::iota(misses_, 0);
+    if (pass_.unseen != nullptr) pass_.index->probe(fingerprints_, unseen_, misses_);
+    rows.hits += count - misses_.size();
+
+    starts_run_ = true;
+    for (const uint32_t i : misses_)
+      parse(chunk.record(i), chunk.first_record + i, fingerprints_[i]);
+  }
+
+  void parse(std::string_view bytes, uint64_t number, Hash128 fingerprint) {
+    const ParseContext& parsing = pass_.parsing;
+    Decoder::Record* const decoded = decoder_.decode(bytes, number);
+    if (decoded == nullptr) return;
+    Decoder::Record& record = *decoded;
+    const size_t rule_row_begin = rule_rows_.size();
+    if (!parsing.rules.empty()) decoder_.append_rule_row(rule_rows_);
+    if ((record.evidence & ~witnessed_) != 0) note_witnesses(record.evidence, number);
+    if (!parsing.erasures.empty() && decoder_.is_erased()) {
+      rule_rows_.resize(rule_row_begin);
+      note_dropped(record.evidence, record.deciding);
+      ++rows.erased;
+      return;
+    }
+    // Without a header, a record that shows a column to be there must be parsed again tomorrow.
+    const bool is_witness = record.names_a_column && !file_.has_header();
+    ParsedRow header{.key = record.key.empty() ? Hash128{} : hash128(record.key),
+                     .fingerprint = is_witness || !record.nulled.empty() ? Hash128{} : fingerprint,
+                     .value_hash = hash64(record.values),
+                     .record = number,
+                     .file = pass_.file_number,
+                     .evidence = record.evidence,
+                     .deleted = record.removed};
+    if (parsing.rules.empty())
+      return keep(header, record.row, record.source, record.status, record.nulled);
+    waiting_rows_.append(record.row);
+    waiting_.push_back({header, record.deciding, record.source, std::move(record.status),
+                        std::move(record.nulled), waiting_rows_.size(), rule_rows_.size()});
+  }
+
+  void note_dropped(formats::Evidence evidence, formats::Evidence deciding) {
+    rows.evidence |= {.kept = deciding, .dropped = evidence};
+  }
+
+  void note_witnesses(formats::Evidence evidence, uint64_t number) {
+    for (formats::Evidence bit = 1; bit != 0; bit <<= 1) {
+      if ((evidence & ~witnessed_ & bit) != 0)
+        rows.witnesses[bit] = {decoder_.field_showing(bit), number};
+    }
+    witnessed_ |= evidence;
+  }
+
+  Status apply_rules() {
+    if (waiting_.empty()) return {};
+    std::vector<std::string_view> rule_rows;
+    rule_rows.reserve(waiting_.size());
+    size_t begin = 0;
+    for (const Waiting& record : waiting_) {
+      rule_rows.emplace_back(rule_rows_.data() + begin, record.rule_row_end - begin);
+      begin = record.rule_row_end;
+    }
+    std::vector<Rules::Verdict> verdicts = TRY(pass_.parsing.rules.judge(rule_rows));
+
+    starts_run_ = true;
+    begin = 0;
+    for (size_t i = 0; i < waiting_.size(); begin = waiting_[i++].row_end) {
+      Waiting& record = waiting_[i];
+      if (verdicts[i].skipped) {
+        note_dropped(record.header.evidence, record.deciding);
+        ++rows.skipped;
+        continue;
+      }
+      record.header.deleted |= verdicts[i].deleted;
+      keep(record.header, waiting_rows_.bytes().substr(begin, record.row_end - begin),
+           record.source, record.status ? verdicts[i].check : record.status, record.nulled);
+    }
+    waiting_.clear();
+    waiting_rows_.clear();
+    rule_rows_.clear();
+    return {};
+  }
+
+  void keep(const ParsedRow& header, std::string_view row, uint64_t source, Status& status,
+            std::vector<Error>& nulled) {
+    rows.evidence.kept |= header.evidence;
+    if (!status) return take_bad_record(header, source, std::move(status).error());
+    if (pass_.is_survey) return;
+    if (std::exchange(starts_run_, false))
+      run_starts.push_back({rows.parsed_rows.size(), header.record});
+    rows.parsed_rows.push_back(rows.arena.add(header, row));
+    for (Error& error : nulled) {
+      if (rows.nulled_count++ >= kMaxNulledValues) continue;
+      rows.nulled_values.push_back({header.record, header.key, std::move(error)});
+    }
+  }
+
+  // A record with an unsure value may be good once the rest of the file has settled it. So those
+  // are counted apart, and never stop the pass.
+  void take_bad_record(const ParsedRow& header, uint64_t source, Error error) {
+    const uint64_t allowed = pass_.parsing.table.max_bad_records;
+    const bool unsure = (header.evidence & formats::kUnsure) != 0;
+    const uint64_t earlier = bad_counts_[{source, unsure}]++;
+    const bool is_fatal = error.code == formats::kUnclearHeader;
+    if (is_fatal || earlier <= allowed) {
+      rows.bad_records.push_back(
+          {header.record, header.key, std::move(error), source, unsure && !is_fatal});
+    }
+    if (!pass_.is_survey && (is_fatal || (earlier >= allowed && !unsure))) stopped_ = true;
+  }
+
+  formats::RecordFile& file_;
+  const FilePass& pass_;
+  std::atomic<bool>& stopped_;
+  Decoder decoder_;
+  Bits unseen_;
+  Buffer<Hash128> fingerprints_;
+  Buffer<uint32_t> misses_;
+  std::vector<Waiting> waiting_;
+  Buffer<char> waiting_rows_, rule_rows_;
+  formats::Evidence witnessed_ = 0;
+  // The key is the source, and whether the record was unsure.
+  std::map<std::pair<uint64_t, bool>, uint64_t> bad_counts_;
+  bool starts_run_ = true;
+};
+
+void merge_into(FileRows& all, FileRows& rows) {
+  all.arena.adopt(std::move(rows.arena));
+  all.records += rows.records;
+  all.hits += rows.hits;
+  all.skipped += rows.skipped;
+  all.erased += rows.erased;
+  all.nulled_count += rows.nulled_count;
+  all.evidence |= rows.evidence;
+  if (!rows.names) all.names = rows.names;
+  if (!rows.status) all.status = rows.status;
+  std::ranges::move(rows.bad_records, std::back_inserter(all.bad_records));
+  std::ranges::move(rows.nulled_values, std::back_inserter(all.nulled_values));
+  for (const auto& [bit, witness] : rows.witnesses) {
+    formats::Witness& first = all.witnesses[bit];
+    if (first.line == 0 || witness.line < first.line) first = witness;
+  }
+  all.first_records.resize(std::max(all.first_records.size(), rows.first_records.size()));
+  for (size_t column = 0; column < rows.first_records.size(); ++column) {
+    uint64_t& first = all.first_records[column];
+    const uint64_t record = rows.first_records[column];
+    if (record != 0 && (first == 0 || record < first)) first = record;
+  }
+}
+
+// Keeping the file's order keeps the index's guesses right, and Parquet's statistics useful.
+Buffer<const ParsedRow*> parsed_rows_in_order(const std::deque<Worker>& workers) {
+  std::map<uint64_t, std::span<const ParsedRow* const>> runs;
+  size_t count = 0;
+  for (const Worker& worker : workers) {
+    const auto& starts = worker.run_starts;
+    const auto& parsed_rows = worker.rows.parsed_rows;
+    for (size_t i = 0; i < starts.size(); ++i) {
+      const size_t end = i + 1 < starts.size() ? starts[i + 1].position : parsed_rows.size();
+      runs[starts[i].record] = {&parsed_rows[starts[i].position], &parsed_rows[end]};
+    }
+    count += parsed_rows.size();
+  }
+  Buffer<const ParsedRow*> parsed_rows;
+  parsed_rows.reserve(count);
+  for (const auto& [first, run] : runs) parsed_rows.append(run);
+  return parsed_rows;
+}
+
+}  // namespace
+
+Result<OpenFile> open_file(std::unique_ptr<store::ObjectReader> object, formats::FileType type,
+                           const formats::ReadOptions& options,
+                           std::unique_ptr<formats::ByteStream> stream) {
+  OpenFile file{.info = object->info()};
+
+  file.threads =
+      std::min(core_count(), 1 + file.info.size * (type.is_packed() ? 8 : 1) / Checksum::kBlock);
+  file.records = TRY(formats::open_records(std::move(object), type, options, std::move(stream)));
+  return file;
+}
+
+Result<FileRows> pass_over(const OpenFile& file, const FilePass& pass) {
+  std::atomic<bool> stopped = false;
+  std::deque<Worker> workers;
+  for (size_t i = 0; i < file.threads; ++i) workers.emplace_back(file, pass, stopped);
+  const auto work = [&](size_t i) {
+    Status status = without_exceptions([&] { return workers[i].run(); });
+    if (!status) stopped = true;
+    return status;
+  };
+  TRY(parallel_for(file.threads, work, file.threads));
+
+  FileRows all{.parsed_rows = parsed_rows_in_order(workers),
+               .stopped = stopped,
+               .evidence = {file.records->evidence()}};
+  for (Worker& worker : workers) {
+    merge_into(all, worker.rows);
+    if (pass.unseen != nullptr) pass.unseen->erase_all(worker.seen);
+  }
+  // A pass that was given up has settled nothing, so its unsure records may not be bad at all.
+  if (all.stopped) std::erase_if(all.bad_records, std::mem_fn(&RecordFault::unsure));
+  std::ranges::sort(all.bad_records, {}, &RecordFault::record);
+  std::ranges::stable_sort(all.nulled_values, {}, &RecordFault::record);
+  if (all.nulled_values.size() > kMaxNulledValues) all.nulled_values.resize(kMaxNulledValues);
+  return all;
+}
+
+Status find_lines(formats::RecordFile& file, std::span<RecordFault> faults) {
+  formats::Chunk chunk;
+  while (!faults.empty() && TRY(file.next(chunk)) == Next::Ready) {
+    if (chunk.first_line == 0 && !chunk.spans.empty()) break;  // The format has no lines.
+    for (; !faults.empty() && faults[0].record < chunk.first_record + chunk.spans.size();
+         faults = faults.subspan(1)) {
+      const uint64_t record = faults[0].record;
+      if (record >= chunk.first_record)
+        faults[0].error.line = chunk.line_of(record - chunk.first_record);
+    }
+  }
+  return {};
+}
+
+}  // namespace varve::load

@@ -1,0 +1,90 @@
+// One pass over a file, on every core: split it, pass over the records that the index knows, and
+// parse the rest.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <span>
+#include <vector>
+
+#include "formats/format.h"
+#include "load/decoder.h"
+#include "load/index.h"
+#include "load/parsed_row.h"
+
+namespace varve::load {
+
+// A fault in one record. Its error has no place yet, because finding a record's line is left until
+// it is needed.
+struct RecordFault {
+  uint64_t record;
+  Hash128 key;  // It is zero if the record has no key.
+  Error error;
+  uint64_t source = 0;  // It has the same meaning as in Decoder::Record.
+  bool unsure = false;  // The record has a value that depends on the file's conventions.
+};
+
+// A file with as many threads as are worth giving it.
+struct OpenFile {
+  std::unique_ptr<formats::RecordFile> records;
+  size_t threads = 1;
+  store::ObjectInfo info;
+  FormerNames former_names;
+};
+
+// Opens the file with formats::open_records, and chooses how many threads will read it.
+Result<OpenFile> open_file(std::unique_ptr<store::ObjectReader> object, formats::FileType type,
+                           const formats::ReadOptions& options,
+                           std::unique_ptr<formats::ByteStream> stream = nullptr);
+
+struct FileRows {
+  RowArena arena;
+  Buffer<const ParsedRow*> parsed_rows;
+  uint64_t records = 0;
+  uint64_t hits = 0;
+  uint64_t skipped = 0;
+  uint64_t erased = 0;  // It counts the records that erasures held back.
+
+  // Both lists are in order of record, and are cut short once they hold enough.
+  std::vector<RecordFault> bad_records;
+  std::vector<RecordFault> nulled_values;
+  uint64_t nulled_count = 0;
+
+  // The pass was given up at a fault that no other reading of the file would mend.
+  bool stopped = false;
+  Status status;  // It holds an error if the file as a whole is damaged.
+  Status names;   // It holds an error if a record has a column under a former name alone.
+
+  formats::FileEvidence evidence;
+  // In these witnesses, `line` holds a record's number.
+  std::map<formats::Evidence, formats::Witness> witnesses;
+
+  // For each of the file's columns, it holds the first parsed record that named it, or 0 if none
+  // did.
+  std::vector<uint64_t> first_records;
+};
+
+struct FilePass {
+  const ParseContext& parsing;
+  formats::Conventions conventions;
+  uint32_t file_number = 0;
+
+  // A survey finds out how the file spells its values, and which records are dropped or bad. It
+  // keeps no rows, and reads every record whatever its range and whatever faults it meets.
+  bool is_survey = false;
+
+  // If there is a salt, parsed rows get fingerprints. If there is also an index, a record that
+  // matches one of its `unseen` rows is not parsed, and that row is taken out of `unseen`.
+  std::optional<Hash128> salt;
+  const KeyIndex* index = nullptr;
+  Bits* unseen = nullptr;
+
+  std::function<void(uint64_t bytes)> progress;
+};
+
+Result<FileRows> pass_over(const OpenFile& file, const FilePass& pass);
+
+// Gives each fault its line. They must be in order of record, and the file must not have been read.
+Status find_lines(formats::RecordFile& file, std::span<RecordFault> faults);
+
+}  // namespace varve::load

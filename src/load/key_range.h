@@ -1,0 +1,20 @@
+// One of several equal ranges of key hashes. The default range holds every key.
+#pragma once
+
+#include <cstdint>
+
+#include "base/hash.h"
+
+namespace varve::load {
+
+struct KeyRange {
+  uint32_t number = 0;
+  uint32_t count = 1;
+
+  [[nodiscard]] bool is_whole() const { return count == 1; }
+  [[nodiscard]] bool contains(Hash128 key) const {
+    return (key.high >> 32) * count >> 32 == number;
+  }
+};
+
+}  // namespace varve::load

@@ -1,0 +1,46 @@
+// Records that were parsed, held until the load knows their periods.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "base/buffer.h"
+#include "base/hash.h"
+#include "formats/values/evidence.h"
+
+namespace varve::load {
+
+// In a RowArena, each ParsedRow is followed directly by its row of cells.
+struct ParsedRow {
+  Hash128 key;
+  Hash128 fingerprint;  // It is zero if the record must be parsed again whenever it is met.
+  uint64_t value_hash;
+  uint64_t record;
+  uint32_t file;  // It is the number that the load gave to the file's name.
+  uint32_t size;
+  formats::Evidence evidence;
+  bool deleted;
+
+  [[nodiscard]] std::string_view row() const {
+    return {reinterpret_cast<const char*>(this + 1), size};
+  }
+};
+
+// Parsed rows never move, and live as long as the arena that holds them.
+class RowArena {
+ public:
+  const ParsedRow* add(const ParsedRow& header, std::string_view row);
+
+  // Takes over all that `other` holds.
+  void adopt(RowArena&& other);
+
+  [[nodiscard]] size_t bytes() const { return bytes_; }
+
+ private:
+  std::vector<Buffer<char>> blocks_;
+  size_t room_ = 0;  // This many bytes are free in the last block.
+  size_t bytes_ = 0;
+};
+
+}  // namespace varve::load

@@ -1,0 +1,290 @@
+#include "load/plan.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "base/text.h"
+
+namespace varve::load {
+namespace {
+
+// What the ledger last said of one part.
+struct Known {
+  lake::FileName name;
+  const table::LedgerEntry* entry;
+};
+
+// All that is known of one delivery time.
+struct DeliveryState {
+  std::vector<Known> loaded;
+  std::vector<Known> withdrawn;
+  // It has the files of each part's highest version.
+  std::vector<std::vector<const lake::File*>> in_lake;
+};
+
+auto part_order(const lake::FileName& name) { return std::tie(name.day, name.table, name.time); }
+
+// `known` is kept in order of part, since a day of streamed files can have thousands.
+auto place_of(auto& known, const lake::FileName& name) {
+  return std::ranges::partition_point(
+      known, [&](const Known& other) { return part_order(other.name) < part_order(name); });
+}
+
+const Known* find_part(const std::vector<Known>& known, const lake::FileName& name) {
+  const auto place = place_of(known, name);
+  return place != known.end() && place->name.same_part(name) ? &*place : nullptr;
+}
+
+void set_part(std::vector<Known>& known, Known part) {
+  const auto place = place_of(known, part.name);
+  if (place != known.end() && place->name.same_part(part.name)) {
+    *place = std::move(part);
+  } else {
+    known.insert(place, std::move(part));
+  }
+}
+
+void sort_parts(std::vector<Part>& parts) {
+  std::ranges::sort(parts, {}, [](const Part& part) { return part_order(part.name); });
+}
+
+Part part_in_lake(const lake::File& file) {
+  return {file.object.key, file.name, file.object.size, file.object.stamp};
+}
+
+class Planner {
+ public:
+  Planner(const config::Table& table, const Decisions& decisions, const ChecksumOf& checksum_of)
+      : table_(table), decisions_(decisions), checksum_of_(checksum_of) {}
+
+  Result<Plan> plan(std::span<const lake::File> files,
+                    std::span<const table::LedgerEntry> ledger) && {
+    for (const table::LedgerEntry& entry : ledger) TRY(remember(entry));
+    files_ = files;
+    for (auto& part : lake::highest_versions(files)) {
+      state_of(part.front()->name).in_lake.push_back(std::move(part));
+    }
+    for (const auto& [time, state] : states_) {
+      if (!state.loaded.empty()) plan_.loaded.push_back(time);
+      TRY(consider(time, state));
+      note_standing(time, state);
+    }
+    std::ranges::sort(plan_.loaded_by);
+    for (const auto* days : {&decisions_.accept, &decisions_.withdraw}) {
+      for (const Day day : *days) TRY(check_exists(day));
+    }
+    return std::move(plan_);
+  }
+
+ private:
+  [[nodiscard]] bool may_unsay() const {
+    return decisions_.rebuild || !decisions_.withdraw.empty();
+  }
+
+  void note_standing(Instant time, const DeliveryState& state) {
+    if (plan_.pending.empty() || plan_.pending.back().time != time) {
+      for (const Known& known : state.loaded) plan_.loaded_by.push_back(known.entry->system_time);
+    }
+    if (!may_unsay()) return;
+    if (!state.withdrawn.empty()) plan_.withdrawn.insert(time);
+    if (!state.loaded.empty()) plan_.standing[time] = {time, loaded_parts(state)};
+  }
+
+  DeliveryState& state_of(const lake::FileName& name) {
+    return states_.try_emplace(states_.end(), delivery_time(table_.semantics, name))->second;
+  }
+
+  Status remember(const table::LedgerEntry& entry) {
+    if (entry.kind == table::LedgerEntry::Archive) archives_[entry.file] = entry.detail;
+    if (entry.kind == table::LedgerEntry::Reset) {
+      for (auto& [time, state] : states_) state.loaded.clear();
+    }
+    if (entry.kind != table::LedgerEntry::Load && entry.kind != table::LedgerEntry::Withdraw)
+      return {};
+    Known part{TRY(lake::FileName::parse(entry.file)), &entry};
+    DeliveryState& state = state_of(part.name);
+    const bool is_load = entry.kind == table::LedgerEntry::Load;
+    if (is_load && may_unsay())
+      plan_.delivery_of[entry.file] = delivery_time(table_.semantics, part.name);
+    (is_load ? state.withdrawn : state.loaded).clear();
+    set_part(is_load ? state.loaded : state.withdrawn, std::move(part));
+    return {};
+  }
+
+  // Tells whether the lake's file changes nothing of what is known of its part.
+  Result<bool> adds_nothing(const lake::File& file, const Known* known) {
+    if (known == nullptr) return false;
+    if (file.name.version < known->name.version) return true;
+    const table::LedgerEntry& entry = *known->entry;
+    if (file.object.key != entry.file || file.object.size != entry.size) return false;
+    return file.object.stamp == entry.stamp || TRY(checksum_of_(file.object)) == entry.checksum;
+  }
+
+  Result<bool> has_news(const DeliveryState& state) {
+    const auto& known = state.withdrawn.empty() ? state.loaded : state.withdrawn;
+    for (const auto& versions : state.in_lake) {
+      const Known* part = find_part(known, versions.front()->name);
+      // Two suffixes that were withdrawn together are known under one of their names.
+      bool any_known = false, all_known = true;
+      for (const lake::File* file : versions) {
+        const bool is_known = TRY(adds_nothing(*file, part));
+        any_known |= is_known;
+        all_known &= is_known;
+      }
+      if (!(state.withdrawn.empty() ? all_known : any_known)) return true;
+    }
+    return false;
+  }
+
+  static bool is_on(const DeliveryState& state, Day day) {
+    const auto known_on = [day](const Known& known) { return known.name.day == day; };
+    return std::ranges::any_of(state.loaded, known_on) ||
+           std::ranges::any_of(state.withdrawn, known_on) ||
+           std::ranges::any_of(state.in_lake, [day](auto& v) { return v[0]->name.day == day; });
+  }
+
+  Status check_exists(Day day) const {
+    for (const auto& [time, state] : states_) {
+      if (is_on(state, day)) return {};
+    }
+    return fail(
+        usage_error("no-such-delivery",
+                    fmt::format("{} has no files on {}", table_.name.text(), format_day(day)),
+                    "`varve ls` shows the days that have files"));
+  }
+
+  Part part_in_history(const Known& known) {
+    if (lake_keys_.empty()) {
+      for (const lake::File& file : files_) lake_keys_.insert(file.object.key);
+    }
+    const table::LedgerEntry& entry = *known.entry;
+    const auto archive = archives_.find(entry.file);
+    return {entry.file,
+            known.name,
+            entry.size,
+            entry.stamp,
+            entry.checksum,
+            true,
+            lake_keys_.contains(entry.file),
+            archive != archives_.end() ? std::string(archive->second) : ""};
+  }
+
+  std::vector<Part> loaded_parts(const DeliveryState& state) {
+    std::vector<Part> parts;
+    parts.reserve(state.loaded.size());
+    for (const Known& known : state.loaded) parts.push_back(part_in_history(known));
+    return parts;
+  }
+
+  // A withdrawn day comes back with all of its parts, also those that have been archived. `parts`
+  // are in order, and stay so.
+  void add_archived_parts(const DeliveryState& state, std::vector<Part>& parts) {
+    const size_t in_lake = parts.size();
+    for (const Known& known : state.withdrawn) {
+      const auto order = [](const Part& part) { return part_order(part.name); };
+      if (std::ranges::binary_search(std::span(parts).first(in_lake), part_order(known.name), {},
+                                     order))
+        continue;
+      Part part = part_in_history(known);
+      part.loaded = false;
+      if (!part.archive.empty()) parts.push_back(std::move(part));
+    }
+    if (parts.size() > in_lake) sort_parts(parts);
+  }
+
+  Result<Delivery> assemble(Instant time, const DeliveryState& state) {
+    Delivery delivery{.time = time, .before = loaded_parts(state)};
+    delivery.parts = delivery.before;
+    for (const auto& versions : state.in_lake) {
+      const lake::File& file = *versions.front();
+      const Known* loaded = find_part(state.loaded, file.name);
+      const Known* known = loaded != nullptr ? loaded : find_part(state.withdrawn, file.name);
+      if (known != nullptr && file.name.version < known->name.version) continue;
+      if (versions.size() > 1) {
+        delivery.naming = fail(
+            data_error("two-suffixes",
+                       "the same version is also there as " + versions[1]->object.key + " (rule 6)",
+                       "put the right one again as the next version, with `varve put`")
+                .at(file.object.key));
+      }
+      if (loaded == nullptr) {
+        delivery.parts.push_back(part_in_lake(file));
+      } else if (!TRY(adds_nothing(file, loaded))) {
+        delivery.parts[loaded - state.loaded.data()] = part_in_lake(file);
+        if (file.object.key == loaded->entry->file) warn_overwritten(file.object.key);
+      }
+    }
+    sort_parts(delivery.parts);
+    add_archived_parts(state, delivery.parts);
+    return delivery;
+  }
+
+  void warn_overwritten(const std::string& file) {
+    plan_.warnings.push_back(
+        data_error("file-overwritten",
+                   "its bytes changed after it was loaded (rule 5); taken as a correction",
+                   "add a correction as the next version, so that the old file is kept")
+            .at(file));
+  }
+
+  Status consider(Instant time, const DeliveryState& state) {
+    const auto decided = [&](const std::vector<Day>& days) {
+      return std::ranges::any_of(days, [&](Day day) { return is_on(state, day); });
+    };
+    const bool accepted = decided(decisions_.accept), withdrawn = decided(decisions_.withdraw);
+    const bool must_revisit = !state.loaded.empty() && (withdrawn || decisions_.rebuild);
+    if (!accepted && !must_revisit && !TRY(has_news(state))) return {};
+
+    Delivery delivery = TRY(assemble(time, state));
+    delivery.accepted = accepted;
+    delivery.withdrawn = withdrawn;
+    if (delivery.parts.empty()) return {};
+    if (delivery.parts.size() < table_.parts && !accepted && !withdrawn && !must_revisit) {
+      plan_.notices.push_back(fmt::format("{}@{} has {} of its {} parts, and waits (rule 7)",
+                                          table_.name.text(), format_moment(time),
+                                          delivery.parts.size(), table_.parts));
+      return {};
+    }
+    plan_.pending.push_back(std::move(delivery));
+    return {};
+  }
+
+  const config::Table& table_;
+  const Decisions& decisions_;
+  const ChecksumOf& checksum_of_;
+  std::span<const lake::File> files_;
+  std::unordered_set<std::string_view> lake_keys_;
+  std::unordered_map<std::string_view, std::string_view> archives_;
+  std::map<Instant, DeliveryState> states_;
+  Plan plan_;
+};
+
+}  // namespace
+
+std::vector<std::string> Delivery::replaced() const {
+  std::unordered_set<std::string_view> kept;
+  for (const Part& part : parts) {
+    if (part.loaded && !withdrawn) kept.insert(part.file);
+  }
+  std::vector<std::string> files;
+  for (const Part& part : before) {
+    if (!kept.contains(part.file)) files.push_back(part.file);
+  }
+  return files;
+}
+
+Instant delivery_time(const config::TableSemantics& semantics, const lake::FileName& name) {
+  return semantics.timed_deliveries && name.time ? *name.time : start_of(name.day);
+}
+
+Result<Plan> plan_load(const config::Table& table, std::span<const lake::File> files,
+                       std::span<const table::LedgerEntry> ledger, const Decisions& decisions,
+                       const ChecksumOf& checksum_of) {
+  return Planner(table, decisions, checksum_of).plan(files, ledger);
+}
+
+}  // namespace varve::load

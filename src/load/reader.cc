@@ -1,0 +1,231 @@
+#include "load/reader.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "load/layouts.h"
+
+namespace varve::load {
+namespace {
+
+// A file that goes or changes under the reader is its delivery's trouble, not the run's.
+Error as_refusal(Error error, const Part& part) {
+  if (error.kind == ErrorKind::NotFound) {
+    error = data_error("missing-file", "this file is gone, and its delivery must be read again",
+                       "put it back in the lake, or give its part a new version");
+  }
+  if (error.kind == ErrorKind::Conflict) error = data_error(error.code, error.message, error.hint);
+  if (error.kind == ErrorKind::Data) error.file = part.file;
+  return error;
+}
+
+Result<FormerNames> former_names_in(store::ObjectReader& object, const std::string& file,
+                                    const ParseContext& parsing) {
+  const auto loaded = parsing.former_names.find(file);
+  if (loaded == parsing.former_names.end()) return FormerNames();
+  const auto& [stamp, checksum, names] = loaded->second;
+  const bool is_same = object.info().stamp == stamp || TRY(store::checksum_of(object)) == checksum;
+  return is_same ? names : FormerNames();
+}
+
+// Returns the salt for fingerprints, which covers all that gives a record's bytes their meaning.
+Hash128 salt_of(const ParseContext& parsing, const Part& part, const OpenFile& file,
+                formats::Conventions conventions) {
+  // Raise this whenever the same bytes come to be read differently, so that no cached index hides
+  // the change.
+  constexpr int kRulesVersion = 2;
+  return hash128(fmt::format("{} {} {} {} {} {} {} {}", VARVE_VERSION, kRulesVersion,
+                             conventions.decimal_comma, conventions.day_first, part.name.table,
+                             parsing.table.load_options(), file.records->signature(),
+                             json_text(file.former_names)));
+}
+
+}  // namespace
+
+Result<OpenFile> DeliveryReader::open(const Part& part) {
+  const auto type = formats::file_type(part.name.suffix);
+  if (!type) {
+    return fail(data_error("unknown-format",
+                           "Varve reads no rows from a ." + part.name.suffix + " file",
+                           "deliver " + formats::format_names() + " as the next version"));
+  }
+  auto [object, stream] = TRY(files_.open(part));
+  FormerNames names = TRY(former_names_in(*object, part.file, parsing_));
+  OpenFile file = TRY(open_file(std::move(object), *type, parsing_.options, std::move(stream)));
+  file.former_names = std::move(names);
+  return file;
+}
+
+FileOpener DeliveryReader::opener(const Part& part) {
+  return [this, &part] { return open(part); };
+}
+
+Result<ParsedDelivery> DeliveryReader::read(const Delivery& delivery,
+                                            const table::SchemaVersion& schema, Parts parts,
+                                            const KeyIndex* index, const Check& check) {
+  TRY(Status(delivery.naming));
+  ParsedDelivery reading{.schema = schema};
+  if (index != nullptr) reading.conventions = index->conventions;
+  if (parts == Parts::Changed) reading.unseen = index->rows();
+
+  // There is a step for each part, and a last one for the delivery as a whole.
+  const auto take_step = [&](size_t step) -> Result<ReadOutcome> {
+    if (step == delivery.parts.size()) return check ? check(reading) : ReadOutcome::Stands;
+    const Part& part = delivery.parts[step];
+    if (parts == Parts::New && part.loaded) return ReadOutcome::Stands;
+    return read_part(part, delivery, index, reading).transform_error([&](Error error) {
+      return as_refusal(std::move(error), part);
+    });
+  };
+  for (size_t step = 0; step <= delivery.parts.size();) {
+    switch (TRY(take_step(step))) {
+      case ReadOutcome::Stands:
+        ++step;
+        break;
+      case ReadOutcome::WrongConventions:
+        break;
+      case ReadOutcome::NeedsEveryRecord:
+        reading = {.schema = schema, .conventions = reading.conventions};
+        step = 0;
+        break;
+    }
+  }
+  return reading;
+}
+
+// Adds the part to the reading only if it stands.
+Result<ReadOutcome> DeliveryReader::read_part(const Part& part, const Delivery& delivery,
+                                              const KeyIndex* index, ParsedDelivery& reading) {
+  const OpenFile file = TRY(open(part));
+  if (file.records->has_header()) {
+    TRY(admit_columns(reading.schema, parsing_.table, part.name.table,
+                      targets_of(file, parsing_.registry, {})));
+  }
+  FilePass pass{parsing_, reading.conventions, file_number(part.file)};
+  if (index != nullptr) pass.salt = salt_of(parsing_, part, file, reading.conventions);
+  pass.index = index;
+  if (reading.unseen) pass.unseen = &*reading.unseen;
+  pass.progress = progress_;
+  FileRows rows = TRY(pass_over(file, pass));
+
+  ReadOutcome outcome = TRY(judge_spelling(part, rows, reading));
+  if (outcome != ReadOutcome::Stands) return outcome;
+  // This comes first, since a key under its former name also makes records that lack one.
+  TRY(Status(rows.names));
+  TRY(judge_records(parsing_.table, opener(part), rows.bad_records));
+  TRY(Status(rows.status));
+  outcome = TRY(judge_columns(part, file, rows, reading.schema));
+  if (outcome != ReadOutcome::Stands) return outcome;
+
+  reading.arena.adopt(std::move(rows.arena));
+  if (reading.parsed_rows.empty()) reading.parsed_rows.swap(rows.parsed_rows);
+  reading.parsed_rows.append(rows.parsed_rows);
+  reading.hits += rows.hits;
+  reading.skipped += rows.skipped;
+  reading.erased += rows.erased;
+  if (rows.erased > 0) reading.files_with_erased.push_back(part.file);
+  const std::string checksum = file.records->checksum();
+  if (part.loaded && checksum == part.checksum) return ReadOutcome::Stands;
+
+  reading.entries.push_back({table::LedgerEntry::Load, 0, delivery.time, part.file, file.info.size,
+                             part.in_lake ? file.info.stamp : part.stamp, checksum, rows.records});
+  const auto targets = targets_of(file, parsing_.registry, rows.first_records);
+  // Without a header, a record that the index passed over may have any of the columns.
+  const bool knows_columns = file.records->has_header() || rows.hits == 0;
+  reading.entries.back().detail =
+      load_detail(targets, knows_columns && columns_may_vary(parsing_.table, targets));
+  TRY(note_faults(part, delivery.time, rows, reading));
+  return ReadOutcome::Stands;
+}
+
+// Sets the reading's conventions to those that the file settles.
+Result<ReadOutcome> DeliveryReader::judge_spelling(const Part& part, FileRows& rows,
+                                                   ParsedDelivery& reading) {
+  const bool sees_whole_file =
+      range_task_ == nullptr || range_task_->range_request.evidence.contains(part.file);
+  if (range_task_ != nullptr) {
+    if (sees_whole_file) rows.evidence |= range_task_->range_request.evidence.at(part.file);
+    range_task_->range_result.evidence[part.file] = rows.evidence;
+  }
+  // The file is refused for another cause.
+  if (!rows.status || rows.stopped) return ReadOutcome::Stands;
+
+  const formats::Conventions settled = formats::conventions_of(rows.evidence, reading.conventions);
+  if (std::exchange(reading.conventions, settled) != settled)
+    return rows.hits > 0 ? ReadOutcome::NeedsEveryRecord : ReadOutcome::WrongConventions;
+  const Status is_settled = formats::check_settled(rows.evidence);
+  // The values that show why may be among those that the index passed over, or in other ranges.
+  if (!is_settled && sees_whole_file) TRY(survey_file(parsing_, opener(part)));
+  return is_settled.transform([] { return ReadOutcome::Stands; });
+}
+
+// Adds the columns of a file without a header, which only its records name, to the schema version.
+Result<ReadOutcome> DeliveryReader::judge_columns(const Part& part, const OpenFile& file,
+                                                  const FileRows& rows,
+                                                  table::SchemaVersion& schema) {
+  if (!file.records->has_header() && rows.records > rows.bad_records.size()) {
+    const auto targets = targets_of(file, parsing_.registry, rows.first_records);
+    table::SchemaVersion admitted = schema;
+    const Status status = admit_columns(admitted, parsing_.table, part.name.table, targets);
+    if (!status && rows.hits > 0) return ReadOutcome::NeedsEveryRecord;
+    TRY(Status(status));
+    schema = std::move(admitted);
+  }
+  TRY(parsing_.rules.check_columns(schema));
+  return ReadOutcome::Stands;
+}
+
+// Lists the bad records and values that were let by.
+Status DeliveryReader::note_faults(const Part& part, Instant time, FileRows& rows,
+                                   ParsedDelivery& reading) {
+  reading.faults += rows.bad_records.size() + rows.nulled_count;
+  if (const uint64_t unlisted = rows.nulled_count - rows.nulled_values.size(); unlisted > 0) {
+    rows.nulled_values.push_back(
+        {.error = data_error("bad-value", counted(unlisted, "more bad value") + " became NULL",
+                             "check the column's type")});
+  }
+  for (auto* faults : {&rows.bad_records, &rows.nulled_values}) {
+    if (!faults->empty()) TRY(find_lines(*TRY(open(part)).records, *faults));
+    for (RecordFault& fault : *faults) {
+      fault.error.file = part.file;
+      reading.entries.push_back({.kind = table::LedgerEntry::Error,
+                                 .valid_time = time,
+                                 .file = part.file,
+                                 .record = fault.record,
+                                 .key = fault.key,
+                                 .detail = json_text(error_to_json(fault.error))});
+    }
+  }
+  return {};
+}
+
+uint32_t DeliveryReader::file_number(std::string_view file) {
+  if (const auto known = file_numbers_.find(file); known != file_numbers_.end())
+    return known->second;
+  const auto number = static_cast<uint32_t>(file_names_.size());
+  return file_numbers_[file_names_.emplace_back(file)] = number;
+}
+
+Error DeliveryReader::clash(const Delivery& delivery, const table::SchemaVersion& schema,
+                            const ParsedRow& a, const ParsedRow& b, Error error) {
+  const auto locate = [&](const ParsedRow& parsed_row) {
+    const std::string& file = file_names_[parsed_row.file];
+    const auto part = std::ranges::find(delivery.parts, file, &Part::file);
+    return std::tuple(file,
+                      part == delivery.parts.end() ? 0 : line_of(opener(*part), parsed_row.record),
+                      parsed_row.record);
+  };
+  const auto [first, second] = std::minmax({locate(a), locate(b)});
+  const auto& [file, line, record] = first;
+  error.message = fmt::format(
+      "the key {} is also at {}{}{}", describe_key(schema, a.row()), file,
+      line != 0 ? fmt::format(":{}", line) : fmt::format(", record {}", record), error.message);
+  if (std::get<1>(second) == 0)
+    error.message.insert(0, fmt::format("record {}: ", std::get<2>(second)));
+  return std::move(error).at(std::get<0>(second), std::get<1>(second));
+}
+
+}  // namespace varve::load

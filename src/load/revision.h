@@ -1,0 +1,73 @@
+// A keyed table's beliefs, as one load revises them.
+//
+// It holds only what the load can affect: the open beliefs, as a KeyIndex, and in full those that
+// start or end late enough. For an ordinary next day there are none of the latter, and no data file
+// is read.
+#pragma once
+
+#include <vector>
+
+#include "load/current.h"
+#include "load/index.h"
+#include "load/index_cache.h"
+#include "load/output.h"
+#include "load/timeline.h"
+
+namespace varve::load {
+
+class Revision {
+ public:
+  // Prepares for a load that changes nothing before `from`. The index starts at the end of valid
+  // time.
+  static Result<Revision> open(const table::Table& table, CurrentRows& current, IndexCache& cache,
+                               Instant from);
+
+  [[nodiscard]] KeyIndex& index() { return index_; }
+
+  // Moves the index to what was believed just before `time`, which lies after every span so far.
+  void rewind(Instant time);
+
+  // Spans must be added in order. One that starts where the last one starts replaces it.
+  void add_span(Span span);
+
+  // Makes room for this many more transitions.
+  void expect(size_t count) { steps_.reserve(steps_.size() + count); }
+
+  // From `at` on the key has the parsed row's values, or no row. A key's transitions come in order.
+  // The caller keeps the index's values in step, if it needs them.
+  void record(Slot slot, Instant at, const ParsedRow* parsed_row);
+
+  // Has this key's versions worked out again over the spans, even if it has no transition in them.
+  void reconsider(Slot slot);
+
+  // This says whether the spans apply to every key, or only to those that were recorded.
+  enum class Keys { All, Recorded };
+
+  // Writes the difference between the new timelines and the old, and brings the index back to the
+  // end of valid time.
+  Status write(LoadOutput& output, Keys keys);
+
+  struct Belief {
+    Slot slot;
+    Version version;
+  };
+  struct Step {
+    Slot slot;
+    // kForever means that there is no transition, but the key is to be worked out again.
+    Instant at;
+    const ParsedRow* parsed_row;
+  };
+
+ private:
+  Status read_beliefs(const table::Table& table, CurrentRows& current, Instant from,
+                      bool with_open);
+
+  KeyIndex index_;
+  Buffer<Belief> believed_;
+  // It saves what the index knew of the open beliefs in `believed_`.
+  Buffer<KeyIndex::Known> today_;
+  Buffer<Step> steps_;
+  std::vector<Span> spans_;
+};
+
+}  // namespace varve::load

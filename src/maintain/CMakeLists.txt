@@ -1,0 +1,1 @@
+varve_room(maintain USES load replica tasks)

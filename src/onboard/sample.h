@@ -1,0 +1,50 @@
+// A table's files, read for what a proposal needs: each value's hash, and each column's profile.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "lake/listing.h"
+#include "onboard/profile.h"
+
+namespace varve::onboard {
+
+using Hashes = std::vector<uint64_t>;  // It has a hash for each row, with 0 for NULL.
+
+// The rows of one file, or of the parts of one day.
+struct HashedRows {
+  Day day = 0;
+  size_t rows = 0;
+  bool complete = true;
+  bool follows = false;  // The previous HashedRows is of the delivery just before this one.
+  std::map<std::string, Hashes> columns;  // The keys are folded names.
+};
+
+struct SampledColumn {
+  std::string name;  // It is spelled as in the last file that had it.
+  std::string folded;
+  Profile profile;
+  std::vector<std::string> aliases;
+};
+
+struct Sample {
+  std::vector<HashedRows> files;       // It has only the files whose rows were read, oldest first.
+  std::vector<SampledColumn> columns;  // They are in the order in which they were met.
+  // It holds each set of folded names that was seen.
+  std::vector<std::vector<std::string>> headers;
+  size_t table_files = 0;  // It counts the authoritative files that are in a table's format.
+  bool superseded_headers_differ = false;
+  bool short_rows = false;
+  bool semicolons = false;
+  std::string records;          // It is the path at which JSON files were found to hold their rows.
+  std::vector<Error> problems;  // It holds the first problem of each file that has any.
+};
+
+// Reads the oldest and newest days, and as many spread between them as a budget allows. Of the
+// other files it reads only the headers. It fails only if storage does.
+Result<Sample> sample_table(store::ObjectStore& lake, std::span<const lake::File> files);
+
+}  // namespace varve::onboard

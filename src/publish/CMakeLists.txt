@@ -1,0 +1,1 @@
+varve_room(publish USES maintain)

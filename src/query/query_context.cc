@@ -1,0 +1,191 @@
+#include "query/query_context.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "duck/sql.h"
+#include "query/policy/allow_list.h"
+#include "query/policy/grants.h"
+
+namespace varve::query {
+namespace {
+
+using duck::identifier;
+
+std::string list_of(std::span<const std::string> columns) {
+  std::vector<std::string> quoted;
+  for (const auto& column : columns) quoted.push_back(identifier(column));
+  return quoted.empty() ? "NULL::BOOLEAN AS _row" : join(quoted);
+}
+
+// Keeps only the conditions that compare like with like. One that casts could fail, even on a
+// hidden row.
+std::string safe_conditions(std::span<const ResultColumn> columns,
+                            const ReferencedColumns& referenced) {
+  std::vector<std::string> conditions;
+  for (const auto& [name, sign, text, number] : referenced.comparisons()) {
+    for (const auto& column : columns) {
+      if (column.is_list || ascii_lower(column.name) != ascii_lower(name)) continue;
+      const std::string lead = fmt::format("{} {} ", identifier(column.name), sign);
+      const Type::Kind kind = column.type.kind;
+      if (text && kind == Type::Text) conditions.push_back(lead + duck::literal(*text));
+      if (number && kind == Type::Bigint) conditions.push_back(lead + fmt::to_string(*number));
+    }
+  }
+  return join(conditions, " AND ");
+}
+
+}  // namespace
+
+Result<std::shared_ptr<QueryContext>> QueryContext::make(
+    std::shared_ptr<SessionState> session_state, const Options& options) {
+  auto context = std::make_shared<QueryContext>(std::move(session_state), options);
+  if (options.user) {
+    context->user_ = TRY(context->session_state_->workspace().config.access.user(*options.user));
+    context->sandbox_ = TRY(context->session_state_->sandbox(*context->user_));
+  }
+  return context;
+}
+
+Result<duck::Database> QueryContext::database() const {
+  return sandbox_ ? sandbox_->database() : session_state_->owner_database();
+}
+
+Result<duck::Database> QueryContext::reader() const {
+  return sandbox_ ? sandbox_->reader() : session_state_->owner_database();
+}
+
+bool QueryContext::sees(const Entry& entry) const {
+  if (user_ == nullptr || (entry.table == nullptr && entry.schema != "varve")) return true;
+  const auto name =
+      entry.table != nullptr ? entry.table->name : config::TableName{"varve", entry.name};
+  return !session_state_->workspace().config.access.grants_on(name, *user_).empty();
+}
+
+const Entry* QueryContext::find(std::string_view schema, std::string_view name) const {
+  const Entry* entry = session_state_->find(schema, name);
+  return entry != nullptr && sees(*entry) ? entry : nullptr;
+}
+
+std::vector<const Entry*> QueryContext::entries() const {
+  std::vector<const Entry*> seen;
+  for (const auto& [key, entry] : session_state_->entries()) {
+    if (sees(entry)) seen.push_back(&entry);
+  }
+  return seen;
+}
+
+Error QueryContext::unknown_table(std::string_view schema, std::string_view name) const {
+  const std::string asked = schema.empty() ? std::string(name) : fmt::format("{}.{}", schema, name);
+  std::string in_sql = ascii_lower(asked);
+  std::ranges::replace(in_sql, '-', '_');
+  std::ranges::replace(in_sql, '/', '.');
+  std::vector<std::string> names;
+  for (const Entry* entry : entries()) {
+    // Whether a user has a derived view is not known until it is tried.
+    if (user_ != nullptr && entry->relation != nullptr && entry->relation->sql) continue;
+    names.push_back(entry->text());
+    if (ascii_lower(entry->name) == in_sql) in_sql = entry->text();
+  }
+  return usage_error("unknown-table", "there is no table " + in_quotes(asked),
+                     suggest(in_sql, names, "write source.table; SHOW TABLES lists what there is"));
+}
+
+Result<std::shared_ptr<const table::Table>> QueryContext::open(const config::Table& table) {
+  std::unique_lock lock(mutex_);
+  if (auto known = tables_[&table]) return known;
+  lock.unlock();
+  TRY(watchdog_.check());
+  const auto opened = TRY(session_state_->open_table(table));
+  lock.lock();
+  auto& first = tables_[&table];
+  return first ? first : first = opened;
+}
+
+Result<Policy> QueryContext::policy(const config::Table& settings, const table::Table& table,
+                                    std::span<const ShownColumn> columns,
+                                    const Selection& selection) const {
+  Policy all(session_state_->workspace().config, *user_, settings, table);
+  if (!selection.shows_system_time()) return all;
+  Policy unmasked = all.unmasked(columns);
+  if (!unmasked.grants().empty()) return unmasked;
+  return fail(
+      not_allowed(fmt::format("the audit trail of {} needs a grant of every column, unmasked",
+                              settings.name.text()),
+                  "ask for one system time, with FOR SYSTEM_TIME AS OF"));
+}
+
+Result<std::vector<ResultColumn>> QueryContext::columns(const config::Table& settings,
+                                                        const Selection& selection) {
+  const auto table = TRY(open(settings));
+  const auto shown = columns_of(*table, settings, selection);
+  return result_columns(user_ == nullptr
+                            ? full_presentation(settings, shown)
+                            : TRY(policy(settings, *table, shown, selection)).presentation(shown),
+                        selection);
+}
+
+Result<std::vector<RowFilter>> QueryContext::filters(const Policy& policy,
+                                                     const table::Table& table) {
+  auto filters = checked_filters(TRY(watchdog_.connect(sandbox_->reader())), policy, table);
+  if (filters) return filters;
+  return fail(usage_error("bad-grant",
+                          "a grant on " + table.name().text() + " does not fit the table",
+                          "its owner can see why with `varve grants`"));
+}
+
+Result<std::string> QueryContext::governed_sql(const Policy& rules, const table::Table& table,
+                                               std::span<const ShownColumn> shown,
+                                               const Selection& selection) {
+  const std::string key = rules.needs_mask_key() ? TRY(session_state_->mask_key()) : "";
+  const std::string judged =
+      rules.judged_sql(versions_sql(table, shown, selection), shown, TRY(filters(rules, table)));
+  return present_sql(rules.visible_sql(judged, shown, selection, key), rules.presentation(shown),
+                     selection);
+}
+
+Result<std::string> QueryContext::rows_sql(const config::Table& settings,
+                                           const Selection& selection,
+                                           const ReferencedColumns& referenced) {
+  const auto table = TRY(open(settings));
+  if (user_ == nullptr) {
+    TRY(reach(TRY(reader()), *table));
+    return resolve(*table, settings, selection);
+  }
+  const bool is_events = selection.view == View::Events;
+  const auto shown = columns_of(*table, settings, selection);
+  const Policy rules = TRY(policy(settings, *table, shown, selection));
+  const auto visible = result_columns(rules.presentation(shown), selection);
+  Sandbox::Subject subject{&settings, selection, table->snapshot().token};
+  for (const auto& column : visible) {
+    const bool orders = is_events && (column.name == "_op" || column.name == "_valid_from");
+    if (orders || referenced.may_read(column.name)) subject.columns.push_back(column.name);
+  }
+  const std::string list = list_of(subject.columns);
+
+  // A condition on a column that is shown as stored lets the reader skip row groups. For any other
+  // it reads every row anyway, so the next query may as well find them all.
+  auto as_stored = visible;
+  std::erase_if(as_stored, [&](const ResultColumn& one) {
+    const auto own = std::ranges::find(shown, one.name, &ShownColumn::name);
+    return own != shown.end() && !rules.is_plain(own->life);
+  });
+  Sandbox::Subject wider = subject;
+  wider.conditions = safe_conditions(as_stored, referenced);
+  subject.conditions = safe_conditions(visible, referenced);
+
+  // The order that rows are stored in tells of hidden changes, so a copy has an order of its own.
+  const auto source = [&](const Sandbox::Subject& copied) -> Result<std::string> {
+    TRY(reach(sandbox_->reader(), *table));
+    return fmt::format("SELECT {} FROM ({}) WHERE {} ORDER BY {}", list,
+                       TRY(governed_sql(rules, *table, shown, selection)),
+                       copied.conditions.empty() ? "true" : copied.conditions,
+                       is_events ? "_valid_from, " + list : "ALL");
+  };
+  copies_.push_back(TRY(sandbox_->copy(subject, wider, source, watchdog_)));
+  return fmt::format("SELECT {} FROM {}", list, copies_.back()->name().sql());
+}
+
+}  // namespace varve::query

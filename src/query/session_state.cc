@@ -1,0 +1,117 @@
+#include "query/session_state.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "query/policy/sandbox.h"
+#include "replica/failover.h"
+#include "replica/mask_key.h"
+
+namespace varve::query {
+namespace {
+
+constexpr size_t kMaxIdleSandboxes = 32;
+
+}  // namespace
+
+std::timed_mutex& WriteTurns::of(const config::TableName& table) {
+  const std::scoped_lock lock(mutex_);
+  return turns_[table];
+}
+
+Result<std::shared_ptr<SessionState>> SessionState::open(table::Workspace workspace,
+                                                         const Session::Settings& settings,
+                                                         std::shared_ptr<WriteTurns> turns) {
+  std::shared_ptr<SessionState> session_state(new SessionState(std::move(workspace), settings));
+  session_state->turns_ = std::move(turns);
+  if (!settings.warn) session_state->settings_.warn = [](const Error&) {};
+  const config::Config& config = session_state->workspace_.config;
+  for (const config::Table& table : config.tables) {
+    for (const View view : kViews) {
+      const std::string name = table.name.sql_table().append(view_suffix(view));
+      TRY(session_state->add({table.name.sql_schema(), name, &table, view}));
+    }
+  }
+  auto providers = standard_providers();
+  providers.append_range(settings.providers);
+  for (const auto& provider : providers) session_state->relations_.append_range(provider(config));
+  for (const Relation& relation : session_state->relations_) {
+    TRY(session_state->add(
+        {.schema = relation.schema, .name = relation.name, .relation = &relation}));
+  }
+  return session_state;
+}
+
+Status SessionState::add(Entry entry) {
+  const std::string name = entry.text();
+  const std::pair key(ascii_lower(entry.schema), ascii_lower(entry.name));
+  if (entries_.emplace(key, std::move(entry)).second) return {};
+  return fail(usage_error("bad-config", fmt::format("two things take the name {} in SQL", name),
+                          "rename one of them; in SQL `-` is `_` and case does not count")
+                  .at(workspace_.config.files.front().name));
+}
+
+const Entry* SessionState::find(std::string_view schema, std::string_view name) const {
+  const auto found = entries_.find({ascii_lower(schema), ascii_lower(name)});
+  return found == entries_.end() ? nullptr : &found->second;
+}
+
+Result<std::shared_ptr<const table::Table>> SessionState::open_table(const config::Table& table) {
+  std::unique_lock lock(mutex_);
+  const auto known = tables_[&table];
+  lock.unlock();
+  std::optional<table::Table> latest;
+  // Which copy to read is decided anew each time with replicas, and until a new name has the
+  // history.
+  const bool is_settled = known && known->folder() == table.name && known->snapshot().version >= 0;
+  if (is_settled && workspace_.config.replicas.empty()) latest = *known;
+  if (!latest || !latest->refresh()) {
+    latest = TRY(replica::open_for_reading(workspace_, table, settings_.warn));
+  }
+  lock.lock();
+  return tables_[&table] = std::make_shared<const table::Table>(std::move(*latest));
+}
+
+Result<duck::Database> SessionState::owner_database() {
+  const std::scoped_lock lock(mutex_);
+  if (!owner_database_) {
+    owner_database_ = TRY(duck::Database::open(
+        {.trusted = true, .folder = workspace_.config.folder, .memory = settings_.memory_limit}));
+  }
+  return *owner_database_;
+}
+
+Result<std::shared_ptr<Sandbox>> SessionState::sandbox(const config::User& user) {
+  const std::scoped_lock lock(mutex_);
+  const auto known =
+      std::ranges::find(sandboxes_, &user, [](const auto& one) { return one.first; });
+  if (known != sandboxes_.end()) {
+    sandboxes_.splice(sandboxes_.begin(), sandboxes_, known);
+  } else {
+    sandboxes_.emplace_front(&user, TRY(Sandbox::open(settings_.memory_limit)));
+    if (sandboxes_.size() > kMaxIdleSandboxes) sandboxes_.pop_back();
+  }
+  return sandboxes_.front().second;
+}
+
+Result<std::string> SessionState::mask_key() {
+  std::unique_lock lock(mutex_);
+  if (!mask_key_.empty()) return mask_key_;
+  lock.unlock();
+  const std::string key = TRY(replica::mask_key(workspace_));
+  lock.lock();
+  return mask_key_ = key;
+}
+
+Status reach(const duck::Database& database, const table::Table& table) {
+  std::string url = table.store().url("");
+  if (!url.starts_with("s3://")) return {};
+  if (url.ends_with('/')) url.pop_back();
+  const store::Access access = TRY(table.store().access());
+  return database.reach(
+      {url, access.endpoint, access.region, access.key_id, access.secret, access.session_token});
+}
+
+}  // namespace varve::query

@@ -1,0 +1,96 @@
+// What a session keeps between queries, for one reading of varve.toml. It is safe to use from
+// several threads.
+#pragma once
+
+#include <list>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "duck/database.h"
+#include "query/resolve.h"
+#include "query/session.h"
+
+namespace varve::query {
+
+class Sandbox;
+
+// What a name in SQL stands for: a view of a table, or a relation.
+struct Entry {
+  std::string schema;
+  std::string name;
+  const config::Table* table = nullptr;
+  View view = View::Rows;
+  const Relation* relation = nullptr;
+
+  [[nodiscard]] std::string text() const { return schema + "." + name; }
+};
+
+// Lets only one write at a time run on each table. It outlives a reload, as a write in progress
+// does.
+class WriteTurns {
+ public:
+  std::timed_mutex& of(const config::TableName& table);
+
+ private:
+  std::mutex mutex_;
+  std::map<config::TableName, std::timed_mutex> turns_;
+};
+
+class SessionState {
+ public:
+  static Result<std::shared_ptr<SessionState>> open(table::Workspace workspace,
+                                                    const Session::Settings& settings,
+                                                    std::shared_ptr<WriteTurns> turns);
+
+  [[nodiscard]] const table::Workspace& workspace() const { return workspace_; }
+
+  // The keys are the schema and the name, in lower case.
+  using Entries = std::map<std::pair<std::string, std::string>, Entry>;
+  [[nodiscard]] const Entries& entries() const { return entries_; }
+
+  // Ignores case, and returns null if there is no such name.
+  [[nodiscard]] const Entry* find(std::string_view schema, std::string_view name) const;
+
+  // Returns the table's latest commit. Queries open a table's store only through this.
+  Result<std::shared_ptr<const table::Table>> open_table(const config::Table& table);
+
+  [[nodiscard]] const std::shared_ptr<WriteTurns>& write_turns() const { return turns_; }
+
+  // Returns the database in which the owner's queries run.
+  Result<duck::Database> owner_database();
+
+  // Returns the sandbox in which this user's queries run.
+  Result<std::shared_ptr<Sandbox>> sandbox(const config::User& user);
+
+  // Returns the secret behind the `hash` mask. It is kept with the history, and made when first
+  // needed.
+  Result<std::string> mask_key();
+
+ private:
+  SessionState(table::Workspace workspace, Session::Settings settings)
+      : workspace_(std::move(workspace)), settings_(std::move(settings)) {}
+
+  Status add(Entry entry);
+
+  table::Workspace workspace_;
+  Session::Settings settings_;
+  std::shared_ptr<WriteTurns> turns_;
+  std::list<Relation> relations_;
+  Entries entries_;
+
+  std::mutex mutex_;
+  std::map<const config::Table*, std::shared_ptr<const table::Table>> tables_;
+  std::optional<duck::Database> owner_database_;
+  // The latest is first.
+  std::list<std::pair<const config::User*, std::shared_ptr<Sandbox>>> sandboxes_;
+  std::string mask_key_;
+};
+
+// Lets a trusted database read a table's files, wherever they are.
+Status reach(const duck::Database& database, const table::Table& table);
+
+}  // namespace varve::query

@@ -1,0 +1,1 @@
+varve_room(replica USES table LIBRARIES OpenSSL::Crypto)

@@ -1,0 +1,18 @@
+// Choosing the copy of a table that a query reads.
+#pragma once
+
+#include <functional>
+
+#include "table/table.h"
+#include "table/workspace.h"
+
+namespace varve::replica {
+
+// Opens a replica in the caller's region if it is current, and otherwise the primary. If the
+// primary is down or has lost the table, it calls `warn` once and opens the most advanced replica.
+// It fails if the table may not be read in the caller's region.
+Result<table::Table> open_for_reading(const table::Workspace& workspace,
+                                      const config::Table& settings,
+                                      const std::function<void(const Error&)>& warn);
+
+}  // namespace varve::replica

@@ -1,0 +1,168 @@
+#include "replica/replicate.h"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+#include <set>
+
+#include "base/json.h"
+#include "base/parallel.h"
+#include "replica/mask_key.h"
+#include "replica/residency.h"
+#include "table/ledger.h"
+
+namespace varve::replica {
+namespace {
+
+using Objects = std::vector<store::ObjectInfo>;
+
+// It holds the stamp that each raw file had in the lake when it was copied, since a copy has a
+// stamp of its own.
+using Stamps = std::map<std::string, std::string>;
+
+std::string stamps_key(const config::TableName& name) { return name.text() + "/_copied.json"; }
+
+Result<Stamps> read_stamps(const table::Replica& replica, const config::TableName& name) {
+  const auto text = TRY(replica.history->get_if_present(stamps_key(name)));
+  const auto read = [](const Json& json) {
+    Stamps stamps;
+    for (const Json& pair : json) stamps.emplace(pair.at(0), pair.at(1));
+    return stamps;
+  };
+  return read_json(text.value_or("[]"), read).value_or(Stamps());
+}
+
+Status write_stamps(const table::Replica& replica, const config::TableName& name,
+                    const Stamps& stamps) {
+  const std::vector<std::pair<std::string, std::string>> pairs(stamps.begin(), stamps.end());
+  return replica.history->put(stamps_key(name), json_text(pairs), store::WriteMode::Replace);
+}
+
+Result<Objects> not_yet_copied(std::span<const lake::File> raw, const table::Replica& replica,
+                               const Stamps& stamps) {
+  Objects missing;
+  if (raw.empty()) return missing;
+  const Objects held = TRY(replica.lake->list(raw.front().name.source + "/", ""));
+  for (const lake::File& file : raw) {
+    const store::ObjectInfo& object = file.object;
+    const auto copy = std::ranges::lower_bound(held, object.key, {}, &store::ObjectInfo::key);
+    if (copy != held.end() && copy->key == object.key && copy->size == object.size) {
+      // A copy that has no stamp yet was made by an attempt that stopped half way.
+      const auto stamp = stamps.find(object.key);
+      if (stamp == stamps.end() ? copy->modified > object.modified
+                                : stamp->second == object.stamp) {
+        continue;
+      }
+    }
+    missing.push_back(object);
+  }
+  return missing;
+}
+
+Status copy_raw(store::ObjectStore& from, store::ObjectStore& to, const Objects& objects,
+                store::WriteMode mode, Copied& copied) {
+  const auto copy = [&](size_t i) -> Status {
+    const auto done = table::copy_object(from, to, objects[i].key, mode);
+    // It may have been archived since the listing.
+    return done || done.error().kind == ErrorKind::NotFound ? Status() : fail(done.error());
+  };
+  TRY(parallel_io(objects.size(), copy, table::copies_at_once(from, to)));
+  copied.files += objects.size();
+  for (const store::ObjectInfo& object : objects) copied.bytes += object.size;
+  return {};
+}
+
+Status replicate_raw(const table::Workspace& workspace, const config::TableName& name,
+                     std::span<const lake::File> raw, const table::Replica& replica,
+                     Copied& copied) {
+  const Stamps before = TRY(read_stamps(replica, name));
+  const Objects missing = TRY(not_yet_copied(raw, replica, before));
+  TRY(copy_raw(*workspace.lake, *replica.lake, missing, store::WriteMode::Replace, copied));
+  Stamps after;
+  for (const lake::File& file : raw) after[file.object.key] = file.object.stamp;
+  return after == before ? Status() : write_stamps(replica, name, after);
+}
+
+bool is_hashed(const config::Config& config, const config::Table& table) {
+  return std::ranges::any_of(config.access.grants, [&](const config::Grant& grant) {
+    return grant.covers(table.name) &&
+           std::ranges::contains(grant.masks | std::views::values, config::Mask::Hash);
+  });
+}
+
+}  // namespace
+
+std::vector<const table::Replica*> replicas_for(const table::Workspace& workspace,
+                                                const config::Table& table) {
+  std::vector<const table::Replica*> allowed;
+  for (const table::Replica& replica : workspace.replicas) {
+    if (allows_region(table, replica.location.region)) allowed.push_back(&replica);
+  }
+  return allowed;
+}
+
+Result<Copied> replicate(const table::Workspace& workspace, const config::Table& table,
+                         std::span<const lake::File> raw, const table::Replica& replica) {
+  TRY(check_caller(workspace.config, table));
+  TRY(check_place(workspace.config, table, replica.location, *replica.history));
+
+  // Since it is opened first, the copy cannot be ahead unless it has diverged, and then not even
+  // its raw files may be touched.
+  const table::Table copy = TRY(table::Table::open(replica.history, table.name));
+  table::Table primary = TRY(table::Table::find(workspace.history, table));
+  TRY(check_follows(copy, primary));
+
+  Copied copied;
+  TRY(replicate_raw(workspace, table.name, raw, replica, copied));
+  TRY(mirror(primary, replica.history, copied));
+  // The key is made now if no query has needed it yet, since none can be made while the primary is
+  // down.
+  if (is_hashed(workspace.config, table)) TRY(mask_key(workspace));
+  TRY(copy_mask_key(*workspace.history, *replica.history, copied));
+  return copied;
+}
+
+Result<Copied> restore(const table::Workspace& workspace, const config::Table& table,
+                       const table::Replica& replica) {
+  TRY(check_residency(workspace, table));
+  table::Table copy = TRY(table::Table::find(replica.history, table));
+  const table::Table primary = TRY(table::Table::find(workspace.history, table));
+  const bool behind = primary.snapshot().version < copy.snapshot().version;
+  TRY(behind ? check_follows(primary, copy) : check_follows(copy, primary));
+
+  std::set<std::string> present;
+  for (const lake::File& file : TRY(table::list_raw_files(table, *workspace.lake)))
+    present.insert(file.object.key);
+  for (const table::LedgerEntry& entry : TRY(table::read_ledger(behind ? copy : primary))) {
+    if (entry.kind == table::LedgerEntry::Archive) present.insert(entry.file);
+  }
+  Objects missing;
+  for (const lake::File& file : TRY(table::list_raw_files(table, *replica.lake))) {
+    if (!present.contains(file.object.key)) missing.push_back(file.object);
+  }
+  Copied copied;
+  TRY(copy_raw(*replica.lake, *workspace.lake, missing, store::WriteMode::Create, copied));
+  if (behind) TRY(mirror(copy, workspace.history, copied));
+  TRY(copy_mask_key(*replica.history, *workspace.history, copied));
+  return copied;
+}
+
+Result<Lag> replica_lag(const table::Table& primary, std::span<const lake::File> raw,
+                        const table::Replica& replica) {
+  const table::Table copy = TRY(table::Table::open(replica.history, primary.folder()));
+  table::Table latest = primary;
+  if (copy.snapshot().version > latest.snapshot().version) TRY(latest.refresh());
+  TRY(check_follows(copy, latest));
+
+  Lag lag{.commits = static_cast<uint64_t>(latest.snapshot().version - copy.snapshot().version)};
+  if (lag.commits > 0) lag.since = TRY(latest.log().read(copy.snapshot().version + 1)).change.time;
+  const Stamps stamps = TRY(read_stamps(replica, primary.name()));
+  for (const store::ObjectInfo& object : TRY(not_yet_copied(raw, replica, stamps))) {
+    ++lag.raw_files;
+    lag.raw_bytes += object.size;
+    lag.since = std::min(lag.since.value_or(kForever), object.modified);
+  }
+  return lag;
+}
+
+}  // namespace varve::replica

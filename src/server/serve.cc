@@ -1,0 +1,82 @@
+#include "server/serve.h"
+
+#include "api/state.h"
+#include "server/console/console.h"
+#include "server/crypto.h"
+#include "server/endpoint.h"
+#include "server/heartbeat.h"
+#include "server/postgres/catalog.h"
+#include "server/postgres/listener.h"
+#include "server/scram.h"
+#include "server/service.h"
+
+namespace varve::server {
+namespace {
+
+using Listeners = std::vector<std::unique_ptr<Listener>>;
+
+constexpr const char* kDefaultAddress = "127.0.0.1:5432";
+constexpr Duration kConfigInterval = 200 * kMillisecond;
+
+Result<Listeners> listen(const api::State& project, const ServeRequest& request, Service& service) {
+  config::Serve settings = service.limits();
+  if (!request.tls_cert.empty()) {
+    settings.tls_cert = project.path(request.tls_cert);
+    settings.tls_key = project.path(request.tls_key);
+  }
+  Listeners listeners;
+  if (request.postgres || !request.http) {
+    const std::string address = request.postgres.value_or(kDefaultAddress);
+    listeners.push_back(TRY(postgres::listen(service, TRY(Endpoint::parse(address, settings)))));
+  }
+  if (request.http) {
+    listeners.push_back(
+        TRY(console::listen(service, TRY(Endpoint::parse(*request.http, settings)))));
+  }
+  return listeners;
+}
+
+void serve_until_stopped(Service& service, Heartbeat& heartbeat,
+                         const std::function<Order()>& next_order) {
+  const auto watching = every(kConfigInterval, [&] { service.reload_if_changed(); });
+  const auto beating = every(service.limits().heartbeat, [&] {
+    if (const Status written = heartbeat.beat(); !written) service.warn(written.error());
+  });
+  while (next_order() == Order::Reload) service.reload();
+}
+
+Status run_server(const api::State& project, const ServeRequest& request,
+                  const std::function<Order()>& next_order) {
+  const table::Workspace& workspace = project.workspace;
+  const auto service =
+      TRY(Service::open(workspace, {{postgres::catalog_relations}, request.log, project.warner()}));
+  if (workspace.config.access.users.empty())
+    project.notify("varve.toml has no users, so nobody can log in");
+
+  const Listeners listeners = TRY(listen(project, request, *service));
+  Heartbeat heartbeat(workspace.history, service->limits().heartbeat, workspace.clock);
+  // With replicas, a server is of use even while the primary is down.
+  const auto excused = [&](const Status& written) {
+    if (written || service->workspace()->replicas.empty()) return written;
+    service->warn(written.error());
+    return Status();
+  };
+  TRY(excused(heartbeat.beat()));
+  for (const auto& listener : listeners) request.log("listening on " + listener->url());
+
+  serve_until_stopped(*service, heartbeat, next_order);
+  return excused(heartbeat.stop());
+}
+
+}  // namespace
+
+Status serve(const Project& project, const ServeRequest& request,
+             const std::function<Order()>& next_order) {
+  return project.state().call({}, [&] { return run_server(project.state(), request, next_order); });
+}
+
+std::string password_verifier(std::string_view password) {
+  return Verifier::of(password, random_bytes(Verifier::kSaltSize)).text();
+}
+
+}  // namespace varve::server

@@ -1,0 +1,1 @@
+varve_room(table USES config lake formats delta duck)

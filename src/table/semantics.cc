@@ -1,0 +1,91 @@
+#include "table/semantics.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+#include "table/identity.h"
+
+namespace varve::table {
+namespace {
+
+// Names compare as the columns that they stand for: in no order, and through aliases.
+std::set<std::string> name_set(std::span<const std::string> names, const config::Table& settings) {
+  std::set<std::string> folded;
+  for (const std::string& name : names) folded.insert(fold_name(settings.resolve_alias(name)));
+  return folded;
+}
+
+bool is_same_rule(std::string_view was, std::span<const SchemaVersion> schemas,
+                  const config::Table& settings) {
+  if (trim(was) == trim(settings.semantics.deleted)) return true;
+  const ColumnLives columns(schemas, settings);
+  return columns.plain_rule(was) == columns.plain_rule(settings.semantics.deleted);
+}
+
+Type type_today(const TableColumn& column, const config::Table& settings) {
+  return settings.declared_type(settings.resolve_alias(column.name)).value_or(Type{});
+}
+
+}  // namespace
+
+std::optional<std::string> changed_semantics(std::span<const SchemaVersion> schemas,
+                                             const config::Table& settings) {
+  // A table with no layout has loaded no file that has a row.
+  if (schemas.empty() || schemas.back().layouts.empty()) return {};
+  const config::TableSemantics &was = schemas.back().semantics, &now = settings.semantics;
+  const auto differ = [&](std::span<const std::string> a, std::span<const std::string> b) {
+    return name_set(a, settings) != name_set(b, settings);
+  };
+  if (was.mode != now.mode) return "mode";
+  if (differ(was.key, now.key)) return "key";
+  if (differ({&was.time, 1}, {&now.time, 1})) return "time";
+  if (differ({&was.sequence, 1}, {&now.sequence, 1})) return "sequence";
+  if (!is_same_rule(was.deleted, schemas, settings)) return "deleted";
+  if (differ(was.exclude, now.exclude)) return "exclude";
+  if (was.timed_deliveries != now.timed_deliveries) return "valid_time";
+
+  std::set<std::string> names;
+  for (const TableColumn& column : schemas.back().columns) {
+    if (!names.insert(fold_name(settings.resolve_alias(column.name))).second)
+      return "aliases, which join two loaded columns";
+    const Type type = type_today(column, settings);
+    if (type == column.type || widens(column.type, type)) continue;
+    return fmt::format("the type of {}, from {} to {}", in_quotes(column.name), column.type.name(),
+                       type.name());
+  }
+  return {};
+}
+
+std::vector<std::string> alterations(const SchemaVersion& schema, const config::Table& settings) {
+  std::vector<std::string> phrases;
+  if (schema.layouts.empty()) return phrases;
+  const auto note_rename = [&](const std::string& was) {
+    const std::string name = settings.resolve_alias(was);
+    if (name != was) phrases.push_back(in_quotes(was) + " is renamed to " + in_quotes(name));
+    return name;
+  };
+  for (const TableColumn& column : schema.columns) {
+    const std::string name = note_rename(column.name);
+    if (const Type type = type_today(column, settings); widens(column.type, type))
+      phrases.push_back(fmt::format("{} is widened to {}", in_quotes(name), type.name()));
+  }
+  std::ranges::for_each(schema.semantics.exclude, note_rename);
+  if (trim(schema.semantics.deleted) != trim(settings.semantics.deleted))
+    phrases.emplace_back("`deleted` is spelled anew");
+  return phrases;
+}
+
+Status check_semantics(std::span<const SchemaVersion> schemas, const config::Table& settings) {
+  const auto setting = changed_semantics(schemas, settings);
+  if (!setting) return {};
+  const std::string name = settings.name.text();
+  return fail(
+      usage_error("changed-meaning", name + " was loaded under other settings: " + *setting,
+                  "undo the change, or read the lake again with `varve rebuild " + name + "`")
+          .at(settings.file, settings.line));
+}
+
+}  // namespace varve::table
