@@ -30,7 +30,7 @@ varve::Status deliver(const varve::Project& project, const std::filesystem::path
 
 // A refusal is no failure of the call, so look at the report.
 varve::Result<varve::TableReport> load(const varve::Project& project) {
-  const varve::TableReport table = VARVE_TRY(project.run()).tables.front();
+  varve::TableReport table = VARVE_TRY(project.run()).tables.front();
   if (!table.status) return varve::fail(table.status.error());
   if (!table.refusals.empty()) return varve::fail(table.refusals.front().error);
   std::cout << table.inserted << " inserted, " << table.updated << " updated\n";

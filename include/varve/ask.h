@@ -20,7 +20,7 @@ struct Viewpoint {
   std::optional<Instant> system_time;  // They are as Varve believed them then.
 
   // Only what this user's grants show is seen. Without a user, the SQL is the owner's, who sees
-  // everything and may read and write files.
+  // everything and may read and write files. Paths in SQL start from the process's own folder.
   std::optional<std::string> user;
 };
 
@@ -35,6 +35,9 @@ struct Question {
   std::vector<Parameter> parameters;
   Viewpoint viewpoint;
   Duration time_limit = 0;  // It runs until the last row has been read. 0 means none.
+
+  // A value that the SQL does not use is refused, as the sign of a lost WHERE, unless this is set.
+  bool allows_unused_parameters = false;
 };
 
 // The rows of a query. They are computed as they are read, so they can be read once, and a query

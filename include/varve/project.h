@@ -48,7 +48,8 @@ struct ProjectOptions {
 //
 // Copies are cheap, and share one pool of threads. Any number of threads and processes may work on
 // the same history at once, since each change to a table is one atomic commit. Tables are named
-// "source/table", and a relative path in a request starts from the project's folder.
+// "source/table", and a relative path in a request starts from the project's folder. Give
+// that folder as an absolute path if the process may change its own.
 class Project {
  public:
   // Reads and checks the settings, and touches no storage. Open it again to see changed settings.
@@ -90,7 +91,8 @@ class Project {
 
   // Removes one entity from all of a table's history and replicas, down to the bytes, and keeps it
   // from loading again. It cannot be undone, and a query that is running may fail. Raw files are
-  // not changed, so the receipt names those that hold the entity.
+  // not changed, so the receipt names those that hold the entity. Once it has begun, a stop cuts
+  // short only the search for those files.
   [[nodiscard]] Result<ErasureReceipt> erase(const Erasure& erasure,
                                              const Control& control = {}) const;
 

@@ -76,22 +76,33 @@ Result<InitReport> propose(const std::string& folder, const std::string& lake,
   return report;
 }
 
+// The proposal names the lake by the same variables as the settings that are there.
+Result<InitReport> propose_again(const config::Config& existing, const InitRequest& request,
+                                 const Control& control) {
+  const std::string& lake = existing.lake.url;
+  Result<InitReport> report = propose(existing.folder, lake, request, control);
+  if (!report) return fail(existing.variables.conceal(report.error()));
+  if (const size_t at = report->settings.find(lake); at != std::string::npos)
+    report->settings.replace(at, lake.size(), existing.variables.conceal(lake));
+  return report;
+}
+
 }  // namespace
 
 Result<InitReport> Project::init(const std::string& folder, const InitRequest& request,
                                  const Control& control) {
-  return without_exceptions([&] {
+  return without_exceptions([&]() -> Result<InitReport> {
     ThreadPool pool;
     const ThreadPool::Scope scope(&pool, control.stop);
     const std::string inner = std::filesystem::path(request.settings_file).parent_path();
     const std::string home = inner.empty() ? folder : api::path_from(folder, inner);
     if (!request.lake.empty()) return propose(home, request.lake, request, control);
+    if (!request.plan) return propose(home, "lake", request, control);
 
     const Result<config::Config> existing = config::read_config(folder, request.settings_file);
-    if (!existing) return propose(home, "lake", request, control);
-    return propose(home, existing->lake.url, request, control).transform_error([&](Error error) {
-      return existing->variables.conceal(std::move(error));
-    });
+    if (existing) return propose_again(*existing, request, control);
+    if (existing.error().code != "no-config") return fail(existing.error());
+    return propose(home, "lake", request, control);
   });
 }
 

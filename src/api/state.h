@@ -28,8 +28,10 @@ class Project::State {
   template <class Body>
   auto call(const std::stop_token& stop, const Body& body) const {
     const ThreadPool::Scope scope(&pool_, stop);
-    return without_exceptions(body).transform_error(
-        [this](Error error) { return concealed(std::move(error)); });
+    return without_exceptions(body).transform_error([&](Error error) {
+      if (error.code == "cancelled") error.kind = ErrorKind::Stopped;
+      return concealed(std::move(error));
+    });
   }
 
   // Every error that goes into a report must pass through one of these.

@@ -21,7 +21,7 @@ void for_each_character(std::string_view text, const Visit& visit) {
     const auto most = static_cast<int32_t>(std::min<size_t>(text.size(), U8_MAX_LENGTH));
     int32_t size = 0;
     UChar32 code = 0;
-    U8_NEXT(bytes, size, most, code);
+    U8_NEXT(bytes, size, most, code);  // NOLINT(bugprone-inc-dec-in-conditions): ICU wrote it.
     if (code < 0) size = 1;
     visit(code, text.substr(0, size));
     text.remove_prefix(size);

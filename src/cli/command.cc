@@ -42,10 +42,10 @@ Result<std::optional<Instant>> Arguments::instant(std::string_view name) const {
 }
 
 Result<Project> Arguments::open(uint64_t memory_limit) const {
-  const Project project = TRY(Project::open(folder, {.settings_file = settings_file,
-                                                     .memory_limit = memory_limit,
-                                                     .warn = warn,
-                                                     .notify = notice}));
+  Project project = TRY(Project::open(folder, {.settings_file = settings_file,
+                                               .memory_limit = memory_limit,
+                                               .warn = warn,
+                                               .notify = notice}));
   conceal_variables_of(project);
   return project;
 }

@@ -8,8 +8,6 @@
 namespace varve::config {
 namespace {
 
-constexpr std::string_view kMaskNames[] = {"null", "hash", "last4", "plain"};
-
 Result<User> read_user(Section section) {
   User user{.name = section.name(),
             .roles = section.texts("roles"),
@@ -30,7 +28,8 @@ Result<User> read_user(Section section) {
 Result<Named<Mask>> read_masks(Section section) {
   Named<Mask> masks;
   for (const auto& column : section.keys()) {
-    const std::string name = section.choice(column, {"null", "hash", "last4"});
+    const std::string name =
+        section.choice(column, {std::begin(kMaskNames), std::end(kMaskNames) - 1});
     masks.emplace_back(column, static_cast<Mask>(std::ranges::find(kMaskNames, name) - kMaskNames));
   }
   TRY(section.finish());

@@ -26,6 +26,7 @@ struct User {
 
 // The masks are in order from the least revealing to the most.
 enum class Mask : uint8_t { Null, Hash, Last4, Plain };
+inline constexpr std::string_view kMaskNames[] = {"null", "hash", "last4", "plain"};
 std::string_view mask_name(Mask mask);
 
 struct Grant {

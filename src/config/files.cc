@@ -42,14 +42,6 @@ std::vector<fs::path> matches_of(const std::string& folder, const std::string& p
   return paths;
 }
 
-// A folder of tables may be empty for now. Any other pattern that matches nothing is a slip, and
-// passing over it would leave tables unloaded in silence.
-bool may_match_nothing(const std::string& folder, const fs::path& pattern) {
-  std::error_code unreadable;
-  return pattern.filename().string().find_first_of(kWildcards) != std::string::npos &&
-         fs::is_empty(folder / pattern.parent_path(), unreadable) && !unreadable;
-}
-
 Status add_included(const std::string& folder, const Node& top, std::vector<SettingsFile>& files) {
   const Node* include = top.child(kInclude);
   if (include == nullptr) return {};
@@ -62,7 +54,8 @@ Status add_included(const std::string& folder, const Node& top, std::vector<Sett
   std::set<fs::path> seen = {fs::weakly_canonical(fs::path(folder) / top.file, unreadable)};
   for (const std::string& pattern : patterns) {
     const std::vector<fs::path> paths = matches_of(folder, pattern);
-    if (paths.empty() && !may_match_nothing(folder, pattern)) {
+    // A pattern may match nothing, or deleting the last file of grants would not revoke them.
+    if (paths.empty() && pattern.find_first_of(kWildcards) == std::string::npos) {
       return fail(settings_error(*include, "no file matches " + in_quotes(pattern),
                                  R"(write it relative to this file, such as "tables/*.toml")"));
     }

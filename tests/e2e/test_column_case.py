@@ -20,3 +20,14 @@ def test_a_header_may_change_its_case(p, lower, upper, runs):
 def test_a_header_with_both_spellings_is_refused(p):
     p.deliver(1, "id,țară,ȚARĂ\n1,a,b\n")
     assert "repeated-column" in p.run(status=1)
+
+
+def test_columns_that_are_stored_apart_stay_apart(p):
+    p.configure('key = ["id"]\ncolumns = { "țară" = "text", "ȚARĂ" = "text" }')
+    p.deliver(1, "id,țară,ȚARĂ\n1,a,b\n")
+    p.run()
+    p.configure()
+    p.deliver(2, "id,ȚARĂ,țară\n1,c,a\n")
+    p.run()
+    p.varve("rebuild")
+    assert p.rows("*") == [("1", "a", "c")]

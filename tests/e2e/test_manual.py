@@ -175,7 +175,6 @@ def test_settings_are_accepted(p, page):
     for text in blocks(page, "toml"):
         text = re.sub(r'SCRAM-SHA-256[^"]*', verifier, text)
         text = re.sub(r'https?://[^"]*', NO_AWS["AWS_ENDPOINT_URL"], text)
-        (p.folder / "tables").mkdir(exist_ok=True)
         places = "" if re.search("^lake =", text, re.M) else PLACES
         named = re.findall(r'(?:table|_id) = "((?!varve/)[^"]*)"', text)
         tables = [f'[tables."{name.replace("*", "t")}"]\nkey = ["id"]\n' for name in set(named)]

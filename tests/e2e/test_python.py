@@ -76,6 +76,37 @@ def test_a_frame_goes_in_and_comes_out_with_its_values(p, project, frame):
     assert rows == TABLE.to_pylist()
 
 
+@pytest.mark.parametrize(
+    "frame",
+    [
+        pd.DataFrame({"v": [pd.Timedelta(seconds=1)]}),
+        pd.DataFrame({"v": [pd.Period("2024-03")]}),
+        pl.DataFrame({"v": [{"a": [dt.timedelta(1)]}]}),
+        pa.table({"v": [{"a": [dt.timedelta(1)]}]}),
+    ],
+)
+def test_a_column_whose_unit_would_be_lost_is_refused(project, frame):
+    with pytest.raises(varve.Error, match="the column 'v'"):
+        project.put(frame, "s/t")
+
+
+def test_a_time_between_two_others_is_a_duration(project):
+    result = project.sql("SELECT TIMESTAMP '2020-03-01 01:00' - TIMESTAMP '2020-01-01' AS span")
+    span = dt.timedelta(days=60, hours=1)
+    assert result.to_polars().item() == result.to_pandas().span[0] == span
+    with pytest.raises(varve.Error, match="month"):
+        project.sql("SELECT INTERVAL 1 MONTH")
+
+
+def test_a_write_with_a_value_to_spare_is_refused(p, project):
+    p.configure('key = ["id"]\nmode = "changes"')
+    p.deliver(1, "id,v\n1,a\n")
+    project.run()
+    with pytest.raises(varve.Error, match=r"does not use \$2"):
+        project.sql("UPDATE s.t SET v = $1", ["b", 1])
+    assert p.rows() == [("1", "a")]
+
+
 def test_pandas_keeps_a_large_integer_beside_a_null(project):
     frame = project.sql("SELECT unnest([9007199254740993, NULL]) AS n").to_pandas()
     assert frame.n[0] == 9007199254740993 and frame.n[1] is pd.NA
@@ -153,6 +184,8 @@ def test_a_parameter_comes_back_as_it_went(project, value):
 
 def test_parameters_have_their_types(project):
     assert one(project, "SELECT $1 + $2", dt.date(2020, 1, 1), -dt.timedelta(hours=1)).hour == 23
+    assert one(project, "SELECT $1 IS NULL AND $2", pd.NaT, pd.Series([1]).all()) is True
+    assert one(project, "SELECT 1 = ANY($1::BIGINT[])", []) is False
     assert one(project, "SELECT typeof($1)", uuid.uuid4()) == "UUID"
     assert one(project, "SELECT DATE '2020-01-02' > $1 LIMIT $2", "2020-01-01", 1) is True
 

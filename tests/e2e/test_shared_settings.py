@@ -1,6 +1,7 @@
 """Settings for a team: variables, included files, and another file in place of varve.toml."""
 
 import json
+import shutil
 
 import pytest
 from project import wait_until
@@ -108,12 +109,14 @@ def test_config_picks_a_file_whose_paths_start_from_its_own_folder(p):
 
 def test_a_server_reloads_an_included_file(tmp_path):
     p = crm(tmp_path)
-    write(p, varve='include = ["more.toml"]\n' + CONFIG, more="")
+    write(p, varve='include = ["more/*.toml"]\n' + CONFIG)
     with Server(p) as server, server.connect("ana") as ana:
         count = "SELECT count(*) FROM crm.people"
         assert ana.execute(count).fetchone() == (2,)
-        write(p, more='[[grants]]\nrole = "emea"\ntable = "crm/people"\n')
+        write(p, more__ana='[[grants]]\nrole = "emea"\ntable = "crm/people"\n')
         wait_until(lambda: ana.execute(count).fetchone() == (3,))
+        shutil.rmtree(p.folder / "more")
+        wait_until(lambda: ana.execute(count).fetchone() == (2,))
 
 
 def test_sparks_executors_get_the_included_files_and_the_variables(p):
@@ -123,3 +126,12 @@ def test_sparks_executors_get_the_included_files_and_the_variables(p):
     p.deliver(1, "id,v\n1,a\n")
     p.run("--config", "other.toml", "--engine", "spark", "--master", "local[1]")
     assert p.rows("v", "--config", "other.toml") == [("a",)] and (p.folder / "kept/s/t").is_dir()
+
+
+def test_init_proposes_for_the_lake_of_the_settings_and_keeps_its_variable(p):
+    write(p, varve='lake = "${LAKE}"\nhistory = "history"\n')
+    p.deliver(1, "id,v\n1,a\n")
+    assert "variable LAKE" in p.varve("init", "--print", status=2).stderr
+    p.env["LAKE"] = str(p.lake.rename(p.folder / "moved"))
+    proposed = p.varve("init", "--print").stdout
+    assert 'lake = "${LAKE}"' in proposed and '[tables."s/t"]' in proposed

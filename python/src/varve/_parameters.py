@@ -41,9 +41,14 @@ def _list(values: list[object] | tuple[object, ...]) -> tuple[str, str]:
 
 def _spelled(value: object) -> tuple[str | None, str]:
     """A string gets no type, so that it can stand for a date or a number as a literal can."""
+    kind = f"{type(value).__module__.partition('.')[0]}.{type(value).__name__}"
     match value:
-        case None:
+        case _ if value is None or kind in ("pandas.NaTType", "pandas.NAType"):
             return None, ""
+        case _ if kind in ("numpy.bool", "numpy.bool_"):
+            return _spelled(bool(value))
+        case _ if getattr(value, "nanosecond", 0) or getattr(value, "nanoseconds", 0):
+            raise _unfit("a time with nanoseconds", 'round it with .floor("us")')
         case str():
             return value, ""
         case bool():
@@ -69,7 +74,7 @@ def _spelled(value: object) -> tuple[str | None, str]:
             return str(value), "UUID"
         case list() | tuple():
             return _list(value)
-    raise _unfit(f"a {type(value).__name__}")
+    raise _unfit(f"a {kind.removeprefix('builtins.')}")
 
 
 def parameter(value: object) -> dict[str, str | None]:

@@ -44,9 +44,9 @@ def _day(date: Moment | None) -> Moment | None:
 
 
 def _summary(finished: _program.Finished) -> dict[str, Any]:
-    if finished.status not in (0, 1) or not finished.output:
+    if finished.status != 0 and not (finished.status == 1 and finished.output):
         raise finished.error()
-    summary: dict[str, Any] = json.loads(finished.output)
+    summary: dict[str, Any] = json.loads(finished.output or "{}")
     return summary
 
 
@@ -83,6 +83,8 @@ class Project:
         with tempfile.TemporaryDirectory(prefix="varve-") as scratch:
             if isinstance(data, str | os.PathLike):
                 file = os.fspath(data)
+            elif suffix is not None:
+                raise Error("bad-argument", "a frame is always Parquet", "leave out the suffix")
             else:
                 file = os.path.join(scratch, "frame.parquet")
                 write_parquet(data, Path(file))

@@ -11,6 +11,7 @@
 #include "api/ask/write.h"
 #include "api/print.h"
 #include "base/text.h"
+#include "base/time.h"
 #include "duck/schema.h"
 #include "varve/arrow_c.h"
 
@@ -41,6 +42,7 @@ bool becomes_text(const Field& field) {
 void make_plain(Field& field) {
   if (is_huge(field)) field.format = "d:38,0";
   if (becomes_text(field)) field.format = "u";
+  if (field.kind == Kind::Interval) field.format = "tDu";
   if (field.kind == Kind::Boolean) field.format = "b";
   field.metadata.clear();
   std::ranges::for_each(field.children, make_plain);
@@ -70,6 +72,7 @@ class PlainBatch {
  private:
   Status convert(const Field& field, ArrowArray& array) {
     if (is_huge(field)) return check_digits(field, array);
+    if (field.kind == Kind::Interval) return measure(field, array);
     if (becomes_text(field)) spell(field, array);
     if (field.kind == Kind::Boolean && field.format != "b") pack(field, array);
     for (int64_t i = 0; i < array.n_children; ++i)
@@ -86,6 +89,22 @@ class PlainBatch {
       return fail(usage_error("bad-query", value.text() + " has more digits than Arrow can hold",
                               "cast it to text or to DOUBLE"));
     }
+    return {};
+  }
+
+  Status measure(const Field& field, ArrowArray& array) {
+    std::vector<int64_t>& spans = spans_.emplace_back(array.offset + array.length);
+    for (int64_t row = 0; row < array.length; ++row) {
+      const duck::Value value(field, array, row);
+      if (value.is_null()) continue;
+      const auto [months, days, microseconds] = value.interval();
+      const Int128 span = Int128{days} * kDay + microseconds;
+      spans[array.offset + row] = static_cast<int64_t>(span);
+      if (months == 0 && spans[array.offset + row] == span) continue;
+      return fail(usage_error("bad-query", value.text() + " is no duration that Arrow can hold",
+                              "a month has no fixed length; cast the interval to text"));
+    }
+    replace(array, {array.buffers[0], spans.data()}, 2);
     return {};
   }
 
@@ -118,6 +137,7 @@ class PlainBatch {
   ArrowArray original_{};
   std::deque<std::string> bytes_;
   std::deque<std::vector<int32_t>> offsets_;
+  std::deque<std::vector<int64_t>> spans_;
   std::deque<std::array<const void*, 3>> buffers_;
 };
 
@@ -150,9 +170,11 @@ class Reader final : public arrow::RecordBatchReader {
   arrow::Status ReadNext(std::shared_ptr<arrow::RecordBatch>* out) override {
     if (!failure_.ok()) return failure_;
     auto batch = without_exceptions([&] { return next(); });
-    if (batch) *out = *std::move(batch);
-    if (!batch)
+    if (batch) {
+      *out = *std::move(batch);
+    } else {
       failure_ = arrow::Status::IOError("[", batch.error().code, "] ", batch.error().text());
+    }
     return failure_;
   }
 

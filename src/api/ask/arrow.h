@@ -2,6 +2,7 @@
 //
 // DuckDB's batches are handed on as they are, except for its extension types. A 128-bit integer
 // becomes decimal128(38, 0), a one-byte boolean becomes Arrow's own, and the others become text.
+// An interval becomes a duration, since neither Polars nor pandas can show an interval.
 #pragma once
 
 #include <cstdio>

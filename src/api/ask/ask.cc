@@ -7,6 +7,7 @@
 #include "api/ask/write.h"
 #include "api/state.h"
 #include "base/text.h"
+#include "query/statement.h"
 
 namespace varve {
 
@@ -51,6 +52,13 @@ Result<query::Answer> run_question(const api::State& project, const Question& qu
   for (const auto& [text, type] : question.parameters) {
     if (!type.empty()) TRY(check_type(type));
     options.parameters.push_back({text, type});
+  }
+  if (!question.parameters.empty() && !question.allows_unused_parameters) {
+    const size_t used = TRY(query::count_parameters(question.sql));
+    if (used < question.parameters.size()) {
+      return fail(usage_error("bad-parameter", fmt::format("the SQL does not use ${}", used + 1),
+                              "give just one value for each of $1, $2 and so on"));
+    }
   }
   return TRY(project.session(question.viewpoint))->run(question.sql, options);
 }

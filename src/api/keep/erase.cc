@@ -21,8 +21,15 @@ Result<maintain::Erasure> job_of(const Erasure& erasure, const std::string& deed
 Result<ErasureReceipt> erase_entity(const api::State& project, const Erasure& erasure) {
   const config::Table& table = *TRY(project.workspace.config.table(erasure.table));
   const maintain::Erasure job = TRY(job_of(erasure, "an erasure"));
-  const maintain::Erased erased = TRY(maintain::erase(project.workspace, table, job));
-  const maintain::Holders holders = TRY(maintain::find_holders(project.workspace, table, job.key));
+  TRY(check_not_stopped());
+  // Once an erasure has begun it goes to its end, since only its receipt can say what it removed.
+  const maintain::Erased erased =
+      TRY(project.call({}, [&] { return maintain::erase(project.workspace, table, job); }));
+  Result<maintain::Holders> search = maintain::find_holders(project.workspace, table, job.key);
+  if (!search && search.error().kind == ErrorKind::Stopped)
+    search =
+        maintain::Holders{.unread = {Error(search.error()).at(project.workspace.lake->url(""))}};
+  const maintain::Holders holders = TRY(std::move(search));
   return ErasureReceipt{.table = table.name.text(),
                         .digest = erased.digest.hex(),
                         .system_time = job.plan ? std::nullopt : std::optional(erased.system_time),

@@ -123,14 +123,14 @@ Status watch(const State& project, const WatchRequest& asked, const Control& con
 
   std::string reported;
   bool is_first = true;
-  do {
+  for (Duration pause = 0; sleep_unless_stopped(control.stop, pause); pause = interval) {
     const Status status = watcher.pass();
     if (std::exchange(is_first, false) && !status && status.error().kind == ErrorKind::Usage)
       return status;
     const std::string failure = status ? "" : status.error().text();
     if (std::exchange(reported, failure) != failure && !status && asked.failed)
       asked.failed(project.concealed(status.error()));
-  } while (sleep_unless_stopped(control.stop, interval));
+  }
   return {};
 }
 

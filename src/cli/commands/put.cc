@@ -9,8 +9,11 @@ Result<PutRequest> read_request(const Arguments& arguments) {
                      .table = arguments.value("TABLE"),
                      .time = arguments.value("--time"),
                      .suffix = arguments.value("--suffix")};
-  if (arguments.has("--time") && request.time.empty())
-    return fail(usage_error("bad-argument", "--time is empty", "give a time as YYYYMMDDHHmmss"));
+  for (const std::string option : {"--time", "--suffix"}) {
+    if (arguments.optional(option) == "")
+      return fail(
+          usage_error("bad-argument", option + " is empty", "give it a value, or leave it out"));
+  }
   if (!arguments.has("--date")) return request;
   request.day = parse_day(arguments.value("--date"));
   if (request.day) return request;

@@ -73,6 +73,7 @@ Result<Outcome> ask(const Arguments& arguments) {
   Question question;
   question.viewpoint = TRY(viewpoint_of(arguments));
   question.parameters = TRY(read_parameters(arguments));
+  question.allows_unused_parameters = arguments.has("--parameter");
   question.time_limit =
       TRY(read_limit(arguments, "--time-limit", parse_duration, "give a time such as 30s"));
   question.sql = TRY(read_query(arguments));

@@ -112,7 +112,8 @@ bool Policy::needs_mask_key() const {
 
 std::vector<Mask> Policy::masks_of(const ColumnLife& column) const {
   std::vector<Mask> masks;
-  for (const Mask mask : {Mask::Plain, Mask::Last4, Mask::Hash, Mask::Null}) {
+  for (int rank = std::to_underlying(Mask::Plain); rank >= 0; --rank) {
+    const auto mask = static_cast<Mask>(rank);
     bool for_all_rows = false;
     for (const Grant* grant : grants_) {
       if (reveals(*grant, column) != mask) continue;

@@ -89,7 +89,11 @@ TEST_F(Library, AStopCancelsAQuery) {
   std::stop_source stop;
   const std::jthread stopper([&] { stop.request_stop(); });
   const Question endless{.sql = "SELECT sum(hash(range)) FROM range(1000000000000)"};
-  EXPECT_EQ(csv(open().ask(endless, {stop.get_token()})), "cancelled");
+  const Status read = open().ask(endless, {stop.get_token()}).and_then([](Answer answer) {
+    return std::move(answer).write(Answer::Format::Json, stdout);
+  });
+  EXPECT_EQ(read.error().kind, ErrorKind::Stopped);
+  EXPECT_EQ(read.error().code, "cancelled");
 }
 
 TEST_F(Library, AnExceptionInACallbackIsAnError) {
