@@ -16,7 +16,8 @@ find_package(simdjson REQUIRED)
 find_package(zstd REQUIRED)
 
 # These ship no CMake package, or one that pulls in far more than the library.
-foreach(library aws-cpp-sdk-core aws-cpp-sdk-s3 aws-cpp-sdk-sqs aws-crt-cpp isal re2 xxhash)
+foreach(library aws-cpp-sdk-core aws-cpp-sdk-s3 aws-cpp-sdk-sqs aws-crt-cpp isal lz4 re2 snappy
+                xxhash)
   find_library(${library}_PATH ${library} REQUIRED)
   add_library(lib::${library} UNKNOWN IMPORTED)
   set_target_properties(lib::${library} PROPERTIES IMPORTED_LOCATION ${${library}_PATH})

@@ -42,6 +42,8 @@ requirements:
     - nlohmann_json 3.12.0.*
     - fast_float 8.1.0.*
     - isa-l 2.32.*
+    - lz4-c 1.10.*
+    - snappy 1.2.*
     - zstd 1.5.*
     - bzip2 1.0.8.*
     - libiconv

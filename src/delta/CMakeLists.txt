@@ -1,1 +1,2 @@
-varve_room(delta USES store LIBRARIES Arrow::arrow_shared Parquet::parquet_shared)
+varve_room(delta USES store
+           LIBRARIES Arrow::arrow_shared Parquet::parquet_shared lib::isal lib::lz4 lib::snappy)

@@ -28,8 +28,11 @@ class Vector {
   void push_int64(int64_t value) { push(bytes_of(value)); }
   void clear();
 
-  // These are the quicker way to fill a batch of known size: make every row NULL, then set each
-  // cell that is not.
+  // Sets the number of rows. The caller fills in those that are new.
+  void resize(size_t rows);
+
+  // These fill a batch of known size in any order: make every row NULL, then set each cell that is
+  // not.
   void assign_nulls(size_t rows);
   void set(size_t row, std::string_view cell);
 
@@ -63,6 +66,12 @@ inline void Vector::set(size_t row, std::string_view cell) {
 inline void Vector::push(std::string_view cell) {
   push_null();
   set(size() - 1, cell);
+}
+
+inline void Vector::resize(size_t rows) {
+  present.resize(rows);
+  fixed.resize(rows * width_);
+  texts.resize(width_ == 0 ? rows : 0);
 }
 
 inline void Vector::assign_nulls(size_t rows) {
@@ -120,8 +129,8 @@ class ParquetWriter {
                 Codec codec = Codec::Snappy);
   ~ParquetWriter();
 
-  // `batch` must have a vector for each column, all of one size. The first batch is the sample from
-  // which encodings are chosen.
+  // `batch` must have a vector for each column, all of one size. A row group's first batch is the
+  // sample from which its encodings are chosen.
   Status write(std::span<const Vector> batch);
   Result<WrittenFile> finish();
 
