@@ -46,7 +46,8 @@ Result<size_t> take_day(const std::string& path, KeyIndex& index) {
     drafts[i] = {.fingerprint = fresh[i]};
     pointers.push_back(&drafts[i]);
   }
-  index.learn(index.slots_of(fresh), pointers);
+  Buffer<uint64_t> former;
+  index.learn(index.slots_of(fresh), pointers, former);
   return fresh.size();
 }
 

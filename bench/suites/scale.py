@@ -1,14 +1,13 @@
 """Ten times the rows, ten years of days, and a thousand tables."""
 
-import json
 import shutil
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
 
 import workload
 from compare import agree, varve_backfill, varve_next
-from harness import Bench, Measure, Timing, varve, warm
+from harness import Bench, Measure, varve
 
 LIMIT_MB = 512
 TODAY = "SELECT sum(price) FROM desk.bonds"
@@ -26,36 +25,6 @@ def more_rows(bench: Bench) -> None:
     bench.cost(f"the same within {LIMIT_MB}MB, times the time", limited, large, most=2)
     note = f"{large.peak_mb:.0f} MB with no limit"
     bench.figure("its peak memory", limited.peak_mb, "MB", most=LIMIT_MB * 1.25, note=note)
-
-
-def ranges(bench: Bench) -> None:
-    """What one task of a split load costs, with no Spark: it reads all, and keeps an eighth."""
-    files = bench.lake(bench.rows * 10, 3)
-    project = bench.project("ranges", files)
-
-    def task(days: int) -> Timing:
-        starts = [
-            datetime.combine(workload.FIRST_DAY + timedelta(n), time(), UTC) for n in range(days)
-        ]
-        terms = {
-            "range": {"number": 0, "count": 8},
-            "last_load": -(2**63),
-            "system_time": 0,
-            "deliveries": [int(start.timestamp()) * 10**6 for start in starts],
-            "index": 0,
-            "evidence": {},
-            "shapes": [],
-        }
-        shutil.rmtree(project / "history", ignore_errors=True)
-        warm(files)
-        return varve(project, "run", "--part-of=bench", f"--terms={json.dumps(terms)}")
-
-    first, all_days = bench.medians(partial(task, 1), partial(task, 3))
-    gigabytes = files[0].stat().st_size / 1e9
-    later = (all_days.seconds - first.seconds) / 2
-    bench.figure("one of 8 ranges: the first day, GB a second", gigabytes / first.seconds, "")
-    bench.figure("one of 8 ranges: a later day, GB a second", gigabytes / later, "")
-    bench.figure("one of 8 ranges: peak memory", all_days.peak_mb, "MB")
 
 
 def more_days(bench: Bench) -> None:
@@ -97,6 +66,5 @@ def more_tables(bench: Bench) -> None:
 
 def run(bench: Bench) -> None:
     more_rows(bench)
-    ranges(bench)
     more_days(bench)
     more_tables(bench)

@@ -23,7 +23,7 @@ struct TableDay {
 // Has the work done by Apache Spark, whose spark-submit must be on PATH or under SPARK_HOME.
 struct Spark {
   std::string master;  // If it is empty, Spark's own settings decide.
-  uint32_t split = 0;  // So many tasks share a snapshot table's keys. 0 goes by the table's size.
+  uint32_t split = 0;  // So many tasks share a keyed table's rows. 0 goes by the table's size.
 };
 
 struct RunRequest {
@@ -46,6 +46,13 @@ struct Refusal {
   Error error;
 };
 
+// What a load that was split among Spark's tasks took from the lake.
+struct SplitReading {
+  uint32_t ranges = 0;
+  uint64_t file_bytes = 0;  // This is the size of the files that it had to read.
+  uint64_t bytes_read = 0;  // The store counted so many, in the tasks whose results were used.
+};
+
 struct TableReport {
   std::string table;
   std::optional<Instant> system_time;  // It is that of the last commit, if there was one.
@@ -64,6 +71,7 @@ struct TableReport {
   std::vector<Error> warnings;
   std::vector<std::string> notices;
   Status status;  // If the table failed, the commits that are counted here still stand.
+  std::optional<SplitReading> split;
 };
 
 struct RunReport {

@@ -62,6 +62,9 @@ class Bits {
     for (size_t i = 0; i < words_.size(); ++i) words_[i] &= ~other.words_[i];
   }
 
+  // Returns a bit for each of the 64 numbers from 64 * i on.
+  [[nodiscard]] uint64_t word(size_t i) const { return words_[i]; }
+
   [[nodiscard]] size_t count() const {
     size_t count = 0;
     for (const uint64_t word : words_) count += std::popcount(word);

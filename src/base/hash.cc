@@ -72,9 +72,14 @@ void Checksum::add(std::string_view bytes) {
   }
 }
 
-std::string Checksum::hex() const {
+std::vector<Hash128> Checksum::blocks() const {
   std::vector<Hash128> all = blocks_;
   if (!partial_.empty()) all.push_back(hash128(partial_));
+  return all;
+}
+
+std::string Checksum::hex() const {
+  const std::vector<Hash128> all = blocks();
   return hash128({reinterpret_cast<const char*>(all.data()), all.size() * sizeof(Hash128)}).hex();
 }
 

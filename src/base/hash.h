@@ -36,6 +36,9 @@ class Checksum {
   // be short.
   void add_block(Hash128 block) { blocks_.push_back(block); }
 
+  // Returns the hash of each block so far.
+  [[nodiscard]] std::vector<Hash128> blocks() const;
+
   [[nodiscard]] std::string hex() const;
 
  private:

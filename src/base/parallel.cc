@@ -132,6 +132,16 @@ void ThreadPool::help() {
   }
 }
 
+void Turns::Turn::wait() const {
+  // A turn mostly comes within a moment. Threads that slept for it would wake each other so often
+  // that the system would keep them all on one core.
+  constexpr Duration kMoment = kMillisecond / 2;
+  if (turns_.next_ == number_) return;
+  for (const Duration end = steady_now() + kMoment; turns_.next_ != number_ && steady_now() < end;)
+    std::this_thread::yield();
+  for (size_t now = 0; (now = turns_.next_.load()) != number_;) turns_.next_.wait(now);
+}
+
 size_t core_count() {
   const ThreadPool* pool = ThreadPool::current();
   return pool != nullptr ? pool->cores() : usable_cores();

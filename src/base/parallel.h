@@ -112,9 +112,7 @@ class Turns {
     }
 
     // Returns once the Turns of all earlier steps have ended.
-    void wait() const {
-      for (size_t now = 0; (now = turns_.next_.load()) != number_;) turns_.next_.wait(now);
-    }
+    void wait() const;
 
    private:
     Turns& turns_;

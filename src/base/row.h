@@ -73,18 +73,21 @@ std::string_view bytes_of(const T& value) {
   for (const size_t i : {size_t{0}, cell.size() / 2, cell.size() - 1}) out[i] = cell[i];
 }
 
+// Writes a cell's id or size, and returns where it ends.
+[[gnu::always_inline]] inline char* write_number(size_t number, char* out) {
+  for (; number >= 0x80; number >>= 7) [[unlikely]]
+    *out++ = static_cast<char>(number | 0x80);
+  *out++ = static_cast<char>(number);
+  return out;
+}
+
 // Appends a cell to the row at the end of the buffer. Cells must be added in order of id.
 [[gnu::always_inline]] inline void append_cell(Buffer<char>& row, ColumnId id,
                                                std::string_view cell) {
   constexpr size_t kMaxPrefix = 10;
   const size_t before = row.size();
   char* const start = row.extend(kMaxPrefix + cell.size());
-  char* out = start;
-  for (size_t number : {size_t{id}, cell.size()}) {
-    for (; number >= 0x80; number >>= 7) [[unlikely]]
-      *out++ = static_cast<char>(number | 0x80);
-    *out++ = static_cast<char>(number);
-  }
+  char* const out = write_number(cell.size(), write_number(id, start));
   copy_cell(cell, out);
   row.truncate(before + (out - start) + cell.size());
 }

@@ -114,6 +114,11 @@ void describe_run(const RunReport& run, bool quiet) {
     const std::string summary = summary_of(table, run.plan);
     if (!summary.empty() || !quiet)
       say(table.table + ": " + (summary.empty() ? "up to date" : summary));
+    if (const auto& split = table.split) {
+      say(fmt::format("{}: read {} from the lake for {} of files, in {} ranges", table.table,
+                      format_bytes(split->bytes_read), format_bytes(split->file_bytes),
+                      split->ranges));
+    }
   }
   describe_copies(run.copies);
 }

@@ -6,18 +6,21 @@
 #include "formats/csv/reader.h"
 #include "formats/json/reader.h"
 #include "formats/parquet/reader.h"
+#include "formats/text/source.h"
 
 namespace varve::formats {
 namespace {
 
 // A format's usual suffix comes first.
 constexpr Format kFormats[] = {
-    {"csv", "CSV", open_csv},
-    {"tsv", "TSV", open_tsv},
-    {"json", "JSON", open_json},
-    {.suffix = "jsonl", .name = "JSON Lines", .open = open_json_lines, .is_json_lines = true},
-    {.suffix = "ndjson", .name = "JSON Lines", .open = open_json_lines, .is_json_lines = true},
-    {.suffix = "parquet", .name = "Parquet", .open = open_parquet, .is_text = false},
+    {.suffix = "csv", .name = "CSV", .open = open_csv, .least_piece = kLeastTextPiece},
+    {.suffix = "tsv", .name = "TSV", .open = open_tsv, .least_piece = kLeastTextPiece},
+    {.suffix = "json", .name = "JSON", .open = open_json, .least_piece = kLeastTextPiece},
+    {"jsonl", "JSON Lines", open_json_lines, /*is_text=*/true, /*is_json_lines=*/true,
+     kLeastTextPiece},
+    {"ndjson", "JSON Lines", open_json_lines, /*is_text=*/true, /*is_json_lines=*/true,
+     kLeastTextPiece},
+    {"parquet", "Parquet", open_parquet, /*is_text=*/false, /*is_json_lines=*/false, 8 << 20},
 };
 
 std::vector<std::string> of_each_format(std::string_view Format::* member) {

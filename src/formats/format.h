@@ -35,6 +35,10 @@ struct Format {
 
   // Each record is a JSON object on a line of its own, as in the files that Varve lands.
   bool is_json_lines = false;
+
+  // A smaller piece would not repay what its reader must read to open the file. The default is for
+  // a format that has no RecordFile::keep_to.
+  uint64_t least_piece = ~uint64_t{0};
 };
 
 struct FileType {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -25,8 +26,16 @@ namespace varve::formats {
 struct Chunk {
   using Span = Extent;  // A span leaves out the line end.
 
+  struct Place {
+    uint64_t record;
+    uint64_t line;
+  };
+
   Buffer<char> bytes;
   Buffer<Span> spans;
+  Buffer<Hash128> fingerprints;  // Only RecordFile::next_wanted sets these.
+  // A task of a split load gets only some of a file's records. These then say where each one was.
+  Buffer<Place> places;
   uint64_t first_record = 1;  // It is the number in the file of spans[0], counting from 1.
   // It is the line that `first_byte` is on, or 0 for a format without lines.
   uint64_t first_line = 0;
@@ -36,6 +45,10 @@ struct Chunk {
 
   [[nodiscard]] std::string_view record(size_t i) const {
     return {bytes.data() + spans[i].begin, spans[i].size};
+  }
+
+  [[nodiscard]] uint64_t number_of(size_t i) const {
+    return places.empty() ? first_record + i : places[i].record;
   }
 
   // Returns the line that record i starts on. It is slow, so use it only for messages.
@@ -76,6 +89,29 @@ class Splitter {
   virtual Status split(std::string_view record, Fields& out) = 0;
 };
 
+class Grid;
+
+// Takes several records apart at once (grid.h). Each thread needs its own.
+class GridSplitter {
+ public:
+  virtual ~GridSplitter() = default;
+
+  // Gives each record the fields and evidence that Splitter::split would, or leaves it out. It must
+  // leave out any for which that fails. The fields are valid until the next call.
+  virtual void split(std::span<const std::string_view> records, Grid& grid) = 0;
+};
+
+// Takes the fingerprints of a chunk's records, and returns the positions of those that are wanted.
+using Sieve = std::function<std::span<const uint32_t>(std::span<const Hash128> fingerprints)>;
+
+// Some of a file's stored bytes. It starts at a multiple of Checksum::kBlock.
+struct Piece {
+  uint64_t begin = 0;
+  uint64_t end = 0;
+};
+
+enum class Cut { Made, Impossible };
+
 // An open file. It is safe to use from several threads, which is how one file keeps every core
 // busy.
 class RecordFile {
@@ -87,7 +123,21 @@ class RecordFile {
   // ErrorKind::Data and a line; other threads then get Next::End.
   virtual Result<Next> next(Chunk& chunk) = 0;
 
+  // Does the same, and passes the chunk through `sieve` unless it is empty. Only the records that
+  // are wanted need have their bytes. Equal records of files with equal signatures get equal
+  // fingerprints under one salt.
+  virtual Result<Next> next_wanted(Chunk& chunk, Hash128 salt, const Sieve& sieve);
+
+  // Makes next() give only about the records that lie in the piece, so that machines can share a
+  // file. Together, pieces that cover the file give each record once, unless one of them but the
+  // last fails. A later piece counts its lines from 1, and none has a checksum. Call it before
+  // next(). Whether a cut is possible does not depend on the piece.
+  virtual Result<Cut> keep_to(Piece /*piece*/) { return Cut::Impossible; }
+
   [[nodiscard]] virtual std::unique_ptr<Splitter> splitter() = 0;
+
+  // Returns null if the format has none, which only makes it slower to load.
+  [[nodiscard]] virtual std::unique_ptr<GridSplitter> grid_splitter() { return nullptr; }
 
   // Returns true if the columns are all known from the start. In JSON each record names its own,
   // and the count grows as records are split.

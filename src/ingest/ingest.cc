@@ -132,9 +132,9 @@ class Ingestion {
       const Totals now = totals();
       show_progress(now.completed + now.errored - before.completed - before.errored);
     });
-    const auto results = tasks::run_on_spark(
-        {"varve ingest " + dataset_.name, request_.master, workspace_.config, {dataset_.file}},
-        commands, stop_.get_token());
+    const tasks::SparkOptions options{
+        "varve ingest " + dataset_.name, request_.master, workspace_.config, {dataset_.file}};
+    const auto results = tasks::SparkCommands(options, stop_.get_token()).run(commands);
     if (TRY(coordinator_->catch_up({})) == TaskCoordinator::Work::Finished ||
         stop_.stop_requested())
       return {};

@@ -17,12 +17,12 @@ const table::SchemaVersion* last_schema(const table::Table& table) {
 }
 
 KeyRange range_of(const Batch::Job& job) {
-  return job.range_task != nullptr ? job.range_task->range_request.range : KeyRange();
+  return job.range_task != nullptr ? job.range_task->request.range : KeyRange();
 }
 
 const table::SchemaVersion* agreed_schema(const Batch::Job& job) {
-  const bool has_one = job.range_task != nullptr && !job.range_task->range_request.schemas.empty();
-  return has_one ? &job.range_task->range_request.schemas.back() : nullptr;
+  const bool has_one = job.range_task != nullptr && !job.range_task->round.schemas.empty();
+  return has_one ? &job.range_task->round.schemas.back() : nullptr;
 }
 
 }  // namespace
@@ -53,7 +53,12 @@ Result<std::unique_ptr<Batch>> Batch::start(const Job& job,
   const bool rebuild = request.decisions.rebuild;
   if (rebuild) batch->entries_.push_back({table::LedgerEntry::Reset});
 
-  batch->files_.expect(plan.pending, rebuild || settings.semantics.mode == config::Mode::Snapshot);
+  if (range_task != nullptr) {
+    batch->registry_.put_key_first();
+  } else {
+    batch->files_.expect(plan.pending,
+                         rebuild || settings.semantics.mode == config::Mode::Snapshot);
+  }
   const ModeContext context{settings,        table,   plan,      batch->reader_,
                             batch->current_, rebuild, range_task};
   switch (settings.semantics.mode) {
@@ -122,7 +127,8 @@ Status Batch::note_decision(const Delivery& delivery, table::LedgerEntry::Kind k
     table::LedgerEntry entry{kind,      0,          delivery.time, part.file,
                              part.size, part.stamp, part.checksum};
     const auto just_read = std::ranges::find(entries_, part.file, &table::LedgerEntry::file);
-    if (entry.checksum.empty()) {
+    // The driver of a split load takes these entries from the first range.
+    if (entry.checksum.empty() && parsing_.range.number == 0) {
       entry.checksum = just_read != entries_.end()
                            ? just_read->checksum
                            : TRY(store::checksum_of(*TRY(workspace_.lake->open(part.file))));
@@ -173,9 +179,10 @@ Result<PreparedLoad> Batch::prepare(Instant system_time) {
   return load;
 }
 
-void Batch::save_caches(uint64_t owner, LoadReport& report) {
-  if (const Status saved = mode_->save_caches(owner); !saved)
-    report.warnings.push_back(saved.error());
+void Batch::publish_cache(uint64_t owner, LoadReport& report) {
+  const Status saved = cache_.and_then(
+      [&](IndexCache* cache) { return cache != nullptr ? cache->publish(owner) : Status(); });
+  if (!saved) report.warnings.push_back(saved.error());
 }
 
 }  // namespace varve::load

@@ -34,9 +34,10 @@ class Batch {
   // Writes the rows, unless this is only a plan. It may be called only once.
   Result<PreparedLoad> prepare(Instant system_time);
 
-  // Saves the caches that speed up the next load, with `owner` as their IndexCache owner. A failure
+  // These two save the cache that speeds up the next load, as IndexCache's two steps do. A failure
   // is only a warning.
-  void save_caches(uint64_t owner, LoadReport& report);
+  void prepare_cache() { cache_ = mode_->prepare_cache(); }
+  void publish_cache(uint64_t owner, LoadReport& report);
 
  private:
   Batch(const Job& job, std::function<void(uint64_t)> progress);
@@ -57,6 +58,7 @@ class Batch {
   DeliveryReader reader_;
   CurrentRows current_;
   std::unique_ptr<Mode> mode_;
+  Result<IndexCache*> cache_ = nullptr;
   table::SchemaVersion schema_;
   Instant horizon_ = kBeginning;
   std::vector<table::LedgerEntry> entries_;

@@ -1,18 +1,19 @@
 // In `changes` mode each record is an event, and a key's versions follow from all of its events in
 // order.
 #include <algorithm>
+#include <numeric>
 #include <unordered_set>
 
 #include "base/origin.h"
 #include "base/parallel.h"
 #include "load/citations.h"
+#include "load/key_set.h"
 #include "load/mode.h"
 #include "load/revision.h"
 
 namespace varve::load {
 namespace {
 
-using KeySet = std::unordered_set<Hash128, Hash128::Hasher>;
 using FileSet = std::unordered_set<std::string_view>;
 
 struct Event {
@@ -20,7 +21,16 @@ struct Event {
   Instant time;
   Instant delivery;
   const ParsedRow* parsed_row;
+  bool deletes = parsed_row->deleted;  // It is kept here so that ordering touches no row.
 };
+
+Buffer<Hash128> keys_of(std::span<const Event> events) {
+  Buffer<Hash128> keys(events.size());
+  parallel_ranges(keys.size(), [&](size_t begin, size_t end) {
+    for (size_t i = begin; i < end; ++i) keys[i] = events[i].key;
+  });
+  return keys;
+}
 
 // Puts each key's events in the order that they take effect.
 class EventOrder {
@@ -51,8 +61,29 @@ class EventOrder {
   bool operator()(const Event& a, const Event& b) const {
     if (const int order = compare(a, b); order != 0) return order < 0;
     if (is_streamed(a) != is_streamed(b)) return is_streamed(b);
+    return is_first_in_files(a, b);
+  }
+
+  [[nodiscard]] bool is_first_in_files(const Event& a, const Event& b) const {
     return std::tie(file_names_[a.parsed_row->file], a.parsed_row->record) <
            std::tie(file_names_[b.parsed_row->file], b.parsed_row->record);
+  }
+
+  // Returns the events' positions, by `numbers` and then in order. The events of one key must have
+  // a number of their own, below `bound`. Counting leaves only each key's few to be compared.
+  [[nodiscard]] Buffer<uint32_t> sorted(std::span<const Event> events,
+                                        std::span<const uint32_t> numbers, size_t bound) const {
+    Buffer<uint32_t> ends, positions(events.size());
+    ends.assign(bound, 0);
+    for (const uint32_t number : numbers) ++ends[number];
+    std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), 0U);
+    for (uint32_t i = 0; i < events.size(); ++i) positions[ends[numbers[i]]++] = i;
+    const auto is_before = [&](uint32_t a, uint32_t b) { return (*this)(events[a], events[b]); };
+    parallel_ranges(bound, [&](size_t begin, size_t end) {
+      for (size_t i = begin; i < end; ++i)
+        std::sort(&positions[i == 0 ? 0 : ends[i - 1]], &positions[ends[i]], is_before);
+    });
+    return positions;
   }
 
  private:
@@ -106,18 +137,18 @@ class ChangesMode final : public PartwiseMode {
                            context_.rebuild ? Revision::Keys::All : Revision::Keys::Recorded);
   }
 
-  Status save_caches(uint64_t owner) override {
-    return cache_.write(std::move(revision_.index()), owner);
+  Result<IndexCache*> prepare_cache() override {
+    TRY(cache_.prepare(std::move(revision_.index())));
+    return &cache_;
   }
 
  private:
   Status take_parsed_rows(const Delivery& delivery, const ParsedDelivery& reading) override {
     const RecordTime time_of(reading.schema);
-    Buffer<Event> events;
-    for (const ParsedRow* parsed_row : reading.parsed_rows) {
-      events.push_back(
-          {parsed_row->key, time_of(*parsed_row, delivery.time), delivery.time, parsed_row});
-    }
+    Buffer<Event> events(reading.parsed_rows.size());
+    for_each_parsed(reading.parsed_rows, [&](size_t i, const ParsedRow& parsed_row) {
+      events[i] = {parsed_row.key, time_of(parsed_row, delivery.time), delivery.time, &parsed_row};
+    });
     TRY(check_ties(delivery, reading.schema, events));
     fresh_.append(events);
     return {};
@@ -131,7 +162,7 @@ class ChangesMode final : public PartwiseMode {
   Status add_stored(Buffer<Event>& events, std::span<const Hash128> other_keys, Instant from,
                     const std::function<bool(std::string_view file)>& counts) {
     // Most loads come after every stored event, and then the keys are never asked for.
-    KeySet keys;
+    std::unordered_set<Hash128, Hash128::Hasher> keys;
     std::once_flag gathered;
     const auto gather = [&] {
       keys.insert(other_keys.begin(), other_keys.end());
@@ -177,19 +208,34 @@ class ChangesMode final : public PartwiseMode {
       TRY(add_stored(events, {}, earliest(fresh),
                      [&](std::string_view file) { return kept.contains(file); }));
     }
-    std::ranges::sort(events, order);
+    const Buffer<Hash128> keys = keys_of(events);
+    const KeySet distinct(keys);
+    if (!distinct.has_repeats()) return {};
+    Buffer<uint32_t> firsts(keys.size());
+    parallel_ranges(keys.size(), [&](size_t begin, size_t end) {
+      for (size_t i = begin; i < end; ++i) firsts[i] = distinct.find(keys[i]);
+    });
+    const Buffer<uint32_t> sorted = order.sorted(events, firsts, keys.size());
+
+    // Of several ties, the message names the one that comes first in the files.
     const bool has_time = !schema.semantics.time.empty();
-    for (size_t i = 1; i < events.size(); ++i) {
-      if (order.compare(events[i - 1], events[i]) != 0) continue;
-      if (order.is_streamed(events[i - 1]) || order.is_streamed(events[i])) continue;
-      const ParsedRow &a = *events[i - 1].parsed_row, &b = *events[i].parsed_row;
+    std::optional<std::pair<const Event*, const Event*>> first_tie;
+    for (size_t i = 1; i < sorted.size(); ++i) {
+      const Event &earlier = events[sorted[i - 1]], &later = events[sorted[i]];
+      if (order.compare(earlier, later) != 0) continue;
+      if (order.is_streamed(earlier) || order.is_streamed(later)) continue;
+      const ParsedRow &a = *earlier.parsed_row, &b = *later.parsed_row;
       if (has_time && a.value_hash == b.value_hash && a.deleted == b.deleted) continue;
-      const Error tie = data_error("tied-changes", ", with other values at the same time",
-                                   "name a column that orders them with sequence = \"column\", or "
-                                   "deliver a new version");
-      return fail(context_.reader.clash(delivery, schema, a, b, has_time ? tie : repeated_key()));
+      if (!first_tie || order.is_first_in_files(later, *first_tie->second))
+        first_tie = {&earlier, &later};
     }
-    return {};
+    if (!first_tie) return {};
+    const Error tie = data_error("tied-changes", ", with other values at the same time",
+                                 "name a column that orders them with sequence = \"column\", or "
+                                 "deliver a new version");
+    return fail(context_.reader.clash(delivery, schema, *first_tie->first->parsed_row,
+                                      *first_tie->second->parsed_row,
+                                      has_time ? tie : repeated_key()));
   }
 
   Status write_events(LoadOutput& output) const {
@@ -224,17 +270,13 @@ class ChangesMode final : public PartwiseMode {
              }});
   }
 
-  void record(Buffer<Event>& events, const table::SchemaVersion& schema) {
-    // Slots are taken before sorting, so that rows are stored in the order that they came.
-    Buffer<Hash128> keys;
-    for (const Event& event : events) keys.push_back(event.key);
-    const Buffer<Slot> slots = revision_.index().slots_of(keys);
-    for (size_t i = 0; i < events.size(); ++i) events[i].key = {0, slots[i]};
-    std::ranges::sort(events, EventOrder(schema, context_.reader.file_names()));
-    for (const Event& event : events) {
-      revision_.record(static_cast<Slot>(event.key.low), event.time,
-                       event.parsed_row->deleted ? nullptr : event.parsed_row);
-    }
+  void record(std::span<const Event> events, const table::SchemaVersion& schema) {
+    const Buffer<Slot> slots = revision_.index().slots_of(keys_of(events));
+    const EventOrder order(schema, context_.reader.file_names());
+    revision_.expect(events.size());
+    for (const uint32_t i : order.sorted(events, slots, revision_.index().size()))
+      revision_.record(slots[i], revision_.index().value(slots[i]), events[i].time,
+                       events[i].deletes ? nullptr : events[i].parsed_row);
   }
 
   IndexCache cache_;

@@ -33,6 +33,12 @@ class ColumnRegistry {
   ColumnRegistry(const config::Table& table, std::span<const table::SchemaVersion> schemas,
                  const table::SchemaVersion* unstored = nullptr);
 
+  // Gives the key's columns the next ids, if they have none. A key's hash depends on its ids, so
+  // the tasks of a split load do this to agree on them, whichever file each meets first.
+  void put_key_first() {
+    for (const std::string& name : table_.semantics.key) target(name);
+  }
+
   // It is safe to call from several threads.
   Target target(std::string_view spelling);
 

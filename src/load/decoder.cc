@@ -66,6 +66,12 @@ formats::ReadOptions read_options(const config::Table& table, const table::Schem
   return options;
 }
 
+size_t count_vital_columns(const config::TableSemantics& semantics) {
+  std::set<std::string> vital = {fold_name(semantics.time), fold_name(semantics.sequence)};
+  vital.erase("");
+  return vital.size();
+}
+
 Decoder::Decoder(const ParseContext& parsing, formats::RecordFile& file,
                  const FormerNames& former_names, formats::Conventions conventions, KeyRange range)
     : parsing_(parsing),
@@ -78,11 +84,7 @@ Decoder::Decoder(const ParseContext& parsing, formats::RecordFile& file,
       minds_landing_(!file.has_header() &&
                      (!parsing.options.date_format.empty() ||
                       !parsing.options.null_values.empty() || parsing.table.max_bad_records > 0)) {
-  const config::TableSemantics& semantics = parsing.table.semantics;
-  std::set<std::string> vital = {fold_name(semantics.time), fold_name(semantics.sequence)};
-  vital.erase("");
-  vital_columns_ = vital.size();
-
+  vital_columns_ = count_vital_columns(parsing.table.semantics);
   const auto want = [&](std::span<const Column> columns) {
     std::vector<std::string>& names = wanted_.emplace_back();
     for (const Column& column : columns) {
@@ -113,13 +115,13 @@ inline const Target& Decoder::target_of(const formats::Field& field, uint64_t nu
   return targets_[field.column];
 }
 
-bool Decoder::is_in_range(uint64_t number) {
+Hash128 Decoder::hash_key(uint64_t number, formats::Evidence& evidence) {
   key_.clear();
   size_t cells = 0;
   for (const formats::Field& field : fields_.fields) {
     const Target& target = target_of(field, number);
     if (!target.is_key) continue;
-    const Value value = parser_.parse(target.column.type, field, other_keys_);
+    const Value value = parser_.parse(target.column.type, field, evidence);
     if (value.state == Value::Good) {
       const table::TableColumn::Stored stored = target.column.to_stored(value.cell, room_);
       append_cell(key_, stored.id, stored.cell);
@@ -127,7 +129,14 @@ bool Decoder::is_in_range(uint64_t number) {
     ++cells;
   }
   if (cells > 1) sort_cells(key_);
-  return range_.contains(key_.empty() ? Hash128{} : hash128(key_.bytes()));
+  return key_.empty() ? Hash128{} : hash128(key_.bytes());
+}
+
+Decoder::Key Decoder::key_of(std::string_view bytes, uint64_t number) {
+  split(bytes);
+  formats::Evidence evidence = 0;
+  const Hash128 hash = hash_key(number, evidence);
+  return {hash, evidence, record_.names_a_column};
 }
 
 void Decoder::note_landing(std::string_view bytes) {
@@ -141,7 +150,7 @@ void Decoder::take_origin(const Target& target, const formats::Field& field) {
   if (own_spelling_ && target.folded == origin::kUri) record_.source = hash64(field.text);
 }
 
-Decoder::Record* Decoder::decode(std::string_view bytes, uint64_t number) {
+void Decoder::split(std::string_view bytes) {
   record_.status = splitter_->split(bytes, fields_);
   record_.evidence = fields_.evidence;
   record_.nulled.clear();
@@ -150,7 +159,11 @@ Decoder::Record* Decoder::decode(std::string_view bytes, uint64_t number) {
   record_.deciding = 0;
   record_.source = 0;
   if (minds_landing_) note_landing(bytes);
-  if (!range_.is_whole() && !is_in_range(number)) return nullptr;
+}
+
+Decoder::Record* Decoder::decode(std::string_view bytes, uint64_t number) {
+  split(bytes);
+  if (!range_.is_whole() && !range_.contains(hash_key(number, other_keys_))) return nullptr;
   row_.clear();
   key_.clear();
   given_.clear();

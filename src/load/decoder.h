@@ -37,6 +37,9 @@ Target target_in(const formats::RecordFile& file, uint32_t column, const FormerN
 
 formats::ReadOptions read_options(const config::Table& table, const table::SchemaVersion* schema);
 
+// Counts the time and sequence columns, which every record must have a value for.
+size_t count_vital_columns(const config::TableSemantics& semantics);
+
 // Each thread that reads a file needs its own Decoder.
 class Decoder {
  public:
@@ -70,6 +73,15 @@ class Decoder {
   // Returns null for a record of another range. A record without a key belongs to the first range.
   Record* decode(std::string_view bytes, uint64_t number);
 
+  struct Key {
+    Hash128 hash;  // It is zero if the record has no key.
+    formats::Evidence evidence;
+    bool names_a_column;  // It has the same meaning as in Record.
+  };
+
+  // Reads no more of a record than decides its range.
+  Key key_of(std::string_view bytes, uint64_t number);
+
   // Returns the evidence from the keys of other ranges' records. Every range must read a key in the
   // same way, or each could take a record for another's.
   [[nodiscard]] formats::Evidence other_keys() const { return other_keys_; }
@@ -91,7 +103,8 @@ class Decoder {
 
  private:
   const Target& target_of(const formats::Field& field, uint64_t number);
-  bool is_in_range(uint64_t number);
+  void split(std::string_view bytes);
+  Hash128 hash_key(uint64_t number, formats::Evidence& evidence);
   void meet_column(uint32_t column, uint64_t number);
   void take_bad_value(const Target& target, const formats::Field& field);
   void check_record(size_t vital_values);

@@ -3,16 +3,15 @@
 #include <algorithm>
 #include <atomic>
 #include <deque>
-#include <iterator>
 #include <numeric>
 
 #include "base/parallel.h"
+#include "load/grid_decoder.h"
 
 namespace varve::load {
 namespace {
 
-constexpr size_t kMaxNulledValues = 10'000;  // At most this many are listed for one file.
-constexpr size_t kRuleBatch = 16'384;        // Each call to DuckDB has a fixed cost.
+constexpr size_t kRuleBatch = 16'384;  // Each call to DuckDB has a fixed cost.
 
 class Worker {
  public:
@@ -20,15 +19,16 @@ class Worker {
       : file_(*file.records),
         pass_(pass),
         stopped_(stopped),
-        decoder_(pass.parsing, file_, file.former_names, pass.conventions,
-                 pass.is_survey ? KeyRange() : pass.parsing.range) {}
+        range_(pass.is_survey ? KeyRange() : pass.parsing.range),
+        decoder_(pass.parsing, file_, file.former_names, pass.conventions, range_),
+        grid_(GridDecoder::open(pass.parsing, file_, file.former_names, pass.conventions)) {}
 
   Status run() {
     if (pass_.unseen != nullptr) unseen_ = pass_.unseen->copy();
     formats::Chunk chunk;
     while (!stopped_) {
       TRY(check_not_stopped());
-      const Result<Next> more = file_.next(chunk);
+      const Result<Next> more = next(chunk);
       if (!more && more.error().kind != ErrorKind::Data) return fail(more.error());
       if (!more) rows.status = fail(more.error());
       if (more != Next::Ready) break;
@@ -70,29 +70,69 @@ class Worker {
     size_t rule_row_end;
   };
 
-  void take(const formats::Chunk& chunk) {
-    const size_t count = chunk.spans.size();
-    rows.records += count;
-    fingerprints_.resize(count);
-    if (pass_.salt) {
-      fingerprint_each(chunk.bytes.data(), chunk.spans, *pass_.salt, fingerprints_.data());
-    } else {
-      std::ranges::fill(fingerprints_, Hash128{});
+  // Reads a chunk, and lists in `misses_` the records that the index does not know.
+  Result<Next> next(formats::Chunk& chunk) {
+    misses_.clear();
+    const auto miss_all = [this](size_t count) {
+      misses_.resize(count);
+      std::ranges::iota(misses_, 0);
+    };
+    if (!pass_.salt) {
+      const Result<Next> more = file_.next(chunk);
+      miss_all(chunk.spans.size());
+      chunk.fingerprints.assign(chunk.spans.size(), {});
+      return more;
     }
-    misses_.resize(pass_.unseen == nullptr ? count : 0);
-    std::ranges::iota(misses_, 0);
-    if (pass_.unseen != nullptr) pass_.index->probe(fingerprints_, unseen_, misses_);
-    rows.hits += count - misses_.size();
+    return file_.next_wanted(chunk, *pass_.salt, [&](std::span<const Hash128> fingerprints) {
+      if (pass_.unseen == nullptr) miss_all(fingerprints.size());
+      if (pass_.unseen != nullptr) pass_.index->probe(fingerprints, unseen_, misses_);
+      return std::span<const uint32_t>(misses_);
+    });
+  }
 
+  void take(const formats::Chunk& chunk) {
+    rows.records += chunk.spans.size();
+    rows.hits += chunk.spans.size() - misses_.size();
     starts_run_ = true;
-    for (const uint32_t i : misses_)
-      parse(chunk.record(i), chunk.first_record + i, fingerprints_[i]);
+    for (std::span<const uint32_t> rest = misses_; !rest.empty();) {
+      // Decoder reads the first record, from which it learns the file's columns.
+      const bool uses_grid = grid_ && !decoder_.first_records().empty();
+      const auto batch = rest.first(uses_grid ? std::min(grid_->most_records(), rest.size()) : 1);
+      rest = rest.subspan(batch.size());
+      if (uses_grid) {
+        records_.clear();
+        for (const uint32_t i : batch) records_.push_back(chunk.record(i));
+        grid_->decode(records_);
+      }
+      for (size_t place = 0; const uint32_t i : batch) {
+        const uint64_t number = chunk.number_of(i);
+        if (!uses_grid || take_from_grid(place++, number, chunk.fingerprints[i]) == Taken::No)
+          parse(chunk.record(i), number, chunk.fingerprints[i]);
+      }
+    }
+  }
+
+  enum class Taken { No, Yes };
+
+  // A record that shows new evidence, or is of another range, has more to be noted than its row.
+  Taken take_from_grid(size_t i, uint64_t number, Hash128 fingerprint) {
+    if (!grid_->is_decoded(i) || (grid_->evidence(i) & ~witnessed_) != 0) return Taken::No;
+    const Hash128 key = grid_->key(i).empty() ? Hash128{} : hash128(grid_->key(i));
+    if (!range_.contains(key)) return Taken::No;
+    keep_good({.key = key,
+               .fingerprint = fingerprint,
+               .value_hash = hash64(grid_->row(i)),
+               .record = number,
+               .file = pass_.file_number,
+               .evidence = grid_->evidence(i)},
+              grid_->row(i));
+    return Taken::Yes;
   }
 
   void parse(std::string_view bytes, uint64_t number, Hash128 fingerprint) {
     const ParseContext& parsing = pass_.parsing;
     Decoder::Record* const decoded = decoder_.decode(bytes, number);
-    if (decoded == nullptr) return;
+    if (decoded == nullptr) return void(++rows.of_other_ranges);
     Decoder::Record& record = *decoded;
     const size_t rule_row_begin = rule_rows_.size();
     if (!parsing.rules.empty()) decoder_.append_rule_row(rule_rows_);
@@ -163,27 +203,33 @@ class Worker {
 
   void keep(const ParsedRow& header, std::string_view row, uint64_t source, Status& status,
             std::vector<Error>& nulled) {
-    rows.evidence.kept |= header.evidence;
     if (!status) return take_bad_record(header, source, std::move(status).error());
+    keep_good(header, row);
+    if (pass_.is_survey) return;
+    for (Error& error : nulled) {
+      if (rows.faults.nulled_count++ >= kMaxNulledValues) continue;
+      rows.faults.nulled_values.push_back({header.record, header.key, std::move(error)});
+    }
+  }
+
+  void keep_good(const ParsedRow& header, std::string_view row) {
+    rows.evidence.kept |= header.evidence;
     if (pass_.is_survey) return;
     if (std::exchange(starts_run_, false))
       run_starts.push_back({rows.parsed_rows.size(), header.record});
     rows.parsed_rows.push_back(rows.arena.add(header, row));
-    for (Error& error : nulled) {
-      if (rows.nulled_count++ >= kMaxNulledValues) continue;
-      rows.nulled_values.push_back({header.record, header.key, std::move(error)});
-    }
   }
 
   // A record with an unsure value may be good once the rest of the file has settled it. So those
   // are counted apart, and never stop the pass.
   void take_bad_record(const ParsedRow& header, uint64_t source, Error error) {
+    rows.evidence.kept |= header.evidence;
     const uint64_t allowed = pass_.parsing.table.max_bad_records;
     const bool unsure = (header.evidence & formats::kUnsure) != 0;
     const uint64_t earlier = bad_counts_[{source, unsure}]++;
     const bool is_fatal = error.code == formats::kUnclearHeader;
     if (is_fatal || earlier <= allowed) {
-      rows.bad_records.push_back(
+      rows.faults.bad_records.push_back(
           {header.record, header.key, std::move(error), source, unsure && !is_fatal});
     }
     if (!pass_.is_survey && (is_fatal || (earlier >= allowed && !unsure))) stopped_ = true;
@@ -192,9 +238,11 @@ class Worker {
   formats::RecordFile& file_;
   const FilePass& pass_;
   std::atomic<bool>& stopped_;
+  KeyRange range_;
   Decoder decoder_;
+  std::unique_ptr<GridDecoder> grid_;  // It is null if Decoder must read every record.
   Bits unseen_;
-  Buffer<Hash128> fingerprints_;
+  Buffer<std::string_view> records_;
   Buffer<uint32_t> misses_;
   std::vector<Waiting> waiting_;
   Buffer<char> waiting_rows_, rule_rows_;
@@ -210,12 +258,11 @@ void merge_into(FileRows& all, FileRows& rows) {
   all.hits += rows.hits;
   all.skipped += rows.skipped;
   all.erased += rows.erased;
-  all.nulled_count += rows.nulled_count;
+  all.of_other_ranges += rows.of_other_ranges;
   all.evidence |= rows.evidence;
   if (!rows.names) all.names = rows.names;
   if (!rows.status) all.status = rows.status;
-  std::ranges::move(rows.bad_records, std::back_inserter(all.bad_records));
-  std::ranges::move(rows.nulled_values, std::back_inserter(all.nulled_values));
+  all.faults.add(std::move(rows.faults));
   for (const auto& [bit, witness] : rows.witnesses) {
     formats::Witness& first = all.witnesses[bit];
     if (first.line == 0 || witness.line < first.line) first = witness;
@@ -279,10 +326,7 @@ Result<FileRows> pass_over(const OpenFile& file, const FilePass& pass) {
     if (pass.unseen != nullptr) pass.unseen->erase_all(worker.seen);
   }
   // A pass that was given up has settled nothing, so its unsure records may not be bad at all.
-  if (all.stopped) std::erase_if(all.bad_records, std::mem_fn(&RecordFault::unsure));
-  std::ranges::sort(all.bad_records, {}, &RecordFault::record);
-  std::ranges::stable_sort(all.nulled_values, {}, &RecordFault::record);
-  if (all.nulled_values.size() > kMaxNulledValues) all.nulled_values.resize(kMaxNulledValues);
+  if (all.stopped) std::erase_if(all.faults.bad_records, std::mem_fn(&RecordFault::unsure));
   return all;
 }
 
@@ -290,11 +334,11 @@ Status find_lines(formats::RecordFile& file, std::span<RecordFault> faults) {
   formats::Chunk chunk;
   while (!faults.empty() && TRY(file.next(chunk)) == Next::Ready) {
     if (chunk.first_line == 0 && !chunk.spans.empty()) break;  // The format has no lines.
-    for (; !faults.empty() && faults[0].record < chunk.first_record + chunk.spans.size();
-         faults = faults.subspan(1)) {
-      const uint64_t record = faults[0].record;
-      if (record >= chunk.first_record)
-        faults[0].error.line = chunk.line_of(record - chunk.first_record);
+    for (size_t i = 0; i < chunk.spans.size(); ++i) {
+      for (; !faults.empty() && faults[0].record <= chunk.number_of(i);
+           faults = faults.subspan(1)) {
+        if (faults[0].record == chunk.number_of(i)) faults[0].error.line = chunk.line_of(i);
+      }
     }
   }
   return {};

@@ -9,20 +9,11 @@
 
 #include "formats/format.h"
 #include "load/decoder.h"
+#include "load/faults.h"
 #include "load/index.h"
 #include "load/parsed_row.h"
 
 namespace varve::load {
-
-// A fault in one record. Its error has no place yet, because finding a record's line is left until
-// it is needed.
-struct RecordFault {
-  uint64_t record;
-  Hash128 key;  // It is zero if the record has no key.
-  Error error;
-  uint64_t source = 0;  // It has the same meaning as in Decoder::Record.
-  bool unsure = false;  // The record has a value that depends on the file's conventions.
-};
 
 // A file with as many threads as are worth giving it.
 struct OpenFile {
@@ -30,6 +21,8 @@ struct OpenFile {
   size_t threads = 1;
   store::ObjectInfo info;
   FormerNames former_names;
+  // If `records` gives only those of one range, this counts all that the file has.
+  std::optional<uint64_t> all_records;
 };
 
 // Opens the file with formats::open_records, and chooses how many threads will read it.
@@ -42,13 +35,11 @@ struct FileRows {
   Buffer<const ParsedRow*> parsed_rows;
   uint64_t records = 0;
   uint64_t hits = 0;
+  uint64_t of_other_ranges = 0;
   uint64_t skipped = 0;
   uint64_t erased = 0;  // It counts the records that erasures held back.
 
-  // Both lists are in order of record, and are cut short once they hold enough.
-  std::vector<RecordFault> bad_records;
-  std::vector<RecordFault> nulled_values;
-  uint64_t nulled_count = 0;
+  FileFaults faults;
 
   // The pass was given up at a fault that no other reading of the file would mend.
   bool stopped = false;

@@ -77,4 +77,15 @@ Result<std::map<std::string, LoadedNames>> former_names_by_file(
   return by_file;
 }
 
+Result<FormerNames> former_names_in(store::ObjectReader& object, const Part& part,
+                                    const std::map<std::string, LoadedNames>& by_file) {
+  const auto loaded = by_file.find(part.file);
+  if (loaded == by_file.end()) return FormerNames();
+  const auto& [stamp, checksum, names] = loaded->second;
+  const std::string& now = object.info().stamp;
+  const bool is_same = now == stamp || (now == part.stamp && part.checksum == checksum) ||
+                       TRY(store::checksum_of(object)) == checksum;
+  return is_same ? names : FormerNames();
+}
+
 }  // namespace varve::load

@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 
+#include "load/plan.h"
 #include "table/identity.h"
 #include "table/ledger.h"
 
@@ -28,5 +29,9 @@ struct LoadedNames {
 Result<std::map<std::string, LoadedNames>> former_names_by_file(
     const table::Table& table, std::span<const table::LedgerEntry> ledger,
     const table::ColumnLives& lives, const config::Table& settings);
+
+// Returns those of a part, which is open as `object`, if it still has the bytes that were loaded.
+Result<FormerNames> former_names_in(store::ObjectReader& object, const Part& part,
+                                    const std::map<std::string, LoadedNames>& by_file);
 
 }  // namespace varve::load

@@ -6,62 +6,17 @@
 #include <numeric>
 
 #include "base/parallel.h"
+#include "load/key_set.h"
 
 namespace varve::load {
 namespace {
 
-constexpr Slot kNoSlot = ~Slot{0};
+constexpr Slot kNoSlot = KeySet::kNone;
 
 // How many steps ahead a loop asks for memory that it will reach at random.
 constexpr size_t kAhead = 16, kFarAhead = 32;
 
-size_t table_size(size_t entries) { return std::bit_ceil(std::max<size_t>(entries * 2, 16)); }
-
 uint32_t tag_of(Hash128 fingerprint, size_t mask) { return fingerprint.high & ~mask; }
-
-// The distinct keys of a list, for one pass of the index against them. Most days touch few keys,
-// so this costs less than keeping a table of them all.
-class KeySet {
- public:
-  // Fills `first` with the position at which each key first comes.
-  KeySet(std::span<const Hash128> keys, std::span<uint32_t> first)
-      : keys_(keys), mask_(table_size(keys.size()) - 1) {
-    table_.assign(mask_ + 1, kNoSlot);
-    filter_.assign(mask_ + 1, 0);
-    for (uint32_t i = 0; i < keys.size(); ++i) {
-      if (i + kAhead < keys.size()) prefetch(keys[i + kAhead]);
-      uint32_t& entry = table_[place_of(keys[i])];
-      if (entry == kNoSlot) entry = i;
-      first[i] = entry;
-      filter_[keys[i].low & mask_] |= bit_of(keys[i]);
-    }
-  }
-
-  void prefetch(Hash128 key) const {
-    __builtin_prefetch(&table_[key.low & mask_]);
-    __builtin_prefetch(&filter_[key.low & mask_]);
-  }
-
-  [[nodiscard]] bool is_large() const { return mask_ > 1 << 16; }
-
-  [[nodiscard]] uint32_t find(Hash128 key) const {
-    return (filter_[key.low & mask_] & bit_of(key)) != 0 ? table_[place_of(key)] : kNoSlot;
-  }
-
- private:
-  static uint16_t bit_of(Hash128 key) { return 1U << (key.high & 15); }
-
-  [[nodiscard]] size_t place_of(Hash128 key) const {
-    size_t place = key.low & mask_;
-    while (table_[place] != kNoSlot && keys_[table_[place]] != key) place = (place + 1) & mask_;
-    return place;
-  }
-
-  std::span<const Hash128> keys_;
-  size_t mask_;
-  Buffer<uint32_t> table_;
-  Buffer<uint16_t> filter_;
-};
 
 }  // namespace
 
@@ -85,45 +40,55 @@ void KeyIndex::resize(size_t slots) {
 Buffer<Slot> KeyIndex::slots_of(std::span<const Hash128> keys) {
   Buffer<Slot> slots;
   if (keys.empty()) return slots;
-  Buffer<uint32_t> first(keys.size());
-  const KeySet wanted(keys, first);
+  const KeySet wanted(keys);
   slots.assign(keys.size(), kNoSlot);
-  parallel_ranges(size(), [&](size_t begin, size_t end) {
-    for (size_t slot = begin; slot < end; ++slot) {
-      if (wanted.is_large() && slot + kAhead < end) wanted.prefetch(keys_[slot + kAhead]);
-      const uint32_t position = wanted.find(keys_[slot]);
-      if (position != kNoSlot) slots[position] = static_cast<Slot>(slot);
-    }
-  });
+  wanted.find_each(keys_, slots);
 
-  keys_.reserve(size() + std::ranges::count(slots, kNoSlot));
+  const size_t before = size();
+  keys_.resize(before + std::ranges::count(slots, kNoSlot));
+  Slot next = before;
   for (size_t i = 0; i < keys.size(); ++i) {
-    if (first[i] != i) {
-      slots[i] = slots[first[i]];
-    } else if (slots[i] == kNoSlot) {
-      slots[i] = static_cast<Slot>(size());
-      keys_.push_back(keys[i]);
-    }
+    if (slots[i] != kNoSlot) continue;
+    const size_t first = wanted.has_repeats() ? wanted.find(keys[i]) : i;
+    if (first == i) keys_[next] = keys[i];
+    slots[i] = first == i ? next++ : slots[first];
   }
-  resize(size());
+  resize(next);
   return slots;
 }
 
-void KeyIndex::set_belief(Slot slot, int64_t belief) {
-  beliefs_[slot] = belief;
-  changed_[slot] = 1;
-}
+Buffer<Slot> KeyIndex::slots_of(std::span<const ParsedRow* const> parsed_rows, const Bits& likely) {
+  Buffer<Slot> candidates, slots(parsed_rows.size());
+  candidates.reserve(likely.count());
+  likely.for_each([&](size_t slot) { candidates.push_back(static_cast<Slot>(slot)); });
+  Buffer<Hash128> keys(parsed_rows.size());
+  for_each_parsed(parsed_rows, [&](size_t i, const ParsedRow& row) { keys[i] = row.key; });
 
-void KeyIndex::set_value(Slot slot, uint64_t value) {
-  if (values_[slot] != value) fingerprints_[slot] = {};
-  values_[slot] = value;
-  rows_[slot] = 1;
-  changed_[slot] = 1;
-}
-
-void KeyIndex::clear_row(Slot slot) {
-  rows_[slot] = 0;
-  changed_[slot] = 1;
+  // The keys that are not found in order are moved to the front of `keys`.
+  constexpr size_t kWindow = 16, kGivenUp = 1024;
+  size_t others = 0;
+  for (size_t i = 0, next = 0, lost = 0; i < keys.size(); ++i) {
+    if (next + kFarAhead < candidates.size())
+      __builtin_prefetch(&keys_[candidates[next + kFarAhead]]);
+    const size_t end = lost < kGivenUp ? std::min(next + kWindow, candidates.size()) : 0;
+    size_t at = next;
+    while (at < end && keys_[candidates[at]] != keys[i]) ++at;
+    if (at < end) {
+      slots[i] = candidates[at];
+      next = at + 1;
+      lost = 0;
+    } else {
+      slots[i] = kNoSlot;
+      keys[others++] = keys[i];
+      ++lost;
+    }
+  }
+  Buffer<Slot> found = slots_of(std::span(keys).first(others));
+  if (others == keys.size()) return found;
+  for (size_t i = 0, other = 0; other < others; ++i) {
+    if (slots[i] == kNoSlot) slots[i] = found[other++];
+  }
+  return slots;
 }
 
 KeyIndex::Known KeyIndex::known(Slot slot) const {
@@ -139,15 +104,20 @@ void KeyIndex::recall(const Known& known) {
   changed_[slot] = known.changed || beliefs_[slot] != known.belief ? 1 : 0;
 }
 
-void KeyIndex::learn(std::span<const Slot> slots, std::span<const ParsedRow* const> parsed_rows) {
-  parallel_ranges(slots.size(), [&](size_t begin, size_t end) {
-    for (size_t i = begin; i < end; ++i) {
-      set_value(slots[i], parsed_rows[i]->value_hash);
-      fingerprints_[slots[i]] = parsed_rows[i]->fingerprint;
-      evidence_[slots[i]] = parsed_rows[i]->evidence;
-    }
+Bits KeyIndex::learn(std::span<const Slot> slots, std::span<const ParsedRow* const> parsed_rows,
+                     Buffer<uint64_t>& former) {
+  Buffer<uint8_t> is_news(slots.size());
+  former.resize(slots.size());
+  for_each_parsed(parsed_rows, [&](size_t i, const ParsedRow& row) {
+    const Slot slot = slots[i];
+    former[i] = values_[slot];
+    is_news[i] = !has_row(slot) || values_[slot] != row.value_hash;
+    set_value(slot, row.value_hash);
+    fingerprints_[slot] = row.fingerprint;
+    evidence_[slot] = row.evidence;
   });
   enter(slots);
+  return Bits(is_news);
 }
 
 void KeyIndex::enter(std::span<const Slot> slots) {
@@ -272,7 +242,15 @@ void KeyIndex::look_up(std::span<const Hash128> fingerprints, Bits& unseen,
 
 formats::Evidence KeyIndex::evidence_of(const Bits& slots) const {
   formats::Evidence evidence = 0;
-  slots.for_each([&](size_t slot) { evidence |= evidence_[slot]; });
+  // Nearly every record shows only what others have, and 64 of those are passed over at once.
+  for (size_t first = 0; first < size(); first += 64) {
+    const std::span own(&evidence_[first], std::min<size_t>(64, size() - first));
+    uint64_t members = slots.word(first / 64);
+    if (members == 0 || (std::reduce(own.begin(), own.end(), evidence,
+                                     std::bit_or<formats::Evidence>()) == evidence))
+      continue;
+    for (; members != 0; members &= members - 1) evidence |= own[std::countr_zero(members)];
+  }
   return evidence;
 }
 

@@ -32,13 +32,28 @@ class KeyIndex {
   // Returns each key's slot. A new key gets a slot without a row.
   Buffer<Slot> slots_of(std::span<const Hash128> keys);
 
-  // These three may be called from several threads, for different slots.
-  void set_belief(Slot slot, int64_t belief);
-  void set_value(Slot slot, uint64_t value);
-  void clear_row(Slot slot);
+  // Does the same for these rows' keys. It is quickest if they are those of `likely`, in order.
+  Buffer<Slot> slots_of(std::span<const ParsedRow* const> parsed_rows, const Bits& likely);
 
-  // Gives each slot the row, and the fingerprint, of its parsed row.
-  void learn(std::span<const Slot> slots, std::span<const ParsedRow* const> parsed_rows);
+  // These three may be called from several threads, for different slots.
+  void set_belief(Slot slot, int64_t belief) {
+    beliefs_[slot] = belief;
+    changed_[slot] = 1;
+  }
+  void set_value(Slot slot, uint64_t value) {
+    if (values_[slot] != value) fingerprints_[slot] = {};
+    values_[slot] = value;
+    rows_[slot] = changed_[slot] = 1;
+  }
+  void clear_row(Slot slot) {
+    rows_[slot] = 0;
+    changed_[slot] = 1;
+  }
+
+  // Gives each slot the row, and the fingerprint, of its parsed row. It returns the positions of
+  // those whose values are news, and leaves in `former` the value that each slot had.
+  Bits learn(std::span<const Slot> slots, std::span<const ParsedRow* const> parsed_rows,
+             Buffer<uint64_t>& former);
 
   // What the index knows of one slot. A load of a past day overwrites this although it is still
   // true of today, so it is saved and recalled afterwards.

@@ -168,9 +168,10 @@ Result<std::optional<KeyIndex>> IndexCache::read() {
   return index;
 }
 
-Status IndexCache::write(KeyIndex index, uint64_t new_owner) const {
-  Header header = base_;
-  Buffer<char> file(sizeof(uint64_t) + sizeof(Header));
+Status IndexCache::prepare(KeyIndex index) {
+  Header& header = base_;
+  Buffer<char>& file = changes_;
+  file.resize(sizeof(uint64_t) + sizeof(Header));
   const size_t changed = std::ranges::count(index.changed_, 1);
   if (header.base == 0 || changed > index.size() / 10) {
     const size_t empty = std::ranges::count(index.rows_, 0);
@@ -187,12 +188,17 @@ Status IndexCache::write(KeyIndex index, uint64_t new_owner) const {
                           index.beliefs_[slot], slot, index.evidence_[slot], index.rows_[slot]}));
     }
   }
-  header.owner = new_owner;
   header.slots = index.size();
   header.watermark = index.watermark;
   header.conventions =
       (index.conventions.decimal_comma ? 1 : 0) | (index.conventions.day_first ? 2 : 0);
-  std::ranges::copy(bytes_of(header), &file[sizeof(uint64_t)]);
+  return {};
+}
+
+Status IndexCache::publish(uint64_t new_owner) {
+  base_.owner = new_owner;
+  Buffer<char>& file = changes_;
+  std::ranges::copy(bytes_of(base_), &file[sizeof(uint64_t)]);
   std::ranges::copy(bytes_of(hash64(file.bytes().substr(sizeof(uint64_t)))), file.data());
   return store_.put(changes_key_, file.bytes(), store::WriteMode::Cache);
 }

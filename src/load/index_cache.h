@@ -21,7 +21,10 @@ class IndexCache {
   // Returns the index of the range's open beliefs, if a sound one was kept.
   Result<std::optional<KeyIndex>> read();
 
-  [[nodiscard]] Status write(KeyIndex index, uint64_t new_owner) const;
+  // These save an index in two steps. The first does nearly all the work, and leaves a cache that
+  // no one uses, so it can be done while the load commits.
+  Status prepare(KeyIndex index);
+  Status publish(uint64_t new_owner);
 
  private:
   // The changes file is its checksum, a Header, then Changes. The base file is bare arrays.
@@ -44,7 +47,8 @@ class IndexCache {
   store::ObjectStore& store_;
   std::string base_key_, changes_key_;
   uint64_t owner_;
-  Header base_{};  // It describes the base that was read, and is all zero if none was.
+  Header base_{};  // It describes the base that was read or written, and is all zero if none was.
+  Buffer<char> changes_;  // This is the changes file, between the two steps.
 };
 
 }  // namespace varve::load

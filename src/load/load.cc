@@ -1,15 +1,18 @@
 #include "load/load.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "load/admission.h"
 #include "load/batch.h"
 #include "load/index_cache.h"
-#include "load/split.h"
+#include "load/split/driver.h"
+#include "load/split/spool.h"
 #include "load/stale_loads.h"
 #include "table/semantics.h"
 
@@ -130,39 +133,52 @@ class Loader {
     while (offered < todo.pending.size() && !batch->is_full())
       TRY(batch->offer(todo.pending[offered++]));
     PreparedLoad load = TRY(batch->prepare(table_.next_system_time(workspace_.clock())));
-    TRY(commit_load(table_, settings_, request_, load));
-    if (load.report.system_time) batch->save_caches(IndexCache::owner_of(table_), load.report);
+    const bool commits = !request_.plan && !load.entries.empty();
+    const auto commit_or_cache = [&](size_t step) {
+      if (step == 0) return commit_load(table_, settings_, request_, load);
+      batch->prepare_cache();
+      return Status();
+    };
+    const Status committed = parallel_io(commits ? 2 : 1, commit_or_cache, 2);
+    // A stop that comes after the commit costs only the cache.
+    if (!load.report.system_time) TRY(Status(committed));
+    if (load.report.system_time) batch->publish_cache(IndexCache::owner_of(table_), load.report);
     add_to_report(std::move(load.report));
     return offered;
   }
 
   Result<size_t> load_in_ranges(const Plan& todo) {
     const size_t count = split_batch_size(todo.pending, request_.split.ranges);
-    add_to_report(TRY(
-        load_split(workspace_, settings_, table_, request_, std::span(todo.pending).first(count))));
+    add_to_report(
+        TRY(load_split({workspace_, settings_, table_, request_, todo, checksums_}, count)));
     return count;
   }
 
   Status prepare_range_task() {
-    RangeTask range_task{TRY(RangeRequest::from_json(request_.range_request))};
+    const RangeRequest asked = TRY(RangeRequest::from_json(request_.range_request));
+    const auto spool = TRY(Spool::open(Descriptor(dup(STDIN_FILENO)), asked));
+    RangeTask range_task{asked, spool->round(), *spool};
+    for (const auto& [file, known] : range_task.round.checksums) known_checksums_[file] = known;
     const std::vector<table::LedgerEntry> ledger = TRY(table::read_ledger(table_));
     Plan todo = TRY(plan(ledger));
     std::erase_if(todo.pending, [&](const Delivery& delivery) {
-      return !std::ranges::contains(range_task.range_request.deliveries, delivery.time);
+      return !std::ranges::contains(range_task.round.deliveries, delivery.time);
     });
-    if (table_.last_load() != range_task.range_request.last_load ||
-        todo.pending.size() != range_task.range_request.deliveries.size()) {
-      return fail({ErrorKind::Conflict, "commit-conflict",
-                   "the table or its files changed after the load was planned", "run again"});
+    if (table_.last_load() != range_task.round.last_load ||
+        todo.pending.size() != range_task.round.deliveries.size()) {
+      return fail(changed_since_planned());
     }
     const auto batch = TRY(Batch::start(
         {workspace_, settings_, table_, request_, todo, &range_task}, ledger, nullptr));
     for (const Delivery& delivery : todo.pending) TRY(batch->offer(delivery));
-    RangeResult& found = range_task.range_result;
-    found.load = TRY(batch->prepare(range_task.range_request.system_time));
+    RangeResult& found = range_task.result;
+    found.load = TRY(batch->prepare(range_task.round.system_time));
     found.index = hash64(random_uuid());
-    if (!request_.plan && !found.load.entries.empty())
-      batch->save_caches(found.index, found.load.report);
+    if (!request_.plan && !found.load.entries.empty()) {
+      batch->prepare_cache();
+      batch->publish_cache(found.index, found.load.report);
+    }
+    found.bytes_read = workspace_.lake->bytes_read();
     report_.range_result = found.to_json();
     return {};
   }
@@ -224,6 +240,11 @@ void LoadReport::follow(const LoadReport& earlier) {
   erased += earlier.erased;
   faults += earlier.faults;
   counts += earlier.counts;
+  if (earlier.split) {
+    SplitReading& sum = split ? *split : split.emplace(earlier.split->ranges);
+    sum.file_bytes += earlier.split->file_bytes;
+    sum.bytes_read += earlier.split->bytes_read;
+  }
   files.insert_range(files.begin(), earlier.files);
   files_with_erased.append_range(earlier.files_with_erased);
 }

@@ -12,15 +12,23 @@
 #include "load/timeline.h"
 #include "table/notes.h"
 #include "table/workspace.h"
+#include "varve/run.h"
 
 namespace varve::load {
 
-// How to run a load as tasks that each have a range of the keys: see load/split.h.
+// How to run a load as tasks that each have a range of the keys: see load/split/driver.h.
 struct Split {
+  using Texts = Result<std::vector<std::string>>;
+
   uint32_t ranges = 1;
 
-  // Runs load_table once with each of the requests, and gives the results in the same order.
-  std::function<Result<std::vector<std::string>>(std::span<const std::string> requests)> run;
+  // Runs route_piece with each of the requests, and gives the results in the same order. The frames
+  // take the place of any earlier ones.
+  std::function<Texts(std::span<const std::string> requests)> route;
+
+  // Runs load_table for each range with its request, and gives the results in order. A task's input
+  // is `round`, and then its frames.
+  std::function<Texts(std::span<const std::string> requests, const std::string& round)> run;
 };
 
 struct LoadRequest {
@@ -39,7 +47,8 @@ struct LoadRequest {
   uint64_t batch_bytes = uint64_t{512} << 20;
 
   Split split;
-  // If it is set, this is one task of a split load, and commits nothing.
+  // If it is set, this is the task of one range, which commits nothing. Its input is the file that
+  // is this process's standard input.
   std::string range_request;
 
   // It is told the bytes read and the bytes to read, and is called from several threads.
@@ -57,6 +66,7 @@ struct LoadReport {
   uint64_t erased = 0;   // It counts the records that erasures held back.
   // It counts the bad values and records that were let by, which are now in varve.errors.
   uint64_t faults = 0;
+  std::optional<SplitReading> split;
   std::vector<std::string> files;
   std::vector<std::string> files_with_erased;
   // Each is a phrase that describes a rename, a widening or a takeover.

@@ -23,7 +23,7 @@ struct ModeContext {
 
   [[nodiscard]] IndexCache index_cache() const {
     if (range_task == nullptr) return {table, {}, IndexCache::owner_of(table)};
-    return {table, range_task->range_request.range, range_task->range_request.index};
+    return {table, range_task->request.range, range_task->request.index};
   }
 };
 
@@ -42,8 +42,9 @@ class Mode {
 
   virtual Status write(LoadOutput& output, const table::SchemaVersion& schema) = 0;
 
-  // Saves whatever will speed up the next load. It is called after write().
-  virtual Status save_caches(uint64_t /*owner*/) { return {}; }
+  // Prepares whatever will speed up the next load, and returns it, or null if there is nothing. It
+  // is called after write().
+  virtual Result<IndexCache*> prepare_cache() { return nullptr; }
 };
 
 // A mode whose parts each stand alone: only the new are read, and a part that is replaced or

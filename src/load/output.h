@@ -42,20 +42,38 @@ class LoadOutput {
     Writer(LoadOutput& output, table::Content content);
 
     // Sets the row's id and system time, and returns the id. Its text must last until flush().
-    int64_t add(table::StoredRow row);
+    int64_t add(const table::StoredRow& row) {
+      if (next_id_ == end_id_) take_ids();
+      table::StoredRow& added = *rows_.extend(1) = row;
+      added.system_from = output_.settings_.system_time;
+      added.system_to = kForever;
+      return added.id = next_id_++;
+    }
+    [[nodiscard]] bool is_full() const { return rows_.size() >= 2048; }
     Status flush();
-    Status flush_if_full() { return rows_.size() < 2048 ? Status() : flush(); }
+    Status flush_if_full() { return is_full() ? flush() : Status(); }
     Status finish();
 
    private:
+    void take_ids();
+
     LoadOutput& output_;
     table::RowWriter file_;
-    std::vector<table::StoredRow> rows_;
-    int64_t next_id_ = 0, ids_left_ = 0;
+    Buffer<table::StoredRow> rows_;
+    int64_t next_id_ = 0, end_id_ = 0;
   };
 
   [[nodiscard]] table::StoredRow row_of(const ParsedRow& parsed_row, Instant from,
-                                        Instant to = kForever) const;
+                                        Instant to = kForever) const {
+    return {.valid_from = from,
+            .valid_to = to,
+            .key = parsed_row.key,
+            .value_hash = parsed_row.value_hash,
+            .file = file_names_[parsed_row.file],
+            .record = static_cast<int64_t>(parsed_row.record),
+            .deleted = parsed_row.deleted,
+            .values = parsed_row.row()};
+  }
   [[nodiscard]] const table::Table& table() const { return table_; }
   [[nodiscard]] Citations& citations() const { return citations_; }
   [[nodiscard]] Instant horizon() const { return settings_.horizon; }
@@ -71,6 +89,9 @@ class LoadOutput {
  private:
   // Ids need not be dense, and runs of them take no room in Parquet.
   static constexpr int64_t kIdRun = 4096;
+
+  Status write_amendments(std::span<const Amendment> amendments);
+  Status finish(table::RowWriter& file);
 
   const table::Table& table_;
   const std::deque<std::string>& file_names_;

@@ -12,7 +12,7 @@ const ParsedRow* RowArena::add(const ParsedRow& header, std::string_view row) {
   if (size > room_) {
     // An ordinary day fits in small blocks, which waste little room.
     constexpr size_t kSmall = size_t{64} << 10, kLarge = size_t{8} << 20;
-    room_ = std::max(size, bytes_ < kLarge ? kSmall : kLarge);
+    room_ = std::max(size, bytes_ < kLarge / 4 ? kSmall : kLarge);
     blocks_.emplace_back().reserve(room_);
   }
   room_ -= size;

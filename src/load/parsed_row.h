@@ -7,6 +7,7 @@
 
 #include "base/buffer.h"
 #include "base/hash.h"
+#include "base/parallel.h"
 #include "formats/values/evidence.h"
 
 namespace varve::load {
@@ -26,6 +27,21 @@ struct ParsedRow {
     return {reinterpret_cast<const char*>(this + 1), size};
   }
 };
+
+// Calls visit(i, *rows[i]) for each row, on every core.
+template <class Visit>
+void for_each_parsed(std::span<const ParsedRow* const> rows, const Visit& visit) {
+  constexpr size_t kAhead = 24;
+  parallel_ranges(rows.size(), [&](size_t begin, size_t end) {
+    for (size_t i = begin; i < end; ++i) {
+      if (i + kAhead < end) {
+        __builtin_prefetch(rows[i + kAhead]);
+        __builtin_prefetch(&rows[i + kAhead]->deleted);
+      }
+      visit(i, *rows[i]);
+    }
+  });
+}
 
 // Parsed rows never move, and live as long as the arena that holds them.
 class RowArena {

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/json.h"
-#include "base/text.h"
 #include "load/layouts.h"
+#include "load/split/spool.h"
 
 namespace varve::load {
 namespace {
@@ -20,15 +20,6 @@ Error as_refusal(Error error, const Part& part) {
   if (error.kind == ErrorKind::Conflict) error = data_error(error.code, error.message, error.hint);
   if (error.kind == ErrorKind::Data) error.file = part.file;
   return error;
-}
-
-Result<FormerNames> former_names_in(store::ObjectReader& object, const std::string& file,
-                                    const ParseContext& parsing) {
-  const auto loaded = parsing.former_names.find(file);
-  if (loaded == parsing.former_names.end()) return FormerNames();
-  const auto& [stamp, checksum, names] = loaded->second;
-  const bool is_same = object.info().stamp == stamp || TRY(store::checksum_of(object)) == checksum;
-  return is_same ? names : FormerNames();
 }
 
 // Returns the salt for fingerprints, which covers all that gives a record's bytes their meaning.
@@ -45,22 +36,28 @@ Hash128 salt_of(const ParseContext& parsing, const Part& part, const OpenFile& f
 
 }  // namespace
 
-Result<OpenFile> DeliveryReader::open(const Part& part) {
+Result<OpenFile> DeliveryReader::open(const Part& part, Records records) {
   const auto type = formats::file_type(part.name.suffix);
   if (!type) {
     return fail(data_error("unknown-format",
                            "Varve reads no rows from a ." + part.name.suffix + " file",
                            "deliver " + formats::format_names() + " as the next version"));
   }
-  auto [object, stream] = TRY(files_.open(part));
-  FormerNames names = TRY(former_names_in(*object, part.file, parsing_));
+  const Spool* const spool =
+      range_task_ != nullptr && records == Records::Own && range_task_->spool.has(part)
+          ? &range_task_->spool
+          : nullptr;
+  auto [object, stream] = spool != nullptr ? Unpacker::Opened{spool->object_of(part, files_.lake())}
+                                           : TRY(files_.open(part));
+  FormerNames names = TRY(former_names_in(*object, part, parsing_.former_names));
   OpenFile file = TRY(open_file(std::move(object), *type, parsing_.options, std::move(stream)));
   file.former_names = std::move(names);
+  if (spool != nullptr) spool->take_routed(part, file);
   return file;
 }
 
-FileOpener DeliveryReader::opener(const Part& part) {
-  return [this, &part] { return open(part); };
+FileOpener DeliveryReader::opener(const Part& part, Records records) {
+  return [this, &part, records] { return open(part, records); };
 }
 
 Result<ParsedDelivery> DeliveryReader::read(const Delivery& delivery,
@@ -111,13 +108,18 @@ Result<ReadOutcome> DeliveryReader::read_part(const Part& part, const Delivery& 
   pass.progress = progress_;
   FileRows rows = TRY(pass_over(file, pass));
 
-  ReadOutcome outcome = TRY(judge_spelling(part, rows, reading));
-  if (outcome != ReadOutcome::Stands) return outcome;
+  const Result<ReadOutcome> spelling = judge_spelling(part, rows, reading);
+  if (!spelling) {
+    std::erase_if(rows.faults.bad_records, std::mem_fn(&RecordFault::unsure));
+    TRY(tell_driver(part, rows));
+  }
+  if (spelling != ReadOutcome::Stands) return spelling;
   // This comes first, since a key under its former name also makes records that lack one.
   TRY(Status(rows.names));
-  TRY(judge_records(parsing_.table, opener(part), rows.bad_records));
+  TRY(tell_driver(part, rows));
+  TRY(judge_records(parsing_.table, opener(part), rows.faults.bad_records));
   TRY(Status(rows.status));
-  outcome = TRY(judge_columns(part, file, rows, reading.schema));
+  const ReadOutcome outcome = TRY(judge_columns(part, file, rows, reading.schema));
   if (outcome != ReadOutcome::Stands) return outcome;
 
   reading.arena.adopt(std::move(rows.arena));
@@ -131,13 +133,17 @@ Result<ReadOutcome> DeliveryReader::read_part(const Part& part, const Delivery& 
   if (part.loaded && checksum == part.checksum) return ReadOutcome::Stands;
 
   reading.entries.push_back({table::LedgerEntry::Load, 0, delivery.time, part.file, file.info.size,
-                             part.in_lake ? file.info.stamp : part.stamp, checksum, rows.records});
+                             part.in_lake ? file.info.stamp : part.stamp, checksum,
+                             file.all_records.value_or(rows.records)});
   const auto targets = targets_of(file, parsing_.registry, rows.first_records);
   // Without a header, a record that the index passed over may have any of the columns.
   const bool knows_columns = file.records->has_header() || rows.hits == 0;
   reading.entries.back().detail =
       load_detail(targets, knows_columns && columns_may_vary(parsing_.table, targets));
-  TRY(note_faults(part, delivery.time, rows, reading));
+  if (range_task_ != nullptr) return ReadOutcome::Stands;
+  TRY(find_fault_lines(part, rows.faults));
+  reading.faults += rows.faults.count();
+  reading.entries.append_range(rows.faults.entries(part.file, delivery.time));
   return ReadOutcome::Stands;
 }
 
@@ -145,10 +151,10 @@ Result<ReadOutcome> DeliveryReader::read_part(const Part& part, const Delivery& 
 Result<ReadOutcome> DeliveryReader::judge_spelling(const Part& part, FileRows& rows,
                                                    ParsedDelivery& reading) {
   const bool sees_whole_file =
-      range_task_ == nullptr || range_task_->range_request.evidence.contains(part.file);
+      range_task_ == nullptr || range_task_->round.evidence.contains(part.file);
   if (range_task_ != nullptr) {
-    if (sees_whole_file) rows.evidence |= range_task_->range_request.evidence.at(part.file);
-    range_task_->range_result.evidence[part.file] = rows.evidence;
+    if (sees_whole_file) rows.evidence |= range_task_->round.evidence.at(part.file);
+    range_task_->result.evidence[part.file] = rows.evidence;
   }
   // The file is refused for another cause.
   if (!rows.status || rows.stopped) return ReadOutcome::Stands;
@@ -158,7 +164,9 @@ Result<ReadOutcome> DeliveryReader::judge_spelling(const Part& part, FileRows& r
     return rows.hits > 0 ? ReadOutcome::NeedsEveryRecord : ReadOutcome::WrongConventions;
   const Status is_settled = formats::check_settled(rows.evidence);
   // The values that show why may be among those that the index passed over, or in other ranges.
-  if (!is_settled && sees_whole_file) TRY(survey_file(parsing_, opener(part)));
+  // It is enough that the first range finds them.
+  if (!is_settled && sees_whole_file && parsing_.range.number == 0)
+    TRY(survey_file(parsing_, opener(part, Records::All)));
   return is_settled.transform([] { return ReadOutcome::Stands; });
 }
 
@@ -166,7 +174,10 @@ Result<ReadOutcome> DeliveryReader::judge_spelling(const Part& part, FileRows& r
 Result<ReadOutcome> DeliveryReader::judge_columns(const Part& part, const OpenFile& file,
                                                   const FileRows& rows,
                                                   table::SchemaVersion& schema) {
-  if (!file.records->has_header() && rows.records > rows.bad_records.size()) {
+  const bool has_good_record =
+      file.all_records.value_or(rows.records) > rows.faults.bad_records.size() &&
+      (range_task_ == nullptr || !range_task_->round.all_bad.contains(part.file));
+  if (!file.records->has_header() && has_good_record) {
     const auto targets = targets_of(file, parsing_.registry, rows.first_records);
     table::SchemaVersion admitted = schema;
     const Status status = admit_columns(admitted, parsing_.table, part.name.table, targets);
@@ -178,27 +189,19 @@ Result<ReadOutcome> DeliveryReader::judge_columns(const Part& part, const OpenFi
   return ReadOutcome::Stands;
 }
 
-// Lists the bad records and values that were let by.
-Status DeliveryReader::note_faults(const Part& part, Instant time, FileRows& rows,
-                                   ParsedDelivery& reading) {
-  reading.faults += rows.bad_records.size() + rows.nulled_count;
-  if (const uint64_t unlisted = rows.nulled_count - rows.nulled_values.size(); unlisted > 0) {
-    rows.nulled_values.push_back(
-        {.error = data_error("bad-value", counted(unlisted, "more bad value") + " became NULL",
-                             "check the column's type")});
+Status DeliveryReader::find_fault_lines(const Part& part, FileFaults& faults) {
+  for (auto* list : {&faults.bad_records, &faults.nulled_values}) {
+    if (!list->empty()) TRY(find_lines(*TRY(open(part)).records, *list));
   }
-  for (auto* faults : {&rows.bad_records, &rows.nulled_values}) {
-    if (!faults->empty()) TRY(find_lines(*TRY(open(part)).records, *faults));
-    for (RecordFault& fault : *faults) {
-      fault.error.file = part.file;
-      reading.entries.push_back({.kind = table::LedgerEntry::Error,
-                                 .valid_time = time,
-                                 .file = part.file,
-                                 .record = fault.record,
-                                 .key = fault.key,
-                                 .detail = json_text(error_to_json(fault.error))});
-    }
-  }
+  return {};
+}
+
+// Only the driver of a split load sees all the faults of a file.
+Status DeliveryReader::tell_driver(const Part& part, FileRows& rows) {
+  if (range_task_ == nullptr) return {};
+  TRY(find_fault_lines(part, rows.faults));
+  range_task_->result.faults[part.file] = rows.faults;
+  range_task_->result.own_records[part.file] = rows.records - rows.of_other_ranges;
   return {};
 }
 
@@ -219,6 +222,7 @@ Error DeliveryReader::clash(const Delivery& delivery, const table::SchemaVersion
                       parsed_row.record);
   };
   const auto [first, second] = std::minmax({locate(a), locate(b)});
+  if (range_task_ != nullptr) range_task_->result.clashes[delivery.time] = std::get<2>(second);
   const auto& [file, line, record] = first;
   error.message = fmt::format(
       "the key {} is also at {}{}{}", describe_key(schema, a.row()), file,

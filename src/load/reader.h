@@ -12,7 +12,7 @@
 
 #include "load/file_pass.h"
 #include "load/plan.h"
-#include "load/range_task.h"
+#include "load/split/messages.h"
 #include "load/survey.h"
 #include "load/unpacker.h"
 
@@ -70,14 +70,17 @@ class DeliveryReader {
               const ParsedRow& b, Error error);
 
  private:
-  Result<OpenFile> open(const Part& part);
-  FileOpener opener(const Part& part);
+  // A task of a split load gets only its own records, unless it asks for all.
+  enum class Records { Own, All };
+  Result<OpenFile> open(const Part& part, Records records = Records::Own);
+  FileOpener opener(const Part& part, Records records = Records::Own);
   Result<ReadOutcome> read_part(const Part& part, const Delivery& delivery, const KeyIndex* index,
                                 ParsedDelivery& reading);
   Result<ReadOutcome> judge_spelling(const Part& part, FileRows& rows, ParsedDelivery& reading);
   Result<ReadOutcome> judge_columns(const Part& part, const OpenFile& file, const FileRows& rows,
                                     table::SchemaVersion& schema);
-  Status note_faults(const Part& part, Instant time, FileRows& rows, ParsedDelivery& reading);
+  Status find_fault_lines(const Part& part, FileFaults& faults);
+  Status tell_driver(const Part& part, FileRows& rows);
 
   const ParseContext& parsing_;
   Unpacker& files_;

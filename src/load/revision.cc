@@ -74,17 +74,6 @@ void Revision::add_span(Span span) {
   if (span.to != kForever) index_.watermark = std::max(index_.watermark, span.to);
 }
 
-void Revision::record(Slot slot, Instant at, const ParsedRow* parsed_row) {
-  if (const int64_t belief = index_.belief(slot); belief != kNoBelief) {
-    // The belief started before any time that this load covers, and exactly when makes no
-    // difference.
-    believed_.push_back({slot, {kBeginning, kForever, index_.value(slot), belief}});
-    index_.set_belief(slot, kNoBelief);
-  }
-  steps_.push_back({slot, at, parsed_row});
-  if (at != kForever) index_.watermark = std::max(index_.watermark, at);
-}
-
-void Revision::reconsider(Slot slot) { record(slot, kForever, nullptr); }
+void Revision::reconsider(Slot slot) { record(slot, index_.value(slot), kForever, nullptr); }
 
 }  // namespace varve::load

@@ -34,8 +34,18 @@ class Revision {
   void expect(size_t count) { steps_.reserve(steps_.size() + count); }
 
   // From `at` on the key has the parsed row's values, or no row. A key's transitions come in order.
-  // The caller keeps the index's values in step, if it needs them.
-  void record(Slot slot, Instant at, const ParsedRow* parsed_row);
+  // `former` is the value that the index had for it. The caller keeps the index's values in step,
+  // if it needs them.
+  void record(Slot slot, uint64_t former, Instant at, const ParsedRow* parsed_row) {
+    if (const int64_t belief = index_.belief(slot); belief != kNoBelief) {
+      // The belief started before any time that this load covers, and exactly when makes no
+      // difference.
+      believed_.push_back({slot, {kBeginning, kForever, former, belief}});
+      index_.set_belief(slot, kNoBelief);
+    }
+    steps_.push_back({slot, at, parsed_row});
+    if (at != kForever) index_.watermark = std::max(index_.watermark, at);
+  }
 
   // Has this key's versions worked out again over the spans, even if it has no transition in them.
   void reconsider(Slot slot);

@@ -14,7 +14,7 @@ using Belief = Revision::Belief;
 using Step = Revision::Step;
 
 constexpr Slot kEnd = ~Slot{0};
-constexpr size_t kAhead = 8;
+constexpr size_t kAhead = 12;
 
 // A new belief with the values of a stored one: its period grew, moved or was split.
 struct Copy {
@@ -96,6 +96,13 @@ class BeliefWriter {
     }
   }
 
+  [[nodiscard]] bool is_full() const { return open_.is_full() || ended_.is_full(); }
+
+  // The two files wait for storage at the same time.
+  Status finish() {
+    return parallel_io(2, [this](size_t i) { return (i == 0 ? open_ : ended_).finish(); }, 2);
+  }
+
   Status for_both(Status (LoadOutput::Writer::*action)()) {
     TRY((open_.*action)());
     return (ended_.*action)();
@@ -132,20 +139,55 @@ class Reviser {
         leave_as_believed(slot);
         continue;
       }
-      if (believed_.size() > 1) std::ranges::sort(believed_, {}, &Version::from);
-      retime(believed_, transitions_, spans_, versions_);
-      if (keys == Revision::Keys::Recorded) keep_start_before_horizon();
-      revise(slot);
-      TRY(writer_.for_both(&LoadOutput::Writer::flush_if_full));
+      if (only_follows_on()) {
+        follow_on(slot);
+      } else {
+        if (believed_.size() > 1) std::ranges::sort(believed_, {}, &Version::from);
+        retime(believed_, transitions_, spans_, versions_);
+        if (keys == Revision::Keys::Recorded) keep_start_before_horizon();
+        revise(slot);
+      }
+      if (writer_.is_full()) TRY(writer_.for_both(&LoadOutput::Writer::flush_if_full));
     }
     output_.amend(amendments_);
     output_.count(counts_);
-    return writer_.for_both(&LoadOutput::Writer::finish);
+    return writer_.finish();
   }
 
   std::vector<Copy> copies;
 
  private:
+  // Tells whether each transition is a change that comes after all that is believed of the key, as
+  // on an ordinary day. Each then starts a version, and there is no timeline to work out.
+  [[nodiscard]] bool only_follows_on() const {
+    if (!is_plain_ || believed_.size() > 1 || transitions_.empty()) return false;
+    Instant last = spans_[0].from == kBeginning ? kBeginning : spans_[0].from - 1;
+    std::optional<uint64_t> value;
+    if (!believed_.empty()) {
+      if (believed_[0].from >= spans_[0].from || believed_[0].to != kForever) return false;
+      value = believed_[0].value;
+    }
+    for (const Transition& next : transitions_) {
+      const auto now = next.parsed_row != nullptr ? std::optional(next.value) : std::nullopt;
+      if (std::exchange(last, next.at) >= next.at || std::exchange(value, now) == now) return false;
+    }
+    return true;
+  }
+
+  void follow_on(Slot slot) {
+    bool has_row = !believed_.empty();
+    if (has_row) amendments_.push_back({believed_[0].belief, transitions_[0].at});
+    for (size_t i = 0; i < transitions_.size(); ++i) {
+      const auto& [at, value, parsed_row] = transitions_[i];
+      ++(parsed_row == nullptr ? counts_.deleted : has_row ? counts_.updated : counts_.inserted);
+      has_row = parsed_row != nullptr;
+      const Instant to = i + 1 < transitions_.size() ? transitions_[i + 1].at : kForever;
+      if (has_row) writer_.add(slot, output_.row_of(*parsed_row, at, to));
+    }
+    if (!has_row) return index_.clear_row(slot);
+    index_.set_value(slot, transitions_.back().value);
+  }
+
   void leave_as_believed(Slot slot) {
     const auto open = std::ranges::find(believed_, kForever, &Version::to);
     if (open == believed_.end()) return index_.clear_row(slot);
@@ -203,7 +245,7 @@ class Reviser {
   // Prefetches the header and the start of the row that follows it.
   static void prefetch(const ParsedRow* parsed_row) {
     if (parsed_row == nullptr) return;
-    for (const size_t offset : {0, 64, 128})
+    for (const size_t offset : {0, 64, 128, 192})
       __builtin_prefetch(reinterpret_cast<const char*>(parsed_row) + offset);
   }
 
@@ -213,6 +255,8 @@ class Reviser {
   KeyIndex& index_;
   std::span<const Span> spans_;
   bool has_stale_ = !output_.citations().stale().empty();
+  bool is_plain_ = !has_stale_ && spans_.size() == 1 && spans_[0].to == kForever &&
+                   output_.horizon() <= spans_[0].from;
   BeliefWriter writer_;
   std::vector<Version> believed_, versions_;
   std::vector<Transition> transitions_;
@@ -245,7 +289,7 @@ Status write_copies(std::vector<Copy> copies, LoadOutput& output, KeyIndex& inde
     return writer.for_both(&LoadOutput::Writer::flush);
   };
   TRY(table::scan_rows(output.table(), scan));
-  if (written == copies.size()) return writer.for_both(&LoadOutput::Writer::finish);
+  if (written == copies.size()) return writer.finish();
   return fail(storage_error("damaged-history",
                             "a belief that the index names is not in the history",
                             "run `varve verify`"));

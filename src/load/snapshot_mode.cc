@@ -1,7 +1,6 @@
 // In `snapshot` mode a delivery is the whole table, so it is compared with the one before.
 #include <algorithm>
 
-#include "base/parallel.h"
 #include "load/guard.h"
 #include "load/mode.h"
 #include "load/revision.h"
@@ -31,7 +30,7 @@ class SnapshotMode final : public Mode {
                                reading.hits + reading.parsed_rows.size() + reading.erased,
                                compared.gone.size()};
     if (context_.range_task != nullptr) {
-      context_.range_task->range_result.counts_by_delivery[delivery.time] = row_counts;
+      context_.range_task->result.counts_by_delivery[delivery.time] = row_counts;
     } else {
       TRY(guard(context_.settings, delivery, row_counts));
     }
@@ -54,8 +53,9 @@ class SnapshotMode final : public Mode {
     return {};
   }
 
-  Status save_caches(uint64_t owner) override {
-    return cache_.write(std::move(revision_.index()), owner);
+  Result<IndexCache*> prepare_cache() override {
+    TRY(cache_.prepare(std::move(revision_.index())));
+    return &cache_;
   }
 
  private:
@@ -75,16 +75,12 @@ class SnapshotMode final : public Mode {
     seen.erase_all(unseen);
     if (seen.count() != reading.hits) return ReadOutcome::NeedsEveryRecord;
 
-    Buffer<Hash128> keys(reading.parsed_rows.size());
-    parallel_ranges(keys.size(), [&](size_t begin, size_t end) {
-      for (size_t i = begin; i < end; ++i) keys[i] = reading.parsed_rows[i]->key;
-    });
-    result.slots = index.slots_of(keys);
+    result.slots = index.slots_of(reading.parsed_rows, unseen);
     seen.grow(index.size());
     unseen.grow(index.size());
-    for (size_t i = 0; i < keys.size(); ++i) {
+    for (size_t i = 0; i < result.slots.size(); ++i) {
       if (seen.insert(result.slots[i])) continue;
-      const size_t first = std::ranges::find(keys, keys[i]) - keys.begin();
+      const size_t first = std::ranges::find(result.slots, result.slots[i]) - result.slots.begin();
       if (first == i) return ReadOutcome::NeedsEveryRecord;
       return fail(context_.reader.clash(delivery, reading.schema, *reading.parsed_rows[first],
                                         *reading.parsed_rows[i], repeated_key()));
@@ -105,28 +101,20 @@ class SnapshotMode final : public Mode {
 
   void apply(Instant time, ParsedDelivery& reading, const Comparison& compared) {
     KeyIndex& index = revision_.index();
-    Buffer<uint8_t> is_news(compared.slots.size());
-    parallel_ranges(is_news.size(), [&](size_t begin, size_t end) {
-      for (size_t i = begin; i < end; ++i) {
-        const Slot slot = compared.slots[i];
-        is_news[i] =
-            !index.has_row(slot) || index.value(slot) != reading.parsed_rows[i]->value_hash;
-      }
-    });
-    const Bits news(is_news);
+    Buffer<uint64_t> former;
+    const Bits news = index.learn(compared.slots, reading.parsed_rows, former);
     // Records can all be spelled anew and say nothing new; then their parsed rows need not be kept.
-    const bool keep_all = news.count() > is_news.size() / 2 && reading.arena.bytes() > (512 << 10);
+    const bool keep_all = news.count() > former.size() / 2 && reading.arena.bytes() > (512 << 10);
     revision_.expect(news.count() + compared.gone.size());
     news.for_each([&](size_t i) {
       const ParsedRow* parsed_row = reading.parsed_rows[i];
-      revision_.record(compared.slots[i], time,
+      revision_.record(compared.slots[i], former[i], time,
                        keep_all ? parsed_row : arena_.add(*parsed_row, parsed_row->row()));
     });
     for (const Slot slot : compared.gone) {
-      revision_.record(slot, time, nullptr);
+      revision_.record(slot, index.value(slot), time, nullptr);
       index.clear_row(slot);
     }
-    index.learn(compared.slots, reading.parsed_rows);
     index.conventions = reading.conventions;
     if (keep_all) arena_.adopt(std::move(reading.arena));
   }

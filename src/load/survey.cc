@@ -1,28 +1,9 @@
 #include "load/survey.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <map>
 #include <numeric>
 
-#include "base/text.h"
-
 namespace varve::load {
-namespace {
-
-// Returns the first bad record of a file that has too many. The limit is for each file as it was
-// delivered, and `ingest` lands the records of many in one.
-RecordFault* first_past_limit(std::span<RecordFault> faults, uint64_t limit) {
-  std::map<uint64_t, uint64_t> counts;
-  for (const RecordFault& fault : faults) ++counts[fault.source];
-  const auto found = std::ranges::find_if(faults, [&](const RecordFault& one) {
-    return counts[one.source] > limit || one.error.code == formats::kUnclearHeader;
-  });
-  return found == faults.end() ? nullptr : &*found;
-}
-
-}  // namespace
 
 std::vector<Target> targets_of(const OpenFile& opened, ColumnRegistry& registry,
                                std::span<const uint64_t> first_records) {
@@ -45,18 +26,9 @@ std::vector<Target> targets_of(const OpenFile& opened, ColumnRegistry& registry,
 }
 
 Status judge_records(const config::Table& table, const FileOpener& open,
-                     std::span<RecordFault> bad_records) {
-  const uint64_t limit = table.max_bad_records;
-  RecordFault* const first = first_past_limit(bad_records, limit);
-  if (first == nullptr) return {};
-  Error error = first->error;
-  error.line = line_of(open, first->record);
-  if (error.line == 0) error.message.insert(0, fmt::format("record {}: ", first->record));
-  if (limit > 0 && error.code != formats::kUnclearHeader) {
-    error.message += fmt::format("; the file has more than the {} that max_bad_records allows",
-                                 counted(limit, "bad record"));
-  }
-  return fail(error);
+                     std::span<const RecordFault> bad_records) {
+  return judge_records(table, bad_records,
+                       [&](const RecordFault& fault) { return line_of(open, fault.record); });
 }
 
 Result<Survey> survey_file(const ParseContext& parsing, const FileOpener& open) {
@@ -67,7 +39,8 @@ Result<Survey> survey_file(const ParseContext& parsing, const FileOpener& open) 
   // Which records are dropped or bad can depend on the conventions; what each record shows cannot.
   const formats::Conventions found = formats::conventions_of(rows.evidence, pass.conventions);
   if (std::exchange(pass.conventions, found) != found &&
-      (parsing.may_drop() || !rows.bad_records.empty() || parsing.table.states_max_bad_records))
+      (parsing.may_drop() || !rows.faults.bad_records.empty() ||
+       parsing.table.states_max_bad_records))
     rows = TRY(pass_over(TRY(open()), pass));
 
   if ((rows.evidence.kept & formats::kUnsure) != 0) TRY(Status(rows.status));
@@ -75,8 +48,8 @@ Result<Survey> survey_file(const ParseContext& parsing, const FileOpener& open) 
     const formats::Witness& witness = rows.witnesses[bit];
     return formats::Witness{witness.text, line_of(open, witness.line)};
   }));
-  if (rows.records == rows.bad_records.size()) columns.clear();
-  return Survey{rows.evidence, rows.status, rows.names, std::move(rows.bad_records),
+  if (rows.records == rows.faults.bad_records.size()) columns.clear();
+  return Survey{rows.evidence, rows.status, rows.names, std::move(rows.faults.bad_records),
                 std::move(columns)};
 }
 

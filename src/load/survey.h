@@ -27,9 +27,9 @@ struct Survey {
 std::vector<Target> targets_of(const OpenFile& opened, ColumnRegistry& registry,
                                std::span<const uint64_t> first_records);
 
-// Fails with the first bad record if the file has more than `max_bad_records` allows.
+// Does as in faults.h, and finds the line in the file.
 Status judge_records(const config::Table& table, const FileOpener& open,
-                     std::span<RecordFault> bad_records);
+                     std::span<const RecordFault> bad_records);
 
 // Reads the whole file, and keeps no rows.
 //

@@ -32,7 +32,7 @@ void Unpacker::expect(std::span<const Delivery> deliveries, bool loaded_too) {
 
 Result<Unpacker::Opened> Unpacker::open(const Part& part) {
   if (!is_worth_starting(part) || !std::ranges::contains(expected_, part.file, &Part::file))
-    return Opened{TRY(open_object(part))};
+    return Opened{TRY(open_part(lake_, part))};
 
   // Those that were passed over belong to a delivery that was refused.
   for (; expected_.front()->file != part.file; expected_.pop_front()) {
@@ -40,7 +40,7 @@ Result<Unpacker::Opened> Unpacker::open(const Part& part) {
   }
   while (started_.size() < std::min({expected_.size(), core_count(), kMostFiles})) {
     const Part& next = *expected_[started_.size()];
-    started_.push_back(open_object(next).transform([&](auto object) {
+    started_.push_back(open_part(lake_, next).transform([&](auto object) {
       auto text = formats::open_stream(*object, formats::compression_of(next.name.suffix));
       return Opened{std::move(object), formats::read_ahead(std::move(text), kMostAhead)};
     }));
@@ -51,8 +51,8 @@ Result<Unpacker::Opened> Unpacker::open(const Part& part) {
   return opened;
 }
 
-Result<std::unique_ptr<store::ObjectReader>> Unpacker::open_object(const Part& part) {
-  if (part.in_lake || part.archive.empty()) return lake_.open(part.file);
+Result<std::unique_ptr<store::ObjectReader>> open_part(store::ObjectStore& lake, const Part& part) {
+  if (part.in_lake || part.archive.empty()) return lake.open(part.file);
   return table::open_archived_file(part.archive, part.file);
 }
 

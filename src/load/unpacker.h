@@ -11,6 +11,9 @@
 
 namespace varve::load {
 
+// Opens a part where it is kept: in the lake, or in an archive.
+Result<std::unique_ptr<store::ObjectReader>> open_part(store::ObjectStore& lake, const Part& part);
+
 class Unpacker {
  public:
   struct Opened {
@@ -24,12 +27,12 @@ class Unpacker {
   // Announces the parts that will be opened, in order. They must outlive this object.
   void expect(std::span<const Delivery> deliveries, bool loaded_too);
 
+  [[nodiscard]] store::ObjectStore& lake() const { return lake_; }
+
   // Any part may be opened, at any time.
   Result<Opened> open(const Part& part);
 
  private:
-  Result<std::unique_ptr<store::ObjectReader>> open_object(const Part& part);
-
   store::ObjectStore& lake_;
   std::deque<const Part*> expected_;
   std::deque<Result<Opened>> started_;  // These are the first of `expected_`, opened early.

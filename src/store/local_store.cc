@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <ctime>
 #include <filesystem>
@@ -16,6 +17,9 @@
 
 namespace varve::store {
 namespace {
+
+// A reader may outlive its store.
+using ByteCount = std::shared_ptr<std::atomic<uint64_t>>;
 
 std::string parent_of(const std::string& path) {
   return path.substr(0, std::max<size_t>(path.rfind('/'), 1));
@@ -69,11 +73,13 @@ void wait_for_writers(const Descriptor& file, const struct stat& status) {
 // when it was opened.
 class LocalReader final : public ObjectReader {
  public:
-  LocalReader(Descriptor file, const struct stat& opened, std::string key, std::string path)
+  LocalReader(Descriptor file, const struct stat& opened, std::string key, std::string path,
+              ByteCount bytes_read)
       : file_(std::move(file)),
         opened_(opened),
         info_(info_of(std::move(key), opened)),
-        path_(std::move(path)) {}
+        path_(std::move(path)),
+        bytes_read_(std::move(bytes_read)) {}
 
   [[nodiscard]] const ObjectInfo& info() const override { return info_; }
 
@@ -81,6 +87,7 @@ class LocalReader final : public ObjectReader {
     const ssize_t got = file_.read_at(offset, into);
     struct stat now{};
     if (got < 0 || fstat(file_.get(), &now) != 0) return fail(os_error("read", path_));
+    *bytes_read_ += got;
     if (static_cast<size_t>(got) == into.size() && !was_written(opened_, now)) return {};
     return fail(file_changed(path_));
   }
@@ -90,6 +97,7 @@ class LocalReader final : public ObjectReader {
   struct stat opened_;
   ObjectInfo info_;
   std::string path_;
+  ByteCount bytes_read_;
 };
 
 // Writes a file that has no name, so that a crash leaves nothing behind. Where the file system
@@ -188,7 +196,8 @@ class LocalStore final : public ObjectStore {
     if (!file || fstat(file.get(), &status) != 0) return fail(os_error("open", path));
     if (!S_ISREG(status.st_mode)) return fail(os_error("open", path, EISDIR));
     wait_for_writers(file, status);
-    return std::make_unique<LocalReader>(std::move(file), status, std::string(key), path);
+    return std::make_unique<LocalReader>(std::move(file), status, std::string(key), path,
+                                         bytes_read_);
   }
 
   Result<std::unique_ptr<ObjectWriter>> write(std::string_view key, WriteMode mode) override {
@@ -217,8 +226,11 @@ class LocalStore final : public ObjectStore {
     return is_gone ? Status() : fail(os_error("remove", url(folder), problem.value()));
   }
 
+  [[nodiscard]] uint64_t bytes_read() const override { return *bytes_read_; }
+
  private:
   std::string root_;
+  ByteCount bytes_read_ = std::make_shared<std::atomic<uint64_t>>();
 };
 
 }  // namespace

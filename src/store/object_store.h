@@ -109,6 +109,9 @@ class ObjectStore {
   // Returns how many small calls are worth making at once, which is many if each is a round trip.
   [[nodiscard]] virtual size_t concurrency() const { return 1; }
 
+  // Counts the bytes of objects that have been fetched through this store.
+  [[nodiscard]] virtual uint64_t bytes_read() const { return 0; }
+
   Result<std::string> get(std::string_view key);
   Result<std::optional<std::string>> get_if_present(std::string_view key);
   Status put(std::string_view key, std::string_view bytes, WriteMode mode);

@@ -86,6 +86,31 @@ std::vector<ParquetColumn> value_columns(std::span<const Column> columns) {
   return stored;
 }
 
+// Moves the cells of one column from the fronts of rows into a vector, from its row `first` on. No
+// branch depends on which are NULL.
+template <size_t kWidth>
+void take_cells(std::span<std::string_view> rests, ColumnId id, Vector& vector, size_t first) {
+  static constexpr char kNoCell[2 + 16] = {};
+  int16_t* __restrict const present = &vector.present[first];
+  char* __restrict const fixed = kWidth == 0 ? nullptr : &vector.fixed[first * kWidth];
+  std::string_view* __restrict const texts = kWidth == 0 ? &vector.texts[first] : nullptr;
+  for (size_t row = 0; row < rests.size(); ++row) {
+    const std::string_view rest = rests[row];
+    const char* const choices[] = {kNoCell, rest.data()};
+    Cells cell({choices[rest.empty() ? 0 : 1], sizeof kNoCell});
+    cell.next();
+    const size_t found = cell.id == id ? 1 : 0;
+    const char* const values[] = {kNoCell, cell.bytes.data()};
+    present[row] = static_cast<int16_t>(found);
+    if constexpr (kWidth == 0) {
+      texts[row] = {values[found], cell.bytes.size() * found};
+    } else {
+      std::memcpy(fixed + row * kWidth, values[found], kWidth);
+    }
+    rests[row].remove_prefix((cell.bytes.end() - choices[rest.empty() ? 0 : 1]) * found);
+  }
+}
+
 // Reads one row group. The rows point into this object.
 class GroupReader {
  public:
@@ -177,18 +202,31 @@ struct RowWriter::State {
   std::vector<Vector> batch;
   std::optional<delta::ParquetWriter> writer;
 
-  void transpose(std::span<const StoredRow> rows) {
+  Status transpose(std::span<const StoredRow> rows) {
     for (Vector& vector : batch) vector.clear();
     for (size_t i = 0; i < members.size(); ++i) members[i].write(rows, batch[i]);
     Vector* const values = batch.data() + members.size();
-    for (size_t i = 0; i < ids.size(); ++i) values[i].assign_nulls(rows.size());
-    for (size_t row = 0; row < rows.size() && !ids.empty(); ++row) {
-      size_t i = 0;
-      for (Cells cell(rows[row].values); cell.next(); ++i) {
-        while (ids[i] != cell.id) ++i;
-        values[i].set(row, cell.bytes);
+    for (size_t i = 0; i < ids.size(); ++i) values[i].resize(rows.size());
+    constexpr size_t kNear = 64;  // So many rows stay in the nearest cache for all their columns.
+    for (size_t first = 0; first < rows.size(); first += kNear) {
+      std::array<std::string_view, kNear> room;
+      const auto rests = std::span(room).first(std::min(kNear, rows.size() - first));
+      for (size_t row = 0; row < rests.size(); ++row) rests[row] = rows[first + row].values;
+      for (size_t i = 0; i < ids.size(); ++i) {
+        const size_t width = columns[members.size() + i].type.width();
+        const auto take = width == 0   ? take_cells<0>
+                          : width == 1 ? take_cells<1>
+                          : width == 4 ? take_cells<4>
+                          : width == 8 ? take_cells<8>
+                                       : take_cells<16>;
+        take(rests, ids[i], values[i], first);
+      }
+      if (!ids.empty() && !std::ranges::all_of(rests, &std::string_view::empty)) {
+        return fail(storage_error("internal", "a row has a value of a column that its table lacks",
+                                  "nothing was committed; please report this"));
       }
     }
+    return {};
   }
 };
 
@@ -210,7 +248,7 @@ Status RowWriter::write(std::span<const StoredRow> rows) {
   for (size_t done = 0; done < rows.size(); done += kPiece) {
     if (!state.writer)
       state.writer.emplace(TRY(state.table.create(state.file)), state.columns, delta::Codec::Lz4);
-    state.transpose(rows.subspan(done, std::min(kPiece, rows.size() - done)));
+    TRY(state.transpose(rows.subspan(done, std::min(kPiece, rows.size() - done))));
     TRY(state.writer->write(state.batch));
   }
   return {};

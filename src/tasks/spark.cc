@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -100,6 +101,10 @@ Result<std::string> SparkJob::wait_for(std::string_view name, const std::stop_to
                "run the command again to go on"});
 }
 
+Status SparkJob::send(std::string_view name, std::string_view text) const {
+  return store::open_local_store(folder_)->put(name, text, store::WriteMode::Cache);
+}
+
 void SparkJob::finish() const { std::ignore = driver_->ending(kGrace); }
 
 Error SparkJob::failure(const std::string& ending) const {
@@ -116,13 +121,30 @@ Error SparkJob::failure(const std::string& ending) const {
       "check --master and the cluster, then run the command again to go on");
 }
 
-Result<std::vector<CommandResult>> run_on_spark(
-    const SparkOptions& options, const std::vector<std::vector<std::string>>& commands,
-    const std::stop_token& stop) {
-  if (commands.empty()) return std::vector<CommandResult>();
-  const auto job = TRY(SparkJob::start(options, json_text({{"commands", commands}})));
-  const std::string path = TRY(job->wait_for("results.json", stop));
-  job->finish();
+SparkCommands::~SparkCommands() {
+  if (job_ && job_->send(fmt::format("step-{}", steps_), "null")) job_->finish();
+}
+
+SparkCommands::Results SparkCommands::run(const Commands& commands) {
+  return commands.empty() ? Results() : take_step({{"commands", commands}});
+}
+
+SparkCommands::Results SparkCommands::route(const Commands& commands, uint32_t ranges) {
+  return take_step({{"commands", commands}, {"ranges", ranges}});
+}
+
+SparkCommands::Results SparkCommands::run_routed(const Commands& commands,
+                                                 const std::string& head) {
+  return take_step({{"commands", commands}, {"head", head}});
+}
+
+SparkCommands::Results SparkCommands::take_step(const Json& step) {
+  // A job that fails is not kept, so that the next table starts another.
+  if (!job_) steps_ = 0;
+  auto job = job_ ? std::move(job_) : TRY(SparkJob::start(options_, "null"));
+  TRY(job->send(fmt::format("step-{}", steps_), json_text(step)));
+  const std::string path = TRY(job->wait_for(fmt::format("results-{}", steps_++), stop_));
+  job_ = std::move(job);
   return read_json(TRY(store::open_local_store("")->get(path.substr(1))), [](const Json& list) {
     std::vector<CommandResult> results;
     for (const Json& item : list)

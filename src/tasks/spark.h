@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/json.h"
 #include "config/config.h"
 #include "tasks/process.h"
 
@@ -35,6 +36,9 @@ class SparkJob {
   [[nodiscard]] Result<std::string> wait_for(std::string_view name,
                                              const std::stop_token& stop) const;
 
+  // Gives the driver a file that it waits for.
+  [[nodiscard]] Status send(std::string_view name, std::string_view text) const;
+
   // Lets the driver close its session. Call it after the last result.
   void finish() const;
 
@@ -54,9 +58,35 @@ struct CommandResult {
 };
 
 // Runs `varve` once with each list of arguments, as one Spark task each. A command that is killed,
-// or that exits with status 3, is run again as often as Spark allows.
-Result<std::vector<CommandResult>> run_on_spark(
-    const SparkOptions& options, const std::vector<std::vector<std::string>>& commands,
-    const std::stop_token& stop);
+// or that exits with status 3, is run again as often as Spark allows. All the steps share one job,
+// which starts with the first.
+class SparkCommands {
+ public:
+  using Commands = std::vector<std::vector<std::string>>;
+  using Results = Result<std::vector<CommandResult>>;
+
+  SparkCommands(SparkOptions options, std::stop_token stop)
+      : options_(std::move(options)), stop_(std::move(stop)) {}
+  SparkCommands(const SparkCommands&) = delete;
+  ~SparkCommands();
+
+  Results run(const Commands& commands);
+
+  // Each command writes frames, which go into Spark's shuffle in place of any earlier ones. A frame
+  // follows two numbers of 32 bits: which of `ranges` it is for, and its size. After the two
+  // numbers `ranges` and 0 comes the command's own output.
+  Results route(const Commands& commands, uint32_t ranges);
+
+  // There is a command for each range. Its standard input is a file of `head` and then its frames.
+  Results run_routed(const Commands& commands, const std::string& head);
+
+ private:
+  Results take_step(const Json& step);
+
+  SparkOptions options_;
+  std::stop_token stop_;
+  std::unique_ptr<SparkJob> job_;
+  size_t steps_ = 0;
+};
 
 }  // namespace varve::tasks

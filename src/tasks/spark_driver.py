@@ -5,27 +5,33 @@ started the job as files in the working folder, each renamed into place when it 
 """
 
 import ctypes
+import itertools
 import json
 import os
 import signal
+import struct
 import subprocess
 import sys
 import tempfile
 import threading
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
 from typing import IO, Any
 
-from pyspark import SparkFiles, TaskContext
+from pyspark import RDD, SparkContext, SparkFiles, TaskContext
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession, functions
 
 PR_SET_PDEATHSIG = 1
 STORAGE_FAILED = 3
 ERROR_RECORD = '{"_origin_error":'
+
+
+Result = dict[str, Any]
 
 
 @dataclass
@@ -51,7 +57,9 @@ class Program:
                 path.write_text(text, encoding="utf-8")
         return copy / name
 
-    def start(self, arguments: list[str], errors: IO[bytes]) -> "subprocess.Popen[bytes]":
+    def start(
+        self, arguments: list[str], errors: IO[bytes], given: IO[bytes] | None
+    ) -> "subprocess.Popen[bytes]":
         def here(path: str) -> str:
             shipped = path in self.files and not Path(path).exists()
             return str(SparkFiles.get(Path(path).name)) if shipped else path
@@ -62,17 +70,21 @@ class Program:
         return subprocess.Popen(
             [SparkFiles.get(self.name), *where, *map(here, arguments)],
             env=os.environ | self.variables,
-            stdin=subprocess.DEVNULL,
+            stdin=given or subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=errors,
             preexec_fn=lambda: prctl(PR_SET_PDEATHSIG, signal.SIGKILL),  # noqa: PLW1509
         )
 
-    def lines(self, arguments: list[str], ending: dict[str, Any]) -> Iterator[str]:
-        """The command's output. Raises, so that Spark tries again, where that may help."""
+    @contextmanager
+    def output(
+        self, arguments: list[str], ending: Result, given: IO[bytes] | None = None
+    ) -> Iterator[IO[bytes]]:
+        """Runs a command. Raises at its end, so that Spark tries again, where that may help."""
         with tempfile.TemporaryFile() as errors:
-            with self.start(arguments, errors) as process:
-                yield from (line.decode(errors="replace") for line in process.stdout or [])
+            with self.start(arguments, errors, given) as process:
+                assert process.stdout
+                yield process.stdout
             errors.seek(0)
             ending.update(status=process.returncode, errors=errors.read().decode(errors="replace"))
         context = TaskContext.get()
@@ -80,14 +92,37 @@ class Program:
         if not last and not 0 <= process.returncode < STORAGE_FAILED:
             raise RuntimeError(ending)
 
-    def run(self, arguments: list[str]) -> dict[str, Any]:
-        result: dict[str, Any] = {}
-        result["output"] = "".join(self.lines(arguments, result))
+    def run(self, arguments: list[str], given: IO[bytes] | None = None) -> Result:
+        result: Result = {}
+        with self.output(arguments, result, given) as output:
+            result["output"] = output.read().decode(errors="replace")
         return result
 
+    def route(self, ranges: int, number: int, arguments: list[str]) -> Iterator[tuple[int, Any]]:
+        """The command's frames by their ranges. Its result goes to one range more."""
+        result: Result = {}
+        with self.output(arguments, result) as output:
+            while len(head := output.read(8)) == 8:
+                target, size = struct.unpack("=II", head)
+                if target == ranges or len(frame := output.read(size)) < size:
+                    break
+                yield target, frame
+            result["output"] = output.read().decode(errors="replace")
+        yield ranges, (number, result)
+
+    def run_routed(
+        self, arguments: list[str], head: str, frames: Iterable[tuple[int, bytes]]
+    ) -> Result:
+        with tempfile.TemporaryFile(dir=SparkFiles.getRootDirectory()) as spool:
+            spool.write(head.encode())
+            spool.writelines(frame for _, frame in frames)
+            spool.flush()
+            return self.run(arguments, spool)
+
     def records(self, arguments: list[str]) -> Iterator[str]:
-        ending: dict[str, Any] = {}
-        yield from self.lines(arguments, ending)
+        ending: Result = {}
+        with self.output(arguments, ending) as output:
+            yield from (line.decode(errors="replace") for line in output)
         if ending["status"] != 0:
             raise RuntimeError(ending["errors"])
 
@@ -148,6 +183,38 @@ class MapReduce:
             yield from rows(self.spark.sql(self.work["reducer"]))
 
 
+class Steps:
+    """Runs the lists of commands that tasks::SparkCommands sends, until it sends null."""
+
+    def __init__(self, context: SparkContext, program: Program) -> None:
+        self.context, self.program = context, program
+        self.routed: RDD[tuple[int, Any]] = context.emptyRDD()
+
+    def run(self) -> None:
+        for number in itertools.count():
+            while not (path := Path(f"step-{number}")).exists():
+                time.sleep(0.01)
+            if not (step := json.loads(path.read_bytes())):
+                return
+            write(f"results-{number}", [json.dumps(self.take(**step))])
+
+    def take(self, commands: list[list[str]], ranges: int = 0, head: str = "") -> list[Result]:
+        program = self.program
+        if head:
+            # Spark keeps the shuffle's files, and routes a piece again only if they are lost.
+            results = self.routed.mapPartitionsWithIndex(
+                lambda i, frames: [program.run_routed(commands[i], head, frames)]
+            )
+            return self.context.runJob(results, list, range(len(commands)))
+        tasks = self.context.parallelize(list(enumerate(commands)), max(len(commands), 1))
+        if not ranges:
+            return tasks.map(lambda task: program.run(task[1])).collect()
+        frames = tasks.flatMap(lambda task: program.route(ranges, *task))
+        self.routed = frames.partitionBy(ranges + 1, int)
+        numbered = dict(self.context.runJob(self.routed.values(), list, [ranges]))
+        return [numbered[number] for number in range(len(commands))]
+
+
 def end_with(parent: int) -> None:
     """The JVM is killed with the process that started it; this one would be left behind."""
     while Path(f"/proc/{parent}").exists():
@@ -177,11 +244,10 @@ def main() -> None:
         attempts_allowed(spark),
     )
 
-    if commands := job["work"].get("commands"):
-        results = spark.sparkContext.parallelize(commands, len(commands)).map(program.run).collect()
-        write("results.json", [json.dumps(results)])
-    else:
+    if job["work"]:
         MapReduce(spark, program, job["work"]).run()
+    else:
+        Steps(spark.sparkContext, program).run()
     spark.stop()
 
 

@@ -1,9 +1,12 @@
 """The Spark engine and SPARKREADER, on a real cluster of two executors."""
 
+import gzip
 import json
 import os
+import re
 import signal
 import sys
+import time
 from pathlib import Path
 
 import pyspark
@@ -99,10 +102,53 @@ def test_one_delivery_is_split_over_executors_and_committed_once(tmp_path):
         p.deliver(1, csv_text(["id", "v"], [(i, i % 7) for i in range(50_000)]))
         p.deliver(2, csv_text(["id", "v"], [(i, i % 7 % 6) for i in range(100, 50_200)]))
         said = p.varve("run", *engine, timeout=PATIENCE).stderr
+        if engine:
+            said, reading = said.splitlines(keepends=True)
+            assert re.fullmatch(
+                r"s/t: read (.+) from the lake for \1 of files, in 4 ranges\n", reading
+            )
         assert p.sql("SELECT count(*) FROM varve.commits") == [(1,)]
         results.append((said, p.sql("FROM s.t__history ORDER BY ALL")))
         if engine:
             assert len(list(p.folder.glob("history/s/t/kind=belief/*"))) == 4 * 2
+    assert results[0] == results[1]
+
+
+def range_task_under(pid):
+    """A process below this one that is the task of a range other than the first two."""
+    try:
+        if re.search(
+            rb'--terms=\{"range":\{"number":[2-9]', Path(f"/proc/{pid}/cmdline").read_bytes()
+        ):
+            return pid
+        lists = [path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/children")]
+    except OSError:
+        return None
+    return next(filter(None, map(range_task_under, " ".join(lists).split())), None)
+
+
+def test_losing_an_executor_with_its_shuffle_files_changes_no_row(tmp_path):
+    results = []
+    for engine in ([*CLUSTER, "--split", 8], []):
+        p = Project(tmp_path / str(len(engine)))
+        p.deliver(1, csv_text(["id", "v"], [(i, f"line\n{i % 7}") for i in range(300_000)]))
+        text = csv_text(["id", "v"], [(i, f"line\n{i % 7 % 6}") for i in range(100, 300_200)])
+        p.deliver(2, gzip.compress(text.encode(), 1), "t.0.csv.gz")
+        with p.start("run", "--json", *engine) as process:
+            try:
+                while engine and not (task := range_task_under(process.pid)):
+                    assert process.poll() is None, process.communicate()
+                    time.sleep(0.005)
+                if engine:
+                    os.kill(executor_of(int(task)), signal.SIGKILL)
+                out, said = process.communicate(timeout=PATIENCE)
+            finally:
+                process.terminate()
+        assert process.returncode == 0, said
+        (report,) = json.loads(out)["tables"]
+        history = p.sql("SELECT count(*), bit_xor(hash(h))::text FROM s.t__history h")
+        results.append((report["inserted"], report["updated"], report["deleted"], history))
+        p.varve("verify")
     assert results[0] == results[1]
 
 

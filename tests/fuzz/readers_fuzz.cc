@@ -4,6 +4,7 @@
 // fuzz-sources: base/text.cc base/time.cc base/descriptor.cc formats/limits.cc
 // fuzz-sources: formats/bytes/*.cc formats/text/*.cc formats/csv/*.cc formats/json/*.cc
 // fuzz-sources: formats/values/*.cc formats/records.cc formats/landed.cc formats/format.cc
+// fuzz-sources: base/fingerprint.cc
 // fuzz-libraries: BZip2::BZip2 Iconv::Iconv hwy::hwy lib::isal
 // fuzz-libraries: zstd::libzstd_shared FastFloat::fast_float
 #include <array>

@@ -21,7 +21,8 @@ TableReport table_report(const api::State& project, const load::LoadReport& load
                     .files = load.files,
                     .alterations = load.alterations,
                     .warnings = project.concealed(load.warnings),
-                    .status = project.concealed(load.status)};
+                    .status = project.concealed(load.status),
+                    .split = load.split};
   for (const table::Refusal& refusal : load.refusals)
     table.refusals.push_back({refusal.delivery, project.concealed(refusal.error)});
   for (const std::string& notice : load.notices)
@@ -35,23 +36,30 @@ Json table_to_json(const TableReport& table) {
     refused.push_back(error_to_json(refusal.error));
     refused.back()["delivery"] = format_moment(refusal.delivery);
   }
-  return {{"table", table.table},
-          {"system_time", table.system_time ? Json(format_instant(*table.system_time)) : Json()},
-          {"deliveries", table.deliveries},
-          {"corrections", table.corrections},
-          {"withdrawn", table.withdrawn},
-          {"inserted", table.inserted},
-          {"updated", table.updated},
-          {"deleted", table.deleted},
-          {"skipped", table.skipped},
-          {"erased", table.erased},
-          {"faults", table.faults},
-          {"files", table.files},
-          {"alterations", table.alterations},
-          {"refused", std::move(refused)},
-          {"warnings", errors_to_json(table.warnings)},
-          {"notices", table.notices},
-          {"error", table.status ? Json() : error_to_json(table.status.error())}};
+  Json json = {
+      {"table", table.table},
+      {"system_time", table.system_time ? Json(format_instant(*table.system_time)) : Json()},
+      {"deliveries", table.deliveries},
+      {"corrections", table.corrections},
+      {"withdrawn", table.withdrawn},
+      {"inserted", table.inserted},
+      {"updated", table.updated},
+      {"deleted", table.deleted},
+      {"skipped", table.skipped},
+      {"erased", table.erased},
+      {"faults", table.faults},
+      {"files", table.files},
+      {"alterations", table.alterations},
+      {"refused", std::move(refused)},
+      {"warnings", errors_to_json(table.warnings)},
+      {"notices", table.notices},
+      {"error", table.status ? Json() : error_to_json(table.status.error())}};
+  if (const auto& split = table.split) {
+    json["split"] = {{"ranges", split->ranges},
+                     {"file_bytes", split->file_bytes},
+                     {"bytes_read", split->bytes_read}};
+  }
+  return json;
 }
 
 }  // namespace

@@ -8,7 +8,8 @@
 #include "base/hash.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "load/split.h"
+#include "load/split/driver.h"
+#include "load/split/route.h"
 #include "table/raw_files.h"
 #include "tasks/spark.h"
 #include "varve/executor.h"
@@ -58,17 +59,22 @@ LoadReport executor_report(const config::TableName& name, const tasks::CommandRe
   return table;
 }
 
-using Commands = std::vector<std::vector<std::string>>;
-using RunCommands = std::function<Result<std::vector<tasks::CommandResult>>(const Commands&)>;
+using Commands = tasks::SparkCommands::Commands;
 
-Result<std::vector<std::string>> run_ranges(const RunCommands& run, const config::TableName& table,
-                                            const std::vector<std::string>& command,
-                                            std::span<const std::string> range_requests) {
+// The terms of a task of the first stage start with this. Any other terms are a range's.
+constexpr std::string_view kPiece = "piece ";
+
+Commands with_terms(const std::vector<std::string>& command, std::string_view stage,
+                    std::span<const std::string> requests) {
   Commands commands;
-  for (const std::string& range_request : range_requests)
-    commands.emplace_back(command).push_back("--terms=" + range_request);
+  for (const std::string& request : requests)
+    commands.emplace_back(command).push_back(fmt::format("--terms={}{}", stage, request));
+  return commands;
+}
+
+load::Split::Texts outputs_of(const config::TableName& table, tasks::SparkCommands::Results ended) {
   std::vector<std::string> results;
-  for (const tasks::CommandResult& result : TRY(run(commands))) {
+  for (const tasks::CommandResult& result : TRY(std::move(ended))) {
     if (result.status == 0) {
       results.push_back(result.output);
       continue;
@@ -78,6 +84,38 @@ Result<std::vector<std::string>> run_ranges(const RunCommands& run, const config
     return fail(std::move(error));
   }
   return results;
+}
+
+load::Split split_on(tasks::SparkCommands& spark, uint32_t ranges, const config::TableName& table,
+                     const std::vector<std::string>& command) {
+  return {
+      .ranges = ranges,
+      .route =
+          [=, &spark](std::span<const std::string> requests) {
+            return outputs_of(table, spark.route(with_terms(command, kPiece, requests), ranges));
+          },
+      .run =
+          [=, &spark](std::span<const std::string> requests, const std::string& round) {
+            return outputs_of(table, spark.run_routed(with_terms(command, "", requests), round));
+          }};
+}
+
+// Writes the piece's frames and then its result, as SparkCommands::route takes them.
+Result<RunReport> run_piece(const State& project, const RunRequest& asked, std::string_view terms,
+                            std::FILE* file) {
+  const auto request = TRY(load::PieceRequest::from_json(terms));
+  const config::Table& table = *TRY(project.workspace.config.chosen_tables(asked.tables)).at(0);
+  const load::FrameSink write = [&](uint32_t range, std::string_view frame) -> Status {
+    TRY(write_bytes(file, bytes_of(std::array{range, static_cast<uint32_t>(frame.size())})));
+    return write_bytes(file, frame);
+  };
+  const auto result = load::route_piece(project.workspace, table, request, write);
+  const RunReport report = report_of(
+      project, {.tables = {{.table = table.name, .status = result.transform([](auto&&) {})}}},
+      asked.plan);
+  TRY(write(request.ranges, {}));
+  TRY(write_bytes(file, result ? result->to_json() : report.json()));
+  return report;
 }
 
 }  // namespace
@@ -98,9 +136,7 @@ Result<maintain::UpdateReport> run_on_spark(const State& project, const RunReque
   maintain::UpdateReport report{.run = request.load.run.empty() ? random_uuid() : request.load.run,
                                 .strays = listing.strays,
                                 .unlisted = maintain::unlisted_tables(workspace.config, listing)};
-  const RunCommands run = [&](const Commands& commands) {
-    return tasks::run_on_spark({"varve run", spark.master, workspace.config}, commands, stop);
-  };
+  tasks::SparkCommands job({"varve run", spark.master, workspace.config}, stop);
 
   report.tables.resize(tables.size());
   Commands commands;
@@ -110,18 +146,18 @@ Result<maintain::UpdateReport> run_on_spark(const State& project, const RunReque
     const auto files = table::raw_files_of(table, listing);
     const auto command = command_for(table.name, project, asked, report.run);
     load::LoadRequest load = request.load_of(table.name, report.run);
-    if (table.semantics.mode == config::Mode::Snapshot) {
-      load.split = {spark.split != 0 ? spark.split : load::ranges_for(table, files),
-                    std::bind_front(run_ranges, run, table.name, command)};
-    }
-    if (load.split.ranges > 1) {
-      report.tables[i] = maintain::update_table(workspace, table, files, load);
+    const uint32_t ranges = spark.split != 0 ? spark.split : load::ranges_for(table, files);
+    if (ranges > 1 && table.semantics.mode != config::Mode::Append) {
+      load.split = split_on(job, ranges, table.name, command);
+      const uint64_t before = workspace.lake->bytes_read();
+      LoadReport& done = report.tables[i] = maintain::update_table(workspace, table, files, load);
+      if (done.split) done.split->bytes_read += workspace.lake->bytes_read() - before;
     } else {
       commands.push_back(command);
       whole.push_back(i);
     }
   }
-  const auto results = TRY(run(commands));
+  const auto results = TRY(job.run(commands));
   for (size_t i = 0; i < whole.size(); ++i)
     report.tables[whole[i]] = executor_report(tables[whole[i]]->name, results[i]);
   return report;
@@ -135,6 +171,8 @@ varve::Result<varve::RunReport> varve::run_spark_task(const Project& project,
                                                       const std::string& terms, std::FILE* file) {
   const api::State& state = project.state();
   return state.call({}, [&]() -> Result<RunReport> {
+    if (terms.starts_with(api::kPiece))
+      return api::run_piece(state, request, terms.substr(api::kPiece.size()), file);
     api::Loading loading = TRY(api::Loading::begin(state, request, {}));
     loading.request.load.run = run;
     loading.request.load.range_request = terms;

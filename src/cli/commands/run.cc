@@ -94,9 +94,9 @@ Command run_command() {
       {"--interval", Option::One, "TIME", "How often --watch looks: 1s, or 10s on S3"}});
   options.append_range(engine_options());
   options.append_range(std::vector<Option>{
-      {"--split", Option::One, "N", "On Spark, share a snapshot table's keys among N tasks"},
+      {"--split", Option::One, "N", "On Spark, share each table's keys among N tasks"},
       {"--part-of", Option::One, "RUN", "For Spark's executors: load for this run"},
-      {"--terms", Option::One, "JSON", "For Spark's executors: prepare one range of keys"}});
+      {"--terms", Option::One, "JSON", "For Spark's executors: do one task of a split load"}});
   return {"run",
           "Bring history up to date with the lake",
           std::move(options),

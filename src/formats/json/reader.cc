@@ -70,6 +70,7 @@ class JsonLinesFile final : public JsonRecords {
   }
 
   Result<Next> next(Chunk& chunk) override { return lines_.next(chunk); }
+  Result<Cut> keep_to(Piece piece) override { return lines_.keep_to(piece); }
   [[nodiscard]] std::string checksum() const override { return lines_.source().checksum(); }
 
  private:

@@ -8,10 +8,14 @@
 #include <algorithm>
 #include <deque>
 #include <limits>
+#include <numeric>
+#include <ranges>
 
 #include "base/row.h"
 #include "formats/json/compact.h"
 #include "formats/limits.h"
+#include "formats/parquet/column_hash.h"
+#include "formats/text/scanner.h"
 
 namespace varve::formats {
 namespace {
@@ -173,49 +177,52 @@ class ColumnCells {
     }
   }
 
-  // Calls visit(row, cell) for each row.
-  template <class Visit>
-  void for_each(const Visit& visit) const {
-    if (!cells_.empty()) return each(visit, [this](int64_t i) { return cells_[i]; });
+  // Calls visit(i, cell) with the cell of each rows[i].
+  template <class Rows, class Visit>
+  void for_each(const Rows& rows, const Visit& visit) const {
+    if (!cells_.empty()) return each(rows, visit, [this](int64_t i) { return cells_[i]; });
     if (array_.type_id() == Id::BOOL) {
       const auto& flags = as<arrow::BooleanArray>(array_);
-      return each(visit, [&](int64_t i) { return Cell(&"\0\1"[flags.Value(i) ? 1 : 0], 1); });
+      return each(rows, visit, [&](int64_t i) { return Cell(&"\0\1"[flags.Value(i) ? 1 : 0], 1); });
     }
     // With the width a constant, copying a cell is one instruction.
-    if (width_ == 4) return each_fixed(visit, std::integral_constant<size_t, 4>());
-    if (width_ == 8) return each_fixed(visit, std::integral_constant<size_t, 8>());
-    if (width_ == 16) return each_fixed(visit, std::integral_constant<size_t, 16>());
-    if (width_ != 0) return each_fixed(visit, width_);
+    if (width_ == 4) return each_fixed(rows, visit, std::integral_constant<size_t, 4>());
+    if (width_ == 8) return each_fixed(rows, visit, std::integral_constant<size_t, 8>());
+    if (width_ == 16) return each_fixed(rows, visit, std::integral_constant<size_t, 16>());
+    if (width_ != 0) return each_fixed(rows, visit, width_);
     const int32_t* offsets = array_.data()->GetValues<int32_t>(1);
     const char* text = array_.data()->GetValues<char>(2, 0);
-    each(visit, [offsets, text = text != nullptr ? text : ""](int64_t i) {
+    each(rows, visit, [offsets, text = text != nullptr ? text : ""](int64_t i) {
       return Cell(text + offsets[i], offsets[i + 1] - offsets[i]);
     });
   }
 
-  // Writes each row's cell at `ends[row]`, and advances that pointer. It may overwrite kStringSlack
-  // bytes more.
-  void write(char** ends) const {
-    if (!has_slack()) {
-      return for_each([ends](int64_t row, Cell cell) { ends[row] = write_cell(cell, ends[row]); });
-    }
-    // Strings come in all sizes, and NULLs at random: a branch on either would often miss.
-    const auto& strings = as<arrow::BinaryArray>(array_);
-    const uint8_t* const valid = strings.null_bitmap_data();
-    const int32_t* const offsets = strings.raw_value_offsets();
-    const char* const text = strings.data()->GetValues<char>(2, 0);
-    for (int64_t i = 0, count = strings.length(), first = strings.offset(); i < count; ++i) {
-      const size_t present = valid == nullptr || arrow::bit_util::GetBit(valid, first + i) ? 1 : 0;
-      const size_t size = present * (offsets[i + 1] - offsets[i]);
+  void hash(const ColumnHasher hasher) const {
+    const auto rows = std::views::iota(int64_t{0}, array_.length());
+    const auto add = [&](int64_t row, Cell cell)
+                         __attribute__((always_inline)) { hasher.add(row, cell); };
+    if (!has_slack()) return for_each(rows, add);
+    const int32_t* const offsets = as<arrow::BinaryArray>(array_).raw_value_offsets();
+    int32_t longest = 0;
+    for (const int64_t row : rows) longest = std::max(longest, offsets[row + 1] - offsets[row]);
+    each_string(rows, [=](int64_t row, Cell cell, size_t present) {
+      if (cell.size() > ColumnHasher::kShort) return hasher.add(row, cell);
+      hasher.add_short(row, cell.data(), cell.size(), present, longest);
+    });
+  }
+
+  // Writes the cell of each rows[i] at `ends[i]`, and advances that pointer. It may overwrite
+  // kStringSlack bytes more.
+  void write(std::span<const uint32_t> rows, char** ends) const {
+    if (!has_slack())
+      return for_each(rows, [ends](size_t i, Cell cell) { ends[i] = write_cell(cell, ends[i]); });
+    each_string(rows, [ends](size_t i, Cell cell, size_t present) {
       char* const out = ends[i];
-      if (size > kStringSlack) {
-        ends[i] = write_cell({text + offsets[i], size}, out);
-        continue;
-      }
-      *out = static_cast<char>(size + present);
-      std::memcpy(out + 1, text + offsets[i], kStringSlack);
-      ends[i] = out + 1 + size;
-    }
+      if (cell.size() > kStringSlack) return void(ends[i] = write_cell(cell, out));
+      *out = static_cast<char>(cell.size() + present);
+      std::memcpy(out + 1, cell.data(), kStringSlack);
+      ends[i] = out + 1 + cell.size();
+    });
   }
 
  private:
@@ -227,20 +234,35 @@ class ColumnCells {
            std::cmp_less_equal(end + kStringSlack, strings.value_data()->size());
   }
 
-  template <class Visit, class Width>
-  void each_fixed(const Visit& visit, Width width) const {
-    const char* values = array_.data()->GetValues<char>(1, 0) + array_.offset() * width;
-    each(visit, [=](int64_t i) { return Cell(values + i * width, width); });
+  // Strings come in all sizes, and NULLs at random: a branch on either would often miss. So this
+  // gives a NULL as an empty cell, and says by 1 or 0 whether it is present.
+  template <class Rows, class Visit>
+  void each_string(const Rows& rows, const Visit& visit) const {
+    const auto& strings = as<arrow::BinaryArray>(array_);
+    const uint8_t* const valid = strings.null_bitmap_data();
+    const int32_t* const offsets = strings.raw_value_offsets();
+    const char* const text = strings.data()->GetValues<char>(2, 0);
+    for (size_t i = 0, first = strings.offset(); const size_t row : rows) {
+      const size_t present =
+          valid == nullptr || arrow::bit_util::GetBit(valid, first + row) ? 1 : 0;
+      visit(i++, Cell(text + offsets[row], present * (offsets[row + 1] - offsets[row])), present);
+    }
   }
 
-  template <class Visit, class Get>
-  void each(const Visit& visit, const Get& get) const {
+  template <class Rows, class Visit, class Width>
+  void each_fixed(const Rows& rows, const Visit& visit, Width width) const {
+    const char* values = array_.data()->GetValues<char>(1, 0) + array_.offset() * width;
+    each(rows, visit, [=](int64_t i) { return Cell(values + i * width, width); });
+  }
+
+  template <class Rows, class Visit, class Get>
+  void each(const Rows& rows, const Visit& visit, const Get& get) const {
     const uint8_t* valid = array_.null_bitmap_data();
-    for (int64_t i = 0, count = array_.length(), first = array_.offset(); i < count; ++i) {
-      if (valid == nullptr || arrow::bit_util::GetBit(valid, first + i)) {
-        visit(i, get(i));
+    for (int64_t i = 0, first = array_.offset(); const int64_t row : rows) {
+      if (valid == nullptr || arrow::bit_util::GetBit(valid, first + row)) {
+        visit(i++, get(row));
       } else {
-        visit(i, Cell());
+        visit(i++, Cell());
       }
     }
   }
@@ -283,29 +305,40 @@ CellType cell_type(const arrow::DataType& type) {
   return {nested ? CellType::Json : CellType::Printed};
 }
 
-Status write_records(const arrow::RecordBatch& batch, Chunk& chunk) {
-  chunk.spans.clear();
-  if (batch.num_rows() == 0) return {};
+Status write_records(const arrow::RecordBatch& batch, Hash128 salt, const Sieve& sieve,
+                     Chunk& chunk) {
+  static_assert(kStringSlack >= ColumnHasher::kShort);
+  chunk.spans.assign(batch.num_rows(), {});
+  if (chunk.spans.empty()) return {};
   std::deque<ColumnCells> columns;
-  std::vector<size_t> sizes(batch.num_rows(), batch.num_columns());
-  for (const auto& array : batch.columns()) {
-    columns.emplace_back(*array).for_each([size = sizes.data()](int64_t row, Cell cell) {
-      size[row] += cell.size() + (is_long(cell) ? 4 : 0);
-    });
+  for (const auto& array : batch.columns()) columns.emplace_back(*array);
+  std::vector<uint32_t> all(sieve ? 0 : chunk.spans.size());
+  std::ranges::iota(all, 0);
+  std::span<const uint32_t> rows = all;
+  if (sieve) {
+    chunk.fingerprints.assign(chunk.spans.size(), {});
+    for (size_t i = 0; i < columns.size(); ++i) columns[i].hash({salt, i, chunk.fingerprints});
+    ColumnHasher::finish(chunk.fingerprints);
+    rows = sieve(chunk.fingerprints);
   }
 
-  size_t total = 0;
-  for (const size_t size : sizes) {
-    if (size > kMaxRecordBytes || total + size > std::numeric_limits<uint32_t>::max())
-      return fail(record_too_large());
-    chunk.spans.push_back({static_cast<uint32_t>(total), static_cast<uint32_t>(size)});
-    total += size + kStringSlack;
+  std::vector<size_t> sizes(rows.size(), columns.size());
+  for (const ColumnCells& column : columns) {
+    column.for_each(rows, [size = sizes.data()](size_t i, Cell cell) {
+      size[i] += cell.size() + (is_long(cell) ? 4 : 0);
+    });
   }
-  chunk.bytes.resize(total);
+  size_t total = 0;
+  for (size_t i = 0; i < rows.size(); total += sizes[i++] + kStringSlack) {
+    if (sizes[i] > kMaxRecordBytes || total + sizes[i] > std::numeric_limits<uint32_t>::max())
+      return fail(record_too_large());
+    chunk.spans[rows[i]] = {static_cast<uint32_t>(total), static_cast<uint32_t>(sizes[i])};
+  }
+  chunk.bytes.resize(total + kPadding);
   std::vector<char*> ends;
-  ends.reserve(sizes.size());
-  for (const Chunk::Span& span : chunk.spans) ends.push_back(chunk.bytes.data() + span.begin);
-  for (const ColumnCells& column : columns) column.write(ends.data());
+  ends.reserve(rows.size());
+  for (const uint32_t row : rows) ends.push_back(chunk.bytes.data() + chunk.spans[row].begin);
+  for (const ColumnCells& column : columns) column.write(rows, ends.data());
   return {};
 }
 

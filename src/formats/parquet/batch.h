@@ -15,7 +15,9 @@ inline constexpr size_t kStringSlack = 48;
 
 CellType cell_type(const arrow::DataType& type);
 
-// Writes the batch's rows as records, replacing the chunk's bytes and spans.
-Status write_records(const arrow::RecordBatch& batch, Chunk& chunk);
+// Writes the batch's rows as records, replacing the chunk's bytes and spans. With a sieve, it does
+// as RecordFile::next_wanted says.
+Status write_records(const arrow::RecordBatch& batch, Hash128 salt, const Sieve& sieve,
+                     Chunk& chunk);
 
 }  // namespace varve::formats

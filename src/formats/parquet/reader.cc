@@ -43,7 +43,9 @@ auto guarded(ParquetInput& input, const Call& call)
 // batch. So threads share a file of one large group, and work side by side on a file of many.
 class ParquetFile final : public RecordFile {
  public:
-  explicit ParquetFile(std::shared_ptr<ParquetInput> input) : input_(std::move(input)) {}
+  ParquetFile(std::shared_ptr<ParquetInput> input, const ReadOptions& options)
+      : input_(std::move(input)),
+        spells_values_(!options.null_values.empty() || !options.date_format.empty()) {}
 
   Status open() {
     const auto schema = TRY(guarded(*input_, [this] { return read_schema(); }));
@@ -62,17 +64,35 @@ class ParquetFile final : public RecordFile {
     return {};
   }
 
-  Result<Next> next(Chunk& chunk) override {
+  Result<Next> next(Chunk& chunk) override { return next_wanted(chunk, {}, nullptr); }
+
+  Result<Next> next_wanted(Chunk& chunk, Hash128 salt, const Sieve& sieve) override {
     chunk.spans.clear();
     chunk.first_line = chunk.file_bytes = 0;
-    auto more = checksum_taken_.exchange(true) ? read_records(chunk) : read_checksum();
+    auto more = checksum_taken_.exchange(true) ? read_records(chunk, salt, sieve) : read_checksum();
     if (more) return more;
     const std::scoped_lock lock(mutex_);
     handed_back_.notify_all();
     return std::exchange(failed_, true) ? Result<Next>(Next::End) : more;
   }
 
+  // A row group goes with the piece in which its first record would be.
+  Result<Cut> keep_to(Piece piece) override {
+    checksum_taken_ = true;
+    const bool is_last = piece.end >= input_->object().info().size;
+    size_t group = 0;
+    for (uint64_t record = 1; group < group_rows_.size(); record += group_rows_[group++]) {
+      if (stored_before(record) >= piece.end && !is_last) break;
+      if (stored_before(record) < piece.begin) ++next_group_;
+    }
+    group_rows_.resize(group);
+    return Cut::Made;
+  }
+
   std::unique_ptr<Splitter> splitter() override { return make_parquet_splitter(types_); }
+  std::unique_ptr<GridSplitter> grid_splitter() override {
+    return make_parquet_grid_splitter(types_, spells_values_);
+  }
   [[nodiscard]] bool has_header() const override { return true; }
   [[nodiscard]] size_t column_count() const override { return names_.size(); }
   [[nodiscard]] std::string column_name(uint32_t column) const override { return names_[column]; }
@@ -134,7 +154,7 @@ class ParquetFile final : public RecordFile {
     return Next::Ready;
   }
 
-  Result<Next> read_records(Chunk& chunk) {
+  Result<Next> read_records(Chunk& chunk, Hash128 salt, const Sieve& sieve) {
     auto group = take_group();
     if (!group) return Next::End;
     const auto batch = TRY(guarded(*input_, [&] { return next_batch(*group); }));
@@ -147,13 +167,13 @@ class ParquetFile final : public RecordFile {
     group->next_record += rows;
     group->rows_left -= rows;
     hand_back(*std::move(group));
-    if (batch) TRY(write_records(*batch, chunk));
+    if (batch) TRY(write_records(*batch, salt, sieve, chunk));
     return Next::Ready;
   }
 
   arrow::Result<std::shared_ptr<arrow::RecordBatch>> next_batch(Group& group) {
     if (!group.batches) {
-      ARROW_ASSIGN_OR_RAISE(group.batches, GroupBatches::open(*reader_, group.number));
+      ARROW_ASSIGN_OR_RAISE(group.batches, GroupBatches::open(*reader_, input_, group.number));
     }
     ARROW_ASSIGN_OR_RAISE(auto batch, group.batches->next());
     return calendar_.rebase(std::move(batch));
@@ -184,6 +204,7 @@ class ParquetFile final : public RecordFile {
   }
 
   std::shared_ptr<ParquetInput> input_;
+  bool spells_values_;
   std::shared_ptr<parquet::FileMetaData> metadata_;
   std::unique_ptr<parquet::arrow::FileReader> reader_;
   LegacyCalendar calendar_;
@@ -205,7 +226,7 @@ class ParquetFile final : public RecordFile {
 
 }  // namespace
 
-OpenedFile open_parquet(StoredFile stored, const ReadOptions& /*options*/) {
+OpenedFile open_parquet(StoredFile stored, const ReadOptions& options) {
   auto [object, compression, unused_stream] = std::move(stored);
   if (object->info().size == 0) return fail(empty_file());
   auto input = std::make_shared<ParquetInput>(std::move(object));
@@ -215,7 +236,7 @@ OpenedFile open_parquet(StoredFile stored, const ReadOptions& /*options*/) {
     return fail(input->blame(input->has_magic(false) ? cut_off("before its Parquet footer")
                                                      : bad_parquet("it does not start with PAR1")));
   }
-  auto file = std::make_unique<ParquetFile>(std::move(input));
+  auto file = std::make_unique<ParquetFile>(std::move(input), options);
   TRY(file->open());
   return file;
 }

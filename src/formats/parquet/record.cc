@@ -14,8 +14,6 @@
 namespace varve::formats {
 namespace {
 
-constexpr size_t kLongestScalar = 96;
-
 char* write_unsigned(std::string_view cell, char* out) {
   uint64_t value = 0;
   cell.copy(reinterpret_cast<char*>(&value), sizeof value);
@@ -59,7 +57,6 @@ char* write_digits(int64_t value, int count, char* out) {
 
 // A year outside 1 to 9999 is written with its sign and all its digits, which no date column takes.
 char* write_date(int64_t day, char* out) {
-  constexpr int64_t kFirstDay = -719'162, kLastDay = 2'932'896;
   if (day < kFirstDay || day > kLastDay) [[unlikely]] {
     constexpr int64_t kCycleYears = 400, kCycleDays = 146'097;  // The calendar repeats after this.
     const Date date = to_date(static_cast<Day>(day % kCycleDays));
@@ -110,27 +107,6 @@ char* write_uuid(std::string_view cell, char* out) {
     out = write_hex(cell[i], out);
   }
   return out;
-}
-
-// Writes a cell of fixed size. `out` must have room for kLongestScalar bytes.
-char* write_scalar(CellType type, std::string_view cell, char* out) {
-  switch (type.kind) {
-    case CellType::Boolean:
-      return std::ranges::copy(std::string_view(cell[0] != 0 ? "true" : "false"), out).out;
-    case CellType::Unsigned:
-      return write_unsigned(cell, out);
-    case CellType::Real:
-      return write_real(cell, out);
-    case CellType::Date:
-      return write_date(static_cast<int64_t>(integer_of(cell)), out);
-    case CellType::Time:
-    case CellType::Timestamp:
-      return write_time(type, static_cast<int64_t>(integer_of(cell)), out);
-    case CellType::Uuid:
-      return write_uuid(cell, out);
-    default:
-      return write_decimal(integer_of(cell), type.scale, out);
-  }
 }
 
 class ParquetSplitter final : public Splitter {
@@ -188,6 +164,26 @@ class ParquetSplitter final : public Splitter {
 };
 
 }  // namespace
+
+char* write_scalar(CellType type, std::string_view cell, char* out) {
+  switch (type.kind) {
+    case CellType::Boolean:
+      return std::ranges::copy(std::string_view(cell[0] != 0 ? "true" : "false"), out).out;
+    case CellType::Unsigned:
+      return write_unsigned(cell, out);
+    case CellType::Real:
+      return write_real(cell, out);
+    case CellType::Date:
+      return write_date(static_cast<int64_t>(integer_of(cell)), out);
+    case CellType::Time:
+    case CellType::Timestamp:
+      return write_time(type, static_cast<int64_t>(integer_of(cell)), out);
+    case CellType::Uuid:
+      return write_uuid(cell, out);
+    default:
+      return write_decimal(integer_of(cell), type.scale, out);
+  }
+}
 
 void append_cell_text(CellType type, std::string_view cell, std::string& out) {
   std::array<char, kLongestScalar> text{};

@@ -38,6 +38,11 @@ LineReader::LineReader(std::unique_ptr<TextSource> source, Rules rules)
       carry_line_(rules_.first_line),
       line_(rules_.first_line) {}
 
+Result<Cut> LineReader::keep_to(Piece piece) {
+  if (piece.begin > 0) carry_line_ = line_ = 1;
+  return source_->keep_to(piece, rules_.syntax);
+}
+
 Result<Next> LineReader::next(Chunk& chunk) {
   if (failed_) return Next::End;
   chunk.bytes.resize(kHeadroom);

@@ -33,6 +33,9 @@ class LineReader {
   // It has the contract of RecordFile::next.
   Result<Next> next(Chunk& chunk);
 
+  // It has the contract of RecordFile::keep_to.
+  Result<Cut> keep_to(Piece piece);
+
   [[nodiscard]] const TextSource& source() const { return *source_; }
 
  private:

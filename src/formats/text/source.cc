@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "formats/bytes/codec.h"
+#include "formats/limits.h"
+#include "formats/text/cut.h"
 #include "formats/text/encoding.h"
 
 namespace varve::formats {
@@ -47,7 +49,8 @@ Result<std::unique_ptr<TextSource>> TextSource::open(StoredFile file,
 }
 
 Status TextSource::start(Compression compression, std::string_view declared_encoding) {
-  hashes_.resize(checksum_blocks(object_->info().size));
+  end_ = object_->info().size;
+  hashes_.resize(checksum_blocks(end_));
   if (!stream_ && compression != Compression::None && object_->info().size != 0) {
     stream_ = open_stream(*object_, compression);
   }
@@ -80,6 +83,32 @@ Result<std::string_view> TextSource::peek(size_t size) {
   return head_.bytes().substr(skipped_, size);
 }
 
+Result<Cut> TextSource::keep_to(Piece piece, Syntax syntax) {
+  if (stream_ || head_.size() > kLeastTextPiece) return Cut::Impossible;
+  hashes_.clear();
+  const uint64_t reach = piece.end - piece.begin;
+  if (piece.end < end_) end_ = TRY(record_start_near(piece.end, reach, syntax));
+  if (piece.begin == 0) return Cut::Made;
+  offset_ = TRY(record_start_near(piece.begin, reach, syntax));
+  head_.clear();
+  skipped_ = 0;
+  ended_ = offset_ == end_;
+  return Cut::Made;
+}
+
+// The pieces on both sides of `offset` look at the same bytes, so they find the same start.
+Result<uint64_t> TextSource::record_start_near(uint64_t offset, uint64_t reach, Syntax syntax) {
+  const uint64_t left = object_->info().size - offset;
+  Buffer<char> window;
+  for (uint64_t size = uint64_t{32} << 10; size <= std::min(reach, kMaxRecordBytes); size *= 2) {
+    const size_t had = window.size(), more = std::min(size, left) - had;
+    TRY(object_->read(offset + had, {window.extend(more), more}));
+    if (const auto start = guess_record_start(window.bytes(), syntax)) return offset + *start;
+    if (size >= left) return offset + left;
+  }
+  return fail(record_too_large());
+}
+
 std::optional<TextSource::Block> TextSource::read(Buffer<char>& into) {
   std::unique_lock lock(mutex_);
   if (next_number_ == 0) {
@@ -104,11 +133,10 @@ TextSource::Block TextSource::fetch(Buffer<char>& into, std::unique_lock<std::mu
     offset_ = stream_->stored_bytes();
     return {.last = ended_, .stored_bytes = offset_ - from, .status = got.transform([](size_t) {})};
   }
-  const uint64_t total = object_->info().size;
   const size_t size =
-      std::min(checksum_blocks(object_->read_size()) * Checksum::kBlock, total - from);
+      std::min(checksum_blocks(object_->read_size()) * Checksum::kBlock, end_ - from);
   offset_ += size;
-  const bool last = ended_ = offset_ == total;
+  const bool last = ended_ = offset_ == end_;
   lock.unlock();
   return {
       .last = last, .stored_bytes = size, .status = read_stored(from, {into.extend(size), size})};
@@ -117,7 +145,7 @@ TextSource::Block TextSource::fetch(Buffer<char>& into, std::unique_lock<std::mu
 Status TextSource::read_stored(uint64_t offset, std::span<char> into) {
   if (!into.empty()) TRY(object_->read(offset, into));
   const std::string_view bytes(into.data(), into.size());
-  for (size_t at = 0; at < bytes.size(); at += Checksum::kBlock) {
+  for (size_t at = 0; at < bytes.size() && !hashes_.empty(); at += Checksum::kBlock) {
     hashes_[(offset + at) / Checksum::kBlock] = hash128(bytes.substr(at, Checksum::kBlock));
   }
   return {};

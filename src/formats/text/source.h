@@ -12,8 +12,11 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "formats/format.h"
+#include "formats/text/scanner.h"
 
 namespace varve::formats {
+
+inline constexpr uint64_t kLeastTextPiece = uint64_t{1} << 20;
 
 class TextSource {
  public:
@@ -34,6 +37,10 @@ class TextSource {
   // Leaves out bytes that peek() has shown. Call it only before the first read().
   void skip(size_t size) { skipped_ += size; }
 
+  // Gives only the text from the first record's start that is found in the piece to the first that
+  // is found after it. Call it only before the first read().
+  Result<Cut> keep_to(Piece piece, Syntax syntax);
+
   // Appends the next block to `into`, or returns nothing after the last. Plain files are read and
   // hashed outside the lock.
   std::optional<Block> read(Buffer<char>& into);
@@ -47,6 +54,7 @@ class TextSource {
  private:
   Status start(Compression compression, std::string_view declared_encoding);
   Block fetch(Buffer<char>& into, std::unique_lock<std::mutex> lock);
+  Result<uint64_t> record_start_near(uint64_t offset, uint64_t reach, Syntax syntax);
   Status read_stored(uint64_t offset, std::span<char> into);
 
   std::unique_ptr<store::ObjectReader> object_;
@@ -54,12 +62,13 @@ class TextSource {
   bool known_utf8_ = false;
   Buffer<char> head_;  // It holds what peek() has read, which becomes block 0.
   size_t skipped_ = 0;
-  // If there is no stream, it holds the hashes of the checksum's blocks.
+  // If there is no stream and no cut, it holds the hashes of the checksum's blocks.
   std::vector<Hash128> hashes_;
 
   std::mutex mutex_;
   uint64_t next_number_ = 0;
   uint64_t offset_ = 0;  // It is the position in the stored object.
+  uint64_t end_ = 0;     // If there is no stream, reading ends at this position.
   bool ended_ = false;
 };
 

@@ -34,6 +34,11 @@ class ValueParser {
     return parse_typed(type, field, evidence);
   }
 
+  // Does what parse() does for each field in a column of the grid, whose type must not be JSON. The
+  // cells take the fields' places, and those of a fixed width are kept one after another at `room`.
+  // A record with a Bad value is marked.
+  void parse_column(Grid& grid, size_t column, char* room);
+
   // Says whether the fields that follow are of a record in Varve's own spelling (landed.h). The
   // options then apply only to a value that is not in that spelling: one that was bad when it
   // landed, or whose column had no type then.
@@ -49,6 +54,8 @@ class ValueParser {
                               bool may_be_null) const;
 
  private:
+  template <class Quick>
+  void parse_each(Grid& grid, size_t column, char* room, const Quick& quick);
   Value parse_typed(Type type, const Field& field, Evidence& evidence);
   Value parse_spelled(Type type, const Field& field, Evidence& evidence);
   Value parse_json(const Field& field);

@@ -1,12 +1,14 @@
-#include "load/split.h"
+#include "load/split/driver.h"
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
 
 #include "base/json.h"
+#include "formats/format.h"
 #include "load/index_cache.h"
-#include "load/range_task.h"
 #include "load/reader.h"
+#include "load/split/pieces.h"
 
 namespace varve::load {
 namespace {
@@ -57,6 +59,18 @@ bool is_about_spelling(const Error& error) {
   return error.code.starts_with("ambiguous-") || error.code == "mixed-encoding";
 }
 
+// Faults compare as a load on one machine meets them.
+struct FaultOrder {
+  bool is_clash = false;  // Two records of one key are looked for once every file has been read.
+  std::string file;
+  enum Kind : uint8_t { BadRecords, Other, Spelling } kind = BadRecords;
+  bool has_no_line = false;
+  uint64_t line = 0;
+  uint64_t record = 0;
+
+  auto operator<=>(const FaultOrder&) const = default;
+};
+
 // What the driver makes of a round. Each new round has requests that settle more, so the rounds
 // end.
 enum class Round { Stands, WithNewRequest };
@@ -65,25 +79,51 @@ enum class Round { Stands, WithNewRequest };
 std::string outline_of(const PreparedLoad& load) {
   std::string outline = table::schemas_to_json({&load.schema, 1});
   for (const table::LedgerEntry& entry : load.entries) {
-    if (entry.kind != table::LedgerEntry::Error) outline += entry.file + entry.checksum;
+    if (entry.kind == table::LedgerEntry::Load) outline += entry.file + entry.checksum;
   }
   return outline;
 }
 
+// Returns the parts that the tasks will read.
+std::vector<Part> parts_to_read(const SplitJob& job, std::span<const Delivery> deliveries) {
+  const bool is_snapshot = job.settings.semantics.mode == config::Mode::Snapshot;
+  std::map<std::string, Part> parts;
+  for (const Delivery& delivery : deliveries) {
+    const Delivery* read = &delivery;
+    if (delivery.withdrawn) {
+      // Rows that cited a withdrawn snapshot will cite the next one.
+      const auto next = job.plan.standing.upper_bound(delivery.time);
+      if (!is_snapshot || delivery.before.empty() || next == job.plan.standing.end()) continue;
+      read = &next->second;
+    } else if (!delivery.naming || std::ranges::all_of(delivery.parts, &Part::loaded)) {
+      continue;
+    }
+    for (const Part& part : read->parts) {
+      if ((is_snapshot || !part.loaded) && formats::file_type(part.name.suffix))
+        parts.emplace(part.file, part);
+    }
+  }
+  return {std::from_range, std::views::values(parts)};
+}
+
 class SplitLoad {
  public:
-  SplitLoad(const config::Table& settings, table::Table& table, const LoadRequest& request,
-            std::span<const Delivery> deliveries)
-      : settings_(settings), table_(table), request_(request), deliveries_(deliveries) {
-    range_request_.last_load = table.last_load();
-    for (const Delivery& delivery : deliveries) range_request_.deliveries.push_back(delivery.time);
+  SplitLoad(const SplitJob& job, size_t count)
+      : job_(job),
+        settings_(job.settings),
+        table_(job.table),
+        request_(job.request),
+        deliveries_(std::span(job.plan.pending).first(count)),
+        round_{.last_load = table_.last_load(), .checksums = job.checksums} {
+    for (const Delivery& delivery : deliveries_) round_.deliveries.push_back(delivery.time);
   }
 
-  Result<LoadReport> run(const Clock& clock) {
+  Result<LoadReport> run() {
+    TRY(route());
     PreparedLoad load;
-    while (!range_request_.deliveries.empty()) {
+    while (!round_.deliveries.empty()) {
       const Instant started = system_now();
-      range_request_.system_time = table_.next_system_time(clock());
+      round_.system_time = table_.next_system_time(job_.workspace.clock());
       TRY(run_round());
       const Result<Round> round = judge();
       load = merged(started);
@@ -94,41 +134,79 @@ class SplitLoad {
     TRY(commit_load(table_, settings_, request_, load));
     const Status noted = load.report.system_time ? write_index_owners(table_, found_) : Status();
     if (!noted) load.report.warnings.push_back(noted.error());
+    load.report.split = reading_;
     load.report.refusals.append_range(refused_);
     std::ranges::sort(load.report.refusals, {}, &table::Refusal::delivery);
     return std::move(load.report);
   }
 
  private:
+  Status route() {
+    const std::vector<Part> parts = parts_to_read(job_, deliveries_);
+    Routed routed = TRY(route_parts(parts, request_.split, round_.last_load));
+    round_.files = std::move(routed.files);
+    frames_ = std::move(routed.frames);
+    reading_ = {.ranges = request_.split.ranges, .bytes_read = routed.bytes_read};
+    for (const Part& part : parts) reading_.file_bytes += part.size;
+    return {};
+  }
+
   Status run_round() {
     const uint32_t count = request_.split.ranges;
-    std::vector<std::string> range_requests;
+    const std::string round = round_.to_json();
+    std::vector<std::string> requests;
     for (const uint64_t index : TRY(read_index_owners(table_, count))) {
-      range_request_.range = {static_cast<uint32_t>(range_requests.size()), count};
-      range_request_.index = index;
-      range_requests.push_back(range_request_.to_json());
+      const auto number = static_cast<uint32_t>(requests.size());
+      requests.push_back(
+          RangeRequest{{number, count}, index, round.size(), frames_[number]}.to_json());
     }
     found_.clear();
-    for (const std::string& text : TRY(request_.split.run(range_requests)))
-      found_.push_back(TRY(RangeResult::from_json(text)));
+    faults_.clear();
+    for (const std::string& text : TRY(request_.split.run(requests, round))) {
+      RangeResult& one = found_.emplace_back(TRY(RangeResult::from_json(text)));
+      reading_.bytes_read += one.bytes_read;
+      for (auto& [file, own] : one.faults) faults_[file].add(std::move(own));
+    }
     return {};
   }
 
   Result<Round> judge() {
-    if (share_evidence() == Round::WithNewRequest) return Round::WithNewRequest;
+    if (share_evidence() == Round::WithNewRequest || share_all_bad() == Round::WithNewRequest)
+      return Round::WithNewRequest;
     for (const Delivery& delivery : deliveries_) {
-      if (!delivery.withdrawn && std::ranges::contains(range_request_.deliveries, delivery.time) &&
+      if (!delivery.withdrawn && std::ranges::contains(round_.deliveries, delivery.time) &&
           judge_delivery(delivery) == Round::WithNewRequest) {
         return Round::WithNewRequest;
       }
     }
+    TRY(check_each_record_taken());
     const auto differs = [&](const RangeResult& one) {
       return outline_of(one.load) != outline_of(found_[0].load);
     };
     if (std::ranges::none_of(found_, differs)) return Round::Stands;
-    if (!range_request_.schemas.empty()) return fail(changed_meanwhile(table_));
-    range_request_.schemas = {found_[0].load.schema};
+    if (!round_.schemas.empty()) return fail(changed_meanwhile(table_));
+    round_.schemas = {found_[0].load.schema};
     return Round::WithNewRequest;
+  }
+
+  Status check_each_record_taken() {
+    for (const table::LedgerEntry& entry : found_[0].load.entries) {
+      uint64_t taken = 0;
+      for (RangeResult& one : found_) taken += one.own_records[entry.file];
+      if (entry.kind == table::LedgerEntry::Load && taken != entry.record)
+        return fail(changed_meanwhile(table_));
+    }
+    return {};
+  }
+
+  // Tells the tasks of each file that has no good record, and so brings no columns.
+  Round share_all_bad() {
+    const size_t told = round_.all_bad.size();
+    for (const auto& [name, file] : round_.files) {
+      const size_t bad = faults_[name].bad_records.size();
+      if (bad > 0 && bad == file.records) round_.all_bad.insert(name);
+    }
+    return round_.all_bad.size() == told ? Round::Stands : Round::WithNewRequest;
   }
 
   // Tells the tasks all that a file shows, if one of them needs more than it saw.
@@ -137,66 +215,87 @@ class SplitLoad {
     for (const RangeResult& one : found_) {
       for (const auto& [file, own] : one.evidence) all[file] |= own;
     }
-    const EvidenceByFile told = range_request_.evidence;
+    const EvidenceByFile told = round_.evidence;
     for (const RangeResult& one : found_) {
       for (const auto& [file, own] : one.evidence) {
-        if (outcome_of(own, all[file]) != ReadOutcome::Stands)
-          range_request_.evidence[file] |= all[file];
+        if (outcome_of(own, all[file]) != ReadOutcome::Stands) round_.evidence[file] |= all[file];
       }
     }
-    return range_request_.evidence == told ? Round::Stands : Round::WithNewRequest;
+    return round_.evidence == told ? Round::Stands : Round::WithNewRequest;
+  }
+
+  // Returns the fault that one machine would meet first.
+  Status first_fault(const Delivery& delivery) {
+    std::map<FaultOrder, Error> faults;
+    for (const Part& part : delivery.parts) {
+      Status status = judge_records(settings_, faults_[part.file].bad_records,
+                                    [](const RecordFault& fault) { return fault.error.line; });
+      if (!status)
+        faults.emplace(FaultOrder{.file = part.file}, std::move(status).error().at(part.file));
+    }
+    for (RangeResult& one : found_) {
+      const auto& own = one.load.report.refusals;
+      const auto refusal = std::ranges::find(own, delivery.time, &table::Refusal::delivery);
+      if (refusal == own.end()) continue;
+      const Error& error = refusal->error;
+      const uint64_t clash = one.clashes[delivery.time];
+      const auto kind = is_about_spelling(error) ? FaultOrder::Spelling : FaultOrder::Other;
+      faults.emplace(FaultOrder{clash != 0, error.file, kind, error.line == 0, error.line, clash},
+                     error);
+    }
+    return faults.empty() ? Status() : fail(faults.begin()->second);
   }
 
   // Takes a refused delivery out of the requests. The round still stands if no task took it.
   Round judge_delivery(const Delivery& delivery) {
-    std::vector<table::Refusal> refusals;
     std::optional<RowCounts> row_counts;
+    bool was_taken = false;
     for (const RangeResult& one : found_) {
-      const auto& own = one.load.report.refusals;
-      const auto refusal = std::ranges::find(own, delivery.time, &table::Refusal::delivery);
-      if (refusal != own.end()) refusals.push_back(*refusal);
+      was_taken |= !std::ranges::contains(one.load.report.refusals, delivery.time,
+                                          &table::Refusal::delivery);
       if (one.counts_by_delivery.contains(delivery.time))
         row_counts = row_counts.value_or(RowCounts()) += one.counts_by_delivery.at(delivery.time);
     }
-    if (refusals.empty()) {
-      const Status guarded = row_counts ? guard(settings_, delivery, *row_counts) : Status();
-      if (guarded) return Round::Stands;
-      refusals.push_back(refusal_of(delivery, guarded.error()));
-    }
-    // Report the first fault in the files, as a load that is not split would. Line 0 means unknown.
-    refused_.push_back(std::ranges::min(refusals, {}, [](const table::Refusal& one) {
-      return std::tuple(one.error.file, is_about_spelling(one.error), one.error.line - 1);
-    }));
-    std::erase(range_request_.deliveries, delivery.time);
-    return row_counts ? Round::WithNewRequest : Round::Stands;
+    Status verdict = first_fault(delivery);
+    if (verdict && row_counts) verdict = guard(settings_, delivery, *row_counts);
+    if (verdict) return Round::Stands;
+    refused_.push_back(refusal_of(delivery, verdict.error()));
+    std::erase(round_.deliveries, delivery.time);
+    return was_taken ? Round::WithNewRequest : Round::Stands;
   }
 
-  [[nodiscard]] PreparedLoad merged(Instant started) const {
+  PreparedLoad merged(Instant started) {
     PreparedLoad load = found_[0].load;
     load.started = started;
     load.report.refusals.clear();
+    for (const table::LedgerEntry& entry : std::exchange(load.entries, {})) {
+      load.entries.push_back(entry);
+      if (entry.kind != table::LedgerEntry::Load) continue;
+      load.entries.append_range(faults_[entry.file].entries(entry.file, entry.valid_time));
+      load.report.faults += faults_[entry.file].count();
+    }
     for (const RangeResult& one : std::span(found_).subspan(1)) {
-      const auto is_error = [](const auto& entry) {
-        return entry.kind == table::LedgerEntry::Error;
-      };
-      std::ranges::copy_if(one.load.entries, std::back_inserter(load.entries), is_error);
       load.files.append_range(one.load.files);
       load.next_id = std::max(load.next_id, one.load.next_id);
       load.report.counts += one.load.report.counts;
       load.report.skipped += one.load.report.skipped;
       load.report.erased += one.load.report.erased;
-      load.report.faults += one.load.report.faults;
       load.report.warnings.append_range(one.load.report.warnings);
     }
     return load;
   }
 
+  const SplitJob& job_;
   const config::Table& settings_;
   table::Table& table_;
   const LoadRequest& request_;
   std::span<const Delivery> deliveries_;
-  RangeRequest range_request_;
-  std::vector<RangeResult> found_;  // These are the results of the last round.
+  RoundRequest round_;
+  std::vector<uint64_t> frames_;  // It counts those that each range was sent.
+  SplitReading reading_;
+  // These two are from the last round.
+  std::vector<RangeResult> found_;
+  std::map<std::string, FileFaults> faults_;
   std::vector<table::Refusal> refused_;
 };
 
@@ -221,10 +320,8 @@ size_t split_batch_size(std::span<const Delivery> pending, uint32_t ranges) {
   return count;
 }
 
-Result<LoadReport> load_split(const table::Workspace& workspace, const config::Table& settings,
-                              table::Table& table, const LoadRequest& request,
-                              std::span<const Delivery> deliveries) {
-  return SplitLoad(settings, table, request, deliveries).run(workspace.clock);
+Result<LoadReport> load_split(const SplitJob& job, size_t count) {
+  return SplitLoad(job, count).run();
 }
 
 }  // namespace varve::load

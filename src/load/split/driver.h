@@ -1,10 +1,11 @@
-// A load of a snapshot table that is too large for one machine, as tasks that each have one range
-// of the keys' hashes.
+// A load of a keyed table that is too large for one machine. It has two stages of tasks.
 //
-// Every task reads all of each file, so records have their true numbers and no rows are shuffled.
-// It parses, indexes and writes only its own. The guards, the file's spelling and its columns
-// depend on the whole delivery, so they are judged here from the tasks' results. Where that
-// overturns what a task assumed, the round is run again on new requests. Then there is one commit.
+// In the first, each task reads a piece of a file and routes its records by the hashes of their
+// keys (route.h). In the second, each task has one range of those hashes, and parses, indexes and
+// writes its records as any load does. The guards, a file's spelling, its columns and its count of
+// bad records depend on the whole delivery, so they are judged here from the tasks' results. Where
+// that overturns what a task assumed, the second stage is run again on the same records. Then there
+// is one commit.
 #pragma once
 
 #include <span>
@@ -20,9 +21,16 @@ uint32_t ranges_for(const config::Table& settings, std::span<const lake::File> f
 // Returns how many of the pending deliveries to take in one load.
 size_t split_batch_size(std::span<const Delivery> pending, uint32_t ranges);
 
-// Loads and commits `deliveries` through `request.split`.
-Result<LoadReport> load_split(const table::Workspace& workspace, const config::Table& settings,
-                              table::Table& table, const LoadRequest& request,
-                              std::span<const Delivery> deliveries);
+struct SplitJob {
+  const table::Workspace& workspace;
+  const config::Table& settings;
+  table::Table& table;
+  const LoadRequest& request;
+  const Plan& plan;
+  const std::map<std::string, std::string>& checksums;  // The plan needed these.
+};
+
+// Loads and commits the first `count` pending deliveries, through `request.split`.
+Result<LoadReport> load_split(const SplitJob& job, size_t count);
 
 }  // namespace varve::load

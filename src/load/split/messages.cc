@@ -1,4 +1,4 @@
-#include "load/range_task.h"
+#include "load/split/messages.h"
 
 #include "base/json.h"
 
@@ -16,7 +16,8 @@ MEMBERS(DataFile, path, partition, size, rows, modified, tags)
 
 namespace formats {
 MEMBERS(FileEvidence, kept, dropped)
-}
+MEMBERS(Piece, begin, end)
+}  // namespace formats
 
 namespace config {
 MEMBERS(TableSemantics, mode, key, time, sequence, deleted, exclude, timed_deliveries)
@@ -40,21 +41,34 @@ MEMBERS(Counts, inserted, updated, deleted)
 MEMBERS(LoadReport, deliveries, corrections, withdrawn, counts, skipped, erased, faults, files,
         refusals, warnings)
 MEMBERS(PreparedLoad, system_time, schema, entries, files, next_id, report)
-MEMBERS(RangeRequest, range, last_load, system_time, deliveries, index, evidence, schemas)
-MEMBERS(RangeResult, counts_by_delivery, evidence, index, load)
+MEMBERS(RecordFault, record, key, error, source)
+MEMBERS(FileFaults, bad_records, nulled_values, nulled_count)
+MEMBERS(Part, file, size, stamp, checksum, in_lake, archive)
+MEMBERS(RoutedPiece, number, records_before, lines_before)
+MEMBERS(RoutedFile, size, stamp, reading, checksum, records, damage, pieces)
 
-std::string RangeRequest::to_json() const { return json_text(*this); }
-std::string RangeResult::to_json() const { return json_text(*this); }
+#define MESSAGE(Name, ...)                                                     \
+  MEMBERS(Name, __VA_ARGS__)                                                   \
+  std::string Name::to_json() const { return json_text(*this); }               \
+  Result<Name> Name::from_json(std::string_view text) {                        \
+    return read_json(text, [](const Json& json) { return json.get<Name>(); }); \
+  }
 
-Result<RangeRequest> RangeRequest::from_json(std::string_view text) {
-  return read_json(text, [](const Json& json) { return json.get<RangeRequest>(); });
-}
+MESSAGE(PieceRequest, part, piece, number, ranges, last_load)
+MESSAGE(PieceResult, size, stamp, reading, records, lines, blocks, damage, frames, bytes_read)
+MESSAGE(RoundRequest, last_load, system_time, deliveries, files, checksums, evidence, all_bad,
+        schemas)
+MESSAGE(RangeRequest, range, index, round_bytes, frames)
+MESSAGE(RangeResult, counts_by_delivery, clashes, evidence, faults, own_records, index, bytes_read,
+        load)
 
-Result<RangeResult> RangeResult::from_json(std::string_view text) {
-  return read_json(text, [](const Json& json) { return json.get<RangeResult>(); });
+Error changed_since_planned() {
+  return {ErrorKind::Conflict, "commit-conflict",
+          "the table or its files changed after the load was planned", "run again"};
 }
 
 }  // namespace load
 }  // namespace varve
 
 #undef MEMBERS
+#undef MESSAGE

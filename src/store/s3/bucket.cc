@@ -236,6 +236,7 @@ Result<ObjectInfo> Bucket::get(const std::string& key, uint64_t offset, std::spa
         [&] { return Aws::New<Aws::IOStream>("varve", &buffer.emplace(into, 0)); });
     const auto reply = TRY(state_->send_once(&Client::GetObject, request, "read", key));
 
+    bytes_read_ += buffer->size();
     const std::string_view range = reply.GetContentRange();
     const auto size = static_cast<uint64_t>(
         parse_integer(range.substr(range.find('/') + 1)).value_or(reply.GetContentLength()));

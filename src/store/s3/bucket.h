@@ -1,6 +1,7 @@
 // The S3 requests that Varve makes, on whole keys. Each is retried after a passing fault.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <span>
 #include <string>
@@ -66,7 +67,10 @@ class Bucket {
   Result<std::vector<OldVersion>> old_versions(const std::string& prefix);
   Status abandon_uploads(const std::string& prefix);
 
+  [[nodiscard]] uint64_t bytes_read() const { return bytes_read_; }
+
  private:
+  std::atomic<uint64_t> bytes_read_ = 0;
   struct State;
   std::unique_ptr<State> state_;
 };

@@ -23,6 +23,7 @@ class Store final : public ObjectStore {
   }
 
   [[nodiscard]] size_t concurrency() const override { return kConcurrency; }
+  [[nodiscard]] uint64_t bytes_read() const override { return bucket_->bytes_read(); }
   Result<Access> access() override { return bucket_->access(); }
   Result<std::string> region() override { return bucket_->region(); }
 

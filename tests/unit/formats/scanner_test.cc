@@ -1,12 +1,12 @@
 #include "formats/text/scanner.h"
 
 #include <gtest/gtest.h>
-#include <hwy/targets.h>
 
 #include <random>
 #include <vector>
 
 #include "formats/text/encoding.h"
+#include "support/each_target.h"
 
 namespace varve::formats {
 namespace {
@@ -26,20 +26,8 @@ std::string random_text(std::mt19937& random, size_t size) {
   return text;
 }
 
-class EachTarget : public testing::TestWithParam<int64_t> {
-  void SetUp() override { hwy::SetSupportedTargetsForTest(GetParam()); }
-  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
-};
-
-std::vector<int64_t> supported_targets() {
-  std::vector<int64_t> targets;
-  for (int64_t rest = hwy::SupportedTargets(); rest != 0; rest &= rest - 1)
-    targets.push_back(rest & -rest);
-  return targets;
-}
-
-INSTANTIATE_TEST_SUITE_P(Scanner, EachTarget, testing::ValuesIn(supported_targets()),
-                         [](const auto& target) { return hwy::TargetName(target.param); });
+class EachTarget : public OnEachTarget {};
+INSTANTIATE_TEST_SUITE_P(Scanner, EachTarget, testing::ValuesIn(supported_targets()), target_name);
 
 TEST_P(EachTarget, RecordEndsEqualTheScalarOnesWhereverTheBytesAreCut) {
   std::mt19937 random(GetParam());

@@ -1,0 +1,65 @@
+#include "load/faults.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "formats/records.h"
+
+namespace varve::load {
+
+void FileFaults::add(FileFaults others) {
+  const auto merge = [](std::vector<RecordFault>& own, std::vector<RecordFault>& more) {
+    std::ranges::move(more, std::back_inserter(own));
+    std::ranges::stable_sort(own, {}, &RecordFault::record);
+  };
+  merge(bad_records, others.bad_records);
+  merge(nulled_values, others.nulled_values);
+  if (nulled_values.size() > kMaxNulledValues) nulled_values.resize(kMaxNulledValues);
+  nulled_count += others.nulled_count;
+}
+
+std::vector<table::LedgerEntry> FileFaults::entries(const std::string& file, Instant time) const {
+  std::vector<table::LedgerEntry> listed;
+  const auto list = [&](RecordFault fault) {
+    fault.error.file = file;
+    listed.push_back({.kind = table::LedgerEntry::Error,
+                      .valid_time = time,
+                      .file = file,
+                      .record = fault.record,
+                      .key = fault.key,
+                      .detail = json_text(error_to_json(fault.error))});
+  };
+  std::ranges::for_each(bad_records, list);
+  std::ranges::for_each(nulled_values, list);
+  if (const uint64_t unlisted = nulled_count - nulled_values.size(); unlisted > 0) {
+    list({.error = data_error("bad-value", counted(unlisted, "more bad value") + " became NULL",
+                              "check the column's type")});
+  }
+  return listed;
+}
+
+// The limit is for each file as it was delivered, and `ingest` lands the records of many in one.
+Status judge_records(const config::Table& table, std::span<const RecordFault> bad_records,
+                     const std::function<uint64_t(const RecordFault&)>& line_of) {
+  const uint64_t limit = table.max_bad_records;
+  std::map<uint64_t, uint64_t> counts;
+  for (const RecordFault& fault : bad_records) ++counts[fault.source];
+  const auto first = std::ranges::find_if(bad_records, [&](const RecordFault& one) {
+    return counts[one.source] > limit || one.error.code == formats::kUnclearHeader;
+  });
+  if (first == bad_records.end()) return {};
+  Error error = first->error;
+  error.line = line_of(*first);
+  if (error.line == 0) error.message.insert(0, fmt::format("record {}: ", first->record));
+  if (limit > 0 && error.code != formats::kUnclearHeader) {
+    error.message += fmt::format("; the file has more than the {} that max_bad_records allows",
+                                 counted(limit, "bad record"));
+  }
+  return fail(error);
+}
+
+}  // namespace varve::load

@@ -1,0 +1,46 @@
+// A file's bad records and values: how many it may have, and how those that are let by are listed.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "config/table.h"
+#include "table/ledger.h"
+
+namespace varve::load {
+
+inline constexpr size_t kMaxNulledValues = 10'000;  // At most this many are listed for one file.
+
+// A fault of one record. Its error may have no place yet, because finding a record's line is left
+// until it is needed.
+struct RecordFault {
+  uint64_t record;
+  Hash128 key;  // It is zero if the record has no key.
+  Error error;
+  uint64_t source = 0;  // It has the same meaning as in Decoder::Record.
+  bool unsure = false;  // The record has a value that depends on the file's conventions.
+};
+
+struct FileFaults {
+  // Both lists are in order of record, and are cut short once they hold enough.
+  std::vector<RecordFault> bad_records;
+  std::vector<RecordFault> nulled_values;
+  uint64_t nulled_count = 0;
+
+  [[nodiscard]] uint64_t count() const { return bad_records.size() + nulled_count; }
+
+  // Takes in the faults of other records of the same file.
+  void add(FileFaults others);
+
+  // Returns the ledger's entries for a file that was loaded with them.
+  [[nodiscard]] std::vector<table::LedgerEntry> entries(const std::string& file,
+                                                        Instant time) const;
+};
+
+// Fails with the first bad record if the file has more than `max_bad_records` allows. `line_of`
+// gives a record's line, or 0.
+Status judge_records(const config::Table& table, std::span<const RecordFault> bad_records,
+                     const std::function<uint64_t(const RecordFault&)>& line_of);
+
+}  // namespace varve::load
