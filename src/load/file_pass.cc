@@ -119,13 +119,20 @@ class Worker {
     if (!grid_->is_decoded(i) || (grid_->evidence(i) & ~witnessed_) != 0) return Taken::No;
     const Hash128 key = grid_->key(i).empty() ? Hash128{} : hash128(grid_->key(i));
     if (!range_.contains(key)) return Taken::No;
-    keep_good({.key = key,
-               .fingerprint = fingerprint,
-               .value_hash = hash64(grid_->row(i)),
-               .record = number,
-               .file = pass_.file_number,
-               .evidence = grid_->evidence(i)},
-              grid_->row(i));
+    const ParsedRow header{.key = key,
+                           .fingerprint = fingerprint,
+                           .value_hash = hash64(grid_->row(i)),
+                           .record = number,
+                           .file = pass_.file_number,
+                           .evidence = grid_->evidence(i)};
+    if (pass_.parsing.rules.empty()) {
+      keep_good(header, grid_->row(i));
+    } else {
+      rule_rows_.append(grid_->rule_row(i));
+      waiting_rows_.append(grid_->row(i));
+      waiting_.push_back(
+          {.header = header, .row_end = waiting_rows_.size(), .rule_row_end = rule_rows_.size()});
+    }
     return Taken::Yes;
   }
 

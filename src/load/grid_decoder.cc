@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+
 namespace varve::load {
 namespace {
 
@@ -23,8 +25,6 @@ std::unique_ptr<GridDecoder> GridDecoder::open(const ParseContext& parsing,
                                                formats::RecordFile& file,
                                                const FormerNames& former_names,
                                                formats::Conventions conventions) {
-  // Rules and erasures look at fields that a row may not have.
-  if (!parsing.rules.empty() || !parsing.erasures.empty()) return nullptr;
   auto splitter = file.grid_splitter();
   if (!splitter) return nullptr;
   std::vector<Target> targets;
@@ -49,13 +49,33 @@ std::unique_ptr<GridDecoder> GridDecoder::open(const ParseContext& parsing,
   for (const auto [id, column] : by_id) {
     const Target& target = targets[column];
     const GridCell* const cells = decoder->grid_.cells(column).data();
-    decoder->stored_.push_back(column);
+    decoder->parsed_.insert(column);
     decoder->rows_.add_column(target.column, cells);
     if (target.is_key) decoder->keys_.add_column(target.column, cells);
     if (target.is_key || target.is_vital) decoder->needed_.push_back(column);
   }
-  decoder->room_.resize(by_id.size() * decoder->most_records() * kWidestCell + kPadding);
+  if (!decoder->look_at(parsing.rules.columns(), targets, decoder->rule_rows_)) return nullptr;
+  for (size_t i = 0; i < parsing.erasures.size(); ++i) {
+    if (!decoder->look_at(parsing.erasures[i].columns, targets, decoder->erasure_rows_[i]))
+      return nullptr;
+  }
+  decoder->room_.resize(decoder->parsed_.size() * decoder->most_records() * kWidestCell + kPadding);
   return decoder;
+}
+
+bool GridDecoder::look_at(std::span<const Column> columns, std::span<const Target> targets,
+                          Rows& rows) {
+  std::set<std::string> names;
+  for (const Column& column : columns) {
+    const std::string name = fold_name(parsing_.table.resolve_alias(column.name));
+    const auto found = std::ranges::find(targets, name, &Target::folded);
+    if (found == targets.end()) continue;
+    if (found->column.type != column.type || !names.insert(name).second) return false;
+    const auto in_file = static_cast<uint32_t>(found - targets.begin());
+    parsed_.insert(in_file);
+    rows.add_column(column, grid_.cells(in_file).data());
+  }
+  return true;
 }
 
 void GridDecoder::decode(std::span<const std::string_view> records) {
@@ -63,7 +83,7 @@ void GridDecoder::decode(std::span<const std::string_view> records) {
   splitter_->split(records, grid_);
   char* room = room_.data();
   size_t most_text = 0;
-  for (const uint32_t column : stored_) {
+  for (const uint32_t column : parsed_) {
     parser_.parse_column(grid_, column, room);
     const size_t width = grid_.columns[column].type.width();
     room += width * records.size();
@@ -74,8 +94,21 @@ void GridDecoder::decode(std::span<const std::string_view> records) {
     const std::span<const GridCell> cells = grid_.cells(column);
     for (size_t i = 0; i < cells.size(); ++i) grid_.is_regular[i] &= cells[i].present;
   }
-  rows_.assemble(records.size(), most_text);
-  keys_.assemble(records.size(), most_text);
+  for (Rows* rows : {&rows_, &keys_, &rule_rows_}) rows->assemble(records.size(), most_text);
+  for (Rows& rows : erasure_rows_) rows.assemble(records.size(), most_text);
+  if (parsing_.may_drop()) leave_out_erased();
+}
+
+// It also leaves out each record with an unsure value, since it matters whether that value decides
+// that the record is dropped.
+void GridDecoder::leave_out_erased() {
+  for (size_t i = 0; i < grid_.is_regular.size(); ++i) {
+    if ((grid_.evidence[i] & formats::kUnsure) != 0) grid_.is_regular[i] = 0;
+    for (size_t list = 0; list < erasure_rows_.size() && is_decoded(i); ++list) {
+      const table::Erasures& erasures = parsing_.erasures[list];
+      if (erasures.has(erasures.digest_of(erasure_rows_[list].at(i)))) grid_.is_regular[i] = 0;
+    }
+  }
 }
 
 void GridDecoder::Rows::add_column(const Column& column, const GridCell* cells) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -27,12 +28,12 @@ class GridDecoder {
   [[nodiscard]] formats::Evidence evidence(size_t i) const { return grid_.evidence[i]; }
   [[nodiscard]] std::string_view row(size_t i) const { return rows_.at(i); }
   [[nodiscard]] std::string_view key(size_t i) const { return keys_.at(i); }
+  [[nodiscard]] std::string_view rule_row(size_t i) const { return rule_rows_.at(i); }
 
  private:
   // Puts some of the grid's columns together as rows (base/row.h).
   class Rows {
    public:
-    // Columns must be added in order of id.
     void add_column(const Column& column, const formats::GridCell* cells);
     void assemble(size_t count, size_t most_text);
     [[nodiscard]] std::string_view at(size_t i) const {
@@ -53,15 +54,26 @@ class GridDecoder {
 
   GridDecoder(const ParseContext& parsing, std::unique_ptr<formats::GridSplitter> splitter,
               std::span<const Type> types, formats::Conventions conventions)
-      : splitter_(std::move(splitter)), parser_(parsing.options, conventions), grid_(types) {}
+      : parsing_(parsing),
+        splitter_(std::move(splitter)),
+        parser_(parsing.options, conventions),
+        grid_(types),
+        erasure_rows_(parsing.erasures.size()) {}
 
+  // Gives `rows` the file's columns that a rule or an erasure looks at. It returns false if one has
+  // another type today, or is there under two names.
+  bool look_at(std::span<const Column> columns, std::span<const Target> targets, Rows& rows);
+  void leave_out_erased();
+
+  const ParseContext& parsing_;
   std::unique_ptr<formats::GridSplitter> splitter_;
   formats::ValueParser parser_;
   formats::Grid grid_;
-  std::vector<uint32_t> stored_;  // These are the file's columns that the table stores.
+  std::set<uint32_t> parsed_;     // These are the file's columns that are stored or looked at.
   std::vector<uint32_t> needed_;  // A record is left to Decoder if one of these is NULL.
   Buffer<char> room_;             // It holds the cells that were parsed.
-  Rows rows_, keys_;
+  Rows rows_, keys_, rule_rows_;
+  std::vector<Rows> erasure_rows_;
 };
 
 }  // namespace varve::load

@@ -57,6 +57,7 @@ def delivery(rng, specs):
 
 def parquet(table, **options):
     file = io.BytesIO()
+    table = table.append_column("spare", pa.nulls(len(table), pa.string()))
     pq.write_table(table, file, row_group_size=15_000, data_page_size=8_000, **options)
     return file.getvalue()
 
@@ -97,10 +98,10 @@ def test_parquet_loads_by_column_as_it_does_by_row(tmp_path, options):
     }
     declared = "\n".join(f'columns.{name} = "{kind}"' for name, (kind, _, _) in specs.items())
     seen = []
-    # A check sends every record down the plain path.
-    for name, more in (("quick", ""), ("plain", 'checks = ["id >= 0"]')):
+    # A JSON column sends every record down the plain path, even if it is left out.
+    for name, more in (("quick", ""), ("plain", 'columns.spare = "json"')):
         p = Project(tmp_path / name)
-        p.configure(f'key = ["id"]\non_bad_value = "null"\n{declared}\n{more}')
+        p.configure(f'key = ["id"]\non_bad_value = "null"\nexclude = ["spare"]\n{declared}\n{more}')
         p.deliver(1, parquet(first, **options), "t.0.parquet")
         p.deliver(2, parquet(pa.table(changed), **options), "t.0.parquet")
         (report,) = json.loads(p.varve("run", "--json").stdout)["tables"]

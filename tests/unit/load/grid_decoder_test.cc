@@ -100,7 +100,9 @@ TEST_P(GridOnEachTarget, ARecordThatItTakesIsOneThatDecoderReadsTheSame) {
     // Some ids then take two bytes, and are not in the file's order.
     for (size_t i = 0; i < 124 && seed % 3 == 0; ++i)
       registry.target(i == 5 ? "rate" : "other" + std::to_string(i));
-    const ParseContext parsing{table, read_options(table, nullptr), registry};
+    if (seed % 4 == 0) table.checks = {"price > 0 OR note <> name"};
+    const ParseContext parsing{
+        table, read_options(table, nullptr), registry, {}, Rules::compile(table).value()};
     const formats::Conventions conventions{seed % 8 == 7, seed % 2 == 1};
 
     auto object = std::make_unique<formats::MemoryObject>(MessyFile(seed + GetParam()).text(1500));
@@ -119,12 +121,15 @@ TEST_P(GridOnEachTarget, ARecordThatItTakesIsOneThatDecoderReadsTheSame) {
         grid->decode(records);
         for (size_t i = 0; i < records.size(); ++i) {
           const Decoder::Record& wanted = *plain.decode(records[i], 1);
+          Buffer<char> rule_row;
+          plain.append_rule_row(rule_row);
           good += wanted.status ? 1 : 0;
           if (!grid->is_decoded(i)) continue;
           ++taken;
           ASSERT_TRUE(wanted.status) << seed << ": " << records[i];
           ASSERT_EQ(grid->row(i), wanted.row) << seed << ": " << records[i];
           ASSERT_EQ(grid->key(i), wanted.key) << seed << ": " << records[i];
+          ASSERT_EQ(grid->rule_row(i), rule_row.bytes()) << seed << ": " << records[i];
           ASSERT_EQ(grid->evidence(i), wanted.evidence) << seed << ": " << records[i];
         }
       }
