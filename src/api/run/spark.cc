@@ -110,7 +110,7 @@ Result<RunReport> run_piece(const State& project, const RunRequest& asked, std::
     return write_bytes(file, frame);
   };
   const auto result = load::route_piece(project.workspace, table, request, write);
-  const RunReport report = report_of(
+  RunReport report = report_of(
       project, {.tables = {{.table = table.name, .status = result.transform([](auto&&) {})}}},
       asked.plan);
   TRY(write(request.ranges, {}));

@@ -35,7 +35,8 @@ TEST(Pieces, GiveEachRecordOnceWhateverTheirQuotesAndLineEnds) {
       {"\"two\nlines\"", "\"1,2\n3,4\n5,6\n\"", "5\" pipe", "\"say \"\"so\"\"\r\n\"", "\"\""},
       {"\"ends with its line\n\""},
       {"\"\n\"\"quoted\"\"\nx\"", std::string(70'000, 'y')}};
-  for (std::mt19937 random(1); const auto& choices : fields) {
+  for (const auto& choices : fields) {
+    std::mt19937 random(choices[0].size());
     for (const char* line_end : {"\n", "\r\n", "\r"}) {
       std::string text = std::string("id,note") + line_end;
       while (text.size() < 6 << 20)
