@@ -69,3 +69,12 @@ def test_parameters_come_from_a_file_with_types_and_nulls(p):
     for text in ["", "{}", "[1]", '[{"text": 1}]', '[{"text": "1", "type": "INT), (2"}]']:
         file.write_text(text)
         assert "bad-parameter" in stream(p, "SELECT $1", "--parameters", file, status=2)
+
+
+@pytest.mark.parametrize("count", [2, 300])
+def test_the_index_of_a_null_enum_is_zero(p, count):
+    names = ", ".join(f"'v{i}'" for i in range(count))
+    query = f"SELECT if(range % 3 = 0, NULL, 'v1'::enum({names})) AS v FROM range(5000)"
+    chunks = [chunk.indices for chunk in table(p, query)["v"].chunks]
+    bare = [type(c).from_buffers(c.type, len(c), [None, c.buffers()[1]]) for c in chunks]
+    assert [i for c in bare for i in c.to_pylist()] == [int(n % 3 != 0) for n in range(5000)]

@@ -74,6 +74,7 @@ class PlainBatch {
     if (is_huge(field)) return check_digits(field, array);
     if (field.kind == Kind::Interval) return measure(field, array);
     if (becomes_text(field)) spell(field, array);
+    if (array.dictionary != nullptr) clear_null_indices(field, array);
     if (field.kind == Kind::Boolean && field.format != "b") pack(field, array);
     for (int64_t i = 0; i < array.n_children; ++i)
       TRY(convert(field.children[i], *array.children[i]));
@@ -127,6 +128,18 @@ class PlainBatch {
         bits[at / 8] = static_cast<char>(bits[at / 8] | 1 << at % 8);
     }
     replace(array, {array.buffers[0], bits.data()}, 2);
+  }
+
+  // DuckDB leaves the index of a NULL unset, and Polars refuses one that is past the dictionary.
+  void clear_null_indices(const Field& field, ArrowArray& array) {
+    const size_t width = field.width;
+    std::string& indices = bytes_.emplace_back(static_cast<const char*>(array.buffers[1]),
+                                               (array.offset + array.length) * width);
+    for (int64_t row = 0; row < array.length; ++row) {
+      if (duck::Value(field, array, row).is_null())
+        std::fill_n(&indices[(array.offset + row) * width], width, '\0');
+    }
+    replace(array, {array.buffers[0], indices.data()}, 2);
   }
 
   void replace(ArrowArray& array, std::array<const void*, 3> buffers, int64_t count) {
