@@ -1,4 +1,4 @@
-// A TOML document as a plain tree that remembers its lines.
+// A file of settings as a plain tree, and how a TOML document becomes one.
 #pragma once
 
 #include <cstdint>
@@ -11,12 +11,12 @@
 namespace varve::config {
 
 struct Node {
-  enum Kind { Text, Integer, Fraction, Boolean, List, Table, Other };
+  enum Kind { Text, Integer, Fraction, Boolean, List, Table, Null, Other };
 
   Kind kind = Table;
-  std::string key;   // It is the node's key in the table that holds it.
-  std::string file;  // It names the settings file that the node is in.
-  uint64_t line = 0;
+  std::string key;    // It is the node's key in the table that holds it.
+  std::string file;   // It names the settings file that the node is in.
+  uint64_t line = 0;  // It is 0 if the file's parser keeps no lines.
   std::string text;
   int64_t integer = 0;         // It also holds a boolean's value.
   double number = 0;           // It also holds an integer's value.

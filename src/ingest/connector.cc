@@ -27,14 +27,14 @@ Error spoils_snapshot(Error why, const Origin& origin) {
 Result<std::unique_ptr<Connector>> open_connector(const ConnectorContext& context) {
   if (!context.dataset.reads_files()) {
     // The field is allowed, though the source already implies it.
-    TRY(context.dataset.manifest.text("manifestType", ""));
+    context.dataset.manifest.text("manifestType");
     if (context.dataset.source == "SQS") return streams::open_queue(context);
     if (context.dataset.source == "DYNAMODB") return streams::open_scan(context);
     return streams::open_shards(context);
   }
   FileSource source = TRY(FileSource::open(context));
   if (source.reader() == ReaderType::Spark) return spark_connector(std::move(source), context);
-  const DatasetFields& read = context.dataset.read;
+  Section& read = context.dataset.read;
   if (read.has("mapper"))
     return fail(read.error("mapper", "is for another reader", "set readerType to SPARKREADER"));
   return file_connector(std::move(source), context.dataset);

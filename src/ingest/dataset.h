@@ -24,10 +24,10 @@ struct Dataset {
   std::string source;  // It is LOCAL, S3, SQS, KINESIS, DYNAMODBSTREAMS or DYNAMODB.
 
   // The first two are readConnector and manifestFile, whose other fields are for the connector to
-  // read.
-  DatasetFields read;
-  DatasetFields manifest;
-  DatasetFields root;
+  // read. Reading one records what was asked for, and a fault waits for Section::status().
+  mutable Section read;
+  mutable Section manifest;
+  mutable Section root;
 
   // It is empty only if there is no writeConnector. Such a dataset can land no records.
   std::optional<config::TableName> table;

@@ -1,47 +1,60 @@
 #include "ingest/dataset_fields.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <set>
 
 #include "base/json.h"
 #include "base/text.h"
 
 namespace varve::ingest {
-
-struct DatasetFields::Node {
-  std::shared_ptr<const Json> document;
-  const Json* object = nullptr;  // It is null for a section that is absent.
-  std::string file;
-  std::string path;  // It is empty, or ends in a dot.
-  std::set<std::string, std::less<>> asked;
-  std::vector<DatasetFields> children;
-
-  const Json* find(std::string_view field) {
-    asked.emplace(field);
-    if (object == nullptr) return nullptr;
-    const auto found = object->find(field);
-    return found == object->end() || found->is_null() ? nullptr : &*found;
-  }
-
-  DatasetFields child(const Json* value, std::string_view name) {
-    const std::string child_path = fmt::format("{}{}.", path, name);
-    for (const DatasetFields& known : children) {
-      if (known.node_->path == child_path) return known;
-    }
-    DatasetFields& section = children.emplace_back();
-    section.node_ = std::make_shared<Node>(document, value, file, child_path);
-    return section;
-  }
-};
-
 namespace {
+
+using config::Node;
 
 std::string squeeze(std::string_view text) {
   std::string squeezed = ascii_lower(text);
   std::erase_if(squeezed, [](char c) { return c == ' ' || c == '_' || c == '-'; });
   return squeezed;
+}
+
+std::optional<Duration> text_or_seconds(const Node& value) {
+  constexpr double kMostSeconds = 1e9;
+  if (value.kind == Node::Text) return parse_duration(value.text);
+  if (value.kind != Node::Fraction || value.number < 0 || value.number >= kMostSeconds) return {};
+  return static_cast<Duration>(value.number * kSecond);
+}
+
+constexpr config::Dialect kDataset = {
+    .error_code = "bad-dataset",
+    .shares_fault = true,
+    .name = [](std::string_view path,
+               std::string_view key) { return std::string(path).append(key); },
+    .fold = squeeze,
+    .integer = [](const Node& value) { return parse_integer(value.text); },
+    .duration = text_or_seconds,
+    .duration_hint = R"(give a number of seconds, or text such as "250ms" or "5m")",
+    .sections_hint = "write it as [{...}, {...}]"};
+
+// JSON has one kind of number. Every scalar keeps its spelling as its text, so a whole number reads
+// the same with quotes or without.
+Node convert(const Json& value, const std::string& key, const std::string& file) {
+  Node node{.kind = Node::Null, .key = key, .file = file};
+  if (value.is_structured()) {
+    node.kind = value.is_object() ? Node::Table : Node::List;
+    for (const auto& member : value.items())
+      node.children.push_back(convert(member.value(), member.key(), file));
+    return node;
+  }
+  node.text = value.is_string() ? value.get<std::string>() : json_text(value);
+  if (value.is_string()) {
+    node.kind = Node::Text;
+  } else if (value.is_number()) {
+    node.kind = Node::Fraction;
+    node.number = value.get<double>();
+  } else if (value.is_boolean()) {
+    node.kind = Node::Boolean;
+    node.integer = value.get<bool>() ? 1 : 0;
+  }
+  return node;
 }
 
 // Tells whether a field is one of LetsData's about where and as whom its service runs.
@@ -58,139 +71,46 @@ bool names_code(std::string_view field) {
 
 }  // namespace
 
-Result<DatasetFields> DatasetFields::parse(std::string_view text, std::string file) {
+Result<Section> parse_dataset(std::string_view text, const std::string& file) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  Result<Json> parsed = parse_json(text);
-  if (!parsed || !parsed->is_object()) {
-    return fail(usage_error("bad-dataset", parsed ? "it is not an object" : parsed.error().message,
-                            "a dataset file is one JSON object; see docs/ingest.md")
-                    .at(std::move(file), parsed ? 0 : parsed.error().line));
+  const Result<Json> parsed = parse_json(text);
+  if (parsed && parsed->is_object())
+    return Section(std::make_shared<Node>(convert(*parsed, "", file)), kDataset);
+  return fail(usage_error("bad-dataset", parsed ? "it is not an object" : parsed.error().message,
+                          "a dataset file is one JSON object; see docs/ingest.md")
+                  .at(file, parsed ? 0 : parsed.error().line));
+}
+
+std::string json_of(const Node& value) {
+  if (value.kind == Node::Text) return json_text(value.text);
+  const bool is_object = value.kind == Node::Table;
+  if (!is_object && value.kind != Node::List) return value.text;
+  std::string members;
+  for (const Node& member : value.children) {
+    if (!members.empty()) members += ',';
+    members += (is_object ? json_text(member.key) + ":" : "") + json_of(member);
   }
-  const auto document = std::make_shared<const Json>(*std::move(parsed));
-  DatasetFields root;
-  root.node_ = std::make_shared<Node>(document, document.get(), std::move(file));
-  return root;
+  return is_object ? "{" + members + "}" : "[" + members + "]";
 }
 
-bool DatasetFields::has(std::string_view field) const { return node_->find(field) != nullptr; }
-
-std::vector<std::string> DatasetFields::fields() const {
-  std::vector<std::string> names;
-  if (node_->object == nullptr) return names;
-  for (const auto& member : node_->object->items()) names.push_back(member.key());
-  return names;
-}
-
-Error DatasetFields::error(std::string_view field, std::string_view problem,
-                           std::string hint) const {
-  const std::vector<std::string> present = fields();
-  if (!std::ranges::contains(present, field)) {
-    const auto slip = nearest(field, present);
-    if (slip && !node_->asked.contains(*slip)) hint = in_quotes(*slip) + " may be a slip for it";
-  }
-  return usage_error("bad-dataset", fmt::format("{}{} {}", node_->path, field, problem),
-                     std::move(hint))
-      .at(node_->file);
-}
-
-Result<std::string> DatasetFields::text(std::string_view field,
-                                        std::optional<std::string_view> otherwise) const {
-  const Json* value = node_->find(field);
-  if (value == nullptr && otherwise) return std::string(*otherwise);
-  if (value == nullptr) return fail(error(field, "is missing", "add it; see docs/ingest.md"));
-  if (!value->is_string()) return fail(error(field, "must be text", "put it in double quotes"));
-  return value->get<std::string>();
-}
-
-Result<int64_t> DatasetFields::integer(std::string_view field, int64_t least, int64_t most,
-                                       std::optional<int64_t> otherwise) const {
-  const Json* value = node_->find(field);
-  if (value == nullptr && otherwise) return *otherwise;
-  const std::string hint = fmt::format("give a whole number from {} to {}", least, most);
-  if (value == nullptr) return fail(error(field, "is missing", hint));
-  const auto number = parse_integer(value->is_string() ? TRY(text(field)) : json(field));
-  if (number && *number >= least && *number <= most) return *number;
-  return fail(error(field, "cannot be " + printable(json(field)), hint));
-}
-
-Result<bool> DatasetFields::flag(std::string_view field, bool otherwise) const {
-  const Json* value = node_->find(field);
-  if (value == nullptr) return otherwise;
-  if (value->is_boolean()) return value->get<bool>();
-  return fail(error(field, "cannot be " + printable(json(field)), "give true or false"));
-}
-
-Result<Duration> DatasetFields::duration(std::string_view field, Duration otherwise) const {
-  constexpr double kMostSeconds = 1e9;
-  const Json* value = node_->find(field);
-  if (value == nullptr) return otherwise;
-  std::optional<Duration> span;
-  if (value->is_string()) span = parse_duration(value->get<std::string>());
-  if (value->is_number() && value->get<double>() >= 0 && value->get<double>() < kMostSeconds)
-    span = static_cast<Duration>(value->get<double>() * kSecond);
-  if (span) return *span;
-  return fail(error(field, "cannot be " + printable(json(field)),
-                    R"(give a number of seconds, or text such as "250ms" or "5m")"));
-}
-
-Result<std::string> DatasetFields::choice(std::string_view field,
-                                          const std::vector<std::string>& choices,
-                                          std::optional<std::string_view> otherwise) const {
-  const std::string hint = "choose one of " + join(choices);
-  if (!has(field) && otherwise) return std::string(*otherwise);
-  if (!has(field)) return fail(error(field, "is missing", hint));
-  const std::string given = TRY(text(field));
-  const auto found = std::ranges::find(choices, squeeze(given), squeeze);
-  if (found != choices.end()) return *found;
-  return fail(error(field, "cannot be " + in_quotes(given), suggest(given, choices, hint)));
-}
-
-Result<DatasetFields> DatasetFields::section(std::string_view field) const {
-  const Json* value = node_->find(field);
-  if (value == nullptr || value->is_object()) return node_->child(value, field);
-  return fail(error(field, "must be an object", "write it as {...}"));
-}
-
-Result<std::vector<DatasetFields>> DatasetFields::sections(std::string_view field) const {
-  const Json* value = node_->find(field);
-  std::vector<DatasetFields> items;
-  if (value == nullptr) return items;
-  if (!value->is_array() || !std::ranges::all_of(*value, &Json::is_object))
-    return fail(error(field, "must be a list of objects", "write it as [{...}, {...}]"));
-  for (const Json& item : *value)
-    items.push_back(node_->child(&item, fmt::format("{}[{}]", field, items.size())));
-  return items;
-}
-
-Result<std::vector<std::string>> DatasetFields::texts(std::string_view field) const {
-  const Json* value = node_->find(field);
-  if (value == nullptr) return std::vector<std::string>();
-  if (!value->is_array() || !std::ranges::all_of(*value, &Json::is_string))
-    return fail(error(field, "must be a list of texts", R"(write it as ["one", "two"])"));
-  return value->get<std::vector<std::string>>();
-}
-
-std::string DatasetFields::json(std::string_view field) const {
-  const Json* value = node_->find(field);
-  return value == nullptr ? "" : json_text(*value);
-}
-
-Result<std::vector<Error>> DatasetFields::check_unread() const {
-  const std::vector<std::string> known(node_->asked.begin(), node_->asked.end());
+Result<std::vector<Error>> check_unread(const Section& section) {
+  TRY(section.status());
   std::vector<Error> warnings;
-  for (const std::string& field : fields()) {
-    if (node_->asked.contains(field) || is_about_hosting(field)) continue;
+  for (const auto& [node, meant] : section.unread()) {
+    const std::string& field = node->key;
+    if (is_about_hosting(field)) continue;
     if (names_code(field)) {
-      return fail(error(field, "names Java or Python code, which Varve does not load",
+      return fail(
+          section.error(field, "names Java or Python code, which Varve does not load",
                         "remove it, and name a command in \"handler\" or describe the records "
                         "with \"format\" or markers; see docs/ingest.md"));
     }
-    if (const auto meant = nearest(field, known))
-      return fail(error(field, "is not a field", "did you mean " + in_quotes(*meant) + "?"));
-    warnings.push_back(error(field, "has no effect here", "remove it"));
+    if (meant)
+      return fail(
+          section.error(field, "is not a field", "did you mean " + in_quotes(*meant) + "?"));
+    warnings.push_back(section.error(field, "has no effect here", "remove it"));
   }
-  for (const DatasetFields& child : node_->children)
-    warnings.append_range(TRY(child.check_unread()));
+  for (const Section& inner : section.opened()) warnings.append_range(TRY(check_unread(inner)));
   return warnings;
 }
 

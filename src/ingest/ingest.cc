@@ -53,7 +53,7 @@ class Ingestion {
 
   Result<Report> run() && {
     connector_ = TRY(open_connector(context_));
-    for (const Error& warning : TRY(dataset_.root.check_unread())) request_.warn(warning);
+    for (const Error& warning : TRY(check_unread(dataset_.root))) request_.warn(warning);
     TRY(check_regions(workspace_, dataset_));
     traits_ = connector_->traits();
     traits_.whole |= dataset_.feeds_snapshot();

@@ -17,53 +17,52 @@ const std::vector<std::string>& reader_names() {
   return names;
 }
 
-Result<ReaderType> read_reader_type(const DatasetFields& read, const DatasetFields& manifest) {
+Result<ReaderType> read_reader_type(Section& read, Section& manifest) {
   const auto& names = reader_names();
-  const std::string there = TRY(manifest.choice("readerType", names, ""));
-  const std::string name = TRY(read.choice("readerType", names, there.empty() ? names[0] : there));
+  const std::string there = manifest.choice("readerType", names, "");
+  const std::string name = read.choice("readerType", names, there.empty() ? names[0] : there);
   if (there.empty() || there == name)
     return static_cast<ReaderType>(std::ranges::find(names, name) - names.begin());
   return fail(manifest.error("readerType", "differs from readConnector.readerType",
                              "make them the same, or remove one"));
 }
 
-Result<Occurs> read_occurs(const DatasetFields& section) {
-  const std::string word =
-      TRY(section.choice("occurs", {"once", "optional", "many", "any"}, "once"));
+Occurs read_occurs(Section& section) {
+  const std::string word = section.choice("occurs", {"once", "optional", "many", "any"});
   return Occurs{.optional = word == "optional" || word == "any",
                 .repeats = word == "many" || word == "any"};
 }
 
-Result<std::string> filled_text(const DatasetFields& section, std::string_view field) {
-  std::string text = TRY(section.text(field));
+Result<std::string> filled_text(Section& section, std::string_view field) {
+  std::string text = section.required_text(field);
   if (text.empty()) return fail(section.error(field, "is empty", "give it a value"));
   return text;
 }
 
-Result<FieldPattern> read_pattern(const DatasetFields& fields, const std::string& name) {
+Result<FieldPattern> read_pattern(Section& fields, const std::string& name) {
   RE2::Options options;
   options.set_log_errors(false);
   options.set_dot_nl(true);
-  auto pattern = std::make_shared<const RE2>("(?m)" + TRY(fields.text(name)), options);
+  auto pattern = std::make_shared<const RE2>("(?m)" + fields.required_text(name), options);
   if (pattern->ok()) return FieldPattern{name, std::move(pattern)};
   return fail(fields.error(name, "is not a pattern: " + printable(pattern->error()),
                            "write it in RE2's syntax, with the value in a group: id=(\\\\d+)"));
 }
 
-Status read_markers(const DatasetFields& section, RecordType& type) {
+Status read_markers(Section& section, RecordType& type) {
   type.start_marker = TRY(filled_text(section, "startMarker"));
   type.end_marker = TRY(filled_text(section, "endMarker"));
-  const DatasetFields fields = TRY(section.section("fields"));
-  for (const std::string& name : fields.fields())
+  Section fields = section.section("fields");
+  for (const std::string& name : fields.keys())
     type.fields.push_back(TRY(read_pattern(fields, name)));
   return {};
 }
 
-Status read_record_types(const DatasetFields& section, FileLayout& layout) {
-  layout.type_field = TRY(section.text("typeField", ""));
+Status read_record_types(Section& section, FileLayout& layout) {
+  layout.type_field = section.text("typeField");
   std::set<std::string> names, markers, columns;
-  for (const DatasetFields& item : TRY(section.sections("recordTypes"))) {
-    RecordType type{.name = TRY(filled_text(item, "name")), .occurs = TRY(read_occurs(item))};
+  for (Section& item : section.sections("recordTypes")) {
+    RecordType type{.name = TRY(filled_text(item, "name")), .occurs = read_occurs(item)};
     if (layout.type_field.empty()) TRY(read_markers(item, type));
     if (!names.insert(type.name).second)
       return fail(item.error("name", "is that of an earlier type", "give each type its own"));
@@ -80,8 +79,8 @@ Status read_record_types(const DatasetFields& section, FileLayout& layout) {
   return {};
 }
 
-Result<std::string> read_format(const DatasetFields& section) {
-  std::string format = ascii_lower(TRY(section.text("format", "")));
+Result<std::string> read_format(Section& section) {
+  std::string format = ascii_lower(section.text("format"));
   if (format.empty() || format == kLinesFormat || format == kWarcFormat ||
       formats::file_type(format)) {
     return format;
@@ -93,18 +92,18 @@ Result<std::string> read_format(const DatasetFields& section) {
                             suggest(format, known, "choose one of " + join(known))));
 }
 
-Result<FileLayout> read_file_layout(const DatasetFields& section, FileLayout layout) {
+Result<FileLayout> read_file_layout(Section& section, FileLayout layout) {
   formats::ReadOptions& options = layout.options;
   const std::pair<std::string_view, std::string*> texts[] = {{"delimiter", &options.delimiter},
                                                              {"encoding", &options.encoding},
                                                              {"records", &options.records}};
   for (const auto& [field, value] : texts) {
-    *value = TRY(section.text(field, *value));
+    *value = section.text(field, *value);
     if (const Status valid = formats::check_options(options); !valid)
       return fail(section.error(field, "cannot be " + in_quotes(*value), valid.error().hint));
   }
   layout.format = TRY(read_format(section));
-  layout.payload = TRY(section.flag("includePayload", false));
+  layout.payload = section.flag("includePayload", false);
   TRY(read_record_types(section, layout));
   if (!layout.grouped &&
       (section.has("startMarker") || section.has("endMarker") || section.has("fields"))) {
@@ -113,27 +112,27 @@ Result<FileLayout> read_file_layout(const DatasetFields& section, FileLayout lay
   return layout;
 }
 
-Result<std::vector<FileRole>> common_crawl(const DatasetFields& read) {
+std::vector<FileRole> common_crawl(Section& read) {
   const FileLayout pages{.format = std::string(kWarcFormat),
-                         .payload = TRY(read.flag("includePayload", false))};
+                         .payload = read.flag("includePayload", false)};
   std::vector<FileRole> files;
   for (const char* type : {"WARC", "WAT", "WET"})
     files.push_back({type, pages, {.optional = true}, "url"});
   return files;
 }
 
-Result<std::vector<FileRole>> read_roles(const DatasetFields& read) {
-  const std::vector<DatasetFields> items = TRY(read.sections("files"));
-  if (!TRY(read.choice("preset", {"CommonCrawl"}, "")).empty() && !items.empty())
+Result<std::vector<FileRole>> read_roles(Section& read) {
+  std::vector<Section> items = read.sections("files");
+  if (!read.choice("preset", {"CommonCrawl"}, "").empty() && !items.empty())
     return fail(read.error("preset", "does not go with \"files\"", "remove one of them"));
   if (items.empty()) return common_crawl(read);
 
   std::vector<FileRole> files;
-  const std::string shared_field = TRY(read.text("matchField", ""));
-  for (const DatasetFields& item : items) {
+  const std::string shared_field = read.text("matchField");
+  for (Section& item : items) {
     FileRole role{TRY(filled_text(item, "type")), TRY(read_file_layout(item, {})),
-                  files.empty() ? Occurs() : TRY(read_occurs(item)),
-                  TRY(item.text("matchField", shared_field))};
+                  files.empty() ? Occurs() : read_occurs(item),
+                  item.text("matchField", shared_field)};
     if (role.match_field.empty())
       return fail(read.error("matchField", "is missing", "name the field that the files share"));
     const auto type_of = [](const FileRole& other) { return ascii_lower(other.type); };
@@ -146,11 +145,15 @@ Result<std::vector<FileRole>> read_roles(const DatasetFields& read) {
 
 }  // namespace
 
-Result<ReaderLayout> read_layout(const DatasetFields& read, const DatasetFields& manifest,
-                                 const FileLayout& defaults) {
+Result<ReaderLayout> read_layout(Section& read, Section& manifest, const FileLayout& defaults) {
   const ReaderType reader = TRY(read_reader_type(read, manifest));
-  if (reader == ReaderType::MultipleFiles) return ReaderLayout{reader, TRY(read_roles(read))};
+  if (reader == ReaderType::MultipleFiles) {
+    std::vector<FileRole> files = TRY(read_roles(read));
+    TRY(read.status());
+    return ReaderLayout{reader, std::move(files)};
+  }
   FileLayout layout = TRY(read_file_layout(read, defaults));
+  TRY(read.status());
   if (reader == ReaderType::StateMachine && !layout.grouped && layout.format != kWarcFormat) {
     return fail(read.error("recordTypes", "is missing",
                            "list the types of record that make up a document, in their order"));

@@ -67,8 +67,7 @@ struct ReaderLayout {
 };
 
 // `defaults` has the table's own options for its files.
-Result<ReaderLayout> read_layout(const DatasetFields& read, const DatasetFields& manifest,
-                                 const FileLayout& defaults);
+Result<ReaderLayout> read_layout(Section& read, Section& manifest, const FileLayout& defaults);
 
 // Only `ingest` reads these formats.
 inline constexpr std::string_view kLinesFormat = "lines";

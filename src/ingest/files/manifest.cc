@@ -171,18 +171,20 @@ Result<std::string> LineRules::task_id(std::string_view line) const {
 
 Result<Manifest> Manifest::open(const ConnectorContext& context) {
   const Dataset& dataset = context.dataset;
-  const DatasetFields& section = dataset.manifest;
+  Section& section = dataset.manifest;
   if (!dataset.root.has("manifestFile"))
     return fail(dataset.root.error("manifestFile", "is missing", "add it; see docs/ingest.md"));
   const bool has_link = section.has("manifestFileS3Uri");
-  const std::string type = TRY(section.choice(
-      "manifestType", {std::string(kInline), std::string(kLinked)}, has_link ? kLinked : kInline));
-  const std::string region = TRY(section.text("region", dataset.region));
+  const std::string type = section.choice(
+      "manifestType", {std::string(kInline), std::string(kLinked)}, has_link ? kLinked : kInline);
+  const std::string region = section.text("region", dataset.region);
 
   Manifest manifest;
   manifest.section_ = section;
   if (type == kLinked) {
-    Result<store::Location> link = locate_input(TRY(section.text("manifestFileS3Uri")), context);
+    const std::string uri = section.required_text("manifestFileS3Uri");
+    TRY(section.status());
+    Result<store::Location> link = locate_input(uri, context);
     if (!link || (link->is_s3() && std::ranges::count(link->url, '/') < 3))
       return fail(section.error("manifestFileS3Uri", "names no file", "give a path or s3://b/key"));
     link->region = region;
@@ -191,7 +193,8 @@ Result<Manifest> Manifest::open(const ConnectorContext& context) {
     return manifest;
   }
   manifest.place_ = dataset.file;
-  const std::string& text = manifest.contents_ = TRY(section.text("fileContents"));
+  const std::string& text = manifest.contents_ = section.required_text("fileContents");
+  TRY(section.status());
   const auto lines = static_cast<size_t>(std::ranges::count(trim(text), '\n')) + 1;
   if (text.size() > kAdvisedBytes || lines > kAdvisedLines) {
     context.warn(section.error(

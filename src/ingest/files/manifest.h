@@ -37,7 +37,7 @@ class Manifest {
   [[nodiscard]] Result<std::vector<Plan::NewTask>> tasks(const LineRules& rules) const;
 
  private:
-  DatasetFields section_;
+  Section section_;
   std::string place_;
   std::string contents_;
   std::optional<store::Location> link_;

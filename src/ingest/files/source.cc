@@ -13,16 +13,17 @@ namespace varve::ingest {
 namespace {
 
 Result<store::Location> locate_source(const ConnectorContext& context) {
-  const DatasetFields& read = context.dataset.read;
+  Section& read = context.dataset.read;
   if (context.dataset.source == "S3") {
-    const std::string bucket = TRY(read.text("bucketName"));
+    const std::string bucket = read.required_text("bucketName");
     if (bucket.empty() || bucket.find_first_of("/: ") != bucket.npos) {
       return fail(read.error("bucketName", "cannot be " + in_quotes(bucket),
                              "give the bucket's name alone, and whole keys in the manifest"));
     }
-    return store::Location{"s3://" + bucket, TRY(read.text("region", context.dataset.region))};
+    return store::Location{"s3://" + bucket, read.text("region", context.dataset.region)};
   }
-  const std::string directory = TRY(read.text("directory"));
+  const std::string directory = read.required_text("directory");
+  TRY(read.status());
   Result<store::Location> location = locate_input(directory, context);
   if (std::error_code unreadable;
       location && std::filesystem::is_directory(location->url, unreadable))
@@ -98,6 +99,7 @@ Result<FileSource> FileSource::open(const ConnectorContext& context) {
   const Dataset& dataset = context.dataset;
   if (!dataset.table) return fail(missing_write_connector(dataset));
   const store::Location location = TRY(locate_source(context));
+  TRY(dataset.read.status());
   FileSource source;
   source.dataset_ = &dataset;
   source.rules_ = TRY(load::SourceRules::open(context.workspace, *dataset.settings));

@@ -151,9 +151,11 @@ class SparkConnector final : public Connector {
 
 Result<std::unique_ptr<Connector>> spark_connector(FileSource source,
                                                    const ConnectorContext& context) {
-  const DatasetFields& read = context.dataset.read;
-  return std::make_unique<SparkConnector>(std::move(source), context, TRY(read.text("mapper")),
-                                          TRY(read.text("reducer", "")));
+  Section& read = context.dataset.read;
+  std::string mapper = read.required_text("mapper"), reducer = read.text("reducer");
+  TRY(read.status());
+  return std::make_unique<SparkConnector>(std::move(source), context, std::move(mapper),
+                                          std::move(reducer));
 }
 
 Status print_line(const FileSource& source, std::string_view line,

@@ -14,7 +14,7 @@ Status check_takes_stream(const Dataset& dataset) {
       R"(in varve.toml, give it mode = "changes", or mode = "append" and no key)"));
 }
 
-Result<std::string> source_region(const Dataset& dataset) {
+std::string source_region(const Dataset& dataset) {
   return dataset.manifest.text("region", dataset.region);
 }
 

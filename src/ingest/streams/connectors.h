@@ -17,7 +17,7 @@ Result<std::unique_ptr<Connector>> open_scan(const ConnectorContext& context);
 Status check_takes_stream(const Dataset& dataset);
 
 // Returns the manifest's region, or else the dataset's.
-Result<std::string> source_region(const Dataset& dataset);
+std::string source_region(const Dataset& dataset);
 
 // Returns the error for a dataset whose tasks were made for something other than what it now names.
 Error changed_source(const Dataset& dataset, std::string_view field);

@@ -108,8 +108,9 @@ class DynamoDbStreamSource final : public ShardSource {
 
 Result<std::unique_ptr<ShardSource>> dynamodb_stream_source(const std::string& arn,
                                                             const Dataset& dataset) {
-  const int64_t patience = TRY(dataset.manifest.integer(
-      "dynamoDBReaderTaskStopAfterConsecutiveEmptyPages", 1, 1'000'000, kDefaultPatience));
+  const int64_t patience = dataset.manifest.integer(
+      "dynamoDBReaderTaskStopAfterConsecutiveEmptyPages", 1, 1'000'000, kDefaultPatience);
+  TRY(dataset.manifest.status());
   return std::make_unique<DynamoDbStreamSource>(arn, *dataset.settings, patience);
 }
 

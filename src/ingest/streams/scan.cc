@@ -148,32 +148,33 @@ class ScanConnector final : public Connector {
 };
 
 Result<Settings> read_settings(const Dataset& dataset) {
-  const DatasetFields& manifest = dataset.manifest;
+  Section& manifest = dataset.manifest;
   Settings settings;
-  settings.table_name = TRY(dataset.read.text("tableName"));
-  settings.region = TRY(source_region(dataset));
+  settings.table_name = dataset.read.required_text("tableName");
+  settings.region = source_region(dataset);
   settings.segments =
-      TRY(manifest.integer("numReaderTasks", 1, kMostSegments,
-                           std::max<int64_t>(1, static_cast<int64_t>(dataset.concurrency))));
+      manifest.integer("numReaderTasks", 1, kMostSegments,
+                       std::max<int64_t>(1, static_cast<int64_t>(dataset.concurrency)));
   settings.request.text("TableName", settings.table_name)
       .json("ConsistentRead", "true")
-      .text("FilterExpression", TRY(manifest.text("readerFilterExpression", "")));
+      .text("FilterExpression", manifest.text("readerFilterExpression"));
   for (const auto& [field, member] :
        {std::pair("expressionAttributeNames", "ExpressionAttributeNames"),
         {"expressionAttributeValues", "ExpressionAttributeValues"}}) {
-    const std::string json = manifest.json(field);
-    if (json.empty() || json == "{}") continue;
-    if (!json.starts_with('{')) {
+    const config::Node* given = manifest.find(field);
+    if (given == nullptr) continue;
+    if (given->kind != config::Node::Table) {
       return fail(
           manifest.error(field, "is not an object",
                          R"(write names as {"#s": "state"}, values as {":n": {"N": "1"}})"));
     }
-    settings.request.json(member, json);
+    if (!given->children.empty()) settings.request.json(member, json_of(*given));
   }
-  settings.continuous =
-      TRY(manifest.choice("dynamoDBReaderTaskStopCondition", {"SingleTableScan", "Continuous"},
-                          "SingleTableScan")) == "Continuous";
-  settings.rest = TRY(manifest.duration("dynamoDBReaderTaskContinuousPollFrequency", 10 * kSecond));
+  settings.continuous = manifest.choice("dynamoDBReaderTaskStopCondition",
+                                        {"SingleTableScan", "Continuous"}) == "Continuous";
+  settings.rest =
+      manifest.duration("dynamoDBReaderTaskContinuousPollFrequency").value_or(10 * kSecond);
+  TRY(manifest.status());
   return settings;
 }
 

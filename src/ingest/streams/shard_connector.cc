@@ -118,21 +118,21 @@ class ShardConnector final : public Connector {
 };
 
 Result<Settings> read_settings(const Dataset& dataset, bool kinesis) {
-  const std::string arn = TRY(dataset.read.text("streamArn"));
+  const std::string arn = dataset.read.required_text("streamArn");
   if (arn_region(arn).empty() || !arn.contains(kinesis ? ":kinesis:" : "/stream/")) {
     return fail(dataset.read.error(
         "streamArn", "is not the ARN of a stream of this service",
         kinesis ? "write it as arn:aws:kinesis:REGION:ACCOUNT:stream/NAME"
                 : "give the table's LatestStreamArn, which ends in table/NAME/stream/LABEL"));
   }
-  const DatasetFields& manifest = dataset.manifest;
+  Section& manifest = dataset.manifest;
   const std::string prefix = kinesis ? "kinesisReaderTask" : "dynamoDBReaderTask";
-  const std::string start =
-      TRY(manifest.choice(prefix + "StartFromCondition", {"Earliest", "Latest"}, "Earliest"));
-  const std::string stop = TRY(manifest.choice(
-      prefix + "StopCondition", {"StopWhenCaughtUp", "Continuous"}, "StopWhenCaughtUp"));
-  const Duration poll = TRY(manifest.duration(prefix + "ContinuousPollFrequency", kSecond));
-  TRY(source_region(dataset));  // The field is allowed, though the ARN overrides it.
+  const std::string start = manifest.choice(prefix + "StartFromCondition", {"Earliest", "Latest"});
+  const std::string stop =
+      manifest.choice(prefix + "StopCondition", {"StopWhenCaughtUp", "Continuous"});
+  const Duration poll = manifest.duration(prefix + "ContinuousPollFrequency").value_or(kSecond);
+  source_region(dataset);  // The field is allowed, though the ARN overrides it.
+  TRY(manifest.status());
   return Settings{arn, start == "Latest", stop == "Continuous", poll};
 }
 

@@ -225,16 +225,15 @@ class QueueConnector final : public Connector {
 Result<std::unique_ptr<Connector>> open_queue(const ConnectorContext& context) {
   const Dataset& dataset = context.dataset;
   Settings settings{.tasks = std::max<size_t>(1, dataset.concurrency)};
-  settings.name = TRY(dataset.read.text("queueName"));
-  settings.region = TRY(source_region(dataset));
-  const DatasetFields& holder = dataset.manifest.has("messages") ? dataset.manifest : dataset.read;
-  settings.s3_events =
-      TRY(holder.choice("messages", {"Records", "S3Events"}, "Records")) == "S3Events";
-  settings.continuous =
-      TRY(dataset.manifest.choice("sqsReaderTaskStopCondition", {"DrainQueues", "Continuous"},
-                                  "DrainQueues")) == "Continuous";
-  settings.empty_receives = TRY(
-      dataset.manifest.integer("sqsReaderTaskStopAfterConsecutiveEmptyReceives", 1, 1'000'000, 3));
+  settings.name = dataset.read.required_text("queueName");
+  settings.region = source_region(dataset);
+  Section& holder = dataset.manifest.has("messages") ? dataset.manifest : dataset.read;
+  settings.s3_events = holder.choice("messages", {"Records", "S3Events"}) == "S3Events";
+  settings.continuous = dataset.manifest.choice("sqsReaderTaskStopCondition",
+                                                {"DrainQueues", "Continuous"}) == "Continuous";
+  settings.empty_receives =
+      dataset.manifest.integer("sqsReaderTaskStopAfterConsecutiveEmptyReceives", 1, 1'000'000, 3);
+  TRY(dataset.root.status());
   if (!settings.s3_events) TRY(check_takes_stream(dataset));
   return std::make_unique<QueueConnector>(context, std::move(settings));
 }
