@@ -23,8 +23,10 @@ struct Control {
   // then stands, nothing is left half committed, and the same call goes on from there.
   std::stop_token stop;
 
-  // This is called from any thread, and from several at once. A load counts bytes, an ingest counts
-  // tasks, and other work counts tables. It may be empty.
+  // This is called from any thread, and from several at once. It may be empty. A load counts bytes,
+  // an ingest counts tasks, a call on many tables counts them, and an answer counts the rows that
+  // have been read from it. Other calls work in passes, and count the bytes or steps of each from
+  // 0.
   std::function<void(const Progress&)> progress;
 };
 

@@ -93,7 +93,7 @@ Result<InitReport> Project::init(const std::string& folder, const InitRequest& r
                                  const Control& control) {
   return without_exceptions([&]() -> Result<InitReport> {
     ThreadPool pool;
-    const ThreadPool::Scope scope(&pool, control.stop);
+    const CallScope scope({.pool = &pool, .stop = control.stop});
     const std::string inner = std::filesystem::path(request.settings_file).parent_path();
     const std::string home = inner.empty() ? folder : api::path_from(folder, inner);
     if (!request.lake.empty()) return propose(home, request.lake, request, control);

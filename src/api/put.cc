@@ -73,7 +73,7 @@ void tell_if_it_will_not_load(const api::State& project, const lake::FileName& n
 }  // namespace
 
 Result<PutReport> Project::put(const PutRequest& request, const Control& control) const {
-  return state_->call(control.stop, [&]() -> Result<PutReport> {
+  return state_->call(control, request.table, [&]() -> Result<PutReport> {
     const table::Workspace& workspace = state_->workspace;
     const auto content = TRY(open_file(*state_, request.file));
     const lake::FileName name = TRY(name_for(request, day_of(workspace.clock())));

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/memory.h"
 #include "base/parallel.h"
 #include "query/session.h"
 #include "table/place.h"
@@ -23,11 +24,17 @@ class Project::State {
   const ProjectOptions options;
   const table::Workspace workspace;
 
-  // Runs the body of a public call in the project's pool. An exception comes back as an error, and
-  // no error shows a value from the environment.
+  // Runs the body of a public call with the project's threads and memory. An exception comes back
+  // as an error, and no error shows a value from the environment.
   template <class Body>
   auto call(const std::stop_token& stop, const Body& body) const {
-    const ThreadPool::Scope scope(&pool_, stop);
+    return call({.stop = stop}, {}, body);
+  }
+
+  // Does the same, and reports the progress of each of the body's passes under `subject`.
+  template <class Body>
+  auto call(const Control& control, std::string_view subject, const Body& body) const {
+    const CallScope scope({&pool_, memory_, control.stop, subject, &control.progress});
     return without_exceptions(body).transform_error([&](Error error) {
       if (error.code == "cancelled") error.kind = ErrorKind::Stopped;
       return concealed(std::move(error));
@@ -60,6 +67,7 @@ class Project::State {
                         const std::function<void(const config::Table&)>& step) const;
 
  private:
+  const std::shared_ptr<Memory> memory_ = std::make_shared<Memory>();
   mutable ThreadPool pool_;
   mutable std::mutex mutex_;
   mutable std::unique_ptr<query::Session> session_;

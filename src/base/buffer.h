@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstring>
+#include <memory>
 #include <span>
 #include <string_view>
 #include <type_traits>
@@ -11,10 +12,32 @@
 
 namespace varve {
 
-// Moves an allocation of `held` bytes (null if none) to one of at least `wanted`, which is updated
-// to what was given. The first `used` bytes are kept.
-void* grow_block(void* block, size_t held, size_t used, size_t& wanted);
-void free_block(void* block, size_t held);
+class Memory;
+
+// An allocation. A large one comes from the Memory of the current call, and goes back to it.
+class Block {
+ public:
+  Block() = default;
+  Block(const Block&) = delete;
+  ~Block();
+
+  [[nodiscard]] void* data() const { return data_; }
+  [[nodiscard]] size_t size() const { return size_; }
+
+  // Makes the block at least `wanted` bytes long. The first `used` bytes are kept.
+  void grow(size_t wanted, size_t used);
+
+  void swap(Block& other) noexcept {
+    std::swap(data_, other.data_);
+    std::swap(size_, other.size_);
+    std::swap(memory_, other.memory_);
+  }
+
+ private:
+  void* data_ = nullptr;
+  size_t size_ = 0;
+  std::shared_ptr<Memory> memory_;  // It is null for a small block, which malloc gave.
+};
 
 template <class T>
   requires std::is_trivially_copyable_v<T>
@@ -27,26 +50,22 @@ class Buffer {
     Buffer(std::move(other)).swap(*this);
     return *this;
   }
-  ~Buffer() { free_block(data_, held_); }
 
   [[nodiscard]] size_t size() const { return size_; }
   [[nodiscard]] bool empty() const { return size_ == 0; }
-  auto* data(this auto& self) { return static_cast<Element<decltype(self)>*>(self.data_); }
+  auto* data(this auto& self) { return static_cast<Element<decltype(self)>*>(self.block_.data()); }
   auto* begin(this auto& self) { return self.data(); }
   auto* end(this auto& self) { return self.data() + self.size_; }
   auto& operator[](this auto& self, size_t i) { return self.data()[i]; }
   [[nodiscard]] std::string_view bytes() const {
-    return {static_cast<const char*>(data_), size_ * sizeof(T)};
+    return {static_cast<const char*>(block_.data()), size_ * sizeof(T)};
   }
 
   void clear() { size_ = 0; }
   void truncate(size_t count) { size_ = count; }
   void reserve(size_t count) {
-    if (count * sizeof(T) <= held_) [[likely]]
-      return;
-    size_t wanted = std::max(count * sizeof(T), held_ + held_ / 2);
-    data_ = grow_block(data_, held_, size_ * sizeof(T), wanted);
-    held_ = wanted;
+    if (count * sizeof(T) > block_.size()) [[unlikely]]
+      block_.grow(std::max(count * sizeof(T), block_.size() * 3 / 2), size_ * sizeof(T));
   }
   void resize(size_t count) {
     reserve(count);
@@ -69,18 +88,16 @@ class Buffer {
   }
 
   void swap(Buffer& other) noexcept {
-    std::swap(data_, other.data_);
+    block_.swap(other.block_);
     std::swap(size_, other.size_);
-    std::swap(held_, other.held_);
   }
 
  private:
   template <class Self>
   using Element = std::conditional_t<std::is_const_v<std::remove_reference_t<Self>>, const T, T>;
 
-  void* data_ = nullptr;
+  Block block_;
   size_t size_ = 0;
-  size_t held_ = 0;  // This is the size of the allocation, in bytes.
 };
 
 }  // namespace varve

@@ -5,17 +5,12 @@
 #include <unistd.h>
 
 #include <array>
-#include <atomic>
 #include <cstdlib>
 #include <cstring>
-#include <map>
-#include <mutex>
 #include <new>
-#include <set>
-#include <thread>
 
 #include "base/buffer.h"
-#include "base/descriptor.h"
+#include "base/call.h"
 #include "base/text.h"
 #include "base/time.h"
 
@@ -46,96 +41,66 @@ size_t resident_bytes(const Descriptor& statm) {
   return parse_integer(split({text.data(), text.size()}, ' ')[1]).value_or(0) * getpagesize();
 }
 
-// The allocator of large blocks. As with malloc, a process has one.
-class Mappings {
- public:
-  static Mappings& instance() {
-    static auto* const mappings = new Mappings;  // It outlives every Buffer, static ones too.
-    return *mappings;
-  }
+constexpr int kAccess = PROT_READ | PROT_WRITE;
 
-  void add_limit(size_t bytes) {
-    const std::lock_guard lock(mutex_);
-    if (!statm_) statm_ = Descriptor(open("/proc/self/statm", O_RDONLY | O_CLOEXEC));
-    limits_.insert(bytes);
-    limit_ = *limits_.begin();
-    for (const auto& [size, block] : std::exchange(spare_, {})) munmap(block, size);
-    in_memory_ -= std::exchange(spare_bytes_, 0);
-  }
-
-  void remove_limit(size_t bytes) {
-    const std::lock_guard lock(mutex_);
-    limits_.erase(limits_.find(bytes));
-    limit_ = limits_.empty() ? 0 : *limits_.begin();
-  }
-
-  void keep_to_limit() {
-    if (limit_ == 0) return;
-    const std::lock_guard lock(mutex_);
-    if (limit_ == 0 || resident_bytes(statm_) < limit_ - limit_ / 8) return;
-    for (const auto& [block, size] : spilled_) madvise(block, size, MADV_DONTNEED);
-  }
-
-  // `block` must be null, or a block that this class allocated.
-  void* remap(void* block, size_t held, size_t used, size_t& wanted) {
-    std::unique_lock lock(mutex_);
-    const auto spare = block == nullptr ? spare_.lower_bound(wanted) : spare_.end();
-    if (spare != spare_.end() && spare->first <= 2 * wanted) {
-      spare_bytes_ -= wanted = spare->first;
-      return spare_.extract(spare).mapped();
-    }
-    const bool in_memory = block != nullptr && !spilled_.contains(block);
-    const size_t growth = wanted - (in_memory ? held : 0);
-    const bool spills = limit_ != 0 && in_memory_ + growth > limit_ / 4;
-    void* grown = spills      ? map_file(wanted)
-                  : in_memory ? mremap(block, held, wanted, MREMAP_MAYMOVE)
-                              : mmap(nullptr, wanted, kAccess, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (grown == MAP_FAILED) throw std::bad_alloc();
-    madvise(grown, wanted, MADV_HUGEPAGE);
-    if (spills) spilled_[grown] = wanted;
-    if (!spills) in_memory_ += growth;
-    lock.unlock();
-
-    if (block != nullptr && (spills || !in_memory)) {
-      std::memcpy(grown, block, used);
-      unmap(block, held);
-    }
-    return grown;
-  }
-
-  void unmap(void* block, size_t held) {
-    {
-      const std::lock_guard lock(mutex_);
-      if (limit_ == 0 && !spilled_.contains(block) && spare_bytes_ + held <= kMostSpare) {
-        spare_bytes_ += held;
-        return void(spare_.emplace(held, block));
-      }
-      if (spilled_.erase(block) == 0) in_memory_ -= held;
-    }
-    munmap(block, held);
-  }
-
- private:
-  static constexpr int kAccess = PROT_READ | PROT_WRITE;
-
-  // The space is taken now: a full disk found through a mapping would kill the process.
-  static void* map_file(size_t size) {
-    const Descriptor file = spill_file();
-    if (!file || posix_fallocate(file.get(), 0, static_cast<off_t>(size)) != 0) return MAP_FAILED;
-    return mmap(nullptr, size, kAccess, MAP_SHARED, file.get(), 0);
-  }
-
-  std::mutex mutex_;
-  Descriptor statm_;
-  std::multiset<size_t> limits_;
-  std::atomic<size_t> limit_ = 0;  // It is the lowest of `limits_`, or 0.
-  size_t in_memory_ = 0;
-  std::map<void*, size_t> spilled_;
-  std::multimap<size_t, void*> spare_;  // The keys are the blocks' sizes.
-  size_t spare_bytes_ = 0;
-};
+// The space is taken now: a full disk found through a mapping would kill the process.
+static void* map_file(size_t size) {
+  const Descriptor file = spill_file();
+  if (!file || posix_fallocate(file.get(), 0, static_cast<off_t>(size)) != 0) return MAP_FAILED;
+  return mmap(nullptr, size, kAccess, MAP_SHARED, file.get(), 0);
+}
 
 }  // namespace
+
+void* Memory::remap(void* block, size_t held, size_t used, size_t& wanted) {
+  std::unique_lock lock(mutex_);
+  const auto spare = block == nullptr ? spare_.lower_bound(wanted) : spare_.end();
+  if (spare != spare_.end() && spare->first <= 2 * wanted) {
+    spare_bytes_ -= wanted = spare->first;
+    return spare_.extract(spare).mapped();
+  }
+  const bool in_memory = block != nullptr && !spilled_.contains(block);
+  const size_t growth = wanted - (in_memory ? held : 0);
+  const bool spills = limit_ != 0 && in_memory_ + growth > limit_ / 4;
+  void* grown = spills      ? map_file(wanted)
+                : in_memory ? mremap(block, held, wanted, MREMAP_MAYMOVE)
+                            : mmap(nullptr, wanted, kAccess, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (grown == MAP_FAILED) throw std::bad_alloc();
+  madvise(grown, wanted, MADV_HUGEPAGE);
+  if (spills) spilled_[grown] = wanted;
+  if (!spills) in_memory_ += growth;
+  lock.unlock();
+
+  if (block != nullptr && (spills || !in_memory)) {
+    std::memcpy(grown, block, used);
+    unmap(block, held);
+  }
+  return grown;
+}
+
+void Memory::unmap(void* block, size_t held) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (limit_ == 0 && !spilled_.contains(block) && spare_bytes_ + held <= kMostSpare) {
+      spare_bytes_ += held;
+      return void(spare_.emplace(held, block));
+    }
+    if (spilled_.erase(block) == 0) in_memory_ -= held;
+  }
+  munmap(block, held);
+}
+
+void Memory::keep_to_limit() {
+  if (limit_ == 0) return;
+  const std::lock_guard lock(mutex_);
+  if (limit_ == 0 || resident_bytes(statm_) < limit_ - limit_ / 8) return;
+  for (const auto& [block, size] : spilled_) madvise(block, size, MADV_DONTNEED);
+}
+
+void Memory::release_spares() {
+  for (const auto& [size, block] : std::exchange(spare_, {})) munmap(block, size);
+  in_memory_ -= std::exchange(spare_bytes_, 0);
+}
 
 Result<std::unique_ptr<MemoryLimit>> MemoryLimit::impose(size_t bytes) {
   if (bytes == 0) return nullptr;
@@ -147,36 +112,56 @@ Result<std::unique_ptr<MemoryLimit>> MemoryLimit::impose(size_t bytes) {
 }
 
 MemoryLimit::MemoryLimit(size_t bytes)
-    : bytes_(bytes), watcher_([](const std::stop_token& stop) {
-        for (; !stop.stop_requested(); sleep_for(2 * kMillisecond)) keep_to_memory_limit();
+    : bytes_(bytes), memory_(Call::current().memory), watcher_([this](const std::stop_token& stop) {
+        for (; !stop.stop_requested(); sleep_for(2 * kMillisecond)) memory_->keep_to_limit();
       }) {
-  Mappings::instance().add_limit(bytes);
+  const std::lock_guard lock(memory_->mutex_);
+  if (!memory_->statm_)
+    memory_->statm_ = Descriptor(open("/proc/self/statm", O_RDONLY | O_CLOEXEC));
+  memory_->limits_.insert(bytes);
+  memory_->limit_ = *memory_->limits_.begin();
+  memory_->release_spares();
 }
 
-MemoryLimit::~MemoryLimit() { Mappings::instance().remove_limit(bytes_); }
+MemoryLimit::~MemoryLimit() {
+  const std::lock_guard lock(memory_->mutex_);
+  memory_->limits_.erase(memory_->limits_.find(bytes_));
+  memory_->limit_ = memory_->limits_.empty() ? 0 : *memory_->limits_.begin();
+}
 
-void keep_to_memory_limit() { Mappings::instance().keep_to_limit(); }
+void keep_to_memory_limit() {
+  if (const std::shared_ptr<Memory>& memory = Call::current().memory) memory->keep_to_limit();
+}
 
-void* grow_block(void* block, size_t held, size_t used, size_t& wanted) {
+Block::~Block() {
+  if (memory_) {
+    memory_->unmap(data_, size_);
+  } else {
+    std::free(data_);
+  }
+}
+
+void Block::grow(size_t wanted, size_t used) {
   if (wanted < kHugePage) {
-    void* grown = std::realloc(block, wanted);
+    void* grown = std::realloc(data_, wanted);
     if (grown == nullptr) throw std::bad_alloc();
-    return grown;
+    data_ = grown;
+    size_ = wanted;
+    return;
   }
   wanted = (wanted + kHugePage - 1) / kHugePage * kHugePage;
-  if (held >= kHugePage) return Mappings::instance().remap(block, held, used, wanted);
-  void* grown = Mappings::instance().remap(nullptr, 0, 0, wanted);
-  if (block != nullptr) std::memcpy(grown, block, used);
-  std::free(block);
-  return grown;
-}
-
-void free_block(void* block, size_t held) {
-  if (held >= kHugePage) {
-    Mappings::instance().unmap(block, held);
-  } else {
-    std::free(block);
+  if (memory_) {
+    data_ = memory_->remap(data_, size_, used, wanted);
+    size_ = wanted;
+    return;
   }
+  std::shared_ptr<Memory> memory = Call::current().memory;
+  if (!memory) memory = std::make_shared<Memory>();
+  void* grown = memory->remap(nullptr, 0, 0, wanted);
+  if (data_ != nullptr) std::memcpy(grown, data_, used);
+  std::free(std::exchange(data_, grown));
+  size_ = wanted;
+  memory_ = std::move(memory);
 }
 
 }  // namespace varve

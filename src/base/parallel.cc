@@ -14,8 +14,6 @@ namespace {
 // This bounds the threads that wait for storage, whose loops nest three deep.
 constexpr size_t kMostWaiting = 128;
 
-thread_local const ThreadPool::Scope* current_scope = nullptr;
-
 }  // namespace
 
 struct ThreadPool::Loop {
@@ -23,23 +21,30 @@ struct ThreadPool::Loop {
   const std::function<Status(size_t)>& work;
   const size_t threads;
   const bool computes;
-  const std::stop_token stop = current_scope != nullptr ? current_scope->stop : std::stop_token();
+  const Call call = Call::current();
 
   std::atomic<size_t> next = 0;
+  std::atomic<size_t> done = 0;
   size_t helpers = 0;  // The pool's mutex guards this.
 
   std::mutex mutex;
   size_t failed_at = count;
   Status outcome;
 
+  Status step(size_t i) {
+    TRY(work(i));
+    if (call.progress != nullptr) call.report(Progress::Unit::Items, ++done, count);
+    return {};
+  }
+
   void take_steps(ThreadPool& pool) {
-    const Scope scope(&pool, stop);
+    const CallScope scope({&pool, call.memory, call.stop});
     while (next < count) {
       // A step that has been given its number must run, as later ones may wait for its turn.
       if (Status go = check_not_stopped(); !go) return give_up(count - 1, std::move(go));
       const size_t i = next++;
       if (i >= count) return;
-      if (Status status = without_exceptions([&] { return work(i); }); !status)
+      if (Status status = without_exceptions([&] { return step(i); }); !status)
         return give_up(i, std::move(status));
     }
   }
@@ -54,19 +59,10 @@ struct ThreadPool::Loop {
 
   Status run() && {
     std::optional<ThreadPool> own;
-    (current() != nullptr ? *current() : own.emplace()).run(*this);
+    (call.pool != nullptr ? *call.pool : own.emplace()).run(*this);
     return std::move(outcome);
   }
 };
-
-ThreadPool::Scope::Scope(ThreadPool* pool, std::stop_token stop)
-    : pool(pool), stop(std::move(stop)), outer_(std::exchange(current_scope, this)) {}
-
-ThreadPool::Scope::~Scope() { current_scope = outer_; }
-
-ThreadPool* ThreadPool::current() {
-  return current_scope != nullptr ? current_scope->pool : nullptr;
-}
 
 ThreadPool::~ThreadPool() {
   const std::lock_guard lock(mutex_);
@@ -143,13 +139,8 @@ void Turns::Turn::wait() const {
 }
 
 size_t core_count() {
-  const ThreadPool* pool = ThreadPool::current();
+  const ThreadPool* pool = Call::current().pool;
   return pool != nullptr ? pool->cores() : usable_cores();
-}
-
-Status check_not_stopped() {
-  if (current_scope == nullptr || !current_scope->stop.stop_requested()) return {};
-  return fail({ErrorKind::Stopped, "stopped", "the work was stopped", "run it again to go on"});
 }
 
 Status parallel_for(size_t count, const std::function<Status(size_t)>& work, size_t threads) {
@@ -162,7 +153,7 @@ Status parallel_io(size_t count, const std::function<Status(size_t)>& work, size
 
 void parallel_ranges(size_t count, const std::function<void(size_t begin, size_t end)>& work) {
   constexpr size_t kRange = size_t{1} << 15;
-  const ThreadPool::Scope without_stop(ThreadPool::current());
+  const CallScope without_stop(Call::current().resources());
   std::exception_ptr thrown;
   std::once_flag first;
   const Status done = parallel_for((count + kRange - 1) / kRange, [&](size_t i) {
@@ -180,8 +171,8 @@ void parallel_ranges(size_t count, const std::function<void(size_t begin, size_t
 
 std::jthread start_thread(std::function<void(const std::stop_token&)> work) {
   return std::jthread(
-      [pool = ThreadPool::current(), work = std::move(work)](const std::stop_token& stop) {
-        const ThreadPool::Scope scope(pool);
+      [call = Call::current().resources(), work = std::move(work)](const std::stop_token& stop) {
+        const CallScope scope(call);
         work(stop);
       });
 }

@@ -1,8 +1,7 @@
 // Sharing work among the threads of a pool.
 //
-// A project owns one pool, and each of its calls enters that pool with a ThreadPool::Scope. The
-// functions here use the pool of the thread that calls them, so code far below a project needs no
-// parameter for it. Outside any scope, each call has a pool of its own.
+// A project owns one pool. The functions here use that of the current call (base/call.h). Its
+// outermost loops report their steps as the call's progress.
 #pragma once
 
 #include <atomic>
@@ -14,6 +13,7 @@
 #include <thread>
 #include <vector>
 
+#include "base/call.h"
 #include "base/cores.h"
 #include "base/error.h"
 #include "base/time.h"
@@ -27,23 +27,6 @@ class ThreadPool {
   explicit ThreadPool(size_t cores = usable_cores()) : cores_(cores) {}
   ThreadPool(const ThreadPool&) = delete;
   ~ThreadPool();
-
-  // While it lives, this thread's loops run in the pool, and fail once a stop is requested.
-  class Scope {
-   public:
-    explicit Scope(ThreadPool* pool, std::stop_token stop = {});
-    Scope(const Scope&) = delete;
-    ~Scope();
-
-    ThreadPool* const pool;
-    const std::stop_token stop;
-
-   private:
-    const Scope* outer_;
-  };
-
-  // Returns null outside any scope.
-  static ThreadPool* current();
 
   [[nodiscard]] size_t cores() const { return cores_; }
 
@@ -68,10 +51,6 @@ class ThreadPool {
 
 // Returns how many cores the current pool may keep busy.
 size_t core_count();
-
-// Fails with ErrorKind::Stopped if the current scope has been asked to stop. The loops below call
-// this before each step, so only a step that is itself long needs to.
-Status check_not_stopped();
 
 // Calls work(i) for each i below `count`, on at most `threads` threads and on the cores that other
 // loops leave free. It starts nothing new after a failure, and returns the failure with the lowest

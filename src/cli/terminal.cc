@@ -35,6 +35,9 @@ struct Screen {
   std::mutex mutex;
   std::optional<Project> project;
   Clock::time_point drawn_at;
+  Clock::time_point pass_began;  // The rate is that of the pass in hand.
+  Clock::time_point reported_at;
+  uint64_t pass_total = 0;
   bool has_bar = false;
 };
 
@@ -66,21 +69,27 @@ size_t terminal_width() {
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
-bool is_time_to_draw(Clock::time_point now) {
-  const std::lock_guard lock(screen().mutex);
-  if (now - screen().drawn_at < std::chrono::milliseconds(100)) return false;
-  screen().drawn_at = now;
-  return true;
+// Notes a report. If it is time to draw the bar again, it returns when the report's pass began.
+std::optional<Clock::time_point> note_report(const Progress& progress, Clock::time_point now) {
+  Screen& state = screen();
+  const std::lock_guard lock(state.mutex);
+  if (std::exchange(state.pass_total, progress.total) != progress.total)
+    state.pass_began = state.reported_at;
+  state.reported_at = now;
+  if (now - state.drawn_at < std::chrono::milliseconds(100)) return std::nullopt;
+  state.drawn_at = now;
+  return state.pass_began;
 }
 
 // Shows the share that is done, the rate and the time that is left.
-void draw_bar(Clock::time_point started, const Progress& progress) {
+void draw_bar(const Progress& progress) {
   const Clock::time_point now = Clock::now();
-  if (!is_time_to_draw(now)) return;
+  const std::optional<Clock::time_point> started = note_report(progress, now);
+  if (!started) return;
   const auto& [label, unit, done, total] = progress;
   const auto amount = unit == Progress::Unit::Bytes ? format_bytes : format_count;
-  const double rate =
-      static_cast<double>(done) / std::chrono::duration<double>(now - started).count();
+  const double rate = static_cast<double>(done) /
+                      std::max(1e-3, std::chrono::duration<double>(now - *started).count());
   std::string figures = fmt::format("{}  {}/s", amount(done), amount(static_cast<uint64_t>(rate)));
   if (total >= done && done > 0) {
     constexpr size_t kCells = 20;
@@ -121,7 +130,8 @@ void conceal_variables_of(const Project& project) { screen().project = project; 
 
 Control with_progress_bar(std::stop_token stop) {
   Control control{.stop = std::move(stop)};
-  if (is_terminal()) control.progress = std::bind_front(draw_bar, Clock::now());
+  if (is_terminal()) control.progress = draw_bar;
+  screen().pass_began = screen().reported_at = Clock::now();
   return control;
 }
 

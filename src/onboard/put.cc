@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/buffer.h"
+#include "base/call.h"
 #include "base/text.h"
 #include "formats/bytes/stream.h"
 #include "lake/free_name.h"
@@ -45,15 +45,8 @@ Result<uint64_t> first_version_not_loaded(const table::Workspace& workspace,
 }
 
 Status copy(store::ObjectReader& from, const std::string& checksum, store::ObjectWriter& to) {
-  Checksum copied;
-  Buffer<char> piece;
-  for (uint64_t offset = 0; offset < from.info().size; offset += piece.size()) {
-    piece.resize(std::min<uint64_t>(from.read_size(), from.info().size - offset));
-    TRY(from.read(offset, piece));
-    copied.add(piece.bytes());
-    TRY(to.write(piece.bytes()));
-  }
-  if (copied.hex() == checksum) return to.finish();
+  if (TRY(store::copy_bytes(from, to)) == checksum)
+    return check_not_stopped().and_then([&] { return to.finish(); });
   return fail(data_error("file-changed", "the file changed while it was being copied",
                          "put it again once it is complete"));
 }

@@ -17,7 +17,6 @@ void start_aws() {
   static std::once_flag started;
   std::call_once(started, [] {
     Aws::SDKOptions options;
-    options.httpOptions.installSigPipeHandler = true;
     options.httpOptions.compliantRfc3986Encoding = true;
     options.httpOptions.preservePathSeparators = true;
     Aws::InitAPI(options);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/buffer.h"
+#include "base/call.h"
 #include "base/hash.h"
 
 namespace varve::store {
@@ -16,6 +17,7 @@ Result<std::string> read_through(ObjectReader& object, ObjectWriter* copy) {
     TRY(object.read(offset, piece));
     checksum.add(piece.bytes());
     if (copy != nullptr) TRY(copy->write(piece.bytes()));
+    Call::current().report(Progress::Unit::Bytes, offset + piece.size(), object.info().size);
   }
   return checksum.hex();
 }

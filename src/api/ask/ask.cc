@@ -13,15 +13,21 @@ namespace varve {
 
 class Answer::Rows final : public duck::Rows {
  public:
-  Rows(std::shared_ptr<const api::State> project, query::Answer answer)
+  Rows(std::shared_ptr<const api::State> project, query::Answer answer, Control control)
       : project(std::move(project)),
         written_file(answer.written ? answer.written->file : ""),
-        rows_(std::move(answer.rows)) {}
+        rows_(std::move(answer.rows)),
+        control_(std::move(control)) {}
 
   [[nodiscard]] const std::vector<duck::Field>& fields() const override { return rows_->fields(); }
 
   Result<std::optional<duck::Batch>> next() override {
-    return project->call({}, [&] { return rows_->next(); });
+    return project->call({}, [&]() -> Result<std::optional<duck::Batch>> {
+      std::optional<duck::Batch> batch = TRY(rows_->next());
+      if (batch && control_.progress)
+        control_.progress({"answer", Progress::Unit::Items, rows_read_ += batch->size(), 0});
+      return batch;
+    });
   }
 
   const std::shared_ptr<const api::State> project;
@@ -29,6 +35,8 @@ class Answer::Rows final : public duck::Rows {
 
  private:
   std::unique_ptr<duck::Rows> rows_;
+  Control control_;
+  uint64_t rows_read_ = 0;
 };
 
 namespace {
@@ -103,7 +111,7 @@ Status read_once(std::shared_ptr<Answer::Rows>& held, const Read& read) {
 Result<Answer> Project::ask(const Question& question, const Control& control) const {
   return state_->call({}, [&]() -> Result<Answer> {
     query::Answer answer = TRY(run_question(*state_, question, control.stop));
-    return Answer(std::make_shared<Answer::Rows>(state_, std::move(answer)));
+    return Answer(std::make_shared<Answer::Rows>(state_, std::move(answer), control));
   });
 }
 

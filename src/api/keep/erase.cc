@@ -18,13 +18,15 @@ Result<maintain::Erasure> job_of(const Erasure& erasure, const std::string& deed
                   "give --reason, such as a ticket's number; it is kept, so name no one in it"));
 }
 
-Result<ErasureReceipt> erase_entity(const api::State& project, const Erasure& erasure) {
+Result<ErasureReceipt> erase_entity(const api::State& project, const Erasure& erasure,
+                                    const Control& control) {
   const config::Table& table = *TRY(project.workspace.config.table(erasure.table));
   const maintain::Erasure job = TRY(job_of(erasure, "an erasure"));
   TRY(check_not_stopped());
   // Once an erasure has begun it goes to its end, since only its receipt can say what it removed.
   const maintain::Erased erased =
-      TRY(project.call({}, [&] { return maintain::erase(project.workspace, table, job); }));
+      TRY(project.call({.progress = control.progress}, erasure.table,
+                       [&] { return maintain::erase(project.workspace, table, job); }));
   Result<maintain::Holders> search = maintain::find_holders(project.workspace, table, job.key);
   if (!search && search.error().kind == ErrorKind::Stopped)
     search =
@@ -80,15 +82,16 @@ Result<DropReceipt> drop_history(const api::State& project, const DropRequest& r
 }  // namespace
 
 Result<ErasureReceipt> Project::erase(const Erasure& erasure, const Control& control) const {
-  return state_->call(control.stop, [&] { return erase_entity(*state_, erasure); });
+  return state_->call(control, erasure.table,
+                      [&] { return erase_entity(*state_, erasure, control); });
 }
 
 Result<LiftReceipt> Project::lift(const Erasure& erasure, const Control& control) const {
-  return state_->call(control.stop, [&] { return lift_erasure(*state_, erasure); });
+  return state_->call(control, erasure.table, [&] { return lift_erasure(*state_, erasure); });
 }
 
 Result<DropReceipt> Project::drop(const DropRequest& request, const Control& control) const {
-  return state_->call(control.stop, [&] { return drop_history(*state_, request); });
+  return state_->call(control, request.table, [&] { return drop_history(*state_, request); });
 }
 
 }  // namespace varve

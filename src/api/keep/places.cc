@@ -37,7 +37,7 @@ Result<Each<Archival>> Project::archive(const ArchiveRequest& request,
 }
 
 Result<Publication> Project::publish(const PublishRequest& request, const Control& control) const {
-  return state_->call(control.stop, [&]() -> Result<Publication> {
+  return state_->call(control, request.table, [&]() -> Result<Publication> {
     const config::Table& table = *TRY(state_->workspace.config.table(request.table));
     const table::Place place = TRY(state_->open(request.to));
     const publish::Published published =

@@ -21,7 +21,7 @@ Json to_json(const DropRequest& request, const DropReceipt& dropped) {
 Result<Outcome> run(const Arguments& arguments) {
   const DropRequest request{arguments.value("TABLE"), arguments.value("--reason"),
                             arguments.has("--plan")};
-  const DropReceipt dropped = TRY(TRY(arguments.open()).drop(request));
+  const DropReceipt dropped = TRY(TRY(arguments.open()).drop(request, with_progress_bar()));
   for (const auto& [url, files, bytes] : dropped.copies) {
     say(fmt::format("{} {} ({}, {})", request.plan ? "would delete" : "deleted", url,
                     counted(files, "file"), format_bytes(bytes)));

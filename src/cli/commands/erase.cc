@@ -70,7 +70,7 @@ void print_receipt(const Erasure& erasure, const ErasureReceipt& receipt) {
 }
 
 Result<Outcome> lift(const Project& project, const Erasure& erasure, bool json) {
-  const LiftReceipt lifted = TRY(project.lift(erasure));
+  const LiftReceipt lifted = TRY(project.lift(erasure, with_progress_bar()));
   if (json) {
     print_json({{"plan", erasure.plan},
                 {"table", lifted.table},
@@ -96,7 +96,7 @@ Result<Outcome> run(const Arguments& arguments) {
                         arguments.has("--plan")};
   if (arguments.has("--lift")) return lift(project, erasure, arguments.has("--json"));
 
-  const ErasureReceipt receipt = TRY(project.erase(erasure));
+  const ErasureReceipt receipt = TRY(project.erase(erasure, with_progress_bar()));
   if (matches_nothing(receipt)) {
     notice(
         "the history holds no row with this key; an erasure still keeps it from loading, and "

@@ -9,7 +9,7 @@ namespace {
 Result<Outcome> run(const Arguments& arguments) {
   const bool plan = arguments.has("--plan");
   const PublishRequest request{arguments.value("TABLE"), place_of(arguments, "DEST"), plan};
-  const Publication published = TRY(TRY(arguments.open()).publish(request));
+  const Publication published = TRY(TRY(arguments.open()).publish(request, with_progress_bar()));
 
   if (plan) {
     for (const std::string& url : published.deleted) say("would delete " + url);

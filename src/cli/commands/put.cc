@@ -24,7 +24,7 @@ Result<PutRequest> read_request(const Arguments& arguments) {
 
 Result<Outcome> put(const Arguments& arguments) {
   const Project project = TRY(arguments.open());
-  const PutReport added = TRY(project.put(TRY(read_request(arguments))));
+  const PutReport added = TRY(project.put(TRY(read_request(arguments)), with_progress_bar()));
   if (arguments.has("--json")) {
     print_json({{"file", added.file},
                 {"version", added.version},

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <thread>
 
+#include "base/parallel.h"
 #include "formats/bytes/stream.h"
 
 namespace varve::formats {
@@ -14,7 +15,7 @@ class ReadAhead final : public ByteStream {
   ReadAhead(std::unique_ptr<ByteStream> source, size_t most)
       : source_(std::move(source)),
         most_blocks_(most / kBlock + 1),
-        thread_([this](const std::stop_token& stop) { fill(stop); }) {}
+        thread_(start_thread([this](const std::stop_token& stop) { fill(stop); })) {}
 
   Result<size_t> read(std::span<char> into) override {
     size_t given = 0;

@@ -94,9 +94,9 @@ class HttpListener final : public Listener {
     // Without a handler, an exception's text would go to the client.
     server_->set_exception_handler([](auto&, auto& response, auto&&) { response.status = 500; });
     for (const char* pattern : {"/", "/:name", "/api/:name"}) {
-      const httplib::Server::Handler handler = [this, pool = ThreadPool::current()](
+      const httplib::Server::Handler handler = [this, call = Call::current().resources()](
                                                    auto& request, auto& response) {
-        const ThreadPool::Scope scope(pool);
+        const CallScope scope(call);
         handle(request, response);
       };
       server_->Get(pattern, handler).Post(pattern, handler);

@@ -61,6 +61,41 @@ TEST_F(Library, ARunReportsItsProgressToTheEnd) {
   EXPECT_EQ(total, 65);
 }
 
+TEST_F(Library, EveryLongCallReportsAPassToItsEnd) {
+  const Project project = open();
+  ASSERT_TRUE(project.run().value().ok());
+  std::mutex mutex;
+  std::vector<Progress> ends;
+  const Control watched{.progress = [&](const Progress& progress) {
+    const std::lock_guard lock(mutex);
+    EXPECT_EQ(progress.subject, "s/t");
+    EXPECT_LE(progress.done, progress.total);
+    if (progress.done == progress.total) ends.push_back(progress);
+  }};
+  const auto passes = [&] { return std::exchange(ends, {}); };
+
+  write("export.csv", "id,v\n1,9\n");
+  ASSERT_TRUE(project.put({"export.csv", "s/t"}, watched));
+  EXPECT_EQ(std::ranges::count(passes(), 9U, &Progress::total), 2);
+  ASSERT_TRUE(project.publish({"s/t", {"published"}}, watched));
+  EXPECT_FALSE(passes().empty());
+  ASSERT_TRUE(project.erase({"s/t", {{"id", "1"}}, "asked"}, watched));
+  EXPECT_TRUE(
+      std::ranges::contains(passes(), 6U, &Progress::total));  // Six raw files are searched.
+  ASSERT_TRUE(project.lift({"s/t", {{"id", "1"}}, "asked"}, watched));
+  EXPECT_FALSE(passes().empty());
+  write("varve.toml", "lake = 'lake'\nhistory = 'history'\n");
+  ASSERT_TRUE(open().drop({"s/t", "done with"}, watched));
+  EXPECT_FALSE(passes().empty());
+}
+
+TEST_F(Library, AnAnswerCountsTheRowsThatAreRead) {
+  uint64_t rows = 0;
+  const Control watched{.progress = [&](const Progress& progress) { rows = progress.done; }};
+  EXPECT_EQ(csv(open().ask({.sql = "FROM range(3)"}, watched)), "range\n0\n1\n2\n");
+  EXPECT_EQ(rows, 3);
+}
+
 TEST_F(Library, AStoppedRunIsNotOkAndTheNextGoesOn) {
   const Project project = open();
   std::stop_source stop;

@@ -23,7 +23,7 @@ TEST(ThreadPool, HandsAnExceptionBackAsAnError) {
 
 TEST(ThreadPool, ReturnsTheFailureOfTheLowestStep) {
   ThreadPool pool(4);
-  const ThreadPool::Scope scope(&pool);
+  const CallScope scope({&pool});
   const Status status = parallel_for(1000, [](size_t i) -> Status {
     return i < 500 ? Status() : fail(data_error(std::to_string(i), "", ""));
   });
@@ -32,7 +32,7 @@ TEST(ThreadPool, ReturnsTheFailureOfTheLowestStep) {
 
 TEST(ThreadPool, NestedLoopsShareItsCores) {
   ThreadPool pool(3);
-  const ThreadPool::Scope scope(&pool);
+  const CallScope scope({&pool});
   std::atomic<size_t> busy = 0, steps = 0;
   const auto inner = [&](size_t) {
     EXPECT_LE(++busy, 3);
@@ -47,7 +47,7 @@ TEST(ThreadPool, NestedLoopsShareItsCores) {
 
 TEST(ThreadPool, StepsThatWaitGetMoreThreadsThanThereAreCores) {
   ThreadPool pool(1);
-  const ThreadPool::Scope scope(&pool);
+  const CallScope scope({&pool});
   std::latch all_begun(8);
   const auto step = [&](size_t) {
     all_begun.arrive_and_wait();
@@ -59,7 +59,7 @@ TEST(ThreadPool, StepsThatWaitGetMoreThreadsThanThereAreCores) {
 TEST(ThreadPool, AStopEndsALoopBeforeItsNextStep) {
   ThreadPool pool(1);
   std::stop_source stop;
-  const ThreadPool::Scope scope(&pool, stop.get_token());
+  const CallScope scope({.pool = &pool, .stop = stop.get_token()});
   size_t steps = 0;
   const Status status = parallel_for(100, [&](size_t) {
     if (++steps == 3) stop.request_stop();

@@ -1,0 +1,55 @@
+// What a public call lends to all the work that is done for it.
+//
+// A call enters a CallScope, and loops carry that scope to the threads that help them. So code far
+// below a project needs no parameter for these, and two projects in one process share none of them.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <stop_token>
+#include <string_view>
+
+#include "base/error.h"
+#include "varve/control.h"
+
+namespace varve {
+
+class Memory;
+class ThreadPool;
+
+struct Call {
+  ThreadPool* pool = nullptr;      // Without one, each loop has a pool of its own.
+  std::shared_ptr<Memory> memory;  // Without one, each large block has a Memory of its own.
+  std::stop_token stop;
+  std::string_view subject;  // Progress is reported under this name.
+  const std::function<void(const Progress&)>* progress = nullptr;
+
+  // Returns the innermost scope's call, or an empty one outside any scope.
+  static const Call& current();
+
+  // Returns only what the project owns, for work that must not be cut short or outlasts the call.
+  [[nodiscard]] Call resources() const { return {pool, memory}; }
+
+  void report(Progress::Unit unit, uint64_t done, uint64_t total) const {
+    if (progress != nullptr && *progress) (*progress)({subject, unit, done, total});
+  }
+};
+
+// Makes a call the current one of this thread, for as long as it lives.
+class CallScope {
+ public:
+  explicit CallScope(Call call);
+  CallScope(const CallScope&) = delete;
+  ~CallScope();
+
+ private:
+  const Call call_;
+  const Call* outer_;
+};
+
+// Fails with ErrorKind::Stopped if the current call has been asked to stop. Parallel loops check
+// this before each step, so only a step that is itself long needs to.
+Status check_not_stopped();
+
+}  // namespace varve
