@@ -35,6 +35,8 @@ class Bits {
     while (words_.size() * 64 < bound) words_.push_back(0);
   }
 
+  [[nodiscard]] bool contains(size_t i) const { return (words_[i / 64] & bit(i)) != 0; }
+
   // These two return whether they changed the set.
   bool insert(size_t i) {
     return (std::exchange(words_[i / 64], words_[i / 64] | bit(i)) & bit(i)) == 0;

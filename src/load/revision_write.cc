@@ -3,6 +3,7 @@
 #include <mutex>
 #include <numeric>
 
+#include "base/bits.h"
 #include "base/parallel.h"
 #include "load/citations.h"
 #include "load/revision.h"
@@ -273,8 +274,14 @@ Status write_copies(std::vector<Copy> copies, LoadOutput& output, KeyIndex& inde
   table::Scan scan{.files = output.table().files({table::Content::Open, table::Content::Ended}),
                    .keep_needs = table::Scan::Id,
                    .whole_rows = true};
+  // Few of the history's rows are copied, and the low bits of its id rule out most of the others.
+  const size_t mask = std::bit_ceil(copies.size() * 64) - 1;
+  Bits low_bits;
+  low_bits.grow(mask + 1);
+  for (const Copy& copy : copies) low_bits.insert(source(copy) & mask);
   scan.keep = [&](const table::StoredRow& row) {
-    return std::ranges::binary_search(copies, row.id, {}, source);
+    return low_bits.contains(row.id & mask) &&
+           std::ranges::binary_search(copies, row.id, {}, source);
   };
   scan.take = [&](std::span<const table::StoredRow> rows) -> Status {
     for (table::StoredRow row : rows) {
