@@ -26,8 +26,8 @@ include(cmake/libraries.cmake)
 include(cmake/rooms.cmake)
 
 # Bottom up: a room may use only the ones before it.
-foreach(room base store config lake formats delta duck tasks table load replica maintain
-             publish explain onboard query ingest api server cli)
+foreach(room base store formats config lake delta duck tasks table load replica maintain
+             publish explain onboard pull query ingest api server cli)
   add_subdirectory(src/${room})
 endforeach()
 

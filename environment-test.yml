@@ -23,6 +23,9 @@ dependencies:
   - boto3
   - psutil
   - postgresql
+  - openssh
+  - openpyxl
+  - xlsxwriter
   - psycopg 3.3.3
   - selenium
   - jsonschema

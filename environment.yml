@@ -28,6 +28,10 @@ dependencies:
   - snappy 1.2.*
   - zstd 1.5.*
   - bzip2 1.0.8
+  - liblzma-devel 5.*
+  - libarchive 3.* lgpl*
+  - expat 2.*
+  - libpq
   - libiconv
   - icu
   - openssl 3.*

@@ -18,6 +18,10 @@ struct InitRequest {
   std::string lake;
   std::string settings_file = "varve.toml";
   bool plan = false;  // The settings are proposed, and not written.
+
+  // This is a folder or s3://bucket/prefix of dated exports. The tables are then found there and
+  // not in the lake, and each gets a `pull` section.
+  std::string from;
 };
 
 struct InitReport {
@@ -28,6 +32,7 @@ struct InitReport {
   std::vector<Error> strays;          // These files are misnamed, and were not looked at.
   bool is_inside_lake = false;        // The settings file would itself be a misnamed file.
   std::string json;                   // `varve init --json` prints this.
+  std::vector<Error> left_out;        // These files of `from` are in no table, each for its reason.
 };
 
 struct PutRequest {

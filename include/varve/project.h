@@ -23,6 +23,7 @@
 #include "varve/ingest.h"
 #include "varve/keep.h"
 #include "varve/lake.h"
+#include "varve/pull.h"
 #include "varve/run.h"
 
 #pragma GCC visibility push(default)
@@ -55,14 +56,19 @@ class Project {
   // Reads and checks the settings, and touches no storage. Open it again to see changed settings.
   static Result<Project> open(const std::string& folder, ProjectOptions options = {});
 
-  // Samples a lake's files, and writes the settings that they call for into `folder`. It never
-  // overwrites a file.
+  // Samples a lake's files or a folder of exports, and writes the settings that they call for into
+  // `folder`. It never overwrites a file.
   static Result<InitReport> init(const std::string& folder, const InitRequest& request,
                                  const Control& control = {});
 
   // Adds a file to the lake as the next version of its day. It adds nothing if the highest version
   // has the same bytes. The history changes only at the next run.
   [[nodiscard]] Result<PutReport> put(const PutRequest& request, const Control& control = {}) const;
+
+  // Does what put() does for each new or changed file of the tables' sources. It fails only if
+  // nothing could be started: a source that is down is in the report.
+  [[nodiscard]] Result<PullReport> pull(const PullRequest& request = {},
+                                        const Control& control = {}) const;
 
   // Brings the history up to date with the lake, does the upkeep that is due, and updates the
   // replicas. It fails only if nothing could be started. A refused delivery or a table's own
@@ -86,7 +92,8 @@ class Project {
                                             const Control& control = {}) const;
 
   // Runs SQL over the latest commit of each table that it names. A stop cancels the query for as
-  // long as its rows are being read, and the error's code is then `cancelled`.
+  // long as its rows are being read, and the error's code is then `cancelled`. Progress is
+  // reported for as long too, so what the callback refers to must outlive the answer.
   [[nodiscard]] Result<Answer> ask(const Question& question, const Control& control = {}) const;
 
   // Removes one entity from all of a table's history and replicas, down to the bytes, and keeps it

@@ -10,6 +10,7 @@
 
 #include "varve/error.h"
 #include "varve/keep.h"
+#include "varve/pull.h"
 #include "varve/time.h"
 
 #pragma GCC visibility push(default)
@@ -39,6 +40,7 @@ struct RunRequest {
   std::string replay;
 
   std::optional<Spark> spark;
+  bool pull = false;  // The tables' sources are pulled first.
 };
 
 struct Refusal {
@@ -81,11 +83,12 @@ struct RunReport {
   std::vector<Error> strays;          // These files are misnamed, and were not loaded.
   std::vector<std::string> unlisted;  // These tables are in the lake, but not in the settings.
   std::vector<ReplicaCopy> copies;    // A copy that failed is a warning, and fails no table.
+  std::optional<PullReport> pull;     // It is set if the sources were pulled.
 
   // Tells whether every table is up to date, with nothing refused.
   [[nodiscard]] bool ok() const;
 
-  // Returns the gravest failure of any table. A refusal is not one.
+  // Returns the gravest failure of any table or source. A refusal is not one.
   [[nodiscard]] Status status() const;
 
   // Returns what `varve run --json` prints.
@@ -101,6 +104,9 @@ struct WatchRequest {
   std::function<void(std::string_view lake, Duration interval)> started;
   std::function<void(const RunReport&)> loaded;
   std::function<void(const Error&)> failed;
+
+  // The sources are pulled too, at each `interval`. If that is 0, servers are asked once a minute.
+  bool pull = false;
 };
 
 struct CheckReport {

@@ -1,4 +1,4 @@
-// Starting a project from what a lake holds.
+// Starting a project from what a lake, or a folder of exports, holds.
 #include "onboard/init.h"
 
 #include <fmt/format.h>
@@ -15,10 +15,24 @@ namespace {
 using onboard::Proposal;
 using onboard::Setting;
 
-Status check_is_lake(const std::string& folder, const std::string& lake) {
+bool is_place(const std::string& folder, const std::string& place) {
   std::error_code ignored;
-  if (lake.contains("://") || std::filesystem::is_directory(api::path_from(folder, lake), ignored))
-    return {};
+  return place.contains("://") ||
+         std::filesystem::is_directory(api::path_from(folder, place), ignored);
+}
+
+Status check_places(const std::string& folder, const InitRequest& request) {
+  const std::string& lake = request.lake;
+  if (!request.from.empty()) {
+    if (request.from.contains("://") && !request.from.starts_with("s3://")) {
+      return fail(usage_error("bad-location", "--from takes a folder or an s3:// prefix",
+                              "copy a few files into a folder, give that, and then change `url`"));
+    }
+    if (is_place(folder, request.from)) return {};
+    return fail(usage_error("no-exports", in_quotes(request.from) + " is not a folder",
+                            "name the folder or s3:// prefix that holds the exports"));
+  }
+  if (lake.empty() || is_place(folder, lake)) return {};
   return fail(usage_error("no-lake", in_quotes(lake) + " is not a folder",
                           "name the folder or s3:// prefix that holds <source>/YYYY/MM/DD/"));
 }
@@ -39,7 +53,7 @@ Json summary(const onboard::ProposedConfig& proposed) {
   Json tables = Json::array();
   for (const Proposal& table : proposed.tables) {
     Json columns = Json::object(), notes = Json::array();
-    for (const auto& [name, type] : table.columns) columns[name] = type.name();
+    for (const auto& column : table.columns) columns[column.name] = column.type.name();
     for (const Setting& setting : table.settings) {
       if (setting.tone != Setting::Plain) notes.push_back(setting.reason);
     }
@@ -49,8 +63,12 @@ Json summary(const onboard::ProposedConfig& proposed) {
                       {"key", table.key},
                       {"columns", columns},
                       {"notes", notes}});
+    if (const auto names = proposed.patterns.find(table.table); names != proposed.patterns.end())
+      tables.back()["names"] = names->second;
   }
-  return {{"tables", tables}, {"misnamed_files", proposed.strays.size()}};
+  Json json = {{"tables", tables}, {"misnamed_files", proposed.strays.size()}};
+  if (!proposed.from.empty()) json["left_out"] = errors_to_json(proposed.left_out);
+  return json;
 }
 
 // `folder` is that of the settings file.
@@ -58,20 +76,26 @@ Result<InitReport> propose(const std::string& folder, const std::string& lake,
                            const InitRequest& request, const Control& control) {
   const std::string file = std::filesystem::path(request.settings_file).filename();
   if (!request.plan) TRY(onboard::check_no_config(folder, file));
-  if (!request.lake.empty()) TRY(check_is_lake(folder, lake));
+  TRY(check_places(folder, request));
   const auto progress = [&](std::string_view table, size_t done, size_t total) {
     if (control.progress) control.progress({table, Progress::Unit::Items, done, total});
   };
-  const onboard::ProposedConfig proposed = TRY(onboard::propose_config(folder, lake, progress));
+  const onboard::ProposedConfig proposed =
+      TRY(onboard::propose_config(folder, lake, request.from, progress));
   TRY(check_not_stopped());
   if (!request.plan) TRY(onboard::write_config(folder, file, proposed));
+  // With the lake there, `varve check` and `varve run --pull --plan` work before the first pull.
+  std::error_code left_to_the_pull;
+  if (!request.plan && !request.from.empty() && !lake.contains("://"))
+    std::filesystem::create_directories(api::path_from(folder, lake), left_to_the_pull);
 
   InitReport report{.lake = lake,
                     .settings = proposed.text,
                     .tables = proposed.tables.size(),
                     .strays = proposed.strays,
                     .is_inside_lake = proposed.in_lake,
-                    .json = json_text(summary(proposed))};
+                    .json = json_text(summary(proposed)),
+                    .left_out = proposed.left_out};
   for (const Proposal& table : proposed.tables) add_findings(table, report.findings);
   return report;
 }

@@ -32,7 +32,7 @@ Result<lake::FileName> name_for(const PutRequest& request, Day today) {
     }
   }
   name.suffix =
-      onboard::suffix_of(request.suffix.empty() ? request.file : "file." + request.suffix);
+      formats::suffix_of(request.suffix.empty() ? request.file : "file." + request.suffix);
   if (!name.suffix.empty()) return name;
   return fail(bad_argument("no suffix says what " + in_quotes(request.file) + " holds",
                            "give one, such as --suffix csv"));
@@ -56,16 +56,19 @@ Result<std::unique_ptr<store::ObjectReader>> open_file(const api::State& project
 }
 
 void tell_if_it_will_not_load(const api::State& project, const lake::FileName& name) {
-  const bool has_rows = formats::file_type(name.suffix).has_value();
-  const bool listed = project.workspace.config.table_fed_by(name.table_name()) != nullptr;
+  const config::Table* table = project.workspace.config.table_fed_by(name.table_name());
+  const bool listed = table != nullptr;
+  const bool has_rows =
+      formats::file_type(name.suffix, listed ? table->reading : formats::ReadOptions()).has_value();
   if (has_rows && !listed) {
     project.notify("varve.toml does not list " + name.table_name() +
                    "; `varve init --print` proposes a section for it");
   } else if (listed && !has_rows) {
     project.warn(
-        data_error("unknown-format",
-                   "Varve reads no rows from a ." + name.suffix + " file, and will refuse its day",
-                   "if it holds a table, put it again with --suffix csv, or what it is")
+        data_error(
+            "unknown-format",
+            "Varve reads no rows from a ." + name.suffix + " file, and will refuse its day",
+            "if it holds a table, set `format`, or put it again with --suffix csv or what it is")
             .at(name.key()));
   }
 }

@@ -87,6 +87,14 @@ std::optional<std::string> nearest(std::string_view word, std::span<const std::s
   return best;
 }
 
+std::string quoted_list(std::vector<std::string> names) {
+  constexpr size_t kShown = 6;
+  const size_t more = names.size() - std::min(names.size(), kShown);
+  names.resize(names.size() - more);
+  for (std::string& name : names) name = in_quotes(name);
+  return join(names) + (more != 0 ? " and " + std::to_string(more) + " more" : "");
+}
+
 std::string suggest(std::string_view word, std::span<const std::string> candidates,
                     std::string_view otherwise) {
   const auto close = nearest(word, candidates);

@@ -14,6 +14,9 @@ std::string ascii_lower(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(std::span<const std::string> items, std::string_view separator = ", ");
 
+// Lists the first few names for a message, each in quotes, and counts the rest.
+std::string quoted_list(std::vector<std::string> names);
+
 // Returns "did you mean 'x'?" if a candidate is close, or else `otherwise`.
 std::string suggest(std::string_view word, std::span<const std::string> candidates,
                     std::string_view otherwise);

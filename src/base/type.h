@@ -22,6 +22,11 @@ struct Type {
   static std::optional<Type> parse(std::string_view text);
   [[nodiscard]] std::string name() const;
 
+  [[nodiscard]] constexpr bool is_number() const {
+    return kind == Bigint || kind == Double || kind == Decimal;
+  }
+  [[nodiscard]] constexpr bool is_moment() const { return kind == Date || kind == Timestamp; }
+
   // Returns how many bytes a value's cell takes (see row.h), or 0 for text and JSON, which vary.
   [[nodiscard]] constexpr size_t width() const {
     if (kind == Text || kind == Json) return 0;

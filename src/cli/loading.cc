@@ -90,7 +90,31 @@ Result<RunRequest> run_request(const Arguments& arguments) {
   return request;
 }
 
+void describe_pull(const PullReport& pull, const Status& gravest) {
+  const auto warn_of_first = [](const std::vector<Error>& warnings) {
+    for (size_t i = 0; i < warnings.size() && i < kMaxListed; ++i) warn(warnings[i]);
+    if (warnings.size() > kMaxListed)
+      notice(counted(warnings.size() - kMaxListed, "more warning") + "; --json lists all");
+  };
+  warn_of_first(pull.unmatched);
+  for (const TablePull& table : pull.tables) {
+    warn_of_first(table.warnings);
+    if (!table.status && (gravest || table.status.error().text() != gravest.error().text()))
+      report(table.status.error());
+    uint64_t bytes = 0;
+    for (const PulledFile& file : table.added) bytes += file.size;
+    std::vector<std::string> clauses;
+    if (!table.added.empty()) {
+      clauses.push_back(fmt::format("{} {} ({})", pull.plan ? "would pull" : "pulled",
+                                    counted(table.added.size(), "file"), format_bytes(bytes)));
+    }
+    if (!table.status) clauses.emplace_back("the pull failed");
+    say(table.table + ": " + (clauses.empty() ? "nothing new to pull" : joined(clauses, "; ")));
+  }
+}
+
 void describe_run(const RunReport& run, bool quiet) {
+  if (run.pull) describe_pull(*run.pull, run.status());
   for (size_t i = 0; i < run.strays.size() && i < kMaxListed && !quiet; ++i) warn(run.strays[i]);
   if (run.strays.size() > kMaxListed && !quiet) {
     notice(counted(run.strays.size() - kMaxListed, "more stray file") +

@@ -23,6 +23,9 @@ Result<RunRequest> run_request(const Arguments& arguments);
 // which the caller returns. With `quiet`, nothing is said of an idle table.
 void describe_run(const RunReport& run, bool quiet = false);
 
+// Does the same for a pull. It leaves out the failure that is `gravest`.
+void describe_pull(const PullReport& pull, const Status& gravest);
+
 // Says what was copied to each replica.
 void describe_copies(std::span<const ReplicaCopy> copies);
 

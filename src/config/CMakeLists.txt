@@ -1,1 +1,1 @@
-varve_room(config USES store)
+varve_room(config USES formats store)

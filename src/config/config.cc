@@ -81,6 +81,7 @@ Status read_settings(const Node& document, Config& config) {
   Section tables = top.section("tables");
   for (const std::string& name : tables.keys()) {
     config.tables.push_back(TRY(read_table(tables.section(name))));
+    config.tables.back().reading.folder = folder;
   }
   std::ranges::sort(config.tables, {}, &Table::name);
   config.serve = TRY(read_serve(top.section("serve"), folder));

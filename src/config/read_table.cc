@@ -5,6 +5,8 @@
 
 #include "base/origin.h"
 #include "base/text.h"
+#include "config/pull.h"
+#include "config/read_files.h"
 #include "config/section.h"
 #include "config/table.h"
 
@@ -21,31 +23,6 @@ TableSemantics read_semantics(Section& section) {
           .deleted = section.text("deleted"),
           .exclude = section.texts("exclude"),
           .timed_deliveries = section.choice("valid_time", {"day", "timestamp"}) == "timestamp"};
-}
-
-Result<Named<Type>> read_columns(Section section) {
-  Named<Type> columns;
-  std::set<std::string> seen;
-  for (const std::string& name : section.keys()) {
-    const std::string spelling = section.text(name);
-    const auto type = Type::parse(spelling);
-    if (!type) {
-      section.reject(
-          name, in_quotes(spelling) + " is not a type",
-          "the types are text, bigint, double, decimal(p,s) with p up to 38, boolean, "
-          "date, timestamp and json; a table's other settings go above its .columns heading");
-    }
-    if (fold_name(name) == origin::kTime && type != Type{Type::Timestamp}) {
-      section.reject(name, in_quotes(name) + " is always a timestamp", "remove this line");
-    }
-    if (!seen.insert(fold_name(name)).second) {
-      section.reject(name, "column " + in_quotes(name) + " is declared twice",
-                     "names match without case or outer spaces; remove one");
-    }
-    columns.emplace_back(trim(name), type.value_or(Type{}));
-  }
-  TRY(section.finish());
-  return columns;
 }
 
 Result<Named<std::vector<std::string>>> read_aliases(Section section) {
@@ -87,7 +64,6 @@ void resolve_aliases(Table& table) {
   resolve(table.semantics.time);
   resolve(table.semantics.sequence);
   resolve(table.owner_column);
-  for (auto& [name, type] : table.columns) resolve(name);
 }
 
 void check_mode(const Table& table, Section& section) {
@@ -172,8 +148,8 @@ Result<Table> read_table(Section section) {
     section.reject("", in_quotes(section.name()) + " is not a table's name",
                    std::string(kNameHint));
   }
-  table.columns = TRY(read_columns(section.section("columns")));
   table.aliases = TRY(read_aliases(section.section("aliases")));
+  TRY(read_columns(section.section("columns"), table));
   table.references = TRY(read_references(section.section("references")));
   table.continues = section.texts("continues");
 
@@ -188,13 +164,8 @@ Result<Table> read_table(Section section) {
   table.checks = section.texts("checks");
   table.skip_rows = section.text("skip_rows");
 
-  table.records = section.text("records");
-  table.delimiter = section.text("delimiter");
-  table.encoding = section.text("encoding");
-  table.decimal_mark = section.text("decimal_mark");
-  table.date_format = section.text("date_format");
-  table.null_values = section.texts("null_values");
-  table.title_rows = section.count("title_rows", 0);
+  read_file_settings(section, table);
+  table.pull = TRY(read_pull(section));
 
   table.expect_every = section.duration("expect_every");
   table.max_future = section.duration("max_future");

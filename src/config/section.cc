@@ -94,6 +94,17 @@ std::vector<std::string> Section::texts(std::string_view key) {
   return values;
 }
 
+std::vector<size_t> Section::sizes(std::string_view key, size_t most) {
+  std::vector<size_t> values;
+  for (const Node* node :
+       items(key, Node::Integer, "a list of whole numbers", "write it as [8, 30]")) {
+    if (values.emplace_back(node->integer) - 1 < most) continue;
+    refuse(key, fmt::format("cannot have {}", node->integer),
+           fmt::format("give numbers from 1 to {}", most));
+  }
+  return values;
+}
+
 bool Section::flag(std::string_view key, bool otherwise) {
   const Node* node = take(key, Node::Boolean, "true or false", "write one of them, without quotes");
   return node != nullptr ? node->integer != 0 : otherwise;
@@ -106,7 +117,7 @@ int64_t Section::integer(std::string_view key, int64_t least, int64_t most, int6
   if (number && *number >= least && *number <= most) return *number;
   refuse(key, number ? fmt::format("cannot be {}", *number) : "must be a whole number",
          most == std::numeric_limits<int64_t>::max()
-             ? fmt::format("give {} or more", least)
+             ? fmt::format("give a whole number, {} or more", least)
              : fmt::format("give a whole number from {} to {}", least, most));
   return otherwise;
 }

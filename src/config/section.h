@@ -54,6 +54,7 @@ class Section {
   std::string required_text(std::string_view key);  // The value may be empty.
   std::string required_text(std::string_view key, std::string_view example);  // It may not.
   std::vector<std::string> texts(std::string_view key);
+  std::vector<size_t> sizes(std::string_view key, size_t most);  // Each must be 1 or more.
   bool flag(std::string_view key, bool otherwise);
   int64_t integer(std::string_view key, int64_t least, int64_t most, int64_t otherwise);
   uint64_t count(std::string_view key, uint64_t otherwise);

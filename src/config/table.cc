@@ -81,6 +81,11 @@ std::optional<Type> Table::declared_type(std::string_view column) const {
   return {};
 }
 
+bool Table::is_derived(std::string_view column) const {
+  return std::ranges::contains(semantics.derived, fold_name(column),
+                               [](const auto& derived) { return fold_name(derived.first); });
+}
+
 std::string Table::load_options() const {
   Json json = Json::object();
   const auto set = [&]<class T>(const char* key, const T& value, const T& usual = {}) {
@@ -104,13 +109,30 @@ std::string Table::load_options() const {
   set("parts", parts);
   set("checks", checks);
   set("skip_rows", skip_rows);
-  set("records", records);
-  set("delimiter", delimiter);
-  set("encoding", encoding);
-  set("decimal_mark", decimal_mark);
-  set("date_format", date_format);
-  set("null_values", null_values);
-  set("title_rows", title_rows);
+  for (const auto& [column, sql] : semantics.derived) json["from"][column] = sql;
+  for (const auto& [column, spelling] : reading.spellings) {
+    if (!spelling.format.empty()) json["column_format"][column] = spelling.format;
+    if (!spelling.unit.empty()) json["unit"][column] = spelling.unit;
+  }
+  set("records", reading.records);
+  set("delimiter", reading.delimiter);
+  set("encoding", reading.encoding);
+  set("decimal_mark", reading.decimal_mark);
+  set("date_format", reading.date_format);
+  set("null_values", reading.null_values);
+  set("title_rows", reading.title_rows);
+  set("format", reading.format);
+  set("header", reading.header);
+  set("widths", reading.widths);
+  set("footer_rows", reading.footer_rows);
+  set("quote", reading.quote, formats::ReadOptions().quote);
+  set("escape", reading.escape);
+  if (reading.keeps_quoted_empty) json["quoted_empty"] = "text";
+  if (reading.may_be_empty) json["empty_parts"] = "ignore";
+  set("time_zone", reading.time_zone);
+  set("sheet", reading.sheet);
+  set("member", reading.member);
+  set("convert", reading.convert);
   return json_text(json);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,10 +12,12 @@
 #include "base/error.h"
 #include "base/time.h"
 #include "base/type.h"
+#include "formats/options.h"
 
 namespace varve::config {
 
 class Section;
+struct Pull;
 
 struct TableName {
   std::string source;
@@ -38,6 +41,9 @@ enum class Mode { Snapshot, Changes, Append };
 std::string_view mode_name(Mode mode);
 std::optional<Mode> parse_mode(std::string_view name);
 
+template <class T>
+using Named = std::vector<std::pair<std::string, T>>;  // Entries keep the file's order.
+
 // The settings that, with the columns' types, say what a table's rows mean. Changing one takes a
 // rebuild. Column names are as the user spelled them; compare them with fold_name.
 struct TableSemantics {
@@ -48,10 +54,8 @@ struct TableSemantics {
   std::string deleted;  // It is a SQL condition that marks a record as a deletion.
   std::vector<std::string> exclude;
   bool timed_deliveries = false;  // It is set by valid_time = "timestamp".
+  Named<std::string> derived;     // It holds the SQL of each column that has `from`.
 };
-
-template <class T>
-using Named = std::vector<std::pair<std::string, T>>;  // Entries keep the file's order.
 
 struct Table {
   TableName name;
@@ -76,14 +80,9 @@ struct Table {
   bool states_max_bad_records = false;
   bool states_on_schema_change = false;
 
-  // Any of these that is empty is worked out from each file.
-  std::string records;
-  std::string delimiter;
-  std::string encoding;
-  std::string decimal_mark;
-  std::string date_format;
-  std::vector<std::string> null_values;
-  uint64_t title_rows = 0;
+  // It has only what varve.toml states. load::read_options adds what the table's columns say.
+  formats::ReadOptions reading;
+  std::shared_ptr<const Pull> pull;  // It is null unless the table has a source to pull from.
 
   std::optional<Duration> expect_every;
   std::optional<Duration> max_future;
@@ -113,6 +112,8 @@ struct Table {
 
   // Returns nothing for a column that is not declared. Such a column is text.
   [[nodiscard]] std::optional<Type> declared_type(std::string_view column) const;
+
+  [[nodiscard]] bool is_derived(std::string_view column) const;
 
   // Returns the settings that affect what is loaded and differ from the defaults, as a JSON object.
   [[nodiscard]] std::string load_options() const;

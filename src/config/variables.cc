@@ -21,6 +21,14 @@ constexpr std::string_view kSettings[] = {"lake",
                                           "openlineage.namespace",
                                           "serve.tls_cert",
                                           "serve.tls_key",
+                                          "tables.*.pull.url",
+                                          "tables.*.pull.password",
+                                          "tables.*.pull.key_file",
+                                          "tables.*.pull.known_hosts",
+                                          "tables.*.pull.ca_file",
+                                          "tables.*.pull.headers.*",
+                                          "tables.*.pull.region",
+                                          "tables.*.pull.endpoint",
                                           "users.*.password"};
 
 constexpr std::string_view kCutMark = "…";  // It ends a text that in_quotes has cut.
@@ -65,6 +73,10 @@ Status Variables::expand_at(Node& table, std::string_view path) {
       if (path[0] == '*' || member.key == path.substr(0, dot))
         TRY(expand_at(member, path.substr(dot + 1)));
     }
+    return {};
+  }
+  if (path == "*") {
+    for (Node& member : table.children) member.text = TRY(expanded(member));
     return {};
   }
   Node* setting = table.child(path);

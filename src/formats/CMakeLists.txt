@@ -1,7 +1,7 @@
 find_package(Iconv REQUIRED)
 varve_room(formats USES base store
            LIBRARIES BZip2::BZip2 FastFloat::fast_float Iconv::Iconv Parquet::parquet_shared hwy::hwy
-                     lib::isal simdjson::simdjson zstd::libzstd_shared)
+                     lib::archive lib::expat lib::isal lib::lzma simdjson::simdjson zstd::libzstd_shared)
 
 # Highway would compile the scanner for a dozen instruction sets. These gain nothing over one that
 # is kept: AVX-512, AVX2, NEON, and the baseline.

@@ -35,7 +35,8 @@ struct GridCell {
 class Grid {
  public:
   struct Column {
-    Type type;  // The table wants this type. The splitter sets the other members.
+    Type type;  // The table gives these two, and the splitter sets the others.
+    const Spelling* spelling = nullptr;
     Field::Kind kind = Field::Text;
     bool is_parsed = false;  // The format is typed, and gave cells of `type` in place of text.
   };

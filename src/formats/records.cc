@@ -11,6 +11,17 @@ uint64_t Chunk::line_of(size_t i) const {
          std::count(bytes.data() + first_byte, bytes.data() + spans[i].begin, line_end);
 }
 
+void Chunk::fix_places(std::span<const uint32_t> wanted) {
+  places.resize(spans.size());
+  for (size_t i = 0; i < spans.size(); ++i) places[i] = {first_record + i, first_line};
+  uint64_t line = first_line;
+  for (uint32_t counted_to = first_byte;
+       const uint32_t i : first_line == 0 ? wanted.first(0) : wanted) {
+    const char* const from = bytes.data() + std::exchange(counted_to, spans[i].begin);
+    places[i].line = line += std::count(from, record(i).data(), line_end);
+  }
+}
+
 Result<Next> RecordFile::next_wanted(Chunk& chunk, Hash128 salt, const Sieve& sieve) {
   if (TRY(next(chunk)) == Next::End) return Next::End;
   chunk.fingerprints.resize(chunk.spans.size());

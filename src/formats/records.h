@@ -39,9 +39,10 @@ struct Chunk {
   uint64_t first_record = 1;  // It is the number in the file of spans[0], counting from 1.
   // It is the line that `first_byte` is on, or 0 for a format without lines.
   uint64_t first_line = 0;
-  uint32_t first_byte = 0;  // The file's own content starts at this offset in `bytes`.
-  uint64_t file_bytes = 0;  // The chunk took this many stored bytes. It is used to show progress.
-  char line_end = '\n';     // Lines are counted by this byte.
+  uint32_t first_byte = 0;   // The file's own content starts at this offset in `bytes`.
+  uint32_t added_bytes = 0;  // So many at the end of `bytes` are not the file's own content.
+  uint64_t file_bytes = 0;   // The chunk took this many stored bytes. It is used to show progress.
+  char line_end = '\n';      // Lines are counted by this byte.
 
   [[nodiscard]] std::string_view record(size_t i) const {
     return {bytes.data() + spans[i].begin, spans[i].size};
@@ -53,6 +54,9 @@ struct Chunk {
 
   // Returns the line that record i starts on. It is slow, so use it only for messages.
   [[nodiscard]] uint64_t line_of(size_t i) const;
+
+  // Fills `places`, so that spans can be moved. Only the records at `wanted` get their lines.
+  void fix_places(std::span<const uint32_t> wanted);
 };
 
 struct Field {
@@ -144,8 +148,14 @@ class RecordFile {
   [[nodiscard]] virtual bool has_header() const = 0;
   [[nodiscard]] virtual size_t column_count() const = 0;
 
-  // Returns the name without outer spaces. No two of a header's names are equal once folded.
+  // Returns the name without outer spaces. No two of a header's names are equal once folded,
+  // unless the header was guessed.
   [[nodiscard]] virtual std::string column_name(uint32_t column) const = 0;
+
+  // Returns the part of one of a Chunk's records that came from the file, to show to a person.
+  [[nodiscard]] virtual std::string_view as_written(std::string_view record) const {
+    return record;
+  }
 
   // Describes all that decides how a record's bytes split: format, dialect, header, reader's
   // version. Equal records of files with equal signatures, read under equal options, have equal

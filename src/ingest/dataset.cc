@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/process.h"
 #include "base/text.h"
 #include "config/toml.h"
 #include "replica/residency.h"
 #include "store/local_store.h"
-#include "tasks/process.h"
 
 namespace varve::ingest {
 namespace {
@@ -86,7 +86,7 @@ Status read_handler(Dataset& dataset) {
   TRY(owner.status());
   if (!owner.has("handler")) return {};
   const std::string name = handler.command.empty() ? "" : handler.command.front();
-  handler.program = tasks::find_program(name, dataset.folder).value_or("");
+  handler.program = find_program(name, dataset.folder).value_or("");
   if (!handler.program.empty()) return {};
   return fail(owner.error("handler", "names " + in_quotes(name) + ", which is no program here",
                           R"(give a program and its arguments, such as ["python3", "clean.py"])"));

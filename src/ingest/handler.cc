@@ -38,11 +38,11 @@ Handler::~Handler() {
 }
 
 Status Handler::start() {
-  input_ = TRY(tasks::Pipe::open());
-  tasks::Pipe output = TRY(tasks::Pipe::open());
+  input_ = TRY(Pipe::open());
+  Pipe output = TRY(Pipe::open());
   std::vector<std::string> command = dataset_.handler.command;
   command.front() = dataset_.handler.program;
-  process_.emplace(TRY(tasks::Process::start(
+  process_.emplace(TRY(Process::start(
       {std::move(command), dataset_.folder, input_.read.get(), output.write.get()})));
   fcntl(input_.write.get(), F_SETFL, O_NONBLOCK);
   output_ = std::move(output.read);

@@ -7,9 +7,9 @@
 #include <string_view>
 
 #include "base/parallel.h"
+#include "base/process.h"
 #include "ingest/connector.h"
 #include "ingest/row.h"
-#include "tasks/process.h"
 
 namespace varve::ingest {
 
@@ -47,8 +47,8 @@ class Handler {
 
   const Dataset& dataset_;
   std::stop_token stop_;
-  std::optional<tasks::Process> process_;
-  tasks::Pipe input_;  // Both ends stay open, so that writing to a dead command raises no SIGPIPE.
+  std::optional<Process> process_;
+  Pipe input_;  // Both ends stay open, so that writing to a dead command raises no SIGPIPE.
   Descriptor output_;
   ObjectSplitter splitter_;
 };

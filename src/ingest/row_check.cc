@@ -38,7 +38,8 @@ RowCheck::Watched& RowCheck::watch(const std::string& name) {
   for (Watched& column : watched_) {
     if (fold_name(column.name) == fold_name(name)) return column;
   }
-  return watched_.emplace_back(name);
+  watched_.emplace_back(name).is_derived = table_->is_derived(name);
+  return watched_.back();
 }
 
 const RowCheck::Role& RowCheck::role(uint32_t column, const Speller* speller) {
@@ -46,8 +47,10 @@ const RowCheck::Role& RowCheck::role(uint32_t column, const Speller* speller) {
     const std::string& name = splitter_.name(roles_.size());
     Role& role = roles_.emplace_back(is_origin(name));
     if (table_ == nullptr || role.is_origin) continue;
-    if (speller != nullptr) role.respelled_as = speller->rules().type_of(name);
-    if (role.respelled_as == Type{} && table_->null_values.empty()) role.respelled_as.reset();
+    if (speller != nullptr) role.respelled_as = speller->rules().target_of(name);
+    if (role.respelled_as && role.respelled_as->column.type == Type{} &&
+        table_->reading.null_values.empty())
+      role.respelled_as.reset();
     const std::string folded = fold_name(table_->resolve_alias(name));
     if (std::ranges::contains(table_->semantics.exclude, folded, fold_name)) continue;
     role.is_reserved = load::is_reserved(folded, *table_);
@@ -84,8 +87,8 @@ bool RowCheck::respell(std::span<const Field> fields, Speller* speller) {
   texts_.resize(std::max(texts_.size(), fields.size()));
   bool changed = false;
   for (size_t i = 0; i < fields.size(); ++i) {
-    const std::optional<Type> type = role(fields[i].column, speller).respelled_as;
-    const std::optional<Field> own = type ? speller->respell(*type, fields[i]) : std::nullopt;
+    const std::optional<load::Target>& target = role(fields[i].column, speller).respelled_as;
+    const std::optional<Field> own = target ? speller->respell(*target, fields[i]) : std::nullopt;
     if (!own) continue;
     fields_[i] = {texts_[i] = own->text, own->column, own->kind};
     changed = true;
@@ -116,6 +119,8 @@ Result<std::string_view> RowCheck::admit(std::string_view record, Speller* spell
     if (std::exchange(column.present, true)) return fail(formats::repeated_column(column.name));
     column.filled = field.kind != Field::Null;
   }
+  // A stream's record gets its derived values only when it is loaded.
+  for (Watched& column : watched_) column.filled |= column.is_derived && speller == nullptr;
   TRY(check_filled());
 
   const auto is_missing = [](const Watched& column) {

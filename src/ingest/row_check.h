@@ -30,6 +30,7 @@ class RowCheck {
   struct Watched {
     std::string name;
     bool is_key = false;
+    bool is_derived = false;
     bool orders = false;   // It is the time or the sequence.
     bool present = false;  // These two describe the current record.
     bool filled = false;
@@ -41,7 +42,7 @@ class RowCheck {
     bool is_reserved = false;
     std::optional<size_t> watched;
     // It is empty if none of the column's values needs respelling.
-    std::optional<Type> respelled_as;
+    std::optional<load::Target> respelled_as;
   };
 
   Watched& watch(const std::string& name);

@@ -57,9 +57,11 @@ Speller::Speller(const load::SourceRules& rules, Source source, load::FileOpener
                                            : formats::kUnsure),
       parser_(std::in_place, rules.options(), conventions_) {}
 
-std::optional<formats::Field> Speller::respell(Type type, const formats::Field& field) {
+std::optional<formats::Field> Speller::respell(const load::Target& target,
+                                               const formats::Field& field) {
   Evidence shows = 0;
-  const std::optional<formats::Field> respelled = parser_->respell(type, field, shows);
+  const std::optional<formats::Field> respelled =
+      parser_->respell(target.column.type, field, shows, target.spelling);
   met_ |= shows;
   // Only a record that the load will drop can have such a value. It lands as it came.
   return (shows & left_open_) != 0 ? std::nullopt : respelled;

@@ -28,7 +28,7 @@ class Speller {
 
   // Respells a field as ValueParser::respell does. The result is of no use if must_settle() is then
   // true.
-  std::optional<formats::Field> respell(Type type, const formats::Field& field);
+  std::optional<formats::Field> respell(const load::Target& target, const formats::Field& field);
 
   // Tells whether a value was met whose meaning depends on the rest of the file.
   [[nodiscard]] bool must_settle() const {

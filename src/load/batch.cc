@@ -101,7 +101,7 @@ Status Batch::take(const Delivery& delivery) {
   ParsedDelivery reading =
       TRY(mode_->take(request_.decisions.rebuild ? read_whole : delivery, schema_));
   schema_ = std::move(reading.schema);
-  parsing_.options = read_options(settings_, &schema_);
+  learn_names(settings_, &schema_, parsing_.options);
   ++done_.deliveries;
   done_.corrections += delivery.replaced().empty() ? 0 : 1;
   done_.skipped += reading.skipped;

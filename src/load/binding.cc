@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "config/config.h"
 #include "load/columns.h"
+#include "load/derivations.h"
 
 namespace varve::load {
 namespace {
@@ -34,6 +35,7 @@ Status check_present_names(const Rules& rules, const table::ColumnLives& columns
 
 Result<std::vector<Error>> bind_rules(const table::Table& table, const config::Table& settings) {
   const Rules rules = TRY(Rules::compile(settings));
+  if (const auto deriver = make_deriver(settings)) TRY(deriver->plan());
   std::vector<Error> warnings;
   if (table.schemas().empty() || table.schemas().back().layouts.empty()) return warnings;
   const ColumnRegistry registry(settings, table.schemas());

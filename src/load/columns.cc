@@ -173,6 +173,7 @@ Target ColumnRegistry::target(std::string_view spelling) {
   const Type type = table_.declared_type(name).value_or(Type{});
   Target target{.folded = fold_name(name), .in_file = fold_name(name_in_file)};
   target.column = {{0, std::move(name), type}};
+  target.spelling = table_.reading.spelling_of(target.folded);
   target.is_origin = origin::is_column(target.folded);
   if (target.folded == origin::kSpelling) return target;
   if (target.is_origin && semantics.mode == config::Mode::Snapshot && !is_declared(target, table_))

@@ -22,6 +22,7 @@ struct Target {
   bool is_vital = false;         // It is the time or the sequence column, which may not be NULL.
   bool is_origin = false;        // It tells where the record came from (base/origin.h).
   std::string renamed_to;  // If the file uses a column's former name, this is its present name.
+  const formats::Spelling* spelling = nullptr;  // It points into the table's settings.
 };
 
 // Gives each name its id. An id that no loaded file comes to use is forgotten with the load.

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "formats/landed.h"
 #include "load/binding.h"
+#include "load/derivations.h"
 
 namespace varve::load {
 
@@ -35,13 +36,18 @@ Target target_in(const formats::RecordFile& file, uint32_t column, const FormerN
 }
 
 formats::ReadOptions read_options(const config::Table& table, const table::SchemaVersion* schema) {
-  formats::ReadOptions options{.delimiter = table.delimiter,
-                               .encoding = table.encoding,
-                               .decimal_mark = table.decimal_mark,
-                               .date_format = table.date_format,
-                               .null_values = table.null_values,
-                               .records = table.records};
-  options.title_rows = table.title_rows;
+  formats::ReadOptions options = table.reading;
+  options.deriver = make_deriver(table);
+  learn_names(table, schema, options);
+  return options;
+}
+
+void learn_names(const config::Table& table, const table::SchemaVersion* schema,
+                 formats::ReadOptions& options) {
+  options.header_names = {};
+  options.known_names = options.excluded_names = {};
+  for (const std::string& column : table.semantics.exclude)
+    options.excluded_names.append_range(table.spellings(column));
   const auto with_former = [&](std::vector<std::string> names) {
     for (size_t i = 0, count = names.size(); i < count && schema != nullptr; ++i) {
       if (const table::TableColumn* column = schema->find(names[i]))
@@ -63,7 +69,6 @@ formats::ReadOptions read_options(const config::Table& table, const table::Schem
   };
   fold_all(options.known_names);
   std::ranges::for_each(options.header_names, fold_all);
-  return options;
 }
 
 size_t count_vital_columns(const config::TableSemantics& semantics) {
@@ -82,8 +87,7 @@ Decoder::Decoder(const ParseContext& parsing, formats::RecordFile& file,
       parser_(parsing.options, conventions),
       other_way_(parsing.options, {!conventions.decimal_comma, !conventions.day_first}),
       minds_landing_(!file.has_header() &&
-                     (!parsing.options.date_format.empty() ||
-                      !parsing.options.null_values.empty() || parsing.table.max_bad_records > 0)) {
+                     (parsing.options.respells_values() || parsing.table.max_bad_records > 0)) {
   vital_columns_ = count_vital_columns(parsing.table.semantics);
   const auto want = [&](std::span<const Column> columns) {
     std::vector<std::string>& names = wanted_.emplace_back();
@@ -121,7 +125,7 @@ Hash128 Decoder::hash_key(uint64_t number, formats::Evidence& evidence) {
   for (const formats::Field& field : fields_.fields) {
     const Target& target = target_of(field, number);
     if (!target.is_key) continue;
-    const Value value = parser_.parse(target.column.type, field, evidence);
+    const Value value = parser_.parse(target.column.type, field, evidence, target.spelling);
     if (value.state == Value::Good) {
       const table::TableColumn::Stored stored = target.column.to_stored(value.cell, room_);
       append_cell(key_, stored.id, stored.cell);
@@ -177,8 +181,9 @@ Decoder::Record* Decoder::decode(std::string_view bytes, uint64_t number) {
     const Target& target = target_of(field, number);
     if (target.is_origin) take_origin(target, field);
     if (target.column.id == 0) continue;
-    const Value value = parser_.parse(target.column.type, field,
-                                      target.is_key ? record_.deciding : record_.evidence);
+    const Value value =
+        parser_.parse(target.column.type, field,
+                      target.is_key ? record_.deciding : record_.evidence, target.spelling);
     if (value.state != Value::Good) {
       if (value.state == Value::Bad) take_bad_value(target, field);
       continue;
@@ -247,9 +252,10 @@ void Decoder::take_bad_value(const Target& target, const formats::Field& field) 
 void Decoder::check_record(size_t vital_values) {
   const config::TableSemantics& semantics = parsing_.table.semantics;
   if (key_.empty() && !semantics.key.empty()) {
-    record_.status = fail(data_error(
-        "null-key", fmt::format("the key ({}) is empty", join(semantics.key)),
-        "give the record a key; if it is a total or a footer, leave it out with skip_rows"));
+    record_.status =
+        fail(data_error("null-key", fmt::format("the key ({}) is empty", join(semantics.key)),
+                        "give the record a key; if it is a total or a footer, leave it out with "
+                        "`footer_rows` or `skip_rows`"));
   } else if (vital_values < vital_columns_) {
     const std::string either =
         semantics.sequence.empty() ? "" : " or " + in_quotes(semantics.sequence);
@@ -280,7 +286,8 @@ formats::Evidence Decoder::append_cells(formats::ValueParser& parser,
       // spell the same value as only the wide type reads it.
       const Type today = targets_[field.column].column.type;
       const bool is_widened = widens(column.type, today);
-      const Value value = parser.parse(is_widened ? today : column.type, field, evidence);
+      const Value value = parser.parse(is_widened ? today : column.type, field, evidence,
+                                       targets_[field.column].spelling);
       if (value.state != Value::Good) break;
       // A value that the old type cannot hold becomes an empty cell, which no erased entity has.
       if (is_widened) room_ = convert_exactly(value.cell, today, column.type).value_or(FixedCell());
@@ -325,16 +332,17 @@ std::string Decoder::field_showing(formats::Evidence bit) {
   if (matches_erasure(parser_, unused) || matches_erasure(other_way_, unused)) return {};
   for (const formats::Field& field : fields_.fields) {
     formats::Evidence evidence = 0;
-    parser_.parse(targets_[field.column].column.type, field, evidence);
+    parser_.parse(targets_[field.column].column.type, field, evidence,
+                  targets_[field.column].spelling);
     if ((evidence & bit) != 0) return std::string(field.text);
   }
   return {};
 }
 
 Error short_row(size_t missing) {
-  return data_error(
-      "short-row", fmt::format("the record is {} short", counted(missing, "field")),
-      "if the file is whole, set short_rows = \"pad\"; if it was cut off, deliver it again");
+  return data_error("short-row", fmt::format("the record is {} short", counted(missing, "field")),
+                    "if it is small print at the file's end, set `footer_rows`; if it is data, set "
+                    "short_rows = \"pad\"; if the file was cut off, deliver it again");
 }
 
 std::string describe_key(const table::SchemaVersion& schema, std::string_view row) {

@@ -37,6 +37,10 @@ Target target_in(const formats::RecordFile& file, uint32_t column, const FormerN
 
 formats::ReadOptions read_options(const config::Table& table, const table::SchemaVersion* schema);
 
+// Sets the names in the options anew, for a table whose columns have changed.
+void learn_names(const config::Table& table, const table::SchemaVersion* schema,
+                 formats::ReadOptions& options);
+
 // Counts the time and sequence columns, which every record must have a value for.
 size_t count_vital_columns(const config::TableSemantics& semantics);
 

@@ -239,7 +239,8 @@ class Worker {
       rows.faults.bad_records.push_back(
           {header.record, header.key, std::move(error), source, unsure && !is_fatal});
     }
-    if (!pass_.is_survey && (is_fatal || (earlier >= allowed && !unsure))) stopped_ = true;
+    if (!pass_.is_survey && (is_fatal || (earlier >= allowed && !unsure && !pass_.reads_to_end)))
+      stopped_ = true;
   }
 
   formats::RecordFile& file_;
@@ -333,7 +334,8 @@ Result<FileRows> pass_over(const OpenFile& file, const FilePass& pass) {
     if (pass.unseen != nullptr) pass.unseen->erase_all(worker.seen);
   }
   // A pass that was given up has settled nothing, so its unsure records may not be bad at all.
-  if (all.stopped) std::erase_if(all.faults.bad_records, std::mem_fn(&RecordFault::unsure));
+  all.may_hide_a_fault =
+      all.stopped && std::erase_if(all.faults.bad_records, std::mem_fn(&RecordFault::unsure)) > 0;
   return all;
 }
 

@@ -43,8 +43,9 @@ struct FileRows {
 
   // The pass was given up at a fault that no other reading of the file would mend.
   bool stopped = false;
-  Status status;  // It holds an error if the file as a whole is damaged.
-  Status names;   // It holds an error if a record has a column under a former name alone.
+  bool may_hide_a_fault = false;  // It was, and an earlier record may be bad too.
+  Status status;                  // It holds an error if the file as a whole is damaged.
+  Status names;  // It holds an error if a record has a column under a former name alone.
 
   formats::FileEvidence evidence;
   // In these witnesses, `line` holds a record's number.
@@ -63,6 +64,7 @@ struct FilePass {
   // A survey finds out how the file spells its values, and which records are dropped or bad. It
   // keeps no rows, and reads every record whatever its range and whatever faults it meets.
   bool is_survey = false;
+  bool reads_to_end = false;  // No bad record stops it.
 
   // If there is a salt, parsed rows get fingerprints. If there is also an index, a record that
   // matches one of its `unseen` rows is not parsed, and that row is taken out of `unseen`.

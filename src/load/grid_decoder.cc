@@ -46,6 +46,8 @@ std::unique_ptr<GridDecoder> GridDecoder::open(const ParseContext& parsing,
 
   std::unique_ptr<GridDecoder> decoder(
       new GridDecoder(parsing, std::move(splitter), types, conventions));
+  for (size_t column = 0; column < targets.size(); ++column)
+    decoder->grid_.columns[column].spelling = targets[column].spelling;
   for (const auto [id, column] : by_id) {
     const Target& target = targets[column];
     const GridCell* const cells = decoder->grid_.cells(column).data();

@@ -256,7 +256,7 @@ Status load_table(const table::Workspace& workspace, const config::Table& settin
 }
 
 Status check_read_options(const config::Table& settings) {
-  return formats::check_options(read_options(settings, nullptr)).transform_error([&](Error error) {
+  return formats::check_options(settings.reading).transform_error([&](Error error) {
     return std::move(error).at(settings.file, settings.line);
   });
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/json.h"
+#include "formats/limits.h"
 #include "load/layouts.h"
 #include "load/split/spool.h"
 
@@ -27,7 +28,7 @@ Hash128 salt_of(const ParseContext& parsing, const Part& part, const OpenFile& f
                 formats::Conventions conventions) {
   // Raise this whenever the same bytes come to be read differently, so that no cached index hides
   // the change.
-  constexpr int kRulesVersion = 2;
+  constexpr int kRulesVersion = 3;
   return hash128(fmt::format("{} {} {} {} {} {} {} {}", VARVE_VERSION, kRulesVersion,
                              conventions.decimal_comma, conventions.day_first, part.name.table,
                              parsing.table.load_options(), file.records->signature(),
@@ -37,12 +38,8 @@ Hash128 salt_of(const ParseContext& parsing, const Part& part, const OpenFile& f
 }  // namespace
 
 Result<OpenFile> DeliveryReader::open(const Part& part, Records records) {
-  const auto type = formats::file_type(part.name.suffix);
-  if (!type) {
-    return fail(data_error("unknown-format",
-                           "Varve reads no rows from a ." + part.name.suffix + " file",
-                           "deliver " + formats::format_names() + " as the next version"));
-  }
+  const auto type = formats::file_type(part.name.suffix, parsing_.options);
+  if (!type) return fail(formats::unknown_format(part.name.suffix));
   const Spool* const spool =
       range_task_ != nullptr && records == Records::Own && range_task_->spool.has(part)
           ? &range_task_->spool
@@ -85,7 +82,9 @@ Result<ParsedDelivery> DeliveryReader::read(const Delivery& delivery,
       case ReadOutcome::WrongConventions:
         break;
       case ReadOutcome::NeedsEveryRecord:
-        reading = {.schema = schema, .conventions = reading.conventions};
+        reading = {.schema = schema,
+                   .conventions = reading.conventions,
+                   .reads_to_end = reading.reads_to_end};
         step = 0;
         break;
     }
@@ -97,6 +96,9 @@ Result<ParsedDelivery> DeliveryReader::read(const Delivery& delivery,
 Result<ReadOutcome> DeliveryReader::read_part(const Part& part, const Delivery& delivery,
                                               const KeyIndex* index, ParsedDelivery& reading) {
   const OpenFile file = TRY(open(part));
+  if (formats::is_empty_part(*file.records) &&
+      part.size == std::ranges::max_element(delivery.parts, {}, &Part::size)->size)
+    return fail(formats::empty_file());
   if (file.records->has_header()) {
     TRY(admit_columns(reading.schema, parsing_.table, part.name.table,
                       targets_of(file, parsing_.registry, {})));
@@ -106,7 +108,11 @@ Result<ReadOutcome> DeliveryReader::read_part(const Part& part, const Delivery& 
   pass.index = index;
   if (reading.unseen) pass.unseen = &*reading.unseen;
   pass.progress = progress_;
+  pass.reads_to_end = reading.reads_to_end;
   FileRows rows = TRY(pass_over(file, pass));
+  // A refusal names the first bad record, and only the whole file can say which that is.
+  if (rows.may_hide_a_fault && !std::exchange(reading.reads_to_end, true))
+    return ReadOutcome::NeedsEveryRecord;
 
   const Result<ReadOutcome> spelling = judge_spelling(part, rows, reading);
   if (!spelling) {

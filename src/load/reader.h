@@ -30,6 +30,7 @@ struct ParsedDelivery {
   uint64_t faults = 0;  // It counts the bad values and records that were let by.
   std::vector<std::string> files_with_erased;
   formats::Conventions conventions;
+  bool reads_to_end = false;                // It has the same meaning as in FilePass.
   std::vector<table::LedgerEntry> entries;  // There are entries only for the files that are new.
 };
 

@@ -34,7 +34,7 @@ Result<Rules> Rules::compile(const config::Table& table) {
   expressions.append_range(table.checks);
   std::vector<Column> as_mentioned;
   for (const std::string& expression : expressions) {
-    for (auto& name : TRY(duck::Predicates::columns_in(expression).transform_error(in_config))) {
+    for (auto& name : TRY(duck::Expressions::columns_in(expression).transform_error(in_config))) {
       const auto is_same = [&](const Column& c) {
         return ascii_lower(c.name) == ascii_lower(name);
       };
@@ -46,14 +46,14 @@ Result<Rules> Rules::compile(const config::Table& table) {
     }
     if (&expression == &expressions.front()) rules.skip_columns_ = rules.columns_.size();
   }
-  rules.predicates_ =
-      TRY(duck::Predicates::compile(expressions, as_mentioned).transform_error(in_config));
+  rules.expressions_ =
+      TRY(duck::Expressions::compile(expressions, as_mentioned).transform_error(in_config));
   return rules;
 }
 
 Result<std::vector<Rules::Verdict>> Rules::judge(std::span<const std::string_view> rows) const {
   constexpr std::string_view kRaises = " raises an error for this record";
-  const std::vector<Truth> truths = TRY(predicates_->evaluate(rows));
+  const std::vector<Truth> truths = TRY(expressions_->evaluate(rows));
   const std::vector<std::string>& checks = table_->checks;
   std::vector<Verdict> verdicts(rows.size());
   const Truth* truth = truths.data();

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "config/table.h"
-#include "duck/predicates.h"
+#include "duck/expressions.h"
 #include "table/schema_version.h"
 
 namespace varve::load {
@@ -23,7 +23,7 @@ class Rules {
   // Starts no database for a table that has no rules.
   static Result<Rules> compile(const config::Table& table);
 
-  [[nodiscard]] bool empty() const { return predicates_ == nullptr; }
+  [[nodiscard]] bool empty() const { return expressions_ == nullptr; }
 
   // Returns the columns that the rules mention, under their own names. Ids count from 0.
   [[nodiscard]] std::span<const Column> columns() const { return columns_; }
@@ -42,7 +42,7 @@ class Rules {
   const config::Table* table_ = nullptr;
   std::vector<Column> columns_;
   size_t skip_columns_ = 0;
-  std::shared_ptr<duck::Predicates> predicates_;
+  std::shared_ptr<duck::Expressions> expressions_;
 };
 
 }  // namespace varve::load

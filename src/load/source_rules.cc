@@ -41,13 +41,13 @@ Result<std::unique_ptr<SourceRules>> SourceRules::open(const table::Workspace& w
   return rules;
 }
 
-std::optional<Type> SourceRules::type_of(std::string_view name_in_file) const {
-  const Target target = parsing_.registry.target(name_in_file);
+std::optional<Target> SourceRules::target_of(std::string_view name_in_file) const {
+  Target target = parsing_.registry.target(name_in_file);
   const auto name_of = [](const Column& column) { return fold_name(column.name); };
   if (target.column.id == 0 &&
       !std::ranges::contains(parsing_.rules.columns(), target.folded, name_of))
     return {};
-  return target.column.type;
+  return target;
 }
 
 // In a table with a key, a column that a file lacks would take the place of a row's value. Without

@@ -20,8 +20,8 @@ class SourceRules {
 
   [[nodiscard]] const formats::ReadOptions& options() const { return parsing_.options; }
 
-  // Returns the type that a load reads a file's column as, or nothing if a load never looks at it.
-  [[nodiscard]] std::optional<Type> type_of(std::string_view name_in_file) const;
+  // Returns what a load reads a file's column as, or nothing if a load never looks at it.
+  [[nodiscard]] std::optional<Target> target_of(std::string_view name_in_file) const;
 
   // Fails if a load would refuse a file for the columns of its header.
   [[nodiscard]] Status check_header(const formats::RecordFile& file) const;

@@ -13,9 +13,9 @@ namespace {
 // as they are.
 bool bears_on_reading(std::string_view setting) {
   constexpr std::string_view kOthers[] = {
-      "mode",       "key",       "time",    "sequence",  "deleted",          "exclude",
-      "valid_time", "columns",   "aliases", "continues", "on_schema_change", "max_deleted",
-      "parts",      "title_rows"};
+      "mode",       "key",        "time",    "sequence",   "deleted",          "exclude",
+      "valid_time", "columns",    "aliases", "continues",  "on_schema_change", "max_deleted",
+      "parts",      "title_rows", "from",    "empty_parts"};
   return !std::ranges::contains(kOthers, setting);
 }
 

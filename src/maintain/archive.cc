@@ -17,7 +17,8 @@ namespace {
 
 // Returns the days with an authoritative file that is neither loaded nor withdrawn as it now is.
 Result<std::set<Day>> unsettled_days(store::ObjectStore& lake, std::span<const lake::File> files,
-                                     std::span<const table::LedgerEntry> ledger) {
+                                     std::span<const table::LedgerEntry> ledger,
+                                     const config::Table& settings) {
   std::map<std::string_view, const table::LedgerEntry*> settled;
   for (const table::LedgerEntry& entry : ledger) {
     const bool settles =
@@ -27,7 +28,7 @@ Result<std::set<Day>> unsettled_days(store::ObjectStore& lake, std::span<const l
   std::set<Day> days;
   for (const auto& versions : lake::highest_versions(files)) {
     for (const lake::File* file : versions) {
-      if (!formats::file_type(file->name.suffix)) continue;
+      if (!formats::file_type(file->name.suffix, settings.reading)) continue;
       const auto known = settled.find(file->object.key);
       const bool same =
           known != settled.end() &&
@@ -114,7 +115,8 @@ Result<Archived> archive(const table::Workspace& workspace, const config::Table&
 
   table::Table table = TRY(job.plan ? table::Table::find(workspace.history, settings)
                                     : open_for_writing(workspace, settings));
-  const std::set<Day> kept = TRY(unsettled_days(lake, files, TRY(table::read_ledger(table))));
+  const std::set<Day> kept =
+      TRY(unsettled_days(lake, files, TRY(table::read_ledger(table)), settings));
   std::erase_if(files, [&](const lake::File& file) {
     return kept.contains(file.name.day) || table.snapshot().version < 0;
   });

@@ -7,6 +7,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "config/pull.h"
 #include "maintain/clean.h"
 #include "maintain/takeover.h"
 #include "table/ledger.h"
@@ -69,12 +70,14 @@ Status record(const table::Workspace& workspace, const Dropping& job) {
 }
 
 // Before a history is dropped, what only it knows must be passed on to any table that continues it.
-// Otherwise its error records are deleted, since nothing else could erase them.
+// Otherwise its error records are deleted, since nothing else could erase them, and so is the
+// memory of its pulls, so that a new table of its name starts afresh.
 Status settle_affairs(const table::Workspace& workspace, const config::TableName& name) {
   if (const config::Table* heir = workspace.config.table_fed_by(name.text()))
     return open_for_writing(workspace, *heir).transform([](const table::Table&) {});
-  return table::remove_folder(*workspace.history,
-                              std::string(tasks::kErrorsFolder) + name.text() + "/");
+  for (const std::string_view folder : {tasks::kErrorsFolder, config::kPullsFolder})
+    TRY(table::remove_folder(*workspace.history, std::string(folder) + name.text() + "/"));
+  return {};
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "maintain/raw_search.h"
 
+#include "base/text.h"
 #include "formats/format.h"
 #include "formats/landed.h"
 #include "formats/values/parser.h"
@@ -12,12 +13,15 @@ namespace {
 class RecordMatcher {
  public:
   RecordMatcher(const table::Entity& entity, formats::RecordFile& file,
-                const formats::ReadOptions& options)
+                const config::Table& settings, const formats::ReadOptions& options)
       : entity_(entity),
         file_(file),
         splitter_(file.splitter()),
         one_way_(options, {}),
-        other_way_(options, {.decimal_comma = true, .day_first = true}) {}
+        other_way_(options, {.decimal_comma = true, .day_first = true}) {
+    for (const Column& column : entity.columns())
+      spellings_.push_back(options.spelling_of(fold_name(settings.resolve_alias(column.name))));
+  }
 
   bool matches(std::string_view record) {
     // A bad record's fields may be out of place, so its text decides.
@@ -53,9 +57,11 @@ class RecordMatcher {
       if (value.state == formats::Value::Null) return !find_cell(entity_.row(), position);
       return value.state == formats::Value::Good && entity_.has_value(position, type, value.cell);
     };
+    const formats::Spelling* spelling = spellings_[position];
     formats::Evidence evidence = 0;
-    const bool equal = is_equal(one_way_.parse(type, field, evidence)) ||
-                       (evidence != 0 && is_equal(other_way_.parse(type, field, evidence)));
+    const bool equal =
+        is_equal(one_way_.parse(type, field, evidence, spelling)) ||
+        (evidence != 0 && is_equal(other_way_.parse(type, field, evidence, spelling)));
     return equal ? State::Equal : State::Other;
   }
 
@@ -65,7 +71,8 @@ class RecordMatcher {
   formats::ValueParser one_way_;  // A spelling such as 03/04/2021 matches if either reading does.
   formats::ValueParser other_way_;
   formats::Fields fields_;
-  std::vector<std::vector<size_t>> positions_;  // It is indexed by the file's column number.
+  std::vector<std::vector<size_t>> positions_;       // It is indexed by the file's column number.
+  std::vector<const formats::Spelling*> spellings_;  // It has one for each of the entity's columns.
   std::vector<State> states_;
 };
 
@@ -75,11 +82,11 @@ Result<std::vector<uint64_t>> RawSearch::records_in(std::unique_ptr<store::Objec
                                                     const lake::FileName& name, size_t most) const {
   std::vector<uint64_t> found;
   if (object->info().size == 0) return found;
-  const auto type = formats::file_type(name.suffix);
-  if (!type) return fail(data_error("unknown-format", "Varve cannot read this kind of file", ""));
+  const auto type = formats::file_type(name.suffix, settings_.reading);
+  if (!type) return fail(formats::unknown_format(name.suffix));
   const formats::ReadOptions options = load::read_options(settings_, schema_);
   const auto records = TRY(formats::open_records(std::move(object), *type, options));
-  RecordMatcher matcher(entity_, *records, options);
+  RecordMatcher matcher(entity_, *records, settings_, options);
   for (formats::Chunk chunk; found.size() < most && TRY(records->next(chunk)) == Next::Ready;) {
     for (size_t i = 0; i < chunk.spans.size() && found.size() < most; ++i) {
       if (matcher.matches(chunk.record(i))) found.push_back(chunk.first_record + i);

@@ -1,1 +1,1 @@
-varve_room(onboard USES replica)
+varve_room(onboard USES load replica LIBRARIES lib::re2)

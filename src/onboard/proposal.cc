@@ -14,28 +14,15 @@ namespace varve::onboard {
 namespace {
 
 using Names = std::vector<std::string>;
-using formats::Evidence;
 
-std::string toml_list(Names items) {
-  for (std::string& item : items) item = config::toml_string(item);
-  return "[" + join(items) + "]";
-}
-
-std::string listed(Names names) {
-  constexpr size_t kShown = 6;
-  const size_t more = names.size() - std::min(names.size(), kShown);
-  names.resize(names.size() - more);
-  for (std::string& name : names) name = in_quotes(name);
-  return join(names) + (more != 0 ? fmt::format(" and {} more", more) : "");
-}
-
-// Tells whether the name's last word is one of these, as in order_id, OrderID and "Order No".
-bool ends_in_word(std::string_view name, std::initializer_list<std::string_view> words) {
-  const std::string lower = ascii_lower(name);
-  return std::ranges::any_of(words, [&](std::string_view word) {
-    if (!lower.ends_with(word)) return false;
-    const size_t at = name.size() - word.size();
-    return at == 0 || lower[at - 1] < 'a' || (name[at] < 'a' && name[at - 1] >= 'a');
+// Tells whether a tool that copies tables adds this column for itself. Its mark of a deleted row is
+// data.
+bool is_exporters(const std::string& folded) {
+  constexpr std::string_view kStarts[] = {
+      "_airbyte_", "_fivetran_", "_sdc_",          "_dlt_",      "__hevo_", "_hoodie_",
+      "_etl_",     "_meltano_",  "__index_level_", "unnamed: 0", "@odata.", "_rescued_data"};
+  return !folded.contains("deleted") && std::ranges::any_of(kStarts, [&](std::string_view start) {
+    return folded.starts_with(start);
   });
 }
 
@@ -49,17 +36,26 @@ class Proposer {
       proposal_.usable = false;
       add(sample_.table_files == 0
               ? "Its files are not tables: they are catalogued, and not loaded."
-              : "None of its files has rows that can be read yet.",
+              : "None of its files has rows that can be read yet." +
+                    (sample_.problem
+                         ? fmt::format(" {}: {}.", sample_.problem->text(), sample_.problem->hint)
+                         : ""),
           "", sample_.table_files == 0 ? Setting::Notice : Setting::Warning);
     } else {
+      proposal_.settings = sample_.layout.settings;
       merge_renamed_columns(sample_);
-      choose_types();
+      leave_out_columns();
+      proposal_.columns = choose_types(sample_, proposal_.settings);
       choose_key();
+      settle_placeholders(sample_, proposal_.columns, proposal_.settings);
+      note_skipped_rows();
+      note_excluded();
       note_schema();
       add("A day that is further ahead than this is refused until it comes.",
           R"(max_future = "3d")", Setting::Plain);
     }
-    note_problems();
+    proposal_.has_every_day = sample_.whole_days.size() == sample_.table_files;
+    proposal_.sampled = std::move(sample_.whole_days);
     std::ranges::stable_partition(proposal_.settings, [](const Setting& setting) {
       return setting.line.starts_with("key") || setting.line.starts_with("mode");
     });
@@ -82,70 +78,51 @@ class Proposer {
     });
   }
 
-  void choose_types();
-  void keep_as_text(Evidence unsure, std::string_view example, std::string advice);
+  void leave_out_columns();
   void choose_key();
   [[nodiscard]] std::vector<KeyColumn> key_candidates() const;
   std::optional<Key> search_key(std::vector<HashedRows>& all_hashed);
-  void note_footer();
+  void note_skipped_rows();
+  void note_excluded();
   void note_restless_columns(const Key& key, std::span<const HashedRows> all_hashed);
   void note_schema();
-  void note_problems();
 
   Sample sample_;
   Proposal proposal_;
+  Names excluded_;
 };
 
-void Proposer::choose_types() {
-  using namespace formats;
-  Evidence evidence = 0;
-  for (const SampledColumn& column : sample_.columns) evidence |= column.profile.evidence();
-  const auto seen = [evidence](Evidence bits) { return (evidence & bits) != 0; };
-  const Conventions conventions{seen(kDecimalComma) && !seen(kDecimalPoint), seen(kDayFirst)};
+void Proposer::leave_out_columns() {
+  excluded_ = sample_.layout.repeated_names;
+  if (!excluded_.empty()) {
+    add("Left out, as the header has each of these names twice: " + quoted_list(excluded_) +
+            ". To keep them, name all the columns in `header`, and set `title_rows` to pass over "
+            "the file's own.",
+        "", Setting::Warning);
+  }
+  Names added;
   for (const SampledColumn& column : sample_.columns) {
-    // As numbers, versions 1.1 and 1.10 would be one.
-    const Type type = column.profile.type(conventions);
-    const bool is_version = type.kind == Type::Decimal && column.folded.contains("version");
-    proposal_.columns.emplace_back(column.name, is_version ? Type() : type);
+    if (is_exporters(column.folded)) added.push_back(column.name);
   }
-
-  // The mark is set even where each sampled file settles it, since the next may not.
-  const bool commas = sample_.semicolons || seen(kUnsureComma | kDecimalComma);
-  if (commas && seen(kDecimalPoint | kDecimalComma)) {
-    add("As the files write their numbers.",
-        conventions.decimal_comma ? R"(decimal_mark = ",")" : R"(decimal_mark = ".")",
-        Setting::Plain);
-  } else if (commas) {
-    keep_as_text(kUnsureComma | kUnsurePoint, "1,234", R"(# decimal_mark = "."  # or ",")");
-  }
-  if (seen(kDayFirst | kMonthFirst)) {
-    add("As the files order their dates.",
-        conventions.day_first ? R"(date_format = "%d/%m/%Y")" : R"(date_format = "%m/%d/%Y")",
-        Setting::Plain);
-  } else {
-    keep_as_text(kUnsureDate, "03/04/2021", R"(# date_format = "%d/%m/%Y"  # or "%m/%d/%Y")");
-  }
-}
-
-void Proposer::keep_as_text(Evidence unsure, std::string_view example, std::string advice) {
-  Names names;
-  for (size_t i = 0; i < sample_.columns.size(); ++i) {
-    if ((sample_.columns[i].profile.evidence() & unsure) == 0) continue;
-    names.push_back(sample_.columns[i].name);
-    proposal_.columns[i].second = {};
-  }
-  if (names.empty()) return;
-  add(fmt::format("Left as text, since values such as {} can be read two ways: {}. To give them a "
-                  "type, say which.",
-                  example, listed(names)),
-      std::move(advice));
+  // Some tools put the whole record into a column of their own.
+  if (added.empty() || added.size() == sample_.columns.size() ||
+      std::ranges::contains(added, "_airbyte_data"))
+    return;
+  add("Left out, as the tool that made the files added them for itself: " + quoted_list(added) +
+          ".",
+      "");
+  excluded_.append_range(added);
+  std::erase_if(sample_.columns,
+                [](const SampledColumn& column) { return is_exporters(column.folded); });
+  for (HashedRows& file : sample_.files)
+    std::erase_if(file.columns, [](const auto& column) { return is_exporters(column.first); });
 }
 
 std::vector<KeyColumn> Proposer::key_candidates() const {
   std::vector<KeyColumn> candidates;
   for (size_t i = 0; i < sample_.columns.size(); ++i) {
     const SampledColumn& column = sample_.columns[i];
-    const Type::Kind kind = proposal_.columns[i].second.kind;
+    const Type::Kind kind = proposal_.columns[i].type.kind;
     const bool named =
         ends_in_word(column.name, {"id", "key", "code", "symbol", "ticker", "isin", "cusip", "sku",
                                    "uuid", "guid", "number", "no", "nr"});
@@ -200,7 +177,9 @@ void Proposer::choose_key() {
   for (const std::string& folded : key->columns) {
     const size_t place = place_of(folded);
     proposal_.key.push_back(sample_.columns[place].name);
-    if (!sample_.columns[place].profile.one_spelling()) proposal_.columns[place].second = {};
+    const Profile& profile = sample_.columns[place].profile;
+    if (!profile.one_spelling() || !profile.signs().placeholders.empty())
+      proposal_.columns[place] = {proposal_.key.back()};
   }
   add(fmt::format("Unique in {}{} of {}.", complete ? "" : "the first rows of ",
                   format_count(files), counted(sample_.table_files, "file")),
@@ -211,16 +190,39 @@ void Proposer::choose_key() {
         "Remove this line if each day holds the whole table.",
         R"(mode = "changes")");
   }
-  if (key->has_footer) note_footer();
+  if (key->has_footer) {
+    RowPattern& pattern = sample_.layout.skipped.emplace_back();
+    for (const std::string& folded : key->columns) pattern[folded] = "";
+    sample_.layout.skipped_reasons.emplace_back("a last row with no key, such as a total");
+  }
   note_restless_columns(*key, all_hashed);
 }
 
-void Proposer::note_footer() {
-  Names tests;
-  for (const std::string& name : proposal_.key)
-    tests.push_back(duck::identifier(name) + " IS NULL");
-  add("Files end in a row with no key, such as a total.",
-      "skip_rows = " + config::toml_string(join(tests, " AND ")));
+// A rule sees NULL where a column of numbers has a word.
+void Proposer::note_skipped_rows() {
+  Names conditions;
+  for (const RowPattern& pattern : sample_.layout.skipped) {
+    Names tests;
+    for (const auto& [folded, value] : pattern) {
+      if (place_of(folded) == sample_.columns.size()) continue;
+      const ProposedColumn& column = proposal_.columns[place_of(folded)];
+      const bool is_null = value.empty() || column.type.kind != Type::Text;
+      tests.push_back(duck::identifier(column.name) +
+                      (is_null ? " IS NULL" : " = " + duck::literal(value)));
+    }
+    if (!tests.empty()) conditions.push_back(join(tests, " AND "));
+  }
+  if (conditions.empty()) return;
+  add("These rows are no data: " + join(sample_.layout.skipped_reasons, "; ") + ".",
+      "skip_rows = " + config::toml_string(join(conditions, " OR ")));
+}
+
+void Proposer::note_excluded() {
+  if (excluded_.empty()) return;
+  add("These columns are not loaded.", "exclude = " + toml_list(excluded_));
+  std::erase_if(proposal_.columns, [&](const ProposedColumn& column) {
+    return std::ranges::contains(excluded_, column.name);
+  });
 }
 
 // A column that changes in every row on every day makes a new version of each. If it is the time of
@@ -229,32 +231,30 @@ void Proposer::note_restless_columns(const Key& key, std::span<const HashedRows>
   Names stamps, others;
   for (const auto& [folded, changed] : key.continuity.changed) {
     if (changed < 2 || 100 * changed < 98 * key.continuity.kept_rows) continue;
-    const auto& [name, type] = proposal_.columns[place_of(folded)];
+    const std::string& name = proposal_.columns[place_of(folded)].name;
+    const Type type = proposal_.columns[place_of(folded)].type;
     const bool one_value = std::ranges::all_of(all_hashed, [&folded](const HashedRows& hashed) {
       const auto cells = hashed.columns.find(folded);
       return cells == hashed.columns.end() ||
              std::ranges::count(cells->second, cells->second.front()) + 1 >=
                  std::ssize(cells->second);
     });
-    const bool is_time = type.kind == Type::Date || type.kind == Type::Timestamp;
     const bool named_so =
         folded.contains("export") || folded.contains("extract") || folded.contains("snapshot");
-    (is_time && (named_so || (one_value && all_hashed.back().rows > 2)) ? stamps : others)
+    (type.is_moment() && (named_so || (one_value && all_hashed.back().rows > 2)) ? stamps : others)
         .push_back(name);
   }
   if (!stamps.empty()) {
     add("Left out, as a time that changes in every row with each delivery and would make a new "
         "version of each: " +
-            listed(stamps) + ".",
-        "exclude = " + toml_list(stamps));
-    std::erase_if(proposal_.columns,
-                  [&](auto& column) { return std::ranges::contains(stamps, column.first); });
+            quoted_list(stamps) + ".",
+        "");
+    excluded_.append_range(stamps);
   }
   if (others.empty()) return;
-  const std::string reason = "Changes in every row with each delivery: " + listed(others) +
-                             ". If that is not data, exclude it before the first run.";
-  others.insert_range(others.begin(), stamps);
-  add(reason, "# exclude = " + toml_list(others));
+  add("Changes in every row with each delivery: " + quoted_list(others) +
+          ". If that is not data, exclude it before the first run.",
+      excluded_.empty() ? "# exclude = " + toml_list(others) : "");
 }
 
 void Proposer::note_schema() {
@@ -266,13 +266,13 @@ void Proposer::note_schema() {
     renamed.push_back(column.name);
   }
   if (!aliases.empty()) {
-    add("The header changes, and these took over the values of other columns: " + listed(renamed) +
-            ".",
+    add("The header changes, and these took over the values of other columns: " +
+            quoted_list(renamed) + ".",
         "aliases = { " + join(aliases) + " }");
   }
   const std::string evolve = R"(on_schema_change = "evolve")";
   if (!passing.empty()) {
-    add("The header changes. Not in every file: " + listed(passing) + ".", evolve);
+    add("The header changes. Not in every file: " + quoted_list(passing) + ".", evolve);
   } else if (sample_.superseded_headers_differ) {
     add("Superseded versions have other headers. To load them with `varve run --replay`, or to "
         "take the next change:",
@@ -281,26 +281,14 @@ void Proposer::note_schema() {
   if (sample_.short_rows)
     add("Some records have fewer fields than the header; the rest will be NULL.",
         R"(short_rows = "pad")");
-  if (!sample_.records.empty())
-    add("The member that holds the rows.", "records = " + config::toml_string(sample_.records),
-        Setting::Plain);
-}
-
-void Proposer::note_problems() {
-  constexpr size_t kShown = 5;
-  for (const Error& problem :
-       std::span(sample_.problems).first(std::min(kShown, sample_.problems.size()))) {
-    const auto name = lake::FileName::parse(problem.file);
-    add(fmt::format(
-            "{}. That day {} be refused: {}; or leave it out with `varve run --withdraw {}@{}`.",
-            problem.text(), problem.code == formats::kUnclearHeader ? "may" : "will", problem.hint,
-            proposal_.table, format_day(name->day)),
-        "", Setting::Warning);
-  }
-  if (sample_.problems.size() <= kShown) return;
-  add(fmt::format("`varve check` lists the faults of {} more.",
-                  counted(sample_.problems.size() - kShown, "file")),
-      "", Setting::Warning);
+  if (sample_.empty_parts)
+    add("Some days have a part of no bytes beside their others.", R"(empty_parts = "ignore")");
+  if (sample_.columns.front().folded == "column1" && sample_.layout.options.header.empty() &&
+      !std::ranges::contains(proposal_.key, "column1"))
+    add("The first column has no name, and is loaded as 'column1'. If " +
+            in_quotes(sample_.columns.front().profile.signs().first) +
+            " only numbers a row, exclude it before the first run.",
+        "");
 }
 
 }  // namespace

@@ -4,19 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "onboard/column_types.h"
 #include "onboard/sample.h"
+#include "onboard/setting.h"
 
 namespace varve::onboard {
-
-// A line of varve.toml, under a comment that gives the reason.
-struct Setting {
-  enum Tone : uint8_t { Plain, Notice, Warning };  // The last two are also told to the user.
-
-  std::string reason;
-  // It is empty if there is nothing to set, and is commented out if it is only advice.
-  std::string line;
-  Tone tone = Notice;
-};
 
 struct Proposal {
   std::string table;   // It is "source/table".
@@ -24,7 +16,9 @@ struct Proposal {
   std::string mode = "snapshot";
   std::vector<std::string> key;
   std::vector<Setting> settings;
-  std::vector<std::pair<std::string, Type>> columns;
+  std::vector<ProposedColumn> columns;
+  std::vector<lake::File> sampled;  // These are the files of the days that were read whole.
+  bool has_every_day = false;       // They are all that the table has.
 };
 
 Proposal propose(std::string table, Sample sample);

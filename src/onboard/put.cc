@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/call.h"
+#include "base/parallel.h"
 #include "base/text.h"
-#include "formats/bytes/stream.h"
 #include "lake/free_name.h"
 #include "onboard/catalogue.h"
 #include "replica/residency.h"
@@ -14,13 +14,15 @@ namespace {
 
 using store::WriteMode;
 
+constexpr std::string_view kClaimsFolder = "_puts/";
+
 // A write that does not overwrite keeps two writers off one name, but t.1.csv and t.1.json are two
 // names. So a writer first claims the version for its suffix, outside the lake (rule 2). Writers of
 // that suffix share the claim, and others take the next version: a claim that a crash leaves behind
 // holds no one up.
 std::string claim_key(lake::FileName name) {
   name.suffix.clear();
-  return "_puts/" + hash128(name.key()).hex();
+  return std::string(kClaimsFolder) + hash128(name.key()).hex();
 }
 
 enum class Claim { Held, Lost };
@@ -51,6 +53,23 @@ Status copy(store::ObjectReader& from, const std::string& checksum, store::Objec
                          "put it again once it is complete"));
 }
 
+// A group claims nothing, which would double its writes. It looks for rivals afterwards instead:
+// one that claimed before the file appeared still has its claim or has written by now, and one that
+// claims later sees the file. `claims` must be listed before the lake is.
+Result<lake::Creation> outcome_beside_rivals(const table::Workspace& workspace,
+                                             const lake::FileName& name,
+                                             std::span<const store::ObjectInfo> claims) {
+  if (!claims.empty() && std::ranges::contains(claims, claim_key(name), &store::ObjectInfo::key) &&
+      TRY(workspace.history->get_if_present(claim_key(name))).value_or(name.suffix) != name.suffix)
+    return lake::Creation::NameTaken;
+  for (const lake::File& file : TRY(lake::DayFiles::list(*workspace.lake, name)).files) {
+    if (file.name.same_part(name) && file.name.version == name.version &&
+        file.name.suffix != name.suffix)
+      return lake::Creation::NameTaken;
+  }
+  return lake::Creation::Written;
+}
+
 class Put {
  public:
   Put(const table::Workspace& workspace, store::ObjectReader& content, PutResult result)
@@ -61,7 +80,8 @@ class Put {
 
   Result<PutResult> run() {
     lake::FileName& name = result_.name;
-    const uint64_t least = name.version = TRY(first_version_not_loaded(workspace_, name));
+    const uint64_t least = name.version =
+        std::max(name.version, TRY(first_version_not_loaded(workspace_, name)));
     // Each round that does not end it has passed a version that someone else took.
     for (bool claimed = false;;) {
       auto day = TRY(lake::DayFiles::list(lake_, name));
@@ -130,18 +150,36 @@ Result<PutResult> put_file(const table::Workspace& workspace, store::ObjectReade
   return Put(workspace, content, {std::move(name), false, checksum}).run();
 }
 
-std::string suffix_of(std::string_view file_name) {
-  const std::string name = ascii_lower(file_name.substr(file_name.rfind('/') + 1));
-  const auto parts = split(name, '.');
-  const auto is_suffix = [](std::string_view part) {
-    return !std::ranges::all_of(part, is_digit) &&
-           std::ranges::all_of(part, [](char c) { return is_digit(c) || (c >= 'a' && c <= 'z'); });
+Result<PutGroup::Copy> PutGroup::copy(store::ObjectReader& content, lake::FileName name) {
+  auto writer = TRY(group_.write(name.key()));
+  std::string checksum = TRY(store::copy_bytes(content, *writer));
+  return Copy{std::move(name), std::move(checksum), std::move(writer)};
+}
+
+std::vector<Result<lake::Creation>> PutGroup::finish(std::vector<Copy> copies) {
+  if (copies.empty()) return {};
+  std::vector<store::ObjectWriter*> writers;
+  writers.reserve(copies.size());
+  for (const Copy& copy : copies) writers.push_back(copy.writer.get());
+  const std::vector<Status> written = group_.finish(writers);
+
+  const CallScope to_the_end(Call::current().resources());
+  const auto claims = workspace_.history->list(kClaimsFolder, "");
+  std::vector<Result<lake::Creation>> outcomes(copies.size());
+  const auto look = [&](size_t i) -> Status {
+    Copy& copy = copies[i];
+    copy.writer.reset();
+    outcomes[i] =
+        lake::outcome_of_creation(*workspace_.lake, copy.name.key(), written[i], copy.checksum);
+    if (outcomes[i] != lake::Creation::Written) return {};
+    outcomes[i] = claims.and_then(
+        [&](const auto& held) { return outcome_beside_rivals(workspace_, copy.name, held); });
+    return {};
   };
-  if (parts.size() < 2 || !is_suffix(parts.back())) return "";
-  const std::string_view inner = parts[parts.size() - 2];
-  const bool two = parts.size() > 2 &&
-                   formats::compression_of(name) != formats::Compression::None && is_suffix(inner);
-  return (two ? std::string(inner) + "." : "") + std::string(parts.back());
+  const Status looked =
+      parallel_io(copies.size(), look, std::max(core_count(), workspace_.lake->concurrency()));
+  if (!looked) std::ranges::fill(outcomes, fail(looked.error()));
+  return outcomes;
 }
 
 }  // namespace varve::onboard

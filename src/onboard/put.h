@@ -4,7 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "lake/name.h"
+#include "lake/free_name.h"
+#include "store/write_group.h"
 #include "table/workspace.h"
 
 namespace varve::onboard {
@@ -15,14 +16,39 @@ struct PutResult {
   std::string checksum;
 };
 
-// Adds the file under `name`, with a version above all those in the lake, and above any that was
-// loaded and has since left it. Writers that race each get a version of their own, whatever their
-// suffixes.
+// Adds the file under `name`, with a version that is no lower than that name's, above all those in
+// the lake, and above any that was loaded and has since left it. Writers that race each get a
+// version of their own, whatever their suffixes.
 Result<PutResult> put_file(const table::Workspace& workspace, store::ObjectReader& content,
                            lake::FileName name);
 
-// Returns a file's suffix, such as "csv.gz" for "Export 1.2.CSV.gz". It is empty if the name has
-// none.
-std::string suffix_of(std::string_view file_name);
+// Adds many files of different parts, at versions that the caller has chosen. The caller checks
+// residency.
+class PutGroup {
+ public:
+  // A file's bytes, which are not in the lake unless they are given to finish().
+  struct Copy {
+    lake::FileName name;
+    std::string checksum;
+    std::unique_ptr<store::ObjectWriter> writer;
+  };
+
+  PutGroup(const table::Workspace& workspace, size_t count)
+      : workspace_(workspace), group_(*workspace.lake, count) {}
+
+  // Returns how many copies may wait at once.
+  [[nodiscard]] size_t capacity() const { return group_.capacity(); }
+
+  // It is safe to call from several threads.
+  Result<Copy> copy(store::ObjectReader& content, lake::FileName name);
+
+  // NameTaken means that another writer chose the same version. Put that file again, at a higher
+  // one.
+  std::vector<Result<lake::Creation>> finish(std::vector<Copy> copies);
+
+ private:
+  const table::Workspace& workspace_;
+  store::WriteGroup group_;
+};
 
 }  // namespace varve::onboard

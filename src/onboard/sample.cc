@@ -8,7 +8,6 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "formats/format.h"
-#include "formats/json/reader.h"
 
 namespace varve::onboard {
 namespace {
@@ -32,13 +31,11 @@ struct FileSample {
   std::optional<Error> problem;
 };
 
-formats::FileType type_of(const lake::File& file) { return *formats::file_type(file.name.suffix); }
-
 // Gathers one file's rows.
 class RowReader {
  public:
-  RowReader(formats::RecordFile& file, FileSample& sampled)
-      : file_(file), sampled_(sampled), splitter_(file.splitter()) {}
+  RowReader(formats::RecordFile& file, const Layout& layout, FileSample& sampled)
+      : file_(file), layout_(layout), sampled_(sampled), splitter_(file.splitter()) {}
 
   Status read() {
     size_t& rows = sampled_.hashed.rows;
@@ -53,6 +50,7 @@ class RowReader {
     grow(file_.column_count());
     for (uint32_t column = 0; column < hashes_.size(); ++column) {
       const std::string name = file_.column_name(column);
+      if (std::ranges::contains(layout_.repeated_names, fold_name(name), fold_name)) continue;
       sampled_.columns.push_back({name, fold_name(name), profiles_[column]});
       hashes_[column].resize(rows);
       sampled_.hashed.columns[fold_name(name)] = std::move(hashes_[column]);
@@ -67,12 +65,24 @@ class RowReader {
     profiles_.resize(columns);
   }
 
+  bool is_skipped() {
+    while (!layout_.skipped.empty() && folded_.size() < file_.column_count())
+      folded_.push_back(fold_name(file_.column_name(folded_.size())));
+    const auto has = [&](const auto& cell) {
+      const auto field = std::ranges::find(
+          fields_.fields, cell.first,
+          [&](const auto& one) -> const std::string& { return folded_[one.column]; });
+      return (field == fields_.fields.end() ? "" : field->text) == cell.second;
+    };
+    return std::ranges::any_of(layout_.skipped, [&](const RowPattern& pattern) {
+      return std::ranges::all_of(pattern, has);
+    });
+  }
+
   void add_record(const formats::Chunk& chunk, size_t i) {
     // A short record that is the last of its file may well have been cut off.
     sampled_.short_rows = sampled_.short_rows || fields_.missing != 0;
-    if (auto split = splitter_->split(chunk.record(i), fields_); !split) {
-      if (!sampled_.problem)
-        sampled_.problem = std::move(split).error().at(sampled_.file->object.key, chunk.line_of(i));
+    if (!splitter_->split(chunk.record(i), fields_) || is_skipped()) {
       fields_.missing = 0;
       return;
     }
@@ -80,38 +90,44 @@ class RowReader {
     for (const formats::Field& field : fields_.fields) {
       if (field.kind == formats::Field::Null) continue;
       grow(field.column + 1);
-      profiles_[field.column].add(field);
+      // XML has no quotes to tell text by.
+      const bool is_text = layout_.is_xml && field.kind == formats::Field::String;
+      profiles_[field.column].add(
+          {field.text, field.column, is_text ? formats::Field::Text : field.kind},
+          sampled_.file->name.day);
       hashes_[field.column].resize(row);
       hashes_[field.column].push_back(hash64(field.text) | 1);
     }
   }
 
   formats::RecordFile& file_;
+  const Layout& layout_;
   FileSample& sampled_;
   std::unique_ptr<formats::Splitter> splitter_;
   formats::Fields fields_;
+  std::vector<std::string> folded_;
   std::vector<Hashes> hashes_;
   std::vector<Profile> profiles_;
 };
 
-Status read_file(store::ObjectStore& lake, const formats::ReadOptions& options,
-                 FileSample& sampled) {
+Status read_file(store::ObjectStore& lake, const Layout& layout, FileSample& sampled) {
   const lake::File& file = *sampled.file;
+  // The key and the columns that are proposed from a guess may well settle the header.
+  formats::ReadOptions options = layout.options;
+  options.guesses_header = true;
   const auto read = [&]() -> Status {
+    const auto type = formats::file_type(file.name.suffix, options);
+    if (!type) return fail(formats::unknown_format(file.name.suffix));
     const auto records =
-        TRY(formats::open_records(TRY(lake.open(file.object.key)), type_of(file), options));
+        TRY(formats::open_records(TRY(lake.open(file.object.key)), *type, options));
     sampled.semicolons = (records->evidence() & formats::kSemicolons) != 0;
-    return RowReader(*records, sampled).read();
+    return RowReader(*records, layout, sampled).read();
   };
   Status status = read();
   sampled.readable = status.has_value();
   if (status || status.error().kind != ErrorKind::Data) return status;
   sampled.problem = std::move(status).error().at(file.object.key);
-  if (sampled.problem->code != formats::kUnclearHeader || options.guesses_header) return {};
-  // The key and the columns that are proposed from it may well settle the header.
-  formats::ReadOptions guessing = options;
-  guessing.guesses_header = true;
-  return read_file(lake, guessing, sampled);
+  return {};
 }
 
 // Returns the order in which days are read: the ends, and then neighbouring pairs, ever closer
@@ -143,7 +159,8 @@ std::vector<FileSample> plan_samples(std::span<const std::vector<const lake::Fil
   for (const size_t day : by_priority(days.size())) {
     const bool always = rank++ < kDaysAlwaysRead;
     for (const lake::File* file : days[day]) {
-      if (!always) bytes += file->object.size * (type_of(*file).is_packed() ? kUsualExpansion : 1);
+      const auto type = formats::file_type(file->name.suffix);
+      if (!always) bytes += file->object.size * (type && type->is_packed() ? kUsualExpansion : 1);
     }
     const bool with_rows = bytes <= kBytesOfOtherDays;
     const size_t parts = with_rows ? std::min(days[day].size(), kMostParts) : 1;
@@ -154,25 +171,6 @@ std::vector<FileSample> plan_samples(std::span<const std::vector<const lake::Fil
   }
   std::ranges::stable_sort(sampled_files, {}, &FileSample::day_number);
   return sampled_files;
-}
-
-// Returns a value for `records`, which is empty if the newest JSON files that can be read need
-// none.
-Result<std::string> find_records(store::ObjectStore& lake,
-                                 std::span<const FileSample> sampled_files) {
-  constexpr std::string_view kUsualNames[] = {"data", "rows", "items", "results", "value"};
-  const auto lacks_rows = [](const FileSample& r) {
-    return r.problem && r.problem->code == "no-records";
-  };
-  for (const FileSample& sampled :
-       sampled_files | std::views::reverse | std::views::filter(lacks_rows)) {
-    const lake::File& file = *sampled.file;
-    const auto paths =
-        TRY(formats::find_json_rows(TRY(lake.open(file.object.key)), type_of(file).compression));
-    const auto usual = std::ranges::find_first_of(paths, kUsualNames);
-    if (!paths.empty()) return usual != paths.end() ? *usual : paths.front();
-  }
-  return "";
 }
 
 std::vector<std::string> header_of(const FileSample& sampled) {
@@ -194,7 +192,7 @@ Result<bool> had_other_headers(store::ObjectStore& lake, std::span<const lake::F
   for (const lake::File& file :
        files | std::views::filter(replaced) | std::views::take(kMostFiles)) {
     FileSample sampled{.file = &file};
-    TRY(read_file(lake, {}, sampled));
+    TRY(read_file(lake, sample.layout, sampled));
     if (!sampled.columns.empty() && !std::ranges::contains(sample.headers, header_of(sampled)))
       return true;
   }
@@ -217,7 +215,15 @@ void gather(std::span<FileSample> sampled_files, Sample& sample) {
   std::map<std::string, size_t> places;
   std::optional<size_t> last_day;
   for (FileSample& sampled : sampled_files) {
-    if (sampled.problem) sample.problems.push_back(*sampled.problem);
+    if (sampled.problem) sample.problem = sampled.problem;
+    const auto is_cut_short = [](const FileSample& part) {
+      return !part.all_parts || !part.hashed.complete;
+    };
+    const auto parts =
+        std::ranges::equal_range(sampled_files, sampled.day_number, {}, &FileSample::day_number);
+    if (std::ranges::none_of(parts, is_cut_short)) sample.whole_days.push_back(*sampled.file);
+    sample.empty_parts |= sampled.problem && sampled.problem->code == "empty-file" &&
+                          std::ranges::any_of(parts, &FileSample::readable);
     if (!sampled.readable) continue;
     add_columns(sampled, places, sample);
     sample.short_rows |= sampled.short_rows;
@@ -235,24 +241,25 @@ void gather(std::span<FileSample> sampled_files, Sample& sample) {
 
 Result<Sample> sample_table(store::ObjectStore& lake, std::span<const lake::File> files) {
   Sample sample;
-  std::vector<std::vector<const lake::File*>> days;
+  std::vector<const lake::File*> latest;
   for (const auto& part : lake::highest_versions(files)) {
-    const lake::File* file = part.front();
-    if (!formats::file_type(file->name.suffix)) continue;
+    if (!is_document(part.front()->name.suffix)) latest.push_back(part.front());
+  }
+  sample.layout = TRY(find_layout(lake, latest));
+  const auto is_table = [&](const lake::File* file) {
+    return formats::file_type(file->name.suffix, sample.layout.options).has_value();
+  };
+  if (std::ranges::none_of(latest, is_table)) return sample;
+  std::vector<std::vector<const lake::File*>> days;
+  for (const lake::File* file : latest) {
     if (days.empty() || days.back().front()->name.day != file->name.day) days.emplace_back();
     days.back().push_back(file);
-    ++sample.table_files;
   }
+  sample.table_files = latest.size();
 
-  std::vector<FileSample> sampled_files;
-  const auto read_all = [&](const formats::ReadOptions& options) {
-    sampled_files = plan_samples(days);
-    return parallel_for(sampled_files.size(),
-                        [&](size_t i) { return read_file(lake, options, sampled_files[i]); });
-  };
-  TRY(read_all({}));
-  sample.records = TRY(find_records(lake, sampled_files));
-  if (!sample.records.empty()) TRY(read_all({.records = sample.records}));
+  std::vector<FileSample> sampled_files = plan_samples(days);
+  TRY(parallel_for(sampled_files.size(),
+                   [&](size_t i) { return read_file(lake, sample.layout, sampled_files[i]); }));
   gather(sampled_files, sample);
   sample.superseded_headers_differ = TRY(had_other_headers(lake, files, sample));
   return sample;

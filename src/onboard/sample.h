@@ -3,11 +3,13 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "lake/listing.h"
+#include "onboard/layout.h"
 #include "onboard/profile.h"
 
 namespace varve::onboard {
@@ -39,8 +41,11 @@ struct Sample {
   bool superseded_headers_differ = false;
   bool short_rows = false;
   bool semicolons = false;
-  std::string records;          // It is the path at which JSON files were found to hold their rows.
-  std::vector<Error> problems;  // It holds the first problem of each file that has any.
+  bool empty_parts = false;  // A day has a part of no bytes beside others.
+  Layout layout;
+  std::vector<lake::File>
+      whole_days;                // These are the files of the days that were read to their end.
+  std::optional<Error> problem;  // It says why the newest file that cannot be read cannot.
 };
 
 // Reads the oldest and newest days, and as many spread between them as a budget allows. Of the

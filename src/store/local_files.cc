@@ -3,6 +3,8 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <fmt/compile.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
 
 #include <algorithm>
 #include <iterator>
@@ -99,6 +101,15 @@ Error os_error(std::string_view action, const std::string& path, int number) {
   if (number == ENOENT) error.kind = ErrorKind::NotFound;
   if (number == ENOSPC || number == EDQUOT) error.hint = "free some space, then run again";
   return std::move(error).at(path);
+}
+
+bool is_on_own_disk(int descriptor) {
+  constexpr uint32_t kXfs = 0x58465342, kZfs = 0x2fc12fc1;
+  constexpr uint32_t kOwn[] = {
+      EXT4_SUPER_MAGIC, BTRFS_SUPER_MAGIC, TMPFS_MAGIC, OVERLAYFS_SUPER_MAGIC, kXfs, kZfs};
+  struct statfs system{};
+  return fstatfs(descriptor, &system) == 0 &&
+         std::ranges::contains(kOwn, static_cast<uint32_t>(system.f_type));
 }
 
 // The change time is in the stamp because a copy can keep a file's size and modification time.

@@ -12,6 +12,10 @@ namespace varve::store {
 // Returns the error "cannot <action>: <cause>", with `path` as its place.
 Error os_error(std::string_view action, const std::string& path, int number = errno);
 
+// Tells whether an open file is on one of the usual file systems of this machine's own disks, and
+// not on a network's.
+bool is_on_own_disk(int descriptor);
+
 ObjectInfo info_of(std::string key, const struct stat& file);
 
 // Lists files as ObjectStore::list does. It follows symbolic links, except those that form a cycle.

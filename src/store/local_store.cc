@@ -10,9 +10,11 @@
 #include <cerrno>
 #include <ctime>
 #include <filesystem>
+#include <map>
 
 #include "base/descriptor.h"
 #include "base/hash.h"
+#include "base/parallel.h"
 #include "store/local_files.h"
 
 namespace varve::store {
@@ -31,11 +33,15 @@ Status sync_folder(const std::string& path) {
   return {};
 }
 
-Status make_folders(const std::string& path) {
+enum class Syncing { Now, Later };
+
+Status make_folders(const std::string& path, Syncing syncing) {
+  // A group's folders are mostly new, and looking first would cost half as much as making them.
+  if (syncing == Syncing::Later && mkdir(path.c_str(), 0777) == 0) return {};
   if (access(path.c_str(), F_OK) == 0) return {};
-  TRY(make_folders(parent_of(path)));
+  TRY(make_folders(parent_of(path), syncing));
   if (mkdir(path.c_str(), 0777) != 0 && errno != EEXIST) return fail(os_error("create", path));
-  return sync_folder(parent_of(path));
+  return syncing == Syncing::Now ? sync_folder(parent_of(path)) : Status();
 }
 
 Instant instant_of(const timespec& time) { return time.tv_sec * kSecond + time.tv_nsec / 1000; }
@@ -109,10 +115,11 @@ class LocalWriter final : public ObjectWriter {
     if (!hidden_.empty()) unlink(hidden_.c_str());
   }
 
-  Status start() {
-    TRY(make_folders(parent_of(path_)));
+  Status start(Syncing syncing = Syncing::Now) {
+    TRY(make_folders(parent_of(path_), syncing));
     file_ = Descriptor(::open(parent_of(path_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666));
-    if (file_ && access(source().c_str(), F_OK) == 0) return {};
+    static const bool kCanNameOpenFiles = access("/proc/self/fd", X_OK) == 0;
+    if (file_ && kCanNameOpenFiles) return {};
     hidden_ = hidden_name();
     file_ = Descriptor(::open(hidden_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666));
     return file_ ? Status() : fail(os_error("create", path_));
@@ -136,6 +143,32 @@ class LocalWriter final : public ObjectWriter {
     Status synced = durable ? sync_folder(parent_of(path_)) : Status();
     if (!synced) synced.error().kind = ErrorKind::Unknown;
     return synced;
+  }
+
+  // Does what finish() does for each new file, with two syncs of each disk: one before any has its
+  // name, and one after.
+  static std::vector<Status> finish_all(std::span<ObjectWriter* const> writers) {
+    const auto writer = [&](size_t i) { return static_cast<LocalWriter*>(writers[i]); };
+    std::vector<Status> outcomes(writers.size());
+    const auto sync_disks = [&] {
+      std::map<dev_t, Status> disks;
+      for (size_t i = 0; i < writers.size(); ++i) {
+        struct stat status{};
+        const int file = writer(i)->file_.get();
+        const auto [disk, is_new] =
+            disks.try_emplace(fstat(file, &status) == 0 ? status.st_dev : 0);
+        if (is_new && syncfs(file) != 0) disk->second = fail(os_error("sync", writer(i)->path_));
+        if (outcomes[i]) outcomes[i] = disk->second;
+      }
+    };
+    sync_disks();
+    const Status linked = parallel_for(writers.size(), [&](size_t i) -> Status {
+      if (outcomes[i]) outcomes[i] = writer(i)->link_as(writer(i)->path_);
+      return {};
+    });
+    if (!linked) std::ranges::fill(outcomes, linked);
+    sync_disks();
+    return outcomes;
   }
 
  private:
@@ -237,6 +270,23 @@ class LocalStore final : public ObjectStore {
 
 std::shared_ptr<ObjectStore> open_local_store(std::string root) {
   return std::make_shared<LocalStore>(std::move(root));
+}
+
+bool can_sync_together(const ObjectStore& store) {
+  if (dynamic_cast<const LocalStore*>(&store) == nullptr) return false;
+  const Descriptor root(::open(store.url("").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  return root && is_on_own_disk(root.get());
+}
+
+Result<std::unique_ptr<ObjectWriter>> write_unsynced(const ObjectStore& store,
+                                                     std::string_view key) {
+  auto writer = std::make_unique<LocalWriter>(store.url(key), WriteMode::Create);
+  TRY(writer->start(Syncing::Later));
+  return writer;
+}
+
+std::vector<Status> finish_together(std::span<ObjectWriter* const> writers) {
+  return LocalWriter::finish_all(writers);
 }
 
 }  // namespace varve::store

@@ -13,6 +13,7 @@ Result<std::string> read_through(ObjectReader& object, ObjectWriter* copy) {
   Checksum checksum;
   Buffer<char> piece;
   for (uint64_t offset = 0; offset < object.info().size; offset += piece.size()) {
+    TRY(check_not_stopped());
     piece.resize(std::min<uint64_t>(object.read_size(), object.info().size - offset));
     TRY(object.read(offset, piece));
     checksum.add(piece.bytes());

@@ -10,13 +10,15 @@ namespace varve::table {
 namespace {
 
 Json semantics_to_json(const config::TableSemantics& semantics) {
-  return {{"mode", config::mode_name(semantics.mode)},
-          {"key", semantics.key},
-          {"time", semantics.time},
-          {"sequence", semantics.sequence},
-          {"deleted", semantics.deleted},
-          {"exclude", semantics.exclude},
-          {"timed_deliveries", semantics.timed_deliveries}};
+  Json json = {{"mode", config::mode_name(semantics.mode)},
+               {"key", semantics.key},
+               {"time", semantics.time},
+               {"sequence", semantics.sequence},
+               {"deleted", semantics.deleted},
+               {"exclude", semantics.exclude},
+               {"timed_deliveries", semantics.timed_deliveries}};
+  if (!semantics.derived.empty()) json["from"] = semantics.derived;
+  return json;
 }
 
 Json column_to_json(const TableColumn& column) {
@@ -74,6 +76,7 @@ SchemaVersion schema_from_json(const Json& json) {
                     .deleted = semantics.at("deleted"),
                     .exclude = semantics.at("exclude"),
                     .timed_deliveries = semantics.at("timed_deliveries")}};
+  schema.semantics.derived = semantics.value("from", schema.semantics.derived);
   for (const Json& column : json.at("columns")) schema.columns.push_back(column_from_json(column));
   schema.excluded_names = json.value("excluded_names", schema.excluded_names);
   return schema;

@@ -25,6 +25,24 @@ bool is_same_rule(std::string_view was, std::span<const SchemaVersion> schemas,
   return columns.plain_rule(was) == columns.plain_rule(settings.semantics.deleted);
 }
 
+// Returns the name of a column whose `from` was added, changed or taken away.
+std::optional<std::string> derived_otherwise(std::span<const SchemaVersion> schemas,
+                                             const config::Table& settings) {
+  const auto &was = schemas.back().semantics.derived, &now = settings.semantics.derived;
+  if (was == now) return {};
+  const ColumnLives columns(schemas, settings);
+  const auto plain = [&](const auto& derived) {
+    return std::pair(fold_name(settings.resolve_alias(derived.first)),
+                     columns.plain_rule(derived.second));
+  };
+  for (const auto& [these, those] : {std::pair(&was, &now), {&now, &was}}) {
+    for (const auto& derived : *these) {
+      if (!std::ranges::contains(*those, plain(derived), plain)) return derived.first;
+    }
+  }
+  return {};
+}
+
 Type type_today(const TableColumn& column, const config::Table& settings) {
   return settings.declared_type(settings.resolve_alias(column.name)).value_or(Type{});
 }
@@ -46,13 +64,17 @@ std::optional<std::string> changed_semantics(std::span<const SchemaVersion> sche
   if (!is_same_rule(was.deleted, schemas, settings)) return "deleted";
   if (differ(was.exclude, now.exclude)) return "exclude";
   if (was.timed_deliveries != now.timed_deliveries) return "valid_time";
+  if (const auto column = derived_otherwise(schemas, settings))
+    return "the `from` of " + in_quotes(*column);
 
   std::set<std::string> names;
   for (const TableColumn& column : schemas.back().columns) {
     if (!names.insert(fold_name(settings.resolve_alias(column.name))).second)
       return "aliases, which join two loaded columns";
     const Type type = type_today(column, settings);
-    if (type == column.type || widens(column.type, type)) continue;
+    // A stored date would become midnight in UTC, and the same date in a file local midnight.
+    const bool is_local = column.type.kind == Type::Date && !settings.reading.time_zone.empty();
+    if (type == column.type || (widens(column.type, type) && !is_local)) continue;
     return fmt::format("the type of {}, from {} to {}", in_quotes(column.name), column.type.name(),
                        type.name());
   }

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "base/json.h"
+#include "base/process.h"
 #include "config/config.h"
-#include "tasks/process.h"
 
 namespace varve::tasks {
 

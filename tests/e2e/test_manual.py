@@ -91,7 +91,8 @@ def acme(p, loaded):
 
 
 def test_the_readme_works_as_typed(tmp_path):
-    write(tmp_path, {"monday.csv": "isin,price\nXS1,1.50", "tuesday.csv": "isin,price\nXS1,1.75"})
+    for day, price in [("04", "1.50"), ("05", "1.75")]:
+        write(tmp_path, {f"exports/HOLDINGS_202403{day}.csv": f"isin,price\nXS1,{price}"})
     history, monday = shell(block("README", "sh", "varve init"), tmp_path).split("isin")[1:]
     assert "1.50" in history and "1.75" in history
     assert "1.50" in monday and "1.75" not in monday

@@ -164,6 +164,15 @@ def test_the_verdict_on_a_files_spelling_is_the_same_to_the_letter(both, more):
     both.run(status=0 if ("total", "0,5") in more else 1)
 
 
+def test_a_refusal_names_the_first_bad_record_though_its_spelling_is_unsure(both):
+    both.configure('key = ["id"]\ncolumns = { v = "double", n = "bigint" }')
+    both.deliver(
+        1, csv_text(["id", "v", "n"], [(i, 1.5 if i == 10 else 1.234, "x") for i in range(30)])
+    )
+    both.run(status=1)
+    assert both.whole.sql("FROM varve.errors SELECT line") == [(2,)]
+
+
 def large(count=120_000, mark=0):
     """Over 6 MB, in which most line ends are inside quotes."""
     rng = random.Random(1)

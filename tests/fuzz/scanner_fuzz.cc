@@ -1,6 +1,7 @@
 // The vector scanner agrees with the scalar one on any bytes, cut anywhere.
 //
 // fuzz-sources: base/memory.cc base/descriptor.cc formats/text/scanner*.cc
+// fuzz-sources: formats/text/dialect.cc
 // fuzz-libraries: hwy::hwy
 #include <algorithm>
 #include <string>

@@ -3,7 +3,8 @@
 //
 // fuzz-sources: base/memory.cc base/error.cc base/row.cc base/text.cc base/time.cc
 // fuzz-sources: base/type.cc formats/values/*.cc formats/json/compact.cc
-// fuzz-libraries: FastFloat::fast_float
+// fuzz-sources: base/zone.cc
+// fuzz-libraries: FastFloat::fast_float ICU::i18n
 #include <array>
 
 #include "base/row.h"

@@ -10,16 +10,27 @@ Each call runs the `varve` program. Its warnings go to the logger named "varve".
 
 from varve._program import Error
 from varve._project import Project, open
-from varve._reports import PutReport, Refusal, RunReport, TableReport
+from varve._reports import (
+    PulledFile,
+    PullReport,
+    PutReport,
+    Refusal,
+    RunReport,
+    TablePull,
+    TableReport,
+)
 from varve._result import Result
 
 __all__ = [
     "Error",
     "Project",
+    "PullReport",
+    "PulledFile",
     "PutReport",
     "Refusal",
     "Result",
     "RunReport",
+    "TablePull",
     "TableReport",
     "open",
 ]

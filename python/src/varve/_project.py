@@ -12,7 +12,7 @@ from varve import _program
 from varve._frames import write_parquet
 from varve._parameters import parameter
 from varve._program import Error
-from varve._reports import PutReport, RunReport, put_report, run_report
+from varve._reports import PullReport, PutReport, RunReport, pull_report, put_report, run_report
 from varve._result import Result
 
 Location = str | os.PathLike[str]
@@ -47,6 +47,15 @@ def _summary(finished: _program.Finished) -> dict[str, Any]:
     if finished.status != 0 and not (finished.status == 1 and finished.output):
         raise finished.error()
     summary: dict[str, Any] = json.loads(finished.output or "{}")
+    return summary
+
+
+def _summary_of_tables(finished: _program.Finished) -> dict[str, Any]:
+    """Raises if any table or source failed, even where the exit status is only 1."""
+    summary = _summary(finished)
+    tables = summary["tables"] + summary.get("pull", {}).get("tables", [])
+    if any(table["error"] for table in tables):
+        raise finished.error()
     return summary
 
 
@@ -91,6 +100,14 @@ class Project:
             file = file if "://" in file else os.path.join(os.getcwd(), file)
             return put_report(self.command("put", *options, "--", file, table))
 
+    def pull(self, tables: str | Iterable[str] = (), *, plan: bool = False) -> PullReport:
+        """Adds the new and changed files of these tables' sources, or of all, to the lake.
+
+        A source that is down is raised as an error, once the others have been pulled.
+        """
+        words = ["pull", "--json", *_options(plan=plan), "--", *_names(tables)]
+        return pull_report(_summary_of_tables(_program.run(self._start + words)))
+
     def run(
         self,
         tables: str | Iterable[str] = (),
@@ -100,24 +117,24 @@ class Project:
         accept: str | Iterable[str] = (),
         withdraw: str | Iterable[str] = (),
         memory_limit: str | int | None = None,
+        pull: bool = False,
     ) -> RunReport:
         """Brings the history of these tables, or of all, up to date with the lake.
 
         A refused delivery is in the report, whose `ok` is then False. `accept` and `withdraw` name
-        days as "source/table@YYYY-MM-DD". With `plan`, nothing is written.
+        days as "source/table@YYYY-MM-DD". With `plan`, nothing is written. With `pull`, the
+        sources are pulled first.
         """
         options = _options(
             plan=plan,
+            pull=pull,
             reason=reason,
             accept=_names(accept),
             withdraw=_names(withdraw),
             memory_limit=memory_limit,
         )
         finished = _program.run([*self._start, "run", "--json", *options, "--", *_names(tables)])
-        summary = _summary(finished)
-        if any(table["error"] for table in summary["tables"]):
-            raise finished.error()
-        return run_report(summary)
+        return run_report(_summary_of_tables(finished))
 
     def sql(
         self,

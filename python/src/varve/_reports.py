@@ -19,6 +19,32 @@ class PutReport:
 
 
 @dataclass(frozen=True)
+class PulledFile:
+    source: str
+    """Its path or URL, with no password or query string."""
+    file: str
+    """Its name in the lake."""
+    size: int
+
+
+@dataclass(frozen=True)
+class TablePull:
+    table: str
+    added: list[PulledFile]
+    unchanged: int
+    """How many of the source's files had been pulled already."""
+    warnings: list[Error]
+
+
+@dataclass(frozen=True)
+class PullReport:
+    plan: bool
+    tables: list[TablePull]
+    unmatched: list[Error]
+    """The files that match no table's `name`."""
+
+
+@dataclass(frozen=True)
 class Refusal:
     """A delivery that was not loaded, and why."""
 
@@ -61,6 +87,8 @@ class RunReport:
     """The files that are misnamed, and were not loaded."""
     unlisted: list[str]
     """The tables that are in the lake, but not in the settings."""
+    pull: PullReport | None = None
+    """What was pulled first, if that was asked for."""
 
     @property
     def refused(self) -> list[Refusal]:
@@ -95,8 +123,21 @@ def put_report(summary: dict[str, Any]) -> PutReport:
     return PutReport(**_members(PutReport, summary))
 
 
+def _table_pull(summary: dict[str, Any]) -> TablePull:
+    members = _members(TablePull, summary)
+    members["added"] = [PulledFile(**_members(PulledFile, one)) for one in summary["added"]]
+    members["warnings"] = [_error(one) for one in summary["warnings"]]
+    return TablePull(**members)
+
+
+def pull_report(summary: dict[str, Any]) -> PullReport:
+    tables = [_table_pull(one) for one in summary["tables"]]
+    return PullReport(summary["plan"], tables, [_error(one) for one in summary["unmatched"]])
+
+
 def run_report(summary: dict[str, Any]) -> RunReport:
     members = _members(RunReport, summary)
     members["tables"] = [_table_report(one) for one in summary["tables"]]
     members["strays"] = [_error(one) for one in summary["strays"]]
+    members["pull"] = pull_report(summary["pull"]) if "pull" in summary else None
     return RunReport(**members)

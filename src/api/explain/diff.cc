@@ -54,12 +54,14 @@ std::string change_json(const RowChange& change) {
 }
 
 Status print_diff(const api::State& project, const DiffRequest& request, Printout out,
-                  const std::stop_token& stop) {
+                  const Control& control) {
   query::Diff diff{request.table, api::times_of(request.from), api::times_of(request.to),
                    request.limit};
   const bool json = out.json;
+  uint64_t printed = 0, total = 0;
   diff.take_counts = [&](const DiffCounts& counts) {
     const auto [inserted, updated, deleted] = counts;
+    total = inserted + updated + deleted;
     return api::write_bytes(
         out.file,
         json ? fmt::format(R"({{"table":{},"inserted":{},"updated":{},"deleted":{},"changes":[)",
@@ -69,11 +71,13 @@ Status print_diff(const api::State& project, const DiffRequest& request, Printou
   };
   const char* separator = "\n";
   diff.take_change = [&](const RowChange& change) {
+    if (control.progress)
+      control.progress({request.table, Progress::Unit::Items, ++printed, total});
     return api::write_bytes(out.file, json ? std::exchange(separator, ",\n") + change_json(change)
                                            : change_text(change));
   };
   TRY(query::run_diff(*TRY(project.session(request.from)), diff,
-                      {.user = request.from.user, .stop = stop}));
+                      {.user = request.from.user, .stop = control.stop}));
   return json ? api::write_bytes(out.file, "]}\n") : Status();
 }
 
@@ -82,7 +86,7 @@ Status print_diff(const api::State& project, const DiffRequest& request, Printou
 Status explain_diff(const Project& project, const DiffRequest& request, Printout out,
                     const Control& control) {
   const api::State& state = project.state();
-  return state.call({}, [&] { return print_diff(state, request, out, control.stop); });
+  return state.call({}, [&] { return print_diff(state, request, out, control); });
 }
 
 }  // namespace varve

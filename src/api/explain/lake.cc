@@ -87,7 +87,7 @@ Status print_lake(const api::State& project, const LakeRequest& request, Printou
 Status explain_lake(const Project& project, const LakeRequest& request, Printout out,
                     const Control& control) {
   const api::State& state = project.state();
-  return state.call(control.stop, [&] { return print_lake(state, request, out); });
+  return state.call(control, "lake", [&] { return print_lake(state, request, out); });
 }
 
 }  // namespace varve

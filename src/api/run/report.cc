@@ -1,6 +1,7 @@
 // A run's report for its caller, and that report to and from JSON.
 #include <algorithm>
 
+#include "api/pull.h"
 #include "api/run/run.h"
 
 namespace varve {
@@ -101,20 +102,26 @@ load::LoadReport api::table_from_json(const Json& json, ErrorKind failure) {
 }
 
 bool RunReport::ok() const {
-  return std::ranges::all_of(
-      tables, [](const TableReport& table) { return table.status && table.refusals.empty(); });
+  return status() && std::ranges::all_of(
+                         tables, [](const TableReport& table) { return table.refusals.empty(); });
 }
 
-Status RunReport::status() const { return gravest_status(tables); }
+Status RunReport::status() const {
+  const Status loaded = gravest_status(tables), pulled = pull ? pull->status() : Status();
+  const auto gravity = [](const Status& one) { return one ? 0 : one.error().exit_status(); };
+  return gravity(pulled) > gravity(loaded) ? pulled : loaded;
+}
 
 std::string RunReport::json() const {
   Json list = Json::array();
   for (const TableReport& table : tables) list.push_back(table_to_json(table));
-  return json_text({{"run", run},
-                    {"plan", plan},
-                    {"tables", std::move(list)},
-                    {"strays", errors_to_json(strays)},
-                    {"unlisted", unlisted}});
+  Json json = {{"run", run},
+               {"plan", plan},
+               {"tables", std::move(list)},
+               {"strays", errors_to_json(strays)},
+               {"unlisted", unlisted}};
+  if (pull) json["pull"] = api::pull_to_json(*pull);
+  return json_text(json);
 }
 
 }  // namespace varve

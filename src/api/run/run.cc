@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "api/keep/replication.h"
+#include "api/pull.h"
 #include "api/run/openlineage/announcement.h"
 #include "api/run/replay.h"
 #include "api/run/spark.h"
@@ -45,6 +46,8 @@ Result<maintain::UpdateReport> replay_file(const State& project,
 
 Result<RunReport> run(const State& project, const RunRequest& asked, const Control& control) {
   const Loading loading = TRY(Loading::begin(project, asked, control));
+  std::optional<PullReport> pulled;
+  if (asked.pull) pulled = TRY(pull(project, {asked.tables, asked.plan}, control));
   const auto load = [&](const maintain::UpdateRequest& request) {
     if (asked.spark) return run_on_spark(project, asked, request, control.stop);
     if (!asked.replay.empty()) return replay_file(project, request, project.path(asked.replay));
@@ -53,6 +56,7 @@ Result<RunReport> run(const State& project, const RunRequest& asked, const Contr
   const char* job = asked.rebuild ? "rebuild" : "run";
   RunReport report =
       report_of(project, TRY(announced(project, job, loading.request, load)), asked.plan);
+  report.pull = std::move(pulled);
   if (!asked.plan) report.copies = replicate_after_commit(project, loading.request.tables);
   return report;
 }

@@ -5,9 +5,11 @@
 #include <unordered_set>
 
 #include "api/keep/replication.h"
+#include "api/pull.h"
 #include "api/run/openlineage/announcement.h"
 #include "api/run/run.h"
 #include "base/hash.h"
+#include "config/pull.h"
 #include "load/admission.h"
 
 namespace varve::api {
@@ -111,6 +113,52 @@ class Watcher {
   std::unordered_set<uint64_t> recent_;
 };
 
+// Pulls each table when it is due, and tells only of what is new.
+class Puller {
+ public:
+  Puller(const State& project, const WatchRequest& asked, const Control& control)
+      : project_(project), asked_(asked), control_(control) {}
+
+  Status pass() {
+    const std::vector<const config::Table*> tables =
+        TRY(project_.workspace.config.chosen_tables(asked_.tables));
+    const bool asks_servers =
+        asked_.interval > 0 || !asked_servers_ || steady_now() >= *asked_servers_ + kMinute;
+    if (asks_servers) asked_servers_ = steady_now();
+    PullRequest request;
+    for (const config::Table* table : tables) {
+      if (asks_servers || (table->pull && table->pull->scheme.empty()))
+        request.tables.push_back(table->name.text());
+    }
+    if (request.tables.empty() && !asks_servers) return {};
+    PullReport report = TRY(pull(project_, request, control_));
+    if (!control_.stop.stop_requested()) tell(std::move(report));
+    return {};
+  }
+
+ private:
+  void tell(PullReport report) {
+    std::erase_if(report.unmatched,
+                  [&](const Error& file) { return !unmatched_.insert(file.text()).second; });
+    std::erase_if(report.tables, [&](const TablePull& table) {
+      std::string troubles = table.status ? "" : table.status.error().code;
+      for (const Error& warning : table.warnings) troubles += warning.text();
+      const bool are_new = std::exchange(troubles_[table.table], troubles) != troubles;
+      return table.added.empty() && (!are_new || troubles.empty());
+    });
+    if (report.tables.empty() && report.unmatched.empty()) return;
+    if (asked_.loaded) asked_.loaded({.pull = report});
+    if (!report.status() && asked_.failed) asked_.failed(report.status().error());
+  }
+
+  const State& project_;
+  const WatchRequest& asked_;
+  const Control& control_;
+  std::optional<Duration> asked_servers_;
+  std::set<std::string> unmatched_;
+  std::map<std::string, std::string> troubles_;  // These are what each table last told of.
+};
+
 Status watch(const State& project, const WatchRequest& asked, const Control& control) {
   const store::Location& lake = project.workspace.config.lake;
   const Duration usual = lake.is_s3() ? 10 * kSecond : kSecond;
@@ -118,12 +166,15 @@ Status watch(const State& project, const WatchRequest& asked, const Control& con
   const Loading loading =
       TRY(Loading::begin(project, {.tables = asked.tables, .reason = asked.reason}, control));
   Watcher watcher(project, asked, loading.request);
+  Puller puller(project, asked, control);
+  if (asked.pull) TRY(puller.pass());
   TRY(table::list_for(project.workspace, asked.tables));
   if (asked.started) asked.started(lake.url, interval);
 
   std::string reported;
   bool is_first = true;
   for (Duration pause = 0; sleep_unless_stopped(control.stop, pause); pause = interval) {
+    if (asked.pull && !is_first) TRY(puller.pass());
     const Status status = watcher.pass();
     if (std::exchange(is_first, false) && !status && status.error().kind == ErrorKind::Usage)
       return status;

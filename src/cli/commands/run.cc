@@ -51,11 +51,13 @@ Result<Duration> watch_interval(const Arguments& arguments) {
 Result<Outcome> watch(const Project& project, const Arguments& arguments) {
   const Duration interval = TRY(watch_interval(arguments));
   WatchRequest request{arguments.values("TABLE"), arguments.value("--reason"), interval};
+  request.pull = arguments.has("--pull");
   request.started = [](std::string_view lake, Duration every) {
     say(fmt::format("watching {} every {}", lake, format_duration(every)));
   };
   request.loaded = [&, quiet = false](const RunReport& run) mutable {
-    describe_run(run, std::exchange(quiet, true));
+    describe_run(run, quiet);
+    quiet = quiet || !run.tables.empty();
     if (arguments.has("--json")) print(run.json());
     std::fflush(stdout);
   };
@@ -73,6 +75,7 @@ Result<Outcome> run(const Arguments& arguments) {
     return outcome_of(
         TRY(run_spark_task(project, request, *id, arguments.value("--terms"), stdout)));
 
+  request.pull = arguments.has("--pull");
   request.replay = arguments.value("--replay");
   if (arguments.has("--replay") && request.replay.empty())
     return fail(misuse("--replay is empty", "name the file of arrivals"));
@@ -86,6 +89,8 @@ Result<Outcome> run(const Arguments& arguments) {
 
 Command run_command() {
   std::vector<Option> options = loading_options();
+  options.push_back(
+      {"--pull", Option::Nothing, "", "First add the sources' new files to the lake"});
   options.append_range(decision_options());
   options.push_back({"--replay", Option::One, "ARRIVALS.tsv",
                      "Build an empty history as if Varve had run when each file arrived"});
@@ -101,6 +106,7 @@ Command run_command() {
           "Bring history up to date with the lake",
           std::move(options),
           {"varve run", "varve run acme/bonds --plan  # see what would happen",
+           "varve run --pull  # fetch new exports, and load them",
            "varve run --watch  # load files as they arrive",
            "varve run --accept acme/bonds@2024-03-01 --reason 'the fund closed'",
            "varve run --withdraw acme/bonds@2024-03-02 --reason 'a test file'"},

@@ -1,5 +1,6 @@
 #include <bzlib.h>
 #include <isa-l/igzip_lib.h>
+#include <lzma.h>
 #include <zstd.h>
 
 #include <algorithm>
@@ -136,11 +137,37 @@ class Bzip2 final : public Decompressor {
   bz_stream stream_{};
 };
 
+class Xz final : public Decompressor {
+ public:
+  Xz() : Decompressor("xz") {}
+  ~Xz() override { lzma_end(&stream_); }
+
+ private:
+  void start_member() override {
+    constexpr uint64_t kMostMemory = uint64_t{256} << 20;  // `xz -9` needs a quarter of this.
+    is_ready_ = lzma_stream_decoder(&stream_, kMostMemory, 0) == LZMA_OK;
+  }
+
+  Step inflate(std::string_view in, std::span<char> out) override {
+    stream_.next_in = reinterpret_cast<const uint8_t*>(in.data());
+    stream_.avail_in = in.size();
+    stream_.next_out = reinterpret_cast<uint8_t*>(out.data());
+    stream_.avail_out = out.size();
+    const lzma_ret status = is_ready_ ? lzma_code(&stream_, LZMA_RUN) : LZMA_MEM_ERROR;
+    return {in.size() - stream_.avail_in, out.size() - stream_.avail_out, status == LZMA_STREAM_END,
+            status != LZMA_OK && status != LZMA_STREAM_END && status != LZMA_BUF_ERROR};
+  }
+
+  lzma_stream stream_{};
+  bool is_ready_ = false;
+};
+
 }  // namespace
 
 std::unique_ptr<Codec> make_decompressor(Compression compression) {
   if (compression == Compression::Gzip) return std::make_unique<Gzip>();
   if (compression == Compression::Zstd) return std::make_unique<Zstd>();
+  if (compression == Compression::Xz) return std::make_unique<Xz>();
   return std::make_unique<Bzip2>();
 }
 

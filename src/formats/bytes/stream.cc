@@ -84,12 +84,7 @@ class DecodedStream final : public ByteStream {
     const size_t had_input = unread_.size(), had_room = room.size();
     TRY(codec_->step(unread_, room));
     given_ += had_room - room.size();
-    if (given_ > std::max(kFreeExpansionBytes, stored_bytes() * kMaxExpansion)) {
-      return fail(data_error("expands-too-far",
-                             "the file expands to more than the limit of " +
-                                 std::to_string(kMaxExpansion) + " times its size",
-                             "if that much data is meant, deliver it uncompressed"));
-    }
+    TRY(check_expansion(given_, stored_bytes()));
     return unread_.size() == had_input && room.size() == had_room ? refill() : Status();
   }
 
@@ -120,6 +115,7 @@ Compression compression_of(std::string_view name) {
   const std::string last = dot == name.npos ? "" : ascii_lower(name.substr(dot + 1));
   if (last == "gz" || last == "gzip") return Compression::Gzip;
   if (last == "zst" || last == "zstd") return Compression::Zstd;
+  if (last == "xz") return Compression::Xz;
   return last == "bz2" || last == "bzip2" ? Compression::Bzip2 : Compression::None;
 }
 
@@ -128,10 +124,15 @@ std::unique_ptr<ByteStream> decode_stream(std::unique_ptr<ByteStream> source,
   return std::make_unique<DecodedStream>(std::move(source), std::move(codec));
 }
 
+std::unique_ptr<ByteStream> decompress(std::unique_ptr<ByteStream> source,
+                                       Compression compression) {
+  return decode_stream(std::move(source), make_decompressor(compression));
+}
+
 std::unique_ptr<ByteStream> open_stream(store::ObjectReader& object, Compression compression) {
   auto stored = std::make_unique<StoredStream>(object);
   if (compression == Compression::None) return stored;
-  return decode_stream(std::move(stored), make_decompressor(compression));
+  return decompress(std::move(stored), compression);
 }
 
 }  // namespace varve::formats

@@ -14,7 +14,7 @@
 
 namespace varve::formats {
 
-enum class Compression { None, Gzip, Zstd, Bzip2 };
+enum class Compression { None, Gzip, Zstd, Bzip2, Xz };
 
 // Returns the compression named by what follows the last dot, in upper or lower case.
 Compression compression_of(std::string_view name);
@@ -38,6 +38,9 @@ class ByteStream {
 // `object` must outlive the stream. Compressed members or frames that follow one another are one
 // stream.
 std::unique_ptr<ByteStream> open_stream(store::ObjectReader& object, Compression compression);
+
+// `compression` must not be None.
+std::unique_ptr<ByteStream> decompress(std::unique_ptr<ByteStream> source, Compression compression);
 
 // Returns a stream of the same bytes. A thread starts reading at once, and stays up to `most` bytes
 // ahead.

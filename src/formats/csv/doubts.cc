@@ -237,7 +237,7 @@ Status check_header(const HeaderChoice& choice,
   }
   if (known || !pattern.fits_by_figures(header) || names_a_scale(header)) return {};
   return fail(unclear("the row that should name the columns looks like the records below it",
-                      "begin the file with a line that names its columns; if this row does, "
+                      "name the columns in `header`; if this row does name them, "
                       "declare one of them in `columns`")
                   .at({}, line_of(header)));
 }

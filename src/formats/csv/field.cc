@@ -5,8 +5,26 @@
 #include "base/text.h"
 
 namespace varve::formats {
+namespace {
+
+bool is_one_field(std::string_view text, char delimiter) {
+  return std::ranges::none_of(
+      text, [delimiter](char c) { return c == delimiter || c == '\n' || c == '\r'; });
+}
+
+}  // namespace
 
 std::optional<std::string_view> unquote(std::string_view field, char delimiter, char*& scratch) {
+  if (field.starts_with(' ')) {
+    const std::string_view rest =
+        field.substr(std::min(field.find_first_not_of(' '), field.size()));
+    if (!rest.starts_with('"')) return field;
+    const auto value = unquote(rest, delimiter, scratch);
+    return value == rest || (!value && is_one_field(field, delimiter) &&
+                             std::ranges::count(rest, '"') % 2 == 0)
+               ? field
+               : value;
+  }
   size_t quote = field.find('"', 1);
   if (quote == field.size() - 1) return field.substr(1, quote - 1);
 
@@ -20,9 +38,8 @@ std::optional<std::string_view> unquote(std::string_view field, char delimiter, 
       continue;
     }
     if (trim(after).empty()) return std::string_view(value, scratch);
-    const bool one_field = std::ranges::none_of(
-        field, [delimiter](char c) { return c == delimiter || c == '\n' || c == '\r'; });
-    if (one_field && !trim(after).ends_with('"') && field[quote - 1] != '\\') return field;
+    if (is_one_field(field, delimiter) && !trim(after).ends_with('"') && field[quote - 1] != '\\')
+      return field;
     break;
   }
   return {};

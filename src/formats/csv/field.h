@@ -6,8 +6,8 @@
 
 namespace varve::formats {
 
-// Returns the value of a field that starts with a quote. If its value must be rewritten, that is
-// done at `scratch`, which needs room for the field and is moved past the value.
+// Returns the value of a field that starts with a quote or a space. If its value must be rewritten,
+// that is done at `scratch`, which needs room for the field and is moved past the value.
 //
 // A quoted word with more text after it ("Big" Joe) is text with bare quotes. It returns nothing if
 // the quotes cannot be told from a broken quoted field.

@@ -62,7 +62,7 @@ std::optional<size_t> first_below_titles(CsvRows& all, const ReadOptions& option
 
 // The file as one delimiter shows it.
 struct Candidate {
-  char delimiter;
+  Dialect dialect;
   std::vector<Row> titles;
   std::vector<Row> rows;  // It holds the header, then a sample of records.
 
@@ -119,10 +119,13 @@ std::optional<char> take_sep_line(std::string_view& text) {
   return delimiter;
 }
 
-std::vector<std::string> column_names(std::span<const Row> rows) {
+std::vector<std::string> column_names(std::span<const Row> rows, const Dialect& dialect) {
   const auto records = rows.subspan(1);
   std::vector<std::string> names = rows.front().cells;
-  const size_t named = names.size(), width = rows.front().width();
+  // In a sheet no value can have been pushed out of its column.
+  for (const Row& row : dialect.is_sheet() ? records : records.first(0))
+    names.resize(std::max(names.size(), row.cells.size()));
+  const size_t named = names.size(), width = dialect.is_sheet() ? named : rows.front().width();
   const auto longer = [named](const Row& row) { return row.cells.size() > named; };
   const size_t longer_records = std::ranges::count_if(records, longer);
   for (size_t i = 0; i < named; ++i) {
@@ -141,30 +144,50 @@ std::vector<std::string> column_names(std::span<const Row> rows) {
   return names;
 }
 
-Status check_names(std::span<const std::string> names) {
+Status check_names(std::span<const std::string> names, const ReadOptions& options) {
   std::set<std::string> seen;
   for (const std::string& name : names) {
     if (name.contains('\0')) {
       return fail(data_error("wrong-format", "the file is not text",
                              "save it as CSV, or set `encoding` if it is text in a wide encoding"));
     }
-    if (!name.empty() && !seen.insert(fold_name(name)).second) return fail(repeated_column(name));
+    const bool is_repeated = !name.empty() && !seen.insert(fold_name(name)).second;
+    if (is_repeated && !options.guesses_header &&
+        !std::ranges::contains(options.excluded_names, fold_name(name)))
+      return fail(repeated_column(name));
   }
   return seen.size() > kMaxColumns ? fail(too_many_columns()) : Status();
+}
+
+char line_end_after(std::string_view text, size_t end) {
+  const std::string_view after = text.substr(std::min(end, text.size()), 3);
+  return after.starts_with('\r') && !after.contains('\n') ? '\r' : '\n';
+}
+
+// The file has no header, so the first of `rows` is the one that the settings give.
+CsvHeader describe_given(const Candidate& candidate, const CsvHead& head, size_t end) {
+  const std::vector<std::string>& given = candidate.rows.front().cells;
+  CsvHeader header{.dialect = candidate.dialect,
+                   .line_end = line_end_after(head.text, head.text.find_first_of("\r\n")),
+                   .text = join(given, candidate.dialect.delimiter),
+                   .end = end,
+                   .names = column_names(candidate.rows, candidate.dialect)};
+  if (candidate.dialect.delimiter == ";") header.evidence = kSemicolons;
+  header.line += std::ranges::count(head.text.substr(0, end), header.line_end);
+  return header;
 }
 
 Result<CsvHeader> describe(const Candidate& candidate, const CsvHead& head,
                            const ReadOptions& options) {
   const std::string_view text = candidate.rows.front().text;
-  CsvHeader header{.syntax = {candidate.delimiter},
+  CsvHeader header{.dialect = candidate.dialect,
                    .text = std::string(text),
                    .end = static_cast<size_t>(text.end() - head.text.begin()),
-                   .names = column_names(candidate.rows)};
-  if (candidate.delimiter == ';') header.evidence = kSemicolons;
-  const std::string_view after = head.text.substr(header.end, 3);
-  if (after.starts_with('\r') && !after.contains('\n')) header.syntax.line_end = '\r';
+                   .names = column_names(candidate.rows, candidate.dialect)};
+  if (candidate.dialect.delimiter == ";") header.evidence = kSemicolons;
+  header.line_end = line_end_after(head.text, header.end);
   const auto line_at = [&](const char* place) -> uint64_t {
-    return 1 + std::count(head.text.data(), place, header.syntax.line_end);
+    return 1 + std::count(head.text.data(), place, header.line_end);
   };
   header.line = line_at(head.text.data() + header.end);
 
@@ -173,7 +196,7 @@ Result<CsvHeader> describe(const Candidate& candidate, const CsvHead& head,
     TRY(check_header(choice, [&](const Row& row) { return line_at(row.text.data()); }));
   if (const Row* rival = find_rival_header(choice)) header.rival = rival->text;
 
-  Status status = check_names(header.names);
+  Status status = check_names(header.names, options);
   if (status && !is_ascii(text)) {
     status = RecordDecoder(head.known_utf8).decode(text, header.evidence).transform([](auto) {});
   }
@@ -188,36 +211,72 @@ Error no_header(const CsvHead& head, const ReadOptions& options) {
   const std::string_view text = trim(head.text);
   const std::string start = in_quotes(text.substr(0, text.find_first_of("\r\n")));
   if (keys.empty()) {
-    return data_error("no-header", "the file has no whole header; it starts " + start,
-                      "begin the file with a line that names its columns");
+    return data_error(
+        "no-header", "the file has no whole header; it starts " + start,
+        "begin the file with a line that names its columns, or name them in `header`");
   }
-  return data_error(
-      "no-header", "no header names the key (" + join(keys) + "); the file starts " + start,
-      "check `key`; name a renamed column in `aliases`, an unusual separator in `delimiter`");
+  return data_error("no-header",
+                    "no header names the key (" + join(keys) + "); the file starts " + start,
+                    "check `key`; name a renamed column in `aliases`, an unusual separator in "
+                    "`delimiter`, and the columns of a file that has no header in `header`");
+}
+
+// Returns the dialects that the options leave open, with the likeliest first. It takes a `sep=`
+// line off the text.
+std::vector<Dialect> dialects_for(CsvHead& head, const ReadOptions& options) {
+  Dialect dialect{options.delimiter, options.quote.c_str()[0], options.escape.c_str()[0],
+                  options.widths};
+  if (dialect.escape == dialect.quote) dialect.escape = '\0';
+  if (!options.widths.empty()) return {{" ", '\0', '\0', options.widths}};
+  if (const auto named = dialect.is_sheet() ? std::nullopt : take_sep_line(head.text))
+    dialect.delimiter = *named;
+  if (!dialect.delimiter.empty()) return {dialect};
+  std::vector<Dialect> dialects;
+  for (const char delimiter : {head.usual_delimiter, ',', ';', '\t', '|'}) {
+    dialect.delimiter = delimiter;
+    if (dialects.empty() || (delimiter != head.usual_delimiter && head.text.contains(delimiter)))
+      dialects.push_back(dialect);
+  }
+  return dialects;
+}
+
+Result<CsvHeader> given_header(const CsvHead& head, const ReadOptions& options) {
+  if (head.whole_file && trim(head.text).empty()) return fail(empty_file());
+  CsvHead body = head;
+  std::optional<Candidate> best;
+  size_t most_fitting = 0;
+  for (const Dialect& dialect : dialects_for(body, options)) {
+    CsvRows all(body, dialect, options.footer_rows);
+    const auto rows = all.from(0, options.title_rows + kSampleRows);
+    if (rows.size() < options.title_rows) return fail(no_header(body, {}));
+    const auto titles = rows.first(options.title_rows);
+    Candidate candidate{dialect, {titles.begin(), titles.end()}, {{.cells = options.header}}};
+    candidate.rows.append_range(rows.subspan(titles.size()));
+    const size_t fitting = std::ranges::count_if(candidate.rows, [&](const Row& row) {
+      return row.width() <= options.header.size() && row.cells.size() >= options.header.size();
+    });
+    if (fitting > most_fitting) best = std::move(candidate);
+    most_fitting = std::max(most_fitting, fitting);
+  }
+  const char* const start =
+      best->titles.empty() ? body.text.data() : best->titles.back().text.end();
+  return describe_given(*best, head, start - head.text.data());
 }
 
 }  // namespace
 
 Result<CsvHeader> find_csv_header(const CsvHead& head, const ReadOptions& options) {
+  if (!options.header.empty()) return given_header(head, options);
   CsvHead body = head;
-  std::string delimiters = options.delimiter;
-  if (const auto named = take_sep_line(body.text)) delimiters = *named;
-  if (delimiters.empty()) {
-    delimiters = head.usual_delimiter;
-    for (const char other : {',', ';', '\t', '|'}) {
-      if (other != head.usual_delimiter && body.text.contains(other)) delimiters += other;
-    }
-  }
-
   std::optional<Candidate> best;
-  for (const char delimiter : delimiters) {
-    CsvRows rows(body, delimiter);
+  for (const Dialect& dialect : dialects_for(body, options)) {
+    CsvRows rows(body, dialect, options.footer_rows);
     const auto header = options.header_names.empty() ? first_below_titles(rows, options)
                                                      : first_naming_keys(rows, options);
     if (!header) continue;
     const auto sample = rows.from(0, *header + kSampleRows);
     const auto titles = sample.first(*header);
-    Candidate candidate{delimiter, {titles.begin(), titles.end()}, {titles.end(), sample.end()}};
+    Candidate candidate{dialect, {titles.begin(), titles.end()}, {titles.end(), sample.end()}};
     if (!best || candidate.is_likelier_than(*best, options, head.text)) best = std::move(candidate);
   }
   if (!best) return fail(no_header(body, options).at({}, 1));

@@ -8,13 +8,14 @@
 #include "base/error.h"
 #include "formats/csv/rows.h"
 #include "formats/options.h"
-#include "formats/text/scanner.h"
+#include "formats/text/dialect.h"
 #include "formats/values/evidence.h"
 
 namespace varve::formats {
 
 struct CsvHeader {
-  Syntax syntax;
+  Dialect dialect;
+  char line_end = '\n';
   std::string text;   // It is the header's record as it stands in the file.
   size_t end = 0;     // It is the offset just past the header.
   uint64_t line = 1;  // It is the line that `end` is on.

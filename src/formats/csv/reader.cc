@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
+#include "base/text.h"
 #include "formats/csv/header.h"
 #include "formats/csv/splitter.h"
 #include "formats/text/line_reader.h"
@@ -11,19 +14,28 @@ namespace {
 
 class CsvFile final : public RecordFile {
  public:
-  CsvFile(std::unique_ptr<TextSource> source, const CsvHeader& header)
-      : columns_{.delimiter = header.syntax.delimiter,
+  CsvFile(std::unique_ptr<TextSource> source, const CsvHeader& header, const ReadOptions& options)
+      : columns_{.dialect = header.dialect,
                  .known_utf8 = source->known_utf8(),
+                 .keeps_quoted_empty = options.keeps_quoted_empty,
                  .rival = header.rival},
         evidence_(header.evidence),
-        // A value in a table of one column may well equal its name.
-        lines_(std::move(source),
-               {header.syntax, header.line, header.names.size() > 1 ? header.text : ""}) {
+        lines_(std::move(source), {.syntax = columns_.dialect.syntax(header.line_end),
+                                   .first_line = header.line,
+                                   // A value in a table of one column may well equal its name.
+                                   .header = header.names.size() > 1 ? header.text : "",
+                                   .footer_rows = options.footer_rows,
+                                   .keeps_quoted_empty = options.keeps_quoted_empty}) {
+    std::set<std::string> seen;
     for (const std::string& name : header.names) {
-      columns_.column_at.push_back(name.empty() ? kNoColumn : columns_.names.size());
-      if (!name.empty()) columns_.names.push_back(name);
+      const bool is_new =
+          !name.empty() && (seen.insert(fold_name(name)).second || options.guesses_header);
+      columns_.column_at.push_back(is_new         ? columns_.names.size()
+                                   : name.empty() ? kNoColumn
+                                                  : kLeftOut);
+      if (is_new) columns_.names.push_back(name);
     }
-    signature_ = fmt::format("csv 1 {} {:d}", columns_.delimiter, columns_.known_utf8);
+    signature_ = fmt::format("csv 2 {} {:d}", header.dialect.signature(), columns_.known_utf8);
     for (const std::string& name : header.names) signature_.append(1, '\0').append(name);
     signature_.append(1, '\n').append(header.rival);
   }
@@ -67,13 +79,19 @@ OpenedFile open_delimited(StoredFile file, char usual_delimiter, const ReadOptio
   }
   if (!header) return fail(std::move(header).error());
   source->skip(header->end);
-  return std::make_unique<CsvFile>(std::move(source), *header);
+  return std::make_unique<CsvFile>(std::move(source), *header, options);
 }
 
 }  // namespace
 
 OpenedFile open_csv(StoredFile file, const ReadOptions& options) {
   return open_delimited(std::move(file), ',', options);
+}
+
+OpenedFile open_fixed(StoredFile file, const ReadOptions& options) {
+  if (!options.widths.empty()) return open_delimited(std::move(file), ' ', options);
+  return fail(data_error("unknown-format", "the widths of the file's fields are not known",
+                         "set `widths`"));
 }
 
 OpenedFile open_tsv(StoredFile file, const ReadOptions& options) {

@@ -6,6 +6,7 @@
 namespace varve::formats {
 
 OpenedFile open_csv(StoredFile file, const ReadOptions& options);
+OpenedFile open_fixed(StoredFile file, const ReadOptions& options);
 OpenedFile open_tsv(StoredFile file, const ReadOptions& options);
 
 }  // namespace varve::formats

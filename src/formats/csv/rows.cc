@@ -32,11 +32,20 @@ size_t CsvRow::count_named(std::span<const std::string> folded_names) const {
   });
 }
 
-CsvRows::CsvRows(const CsvHead& head, char delimiter)
-    : head_(head), syntax_{delimiter}, decoder_(head.known_utf8) {
+CsvRows::CsvRows(const CsvHead& head, const Dialect& dialect, size_t footer_rows)
+    : head_(head), dialect_(dialect), syntax_(dialect.syntax()), decoder_(head.known_utf8) {
   ScanState state;
   find_record_ends(head.text, syntax_, state, ends_);
-  if (head.whole_file && !state.quoted) ends_.push_back(head.text.size());
+  if (!head.whole_file) return;
+  if (!state.quoted) ends_.push_back(head.text.size());
+  for (size_t left_out = state.quoted ? 1 : 0; left_out < footer_rows && !ends_.empty();) {
+    if (!is_blank(row_text(ends_.size() - 1), syntax_)) ++left_out;
+    ends_.truncate(ends_.size() - 1);
+  }
+}
+
+std::string_view CsvRows::row_text(size_t i) const {
+  return head_.text.substr(0, ends_[i]).substr(i == 0 ? 0 : ends_[i - 1] + 1);
 }
 
 std::span<const CsvRow> CsvRows::from(size_t first, size_t count) {
@@ -46,8 +55,8 @@ std::span<const CsvRow> CsvRows::from(size_t first, size_t count) {
 }
 
 void CsvRows::read_row() {
-  const size_t begin = next_end_ == 0 ? 0 : ends_[next_end_ - 1] + 1;
-  const std::string_view text = head_.text.substr(begin, ends_[next_end_++] - begin);
+  const std::string_view text = row_text(next_end_++);
+  const size_t begin = text.data() - head_.text.data();
   if (!is_blank(text, syntax_)) {
     rows_.push_back({text, std::exchange(after_blank_, false), split_cells(text)});
   } else if (begin == 0 || !head_.text.substr(begin - 1).starts_with("\r\n")) {
@@ -58,8 +67,12 @@ void CsvRows::read_row() {
 std::vector<std::string> CsvRows::split_cells(std::string_view text) {
   Evidence ignored = 0;
   text = decoder_.decode(text, ignored).value_or(text);
+  Buffer<char> rewritten;
+  const bool is_rewritten = !dialect_.is_usual() && dialect_.append_as_csv(text, rewritten);
+  if (is_rewritten) text = rewritten.bytes();
+  const char delimiter = is_rewritten ? ',' : syntax_.delimiter;
   Buffer<uint32_t> ends;
-  scalar::find_field_ends(text, syntax_.delimiter, ends);
+  scalar::find_field_ends(text, delimiter, ends);
   ends.resize(std::min(ends.size(), 2 * kMaxColumns));
   std::string scratch(text.size(), '\0');
   char* room = scratch.data();
@@ -67,7 +80,7 @@ std::vector<std::string> CsvRows::split_cells(std::string_view text) {
   size_t begin = 0;
   for (const uint32_t end : ends) {
     std::string_view cell = trim(text.substr(begin, end - begin));
-    if (cell.starts_with('"')) cell = unquote(cell, syntax_.delimiter, room).value_or(cell);
+    if (cell.starts_with('"')) cell = unquote(cell, delimiter, room).value_or(cell);
     cells.emplace_back(trim_spaces(cell));
     begin = end + 1;
   }

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "formats/text/dialect.h"
 #include "formats/text/encoding.h"
-#include "formats/text/scanner.h"
 
 namespace varve::formats {
 
@@ -36,20 +36,23 @@ struct CsvRow {
 // Tells whether a cell is a number, a date or a time, written with digits and signs alone.
 bool is_numeric(std::string_view cell);
 
-// Splits the start of a file into rows with one delimiter, as they are asked for. Blank rows are
-// left out.
+// Splits the start of a file into rows by one dialect, as they are asked for. Blank rows and the
+// footer are left out.
 class CsvRows {
  public:
-  CsvRows(const CsvHead& head, char delimiter);
+  // The head and the dialect must outlive this object.
+  CsvRows(const CsvHead& head, const Dialect& dialect, size_t footer_rows);
 
   // Reads up to `count` rows from row `first` on. The result is valid until the next call.
   std::span<const CsvRow> from(size_t first, size_t count);
 
  private:
+  [[nodiscard]] std::string_view row_text(size_t i) const;
   void read_row();
   std::vector<std::string> split_cells(std::string_view text);
 
   const CsvHead& head_;
+  const Dialect& dialect_;
   Syntax syntax_;
   RecordDecoder decoder_;
   Buffer<uint32_t> ends_;

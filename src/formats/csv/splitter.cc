@@ -66,6 +66,11 @@ class HeaderEcho {
   uint32_t initials_ = 0;
 };
 
+// An empty field has its delimiter, a line end or padding at its start.
+[[gnu::always_inline]] inline bool may_be_quoted(std::string_view field) {
+  return (*field.data() | 2) == '"' && !field.empty();  // Only a space and a quote pass.
+}
+
 class CsvSplitter final : public Splitter {
  public:
   explicit CsvSplitter(CsvColumns columns)
@@ -75,16 +80,12 @@ class CsvSplitter final : public Splitter {
     out.evidence = 0;
     out.missing = 0;
     const bool is_rival = record == columns_.rival;
-    if (!find_field_ends(record, columns_.delimiter, ends_)) {
-      const auto decoded = decoder_.decode(record, out.evidence);
-      if (!decoded) {
-        out.fields.clear();
-        return fail(decoded.error());
-      }
-      if (decoded->data() != record.data()) find_field_ends(*decoded, columns_.delimiter, ends_);
-      record = *decoded;
+    const auto plain = find_fields(record, out.evidence);
+    if (!plain) {
+      out.fields.clear();
+      return fail(plain.error());
     }
-    Status status = take_fields(record, out);
+    Status status = take_fields(*plain, out);
     if (!is_rival && !echo_.matches(out.fields)) [[likely]]
       return status;
     const auto name_of = [](const Field& field) { return fold_name(field.text); };
@@ -97,7 +98,24 @@ class CsvSplitter final : public Splitter {
  private:
   enum class Fault { None, Quote, SpareValue };
 
+  // Returns the record as plain CSV in UTF-8, and leaves the ends of its fields in `ends_`.
+  Result<std::string_view> find_fields(std::string_view record, Evidence& evidence) {
+    if (is_usual_ && find_field_ends(record, delimiter_, ends_)) [[likely]]
+      return record;
+    std::string_view text = is_ascii(record) ? record : TRY(decoder_.decode(record, evidence));
+    if (!is_usual_) {
+      rewritten_.clear();
+      if (!columns_.dialect.append_as_csv(text, rewritten_)) return fail(explain(Fault::Quote));
+      const size_t size = rewritten_.size();
+      std::fill_n(rewritten_.extend(kPadding), kPadding, '\0');
+      text = rewritten_.bytes().substr(0, size);
+    }
+    if (text.data() != record.data()) find_field_ends(text, delimiter_, ends_);
+    return text;
+  }
+
   Status take_fields(std::string_view record, Fields& out) {
+    const Field::Kind bare = columns_.dialect.is_sheet() ? Field::Plain : Field::Text;
     scratch_.resize(record.size());
     char* scratch = scratch_.data();
     out.fields.resize(columns_.names.size());
@@ -109,20 +127,21 @@ class CsvSplitter final : public Splitter {
 
     for (size_t i = 0, begin = 0; i < count; begin = ends[i++] + 1) {
       std::string_view text(record.data() + begin, ends[i] - begin);
-      // An empty field has its delimiter, a line end or padding here.
-      if (record.data()[begin] == '"' && !text.empty()) {
-        const auto value = unquote(text, columns_.delimiter, scratch);
+      Field::Kind kind = text.empty() ? Field::Null : bare;
+      if (may_be_quoted(text)) {
+        const auto value = unquote(text, delimiter_, scratch);
         if (!value) fault = Fault::Quote;
         text = value.value_or(text);
+        kind = text.empty() && !columns_.keeps_quoted_empty ? Field::Null : Field::Text;
       }
-      if (column_at[i] != kNoColumn) [[likely]] {
-        *field++ = {text, column_at[i], text.empty() ? Field::Null : Field::Text};
-      } else if (fault == Fault::None && !trim(text).empty()) {
+      if (column_at[i] < kLeftOut) [[likely]] {
+        *field++ = {text, column_at[i], kind};
+      } else if (column_at[i] == kNoColumn && fault == Fault::None && !trim(text).empty()) {
         fault = Fault::SpareValue;
       }
     }
     out.fields.resize(field - out.fields.data());
-    out.missing = columns_.names.size() - out.fields.size();
+    out.missing = columns_.dialect.is_sheet() ? 0 : columns_.names.size() - out.fields.size();
     if (fault == Fault::None) [[likely]]
       return {};
     return fail(explain(fault));
@@ -130,20 +149,30 @@ class CsvSplitter final : public Splitter {
 
   [[nodiscard]] Error explain(Fault fault) const {
     if (fault == Fault::Quote) {
-      return data_error("bad-quote", "a quoted field has more text after its closing quote",
-                        "write each quote inside a quoted field twice, and close every field");
+      return data_error(
+          "bad-quote", "a quoted field has more text after its closing quote",
+          "write each quote inside a quoted field twice, and close every field; or set escape = "
+          "'\\' if the file has \\\", or quote = \"\" if its quotes are only text");
     }
     return data_error(
         "long-row",
         fmt::format("the record has {}, but the header names {}", counted(ends_.size(), "field"),
                     counted(columns_.names.size(), "column")),
-        fmt::format("put quotes around a value that holds {}, or name every column",
-                    in_quotes({&columns_.delimiter, 1})));
+        !columns_.dialect.widths.empty() ? "add a width for the rest of the line to `widths`"
+        : columns_.dialect.is_sheet()
+            ? "name every column; if the row is a note at the sheet's end, set `footer_rows`"
+            : fmt::format("put quotes around a value that holds {}, or name every column; if the "
+                          "file hides it with a backslash, set escape = '\\'; if the record is "
+                          "small print at the file's end, set `footer_rows`",
+                          in_quotes(columns_.dialect.delimiter)));
   }
 
   CsvColumns columns_;
+  bool is_usual_ = columns_.dialect.is_usual();
+  char delimiter_ = columns_.delimiter();
   HeaderEcho echo_;
   RecordDecoder decoder_;
+  Buffer<char> rewritten_;
   Buffer<uint32_t> ends_;
   Buffer<char> scratch_;
 };
@@ -154,22 +183,41 @@ class CsvGridSplitter final : public GridSplitter {
       : columns_(std::move(columns)), echo_(columns_.names) {}
 
   void split(std::span<const std::string_view> records, Grid& grid) override {
+    const std::span<const std::string_view> plain =
+        columns_.dialect.is_usual() ? records : rewrite(records);
     size_t bytes = kPadding;
-    for (const std::string_view record : records) bytes += record.size();
+    for (const std::string_view record : plain) bytes += record.size();
     scratch_.resize(bytes);
     char* scratch = scratch_.data();
     for (size_t row = 0; row < records.size(); ++row) {
       const auto text_of = [&](size_t column) { return grid.cells(column)[row].bytes(); };
-      if (!take_fields(records[row], grid, row, scratch) || echo_.may_match(text_of) ||
-          records[row] == columns_.rival)
+      if (plain[row].empty() || !take_fields(plain[row], grid, row, scratch) ||
+          echo_.may_match(text_of) || records[row] == columns_.rival)
         grid.leave_out(row);
     }
   }
 
  private:
+  // Returns the records as plain CSV, with an empty text for any that cannot be rewritten.
+  std::span<const std::string_view> rewrite(std::span<const std::string_view> records) {
+    rewritten_.clear();
+    ends_.clear();
+    for (const std::string_view record : records) {
+      const size_t before = rewritten_.size();
+      if (!is_utf8(record) || !columns_.dialect.append_as_csv(record, rewritten_))
+        rewritten_.truncate(before);
+      ends_.push_back(rewritten_.size());
+    }
+    std::fill_n(rewritten_.extend(kPadding), kPadding, '\0');
+    plain_.clear();
+    for (size_t i = 0, begin = 0; i < ends_.size(); begin = ends_[i++])
+      plain_.push_back(rewritten_.bytes().substr(begin, ends_[i] - begin));
+    return plain_;
+  }
+
   // Returns false unless the record is UTF-8, and has a sound field for each of the header's.
   bool take_fields(std::string_view record, Grid& grid, size_t row, char*& scratch) {
-    if (!find_field_ends(record, columns_.delimiter, ends_)) {
+    if (!find_field_ends(record, delimiter_, ends_)) {
       if (!is_utf8(record)) return false;
       if (!columns_.known_utf8) grid.evidence[row] = kUtf8;
     }
@@ -179,23 +227,27 @@ class CsvGridSplitter final : public GridSplitter {
     const size_t stride = grid.most_rows();
     for (size_t i = 0, begin = 0; i < ends.size(); begin = ends[i++] + 1) {
       std::string_view text(record.data() + begin, ends[i] - begin);
-      if (column_at[i] == kNoColumn) [[unlikely]] {
+      if (column_at[i] >= kLeftOut) [[unlikely]] {
         if (!text.empty()) return false;
         continue;
       }
-      // An empty field has its delimiter, a line end or padding here.
-      if (record.data()[begin] == '"' && !text.empty()) {
-        const auto value = unquote(text, columns_.delimiter, scratch);
+      bool present = !text.empty();
+      if (may_be_quoted(text)) {
+        const auto value = unquote(text, delimiter_, scratch);
         if (!value) return false;
         text = *value;
+        present = !text.empty() || columns_.keeps_quoted_empty;
       }
-      *std::exchange(cell, cell + stride) = GridCell::of(text, !text.empty());
+      *std::exchange(cell, cell + stride) = GridCell::of(text, present);
     }
     return true;
   }
 
   CsvColumns columns_;
+  char delimiter_ = columns_.delimiter();
   HeaderEcho echo_;
+  Buffer<char> rewritten_;
+  Buffer<std::string_view> plain_;
   Buffer<uint32_t> ends_;
   Buffer<char> scratch_;
 };
@@ -207,6 +259,10 @@ std::unique_ptr<Splitter> make_csv_splitter(CsvColumns columns) {
 }
 
 std::unique_ptr<GridSplitter> make_csv_grid_splitter(CsvColumns columns) {
+  // A sheet's fields differ in kind from row to row. A delimiter that is not ASCII shows the
+  // encoding, and is gone from the record that is rewritten.
+  if (columns.dialect.is_sheet() || (!columns.known_utf8 && !is_ascii(columns.dialect.delimiter)))
+    return nullptr;
   return std::make_unique<CsvGridSplitter>(std::move(columns));
 }
 

@@ -22,6 +22,7 @@ std::string member_name(std::string_view quoted) {
 }  // namespace
 
 Result<size_t> JsonFramer::feed(std::string_view text, size_t from, Buffer<Chunk::Span>& rows) {
+  if (is_back_to_back_) return feed_back_to_back(text, from, rows);
   size_t start = 0;
   for (size_t at = from; at < text.size(); start = ++at) {
     if (in_rows_) {
@@ -38,6 +39,33 @@ Result<size_t> JsonFramer::feed(std::string_view text, size_t from, Buffer<Chunk
       in_rows_ = false;
     }
     TRY(take_outer(text[at]));
+  }
+  return start;
+}
+
+JsonFramer JsonFramer::back_to_back() {
+  JsonFramer framer("");
+  framer.is_back_to_back_ = true;
+  return framer;
+}
+
+// find_row_end stops at the brace that closes an object, once the one that opens it is passed.
+Result<size_t> JsonFramer::feed_back_to_back(std::string_view text, size_t from,
+                                             Buffer<Chunk::Span>& rows) {
+  size_t start = 0;
+  for (size_t at = from; at < text.size(); ++at) {
+    if (!has_unfinished_) {
+      has_unfinished_ = text[at] == '{';
+      start = has_unfinished_ ? at : at + 1;
+      if (has_unfinished_ || trim(text.substr(at, 1)).empty()) continue;
+      return fail(bad_json("something stands between two of its objects"));
+    }
+    at = find_row_end(text, at);
+    if (at - start > kMaxRecordBytes) return fail(record_too_large());
+    if (at == text.size() || text[at] == ',') continue;
+    rows.push_back({static_cast<uint32_t>(start), static_cast<uint32_t>(at + 1 - start)});
+    has_unfinished_ = false;
+    start = at + 1;
   }
   return start;
 }
@@ -83,26 +111,34 @@ Status JsonFramer::take_outer(char c) {
   }
   outer_ += c;
   if (!structural) return {};
-  if (c == '[') TRY(open_array());
-  if (c == '{') members_.emplace_back();
+  if (c == '[' || c == '{') TRY(open(c));
   if ((c == '}' || c == ']') && !members_.empty()) members_.pop_back();
   return members_.size() > kMaxJsonDepth ? fail(json_too_deep()) : Status();
 }
 
-Status JsonFramer::open_array() {
+Status JsonFramer::open(char bracket) {
+  const std::string_view wanted =
+      std::string_view(path_).substr(0, is_keyed() ? path_.rfind('*') : path_.npos);
   size_t size = 0;
   for (const std::string& member : members_) size += member.size() + 1;
-  if (members_.empty() || (size == path_.size() + 1 && current_path() == path_)) {
+  const bool holds_rows =
+      is_keyed()
+          ? bracket == '{' && size == wanted.size() && (size == 0 || current_path() + "." == wanted)
+          : bracket == '[' &&
+                (size == 0 || (size == wanted.size() + 1 && current_path() == wanted));
+  if (holds_rows) {
     if (found_rows_) return fail(bad_json("it has a second array of rows"));
     found_rows_ = in_rows_ = true;
   }
-  members_.emplace_back("[");
+  members_.emplace_back(bracket == '[' ? "[" : "");
   return {};
 }
 
 std::string JsonFramer::current_path() const { return join(members_, "."); }
 
 Status JsonFramer::finish() const {
+  if (is_back_to_back_)
+    return has_unfinished_ ? fail(cut_off("in the middle of a record")) : Status();
   if (trim(outer_).empty()) return fail(empty_file());
   if (quoted_ || !members_.empty()) return fail(cut_off("before its brackets are closed"));
   Evidence ignored = 0;
@@ -116,8 +152,11 @@ Status JsonFramer::finish() const {
 
 Error JsonFramer::no_rows() const {
   return data_error("no-records",
-                    "the file is not an array, and has no array under " + in_quotes(path_),
-                    other_paths_.empty() ? "set `records` to the member that holds the rows; for "
+                    is_keyed()
+                        ? "the file has no object of rows at " + in_quotes(path_)
+                        : "the file is not an array, and has no array under " + in_quotes(path_),
+                    other_paths_.empty() ? "set `records` to the member that holds the rows, or to "
+                                           "\"*\" if each member is a row; for "
                                            "one object a line, name the file .jsonl"
                                          : "set records = \"" + printable(other_paths_.front()) +
                                                "\" if that member holds the rows");

@@ -12,8 +12,14 @@ namespace varve::formats {
 class JsonFramer {
  public:
   // The rows are the document itself if it is an array, or else the array at `path`: a member's
-  // name, or names joined by dots.
+  // name, or names joined by dots. If the last is `*`, they are the members of an object, each with
+  // its name.
   explicit JsonFramer(std::string path) : path_(std::move(path)) {}
+
+  // The rows are objects that follow one another, with nothing around them.
+  static JsonFramer back_to_back();
+
+  [[nodiscard]] bool is_keyed() const { return path_ == "*" || path_.ends_with(".*"); }
 
   // Takes the text from `from` on, and adds a span for each row that ends there. Returns where the
   // unfinished row starts: the text of the next call must start with that much of this one's.
@@ -28,12 +34,15 @@ class JsonFramer {
  private:
   bool in_string(char c);
   Status take_outer(char c);
-  Status open_array();
+  Status open(char bracket);
+  Result<size_t> feed_back_to_back(std::string_view text, size_t from, Buffer<Chunk::Span>& rows);
   size_t find_row_end(std::string_view text, size_t at);
   [[nodiscard]] std::string current_path() const;
   [[nodiscard]] Error no_rows() const;
 
   std::string path_;
+  bool is_back_to_back_ = false;
+  bool has_unfinished_ = false;  // A row of those has begun.
   bool quoted_ = false;
   bool escaped_ = false;
 

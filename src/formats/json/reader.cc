@@ -7,7 +7,6 @@
 #include "formats/json/framer.h"
 #include "formats/json/object_splitter.h"
 #include "formats/json/splitter.h"
-#include "formats/landed.h"
 #include "formats/text/encoding.h"
 #include "formats/text/line_reader.h"
 
@@ -28,6 +27,25 @@ bool has_object_a_line(std::string_view head) {
   const size_t end = head.find_first_of("\r\n");
   return head.starts_with('{') && end != head.npos && trim(head.substr(0, end)).ends_with('}') &&
          trim(head.substr(end)).starts_with('{');
+}
+
+bool is_array_of_objects(std::string_view head) {
+  head = trim(head);
+  return head.starts_with('[') && trim(head.substr(1)).starts_with('{');
+}
+
+// Tells whether the text starts with objects that do not each have a line to themselves.
+bool has_objects_back_to_back(std::string_view head) {
+  Buffer<Chunk::Span> rows;
+  const bool is_sound = JsonFramer::back_to_back().feed(head, 0, rows).has_value();
+  const auto breaks = [&](size_t from, size_t to) {
+    return head.substr(from, to - from).find_first_of("\r\n") != head.npos;
+  };
+  for (size_t i = 0; i < rows.size() && is_sound; ++i) {
+    const size_t end = rows[i].begin + rows[i].size, next = head.find('{', end);
+    if (next != head.npos && (breaks(rows[i].begin, end) || !breaks(end, next))) return true;
+  }
+  return false;
 }
 
 // Tells whether a file that is one object on one line is a row, as in a part with a single line. It
@@ -62,12 +80,12 @@ bool is_single_row(std::string_view text, const ReadOptions& options) {
 
 class JsonLinesFile final : public JsonRecords {
  public:
-  JsonLinesFile(std::unique_ptr<TextSource> source, char line_end)
+  JsonLinesFile(std::unique_ptr<TextSource> source, char line_end, size_t footer_rows)
       : JsonRecords(source->known_utf8()),
-        lines_(
-            std::move(source),
-            {.syntax = {.delimiter = ' ', .line_end = line_end, .quoting = false}, .closer = '}'}) {
-  }
+        lines_(std::move(source),
+               {.syntax = {.delimiter = ' ', .line_end = line_end, .quoting = false},
+                .closer = '}',
+                .footer_rows = footer_rows}) {}
 
   Result<Next> next(Chunk& chunk) override { return lines_.next(chunk); }
   Result<Cut> keep_to(Piece piece) override { return lines_.keep_to(piece); }
@@ -80,10 +98,10 @@ class JsonLinesFile final : public JsonRecords {
 // One thread at a time finds rows, while the others split theirs.
 class JsonFile final : public JsonRecords {
  public:
-  JsonFile(std::unique_ptr<TextSource> source, std::string path, char line_end)
-      : JsonRecords(source->known_utf8()),
+  JsonFile(std::unique_ptr<TextSource> source, JsonFramer framer, char line_end)
+      : JsonRecords(source->known_utf8(), framer.is_keyed()),
         source_(std::move(source)),
-        framer_(std::move(path)),
+        framer_(std::move(framer)),
         line_end_(line_end) {}
 
   Result<Next> next(Chunk& chunk) override {
@@ -138,25 +156,24 @@ class JsonFile final : public JsonRecords {
   bool failed_ = false;
 };
 
-OpenedFile open_lines(std::unique_ptr<TextSource> source) {
+OpenedFile open_lines(std::unique_ptr<TextSource> source, const ReadOptions& options) {
   const std::string_view head = TRY(source->peek(kHeadBytes));
   const char line_end = line_end_of(head);
-  if (is_array_of_objects(head)) return std::make_unique<JsonFile>(std::move(source), "", line_end);
-  return std::make_unique<JsonLinesFile>(std::move(source), line_end);
+  if (!is_one_document(head))
+    return std::make_unique<JsonLinesFile>(std::move(source), line_end, options.footer_rows);
+  return std::make_unique<JsonFile>(
+      std::move(source), is_array_of_objects(head) ? JsonFramer("") : JsonFramer::back_to_back(),
+      line_end);
 }
 
 }  // namespace
 
-bool is_array_of_objects(std::string_view head) {
-  head = trim(head);
-  return head.starts_with('[') && trim(head.substr(1)).starts_with('{');
+bool is_one_document(std::string_view head) {
+  return is_array_of_objects(head) || has_objects_back_to_back(head);
 }
 
 OpenedFile open_json_lines(StoredFile file, const ReadOptions& options) {
-  const bool is_landed = !options.encoding.empty() && file.compression == Compression::None &&
-                         TRY(is_landed_file(*file.object));
-  return open_lines(
-      TRY(TextSource::open(std::move(file), is_landed ? kUtf8Name : options.encoding)));
+  return open_lines(TRY(TextSource::open(std::move(file), options.encoding)), options);
 }
 
 OpenedFile open_json(StoredFile file, const ReadOptions& options) {
@@ -164,18 +181,21 @@ OpenedFile open_json(StoredFile file, const ReadOptions& options) {
   std::string_view head = TRY(source->peek(kHeadBytes));
   if (options.records.empty() && trim(head).starts_with('{')) {
     if (!head.contains('\n')) head = TRY(source->peek(kLongestFirstLine));
+    if (has_objects_back_to_back(head))
+      return std::make_unique<JsonFile>(std::move(source), JsonFramer::back_to_back(),
+                                        line_end_of(head));
     if (has_object_a_line(head) || is_single_row(head, options))
-      return open_lines(std::move(source));
+      return open_lines(std::move(source), options);
   }
   return std::make_unique<JsonFile>(
-      std::move(source), options.records.empty() ? std::string(kUsualRecords) : options.records,
+      std::move(source),
+      JsonFramer(options.records.empty() ? std::string(kUsualRecords) : options.records),
       line_end_of(head));
 }
 
-Result<std::vector<std::string>> find_json_rows(std::unique_ptr<store::ObjectReader> object,
-                                                Compression compression) {
+Result<std::vector<std::string>> find_json_rows(StoredFile stored) {
   // No member has this name, so every array is passed over, and the search is expected to fail.
-  JsonFile file(TRY(TextSource::open({std::move(object), compression}, "")), "\"", '\n');
+  JsonFile file(TRY(TextSource::open(std::move(stored), "")), JsonFramer("\""), '\n');
   Chunk chunk;
   Result<Next> more = Next::Ready;
   while (more == Next::Ready) more = file.next(chunk);

@@ -8,12 +8,11 @@ namespace varve::formats {
 OpenedFile open_json(StoredFile file, const ReadOptions& options);
 OpenedFile open_json_lines(StoredFile file, const ReadOptions& options);
 
-// Tells whether a file that starts with `head` is read as an array of rows, even though its suffix
-// says JSON Lines.
-bool is_array_of_objects(std::string_view head);
+// Tells whether a file that starts with `head` is not read a line at a time, even though its
+// suffix says JSON Lines: it is an array of rows, or has objects back to back.
+bool is_one_document(std::string_view head);
 
 // Returns the paths of a JSON file's arrays of objects, which are what `records` could be set to.
-Result<std::vector<std::string>> find_json_rows(std::unique_ptr<store::ObjectReader> object,
-                                                Compression compression);
+Result<std::vector<std::string>> find_json_rows(StoredFile stored);
 
 }  // namespace varve::formats

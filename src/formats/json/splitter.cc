@@ -28,7 +28,8 @@ Error explain(error_code code) {
 
 class JsonSplitter final : public Splitter {
  public:
-  JsonSplitter(JsonRecords& file, bool known_utf8) : file_(file), decoder_(known_utf8) {}
+  JsonSplitter(JsonRecords& file, bool known_utf8, bool is_keyed)
+      : file_(file), decoder_(known_utf8), is_keyed_(is_keyed) {}
 
   Status split(std::string_view record, Fields& out) override {
     out.fields.clear();
@@ -38,6 +39,7 @@ class JsonSplitter final : public Splitter {
     ++record_number_;
     if (!is_ascii(record)) record = TRY(decoder_.decode(record, out.evidence));
     if (record.starts_with(kByteOrderMark)) record.remove_prefix(kByteOrderMark.size());
+    if (is_keyed_) record = with_name_inside(record);
     if (!trim(record).starts_with('{')) {
       return fail(data_error(
           "not-an-object", "the record " + in_quotes(trim(record)) + " is not a JSON object",
@@ -53,6 +55,20 @@ class JsonSplitter final : public Splitter {
     std::string key;  // It is the key as written, with its closing quote.
     uint32_t column;
   };
+
+  // Makes {"_member": "a", "v": 1} of "a": {"v": 1}, and leaves anything else as it is.
+  std::string_view with_name_inside(std::string_view record) {
+    size_t end = 1;
+    while (end < record.size() && record[end] != '"') end += record[end] == '\\' ? 2 : 1;
+    const std::string_view name = record.substr(0, end + 1),
+                           rest = trim(record.substr(name.size()));
+    if (!name.starts_with('"') || !rest.starts_with(':') || !trim(rest.substr(1)).starts_with('{'))
+      return record.starts_with('{') ? "(an object with no name)" : record;
+    const std::string_view members = trim(trim(rest.substr(1)).substr(1));
+    keyed_.assign("{\"").append(kMemberColumn).append("\":").append(name);
+    keyed_.append(members.starts_with('}') ? "" : ",").append(members).append(kPadding, '\0');
+    return std::string_view(keyed_).substr(0, keyed_.size() - kPadding);
+  }
 
   error_code read_members(std::string_view record, std::vector<Field>& fields) {
     od::document document;
@@ -120,6 +136,8 @@ class JsonSplitter final : public Splitter {
 
   JsonRecords& file_;
   RecordDecoder decoder_;
+  bool is_keyed_;
+  std::string keyed_;
   od::parser parser_;
   std::optional<Error> problem_;  // It holds an error that did not come from simdjson.
   std::deque<std::string> nested_;
@@ -138,7 +156,7 @@ Error bad_json(std::string_view cause) {
 }
 
 std::unique_ptr<Splitter> JsonRecords::splitter() {
-  return std::make_unique<JsonSplitter>(*this, known_utf8_);
+  return std::make_unique<JsonSplitter>(*this, known_utf8_, is_keyed_);
 }
 
 size_t JsonRecords::column_count() const {
@@ -151,7 +169,9 @@ std::string JsonRecords::column_name(uint32_t column) const {
   return names_[column];
 }
 
-std::string JsonRecords::signature() const { return known_utf8_ ? "json 1 utf-8" : "json 1"; }
+std::string JsonRecords::signature() const {
+  return std::string(is_keyed_ ? "keyed " : "") + (known_utf8_ ? "json 1 utf-8" : "json 1");
+}
 
 Result<uint32_t> JsonRecords::column_for(std::string_view member) {
   std::string_view name = trim_spaces(member);

@@ -11,11 +11,15 @@
 
 namespace varve::formats {
 
+inline constexpr std::string_view kMemberColumn = "_member";
+
 // The base of both JSON readers, which does everything but find where records start and end.
 // Columns are numbered as they are met.
 class JsonRecords : public RecordFile {
  public:
-  explicit JsonRecords(bool known_utf8) : known_utf8_(known_utf8) {}
+  // A keyed record is a name, a colon and an object. The name is the column `_member`.
+  explicit JsonRecords(bool known_utf8, bool is_keyed = false)
+      : known_utf8_(known_utf8), is_keyed_(is_keyed) {}
 
   std::unique_ptr<Splitter> splitter() final;
   [[nodiscard]] bool has_header() const final { return false; }
@@ -29,6 +33,7 @@ class JsonRecords : public RecordFile {
 
  private:
   bool known_utf8_;
+  bool is_keyed_;
   mutable std::mutex mutex_;
   std::vector<std::string> names_;
   std::unordered_map<std::string, uint32_t> by_folded_name_;

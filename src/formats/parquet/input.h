@@ -20,9 +20,9 @@ class ParquetInput final : public arrow::io::RandomAccessFile {
   explicit ParquetInput(std::unique_ptr<store::ObjectReader> object)
       : object_(std::move(object)), size_(static_cast<int64_t>(object_->info().size)) {}
 
-  // Parquet is read out of order, so a file that was compressed whole is held in memory.
-  Status unpack(Compression compression) {
-    const auto stream = open_stream(*object_, compression);
+  // Parquet is read out of order, so a file that was compressed whole, or is in a zip, is held in
+  // memory.
+  Status unpack(const std::unique_ptr<ByteStream>& stream) {
     for (size_t got = Checksum::kBlock; got == Checksum::kBlock;) {
       got = TRY(stream->read({unpacked_.extend(Checksum::kBlock), Checksum::kBlock}));
       unpacked_.resize(unpacked_.size() - Checksum::kBlock + got);

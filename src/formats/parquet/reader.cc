@@ -44,8 +44,7 @@ auto guarded(ParquetInput& input, const Call& call)
 class ParquetFile final : public RecordFile {
  public:
   ParquetFile(std::shared_ptr<ParquetInput> input, const ReadOptions& options)
-      : input_(std::move(input)),
-        spells_values_(!options.null_values.empty() || !options.date_format.empty()) {}
+      : input_(std::move(input)), spells_values_(options.respells_values()) {}
 
   Status open() {
     const auto schema = TRY(guarded(*input_, [this] { return read_schema(); }));
@@ -227,11 +226,13 @@ class ParquetFile final : public RecordFile {
 }  // namespace
 
 OpenedFile open_parquet(StoredFile stored, const ReadOptions& options) {
-  auto [object, compression, unused_stream] = std::move(stored);
+  auto [object, compression, stream] = std::move(stored);
   if (object->info().size == 0) return fail(empty_file());
   auto input = std::make_shared<ParquetInput>(std::move(object));
   // Some writers add .gz to the name to say how the pages inside are compressed.
-  if (compression != Compression::None && !input->has_magic(false)) TRY(input->unpack(compression));
+  if (!stream && compression != Compression::None && !input->has_magic(false))
+    stream = open_stream(input->object(), compression);
+  if (stream) TRY(input->unpack(stream));
   if (!input->has_magic(true)) {
     return fail(input->blame(input->has_magic(false) ? cut_off("before its Parquet footer")
                                                      : bad_parquet("it does not start with PAR1")));

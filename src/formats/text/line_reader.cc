@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "formats/limits.h"
+#include "formats/text/dialect.h"
 #include "formats/text/encoding.h"
 
 namespace varve::formats {
@@ -25,7 +26,14 @@ bool is_blank(std::string_view record, Syntax syntax) {
   constexpr char kDosEndOfFile = '\x1A';
   for (size_t i = 0; i < record.size(); ++i) {
     const char c = record[i];
-    if (c == syntax.delimiter || c == ' ' || c == '\t' || c == kDosEndOfFile) continue;
+    const std::string_view delimiter = syntax.dialect != nullptr
+                                           ? syntax.dialect->delimiter
+                                           : std::string_view(&syntax.delimiter, 1);
+    if (record.substr(i).starts_with(delimiter)) {
+      i += delimiter.size() - 1;
+      continue;
+    }
+    if (c == ' ' || c == '\t' || c == kDosEndOfFile) continue;
     const std::string_view rest = record.substr(i++);
     if (!syntax.quoting || !rest.starts_with(R"("")") || rest.starts_with(R"(""")")) return false;
   }
@@ -73,7 +81,8 @@ Result<Next> LineReader::next(Chunk& chunk) {
   if (first <= '"' || first == rules_.syntax.delimiter || first == kByteOrderMark.front())
       [[unlikely]] {
     if (record.starts_with(kByteOrderMark)) record.remove_prefix(kByteOrderMark.size());
-    if (is_blank(record, rules_.syntax)) return false;
+    if (is_blank(record, rules_.syntax) && !(rules_.keeps_quoted_empty && record.contains('"')))
+      return false;
   }
   return record != rules_.header;
 }
@@ -149,16 +158,35 @@ void LineReader::put_carry_first(Chunk& chunk, size_t end) const {
   chunk.spans[0] = first;
 }
 
+// A footer may open a quote that it never closes. Each line is then a record, provided that they
+// are few enough to all be left out.
+bool LineReader::take_as_footer(Chunk& chunk) {
+  const size_t before = chunk.spans.size();
+  const std::string_view text = carry_.bytes();
+  for (size_t begin = 0, end = 0; begin < text.size(); begin = end) {
+    end = past_line_end(text, begin);
+    const std::string_view line = trim(text.substr(begin, end - begin));
+    if (is_data(line)) chunk.spans.push_back({static_cast<uint32_t>(chunk.bytes.size()), 0});
+    if (chunk.spans.size() - before > rules_.footer_rows) return false;
+  }
+  return true;
+}
+
 // Takes a last record that has no line end.
 Status LineReader::finish(Chunk& chunk) {
+  if (state_.quoted && take_as_footer(chunk)) return {};
   if (state_.quoted) {
     Error error = cut_off("inside a quoted field that this record opens");
     error.hint =
-        "close the quote; or if the file is cut off, deliver all of it as the next version";
+        "close the quote; if the file's quotes are only text, set quote = \"\", and if a backslash "
+        "hides them, set escape = '\\'; if it is cut off, deliver all of it as the next version";
     return fail(std::move(error));
   }
+  if (carry_.bytes().ends_with('\n') || carry_.bytes().ends_with('\r'))
+    return fail(cut_off("in a record that goes on past an escaped line end"));
   if (!is_data(carry_.bytes())) return {};
-  if (rules_.closer != '\0' && !trim(carry_.bytes()).ends_with(rules_.closer)) {
+  if (rules_.closer != '\0' && rules_.footer_rows == 0 &&
+      !trim(carry_.bytes()).ends_with(rules_.closer)) {
     return fail(cut_off("in the middle of a record"));
   }
   chunk.spans.push_back(

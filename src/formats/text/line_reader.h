@@ -26,6 +26,8 @@ class LineReader {
     uint64_t first_line = 1;  // It is the line that the source's first byte is on.
     std::string header;       // A record equal to this is left out, as when files were joined.
     char closer = '\0';  // If it is set, a last line that has no line end must end in this byte.
+    size_t footer_rows = 0;  // The caller leaves out so many records at the end.
+    bool keeps_quoted_empty = false;
   };
 
   LineReader(std::unique_ptr<TextSource> source, Rules rules);
@@ -51,6 +53,7 @@ class LineReader {
   [[nodiscard]] Scan scan(Chunk& chunk, size_t begin) const;
   Status join(Chunk& chunk, Scan guess);
   void put_carry_first(Chunk& chunk, size_t end) const;
+  bool take_as_footer(Chunk& chunk);
   Status finish(Chunk& chunk);
 
   std::unique_ptr<TextSource> source_;

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "formats/text/dialect.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "formats/text/scanner.cc"
 #include <hwy/foreach_target.h>  // This must come before highway.h.
@@ -62,14 +64,22 @@ struct Quoting {
 
   // Returns the bytes of the next word that are inside quotes. Parity alone would take a bare quote
   // for an opening one, so each of those is struck out, leftmost first, and parity is taken again.
-  HWY_INLINE uint64_t inside(uint64_t quotes, uint64_t separators) {
+  HWY_INLINE uint64_t inside(const char* word, uint64_t quotes, uint64_t separators) {
     for (;;) {
       const uint64_t in = prefix_parity(quotes) ^ quoted;
       const uint64_t openers = quotes | separators;
-      const uint64_t bare = quotes & in & ~(openers << 1 | may_open);
+      const uint64_t starts = openers << 1 | may_open;
+      uint64_t bare = quotes & in & ~starts, opens_next = openers >> 63;
+      if (HWY_UNLIKELY(bare != 0 || word[kWord - 1] == ' ')) {
+        // A carry runs from a field's start through the spaces there.
+        const uint64_t spaces = bits_equal(word, ' ') & ~separators;
+        const uint64_t past_spaces = (starts & spaces) + spaces;
+        bare &= ~past_spaces;
+        opens_next |= past_spaces < spaces ? 1 : 0;
+      }
       if (HWY_LIKELY(bare == 0)) {
         quoted = 0 - (in >> 63);
-        may_open = openers >> 63;
+        may_open = opens_next;
         return in;
       }
       quotes ^= bare & (0 - bare);
@@ -99,7 +109,7 @@ HWY_INLINE uint64_t scan_words(std::string_view bytes, size_t at, size_t stop, S
   for (; at < stop; at += kWord) {
     const char* word = bytes.data() + at;
     const uint64_t breaks = kReturns ? bits_equal(word, '\n', '\r') : bits_equal(word, '\n');
-    const uint64_t inside = quoting.inside(bits_equal(word, '"') & quoting_on,
+    const uint64_t inside = quoting.inside(word, bits_equal(word, '"') & quoting_on,
                                            bits_equal(word, syntax.delimiter) | breaks);
     lines += std::popcount(kReturns ? bits_equal(word, syntax.line_end) : breaks);
     out = write_offsets<2>(out, at, breaks & ~inside);
@@ -133,7 +143,7 @@ bool scan_fields(std::string_view record, char delimiter, Buffer<uint32_t>& ends
     const char* word = record.data() + at;
     const uint64_t own = ~uint64_t{0} >> (kWord - std::min(kWord, record.size() - at));
     const uint64_t delimiters = bits_equal(word, delimiter) & own;
-    const uint64_t inside = quoting.inside(bits_equal(word, '"') & own, delimiters);
+    const uint64_t inside = quoting.inside(word, bits_equal(word, '"') & own, delimiters);
     not_ascii |= bits_not_ascii(word) & own;
     const uint32_t* end = write_offsets<8>(ends.extend(kWord), at, delimiters & ~inside);
     ends.resize(end - ends.data());
@@ -154,6 +164,8 @@ HWY_EXPORT(scan_fields);
 
 uint64_t find_record_ends(std::string_view bytes, Syntax syntax, ScanState& state,
                           Buffer<uint32_t>& ends) {
+  if (syntax.dialect != nullptr)
+    return syntax.dialect->find_record_ends(bytes, syntax.line_end, state, ends);
   const size_t whole = bytes.size() / kPadding * kPadding;
   uint64_t lines = HWY_DYNAMIC_DISPATCH(scan_records)(bytes.substr(0, whole), syntax, state, ends);
   const size_t first_odd = ends.size();

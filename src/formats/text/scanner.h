@@ -1,8 +1,8 @@
 // Finding where records and fields end, 64 bytes at a time, with the best instructions at hand.
 //
-// A quote opens a quoted field only at the field's start. Anywhere else outside one (5" pipe) it is
-// an ordinary byte. CR and LF each end a record, so CRLF leaves an empty one for the caller to
-// drop.
+// A quote opens a quoted field only at the field's start, or after spaces there. Anywhere else
+// outside one (5" pipe) it is an ordinary byte. CR and LF each end a record, so CRLF leaves an
+// empty one for the caller to drop.
 #pragma once
 
 #include <cstdint>
@@ -15,10 +15,13 @@ namespace varve::formats {
 // At least this many readable bytes follow each record of a Chunk.
 inline constexpr size_t kPadding = 64;
 
+struct Dialect;
+
 struct Syntax {
   char delimiter = ',';
   char line_end = '\n';  // Lines are counted by this byte.
   bool quoting = true;
+  const Dialect* dialect = nullptr;  // If it is set, it finds the ends of records.
 };
 
 // Where a scan stopped. The default is the start of a record.
@@ -26,6 +29,9 @@ struct ScanState {
   bool quoted = false;
   // Outside quotes, it says that a quote here would open a field or continue one.
   bool may_open = true;
+  // Only a Dialect uses these two.
+  bool escaped = false;
+  uint32_t matched = 0;  // The text ends in so many bytes of the delimiter.
 
   bool operator==(const ScanState&) const = default;
 };

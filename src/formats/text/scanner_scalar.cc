@@ -11,7 +11,8 @@ bool advance(char c, Syntax syntax, ScanState& state) {
     state = {.quoted = !state.quoted, .may_open = true};
     return false;
   }
-  state.may_open = state.quoted || c == syntax.delimiter || ends_record(c);
+  state.may_open =
+      state.quoted || c == syntax.delimiter || ends_record(c) || (c == ' ' && state.may_open);
   return !state.quoted;
 }
 

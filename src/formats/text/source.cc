@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/bytes/codec.h"
+#include "formats/bytes/made_stream.h"
 #include "formats/limits.h"
 #include "formats/text/cut.h"
 #include "formats/text/encoding.h"
@@ -17,23 +18,17 @@ size_t checksum_blocks(uint64_t bytes) { return (bytes + Checksum::kBlock - 1) /
 // Refuses files of other formats by their first bytes. Read as text, they would give a message
 // about a header or an encoding, and not the cause.
 Status refuse_other_formats(std::string_view head) {
-  struct Magic {
-    std::string_view bytes, what, hint;
-  };
-  constexpr Magic kMagics[] = {
-      {"\x1F\x8B", "gzip data", "end its name in .gz"},
-      {"\x28\xB5\x2F\xFD", "zstd data", "end its name in .zst"},
-      {"BZh91AY&SY", "bzip2 data", "end its name in .bz2"},
-      {"PAR1\x15", "Parquet", "end its name in .parquet"},
-      {"PK\x03\x04", "a zip archive or a workbook", "unpack it, or save the sheet as CSV"},
-      {"\xD0\xCF\x11\xE0", "a workbook", "save the sheet as CSV"}};
-  for (const Magic& magic : kMagics) {
-    if (!head.starts_with(magic.bytes)) continue;
-    return fail(data_error("wrong-format",
-                           "the file is " + std::string(magic.what) + ", not what its suffix says",
-                           std::string(magic.hint)));
-  }
-  return {};
+  const std::string suffix(suffix_by_content(head));
+  if (suffix.empty()) return {};
+  const bool is_readable = file_type(suffix) || compression_of("." + suffix) != Compression::None;
+  return fail(data_error(
+      "wrong-format",
+      "the file holds " +
+          (suffix == "zip" ? "a zip archive or a workbook" : "." + suffix + " data") +
+          ", not what its suffix says",
+      !is_readable      ? "save it as CSV or .xlsx, or set `convert` to a command that reads it"
+      : suffix == "zip" ? "end its name in .zip or .xlsx, or set `format` to one of those"
+                        : "end its name in ." + suffix + ", or say so in `format`"));
 }
 
 }  // namespace
@@ -63,8 +58,9 @@ Status TextSource::start(Compression compression, std::string_view declared_enco
     auto decoder = make_decoder(encoding);
     if (!decoder)
       return fail(usage_error("bad-option", "unknown encoding " + encoding, "check `encoding`"));
-    stream_.reset();
-    stream_ = decode_stream(open_stream(*object_, compression), std::move(decoder));
+    stream_ = decode_stream(
+        stream_ ? resume(head_.bytes(), std::move(stream_)) : open_stream(*object_, compression),
+        std::move(decoder));
     head_.clear();
     offset_ = 0;
     ended_ = false;

@@ -98,7 +98,8 @@ void ValueParser::parse_each(Grid& grid, size_t column, char* room, const Quick&
     cells[row] = {room, width, 1};
     if (field.size != 0 && quick(field, room, evidence[row])) [[likely]]
       continue;
-    const Value value = parse(type, {field.bytes(), 0, kind}, evidence[row]);
+    const Value value =
+        parse(type, {field.bytes(), 0, kind}, evidence[row], grid.columns[column].spelling);
     if (value.state == Value::Good) {
       value.cell.copy(room, width);
     } else {
@@ -109,7 +110,7 @@ void ValueParser::parse_each(Grid& grid, size_t column, char* room, const Quick&
 }
 
 void ValueParser::parse_column(Grid& grid, size_t column, char* room) {
-  const auto [type, kind, is_parsed] = grid.columns[column];
+  const auto [type, spelling, kind, is_parsed] = grid.columns[column];
   if (is_parsed || (type.kind == Type::Text && !has_null_values_)) return;
   const bool is_plain = kind == Field::Plain;
   const Evidence forbidden = !is_plain && conventions_.decimal_comma ? ~Evidence{0} : 0;
@@ -139,7 +140,7 @@ void ValueParser::parse_column(Grid& grid, size_t column, char* room) {
       evidence |= number.shows & noted;
       return store(std::optional(number.value() * kTens[scale - number.fraction]), out);
     });
-  } else if (type.kind == Type::Date && options_.date_format.empty()) {
+  } else if (type.kind == Type::Date && options_.date_format.empty() && spelling == nullptr) {
     each([](GridCell field, char* out, Evidence&) { return store(parse_day(field.bytes()), out); });
   } else if (type.kind == Type::Boolean) {
     each([](GridCell field, char* out, Evidence&) {

@@ -5,6 +5,7 @@
 #include <ctime>
 
 #include "base/text.h"
+#include "formats/values/numbers.h"
 
 namespace varve::formats {
 namespace {
@@ -35,12 +36,30 @@ Directive find_directive(std::string_view format, std::string_view letters) {
   return found;
 }
 
-std::optional<Moment> parse_epoch_seconds(std::string_view text) {
-  const auto seconds = parse_integer(text);
-  constexpr int64_t kYear10000 = 253'402'300'800;
-  if (!seconds || *seconds >= kYear10000 || *seconds < -kYear10000 / 5) return {};
-  const Day day = day_of(*seconds * kSecond);
-  return Moment{day, *seconds * kSecond - start_of(day)};
+// Returns the unit of a format that counts from 1970. strptime would read %s in the host's zone.
+std::optional<Duration> epoch_unit(std::string_view format) {
+  constexpr std::pair<std::string_view, Duration> kUnits[] = {{"%s", kSecond},
+                                                              {"epoch_s", kSecond},
+                                                              {"epoch_ms", kMillisecond},
+                                                              {"epoch_us", 1},
+                                                              {"epoch_days", kDay}};
+  const auto* found =
+      std::ranges::find(kUnits, format, [](const auto& unit) { return unit.first; });
+  return found != std::end(kUnits) ? std::optional(found->second) : std::nullopt;
+}
+
+std::optional<Moment> parse_epoch(std::string_view text, Duration unit) {
+  constexpr int kPlaces = 9;
+  constexpr Instant kYear10000 = 253'402'300'800 * kSecond;
+  const size_t point = text.find('.');
+  if (point != text.npos && std::ranges::all_of(text.substr(point + 1), is_digit))
+    text = text.substr(0, point + 1 + kPlaces);
+  const auto count = parse_scaled(text, Type::kMaxNarrowPrecision + kPlaces, kPlaces);
+  if (!count) return {};
+  const Int128 wide = *count * unit / kPowersOfTen[kPlaces];
+  if (wide >= kYear10000 || wide < -kYear10000 / 5) return {};
+  const auto instant = static_cast<Instant>(wide);
+  return Moment{day_of(instant), instant - start_of(day_of(instant)), 0, /*has_zone=*/true};
 }
 
 // Returns how much of the text the format takes before the directive, or nothing if that part does
@@ -107,7 +126,7 @@ bool has_whole_numbers(const std::tm& parts, std::string_view text, std::string_
 
 std::optional<Moment> parse_moment_as(std::string_view text, const std::string& format) {
   if (text.size() > kLongestMoment) return {};
-  if (format == "%s") return parse_epoch_seconds(text);  // strptime would use the host's zone.
+  if (const auto unit = epoch_unit(format)) return parse_epoch(text, *unit);
 
   std::string plain_text(text), plain_format = format;
   const auto fraction = cut_fraction(plain_text, plain_format);
@@ -122,12 +141,13 @@ std::optional<Moment> parse_moment_as(std::string_view text, const std::string& 
   const auto hour = hour_of(parts, plain_text, plain_format);
   if (!day || !hour || !has_whole_numbers(parts, plain_text, plain_format)) return {};
   const Duration time = *hour * kHour + parts.tm_min * kMinute + parts.tm_sec * kSecond;
-  return with_time_and_zone({*day, time + *fraction, parts.tm_gmtoff * kSecond},
-                            std::string_view(plain_text).substr(rest - plain_text.c_str()));
+  return with_time_and_zone(
+      {*day, time + *fraction, parts.tm_gmtoff * kSecond, find_directive(format, "z").exists()},
+      std::string_view(plain_text).substr(rest - plain_text.c_str()));
 }
 
 bool is_date_format(std::string_view format) {
-  if (format == "%s") return true;
+  if (epoch_unit(format)) return true;
   for (Directive next = next_directive(format); next.exists();
        next = next_directive(format, next.end)) {
     if (!next.is("aAbBdDefFhHIjmMpRSTyYz%")) return false;

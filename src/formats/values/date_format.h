@@ -10,7 +10,7 @@
 namespace varve::formats {
 
 // Parses by a strptime format, with %f for a fraction of a second. A time and a zone may follow a
-// format that has none.
+// format that has none. The format may also count from 1970, as "epoch_ms" does.
 std::optional<Moment> parse_moment_as(std::string_view text, const std::string& format);
 
 bool is_date_format(std::string_view format);

@@ -145,6 +145,7 @@ std::optional<Moment> read_time_and_zone(Moment moment, Reader in) {
     if (!time || moment.time != 0) return {};
     moment.time = *time;
   }
+  moment.has_zone |= !trim(in.rest).empty();
   const auto offset = read_zone(in);
   if (!offset) return {};
   moment.utc_offset += *offset;
@@ -178,7 +179,6 @@ std::optional<Duration> take_fraction(std::string_view& text) {
   Duration value = 0, unit = kSecond;
   for (; !text.empty() && is_digit(text.front()); text.remove_prefix(1)) {
     unit /= 10;
-    if (unit == 0 && text.front() != '0') return {};
     value += (text.front() - '0') * unit;
   }
   return unit == kSecond ? std::nullopt : std::optional(value);

@@ -14,6 +14,7 @@ struct Moment {
   Day day = 0;
   Duration time = 0;
   Duration utc_offset = 0;
+  bool has_zone = false;
 
   [[nodiscard]] Instant instant() const { return start_of(day) + time - utc_offset; }
   bool operator==(const Moment&) const = default;
@@ -28,7 +29,7 @@ std::optional<Moment> parse_moment(std::string_view text, bool day_first);
 std::optional<Moment> with_time_and_zone(Moment moment, std::string_view rest);
 
 // Takes the digits at the start of `text` as a fraction of a second. It returns nothing if there
-// are none, or if they are finer than a microsecond.
+// are none. What is finer than a microsecond is cut.
 std::optional<Duration> take_fraction(std::string_view& text);
 
 // Text that is longer than this is never tried as a date.

@@ -129,6 +129,36 @@ bool respell_number(std::string_view text, char decimal_mark, std::string& plain
   return true;
 }
 
+std::string_view without_unit(std::string_view text, std::string_view unit, std::string& room) {
+  const size_t at = unit.empty() ? text.npos : text.find(unit);
+  if (at == text.npos) return text;
+  const std::string_view before = trim_spaces(text.substr(0, at));
+  const std::string_view after = trim_spaces(text.substr(at + unit.size()));
+  const bool leads =
+      std::ranges::none_of(before, is_digit) && !before.contains('.') && !before.contains(',');
+  if (!leads && after.find_first_not_of(")-") != after.npos) return text;
+  return room.assign(before).append(after);
+}
+
+std::string_view unit_of(std::string_view text) {
+  constexpr size_t kLongestUnit = 8;
+  const size_t first = text.find_first_of("0123456789");
+  if (first == text.npos) return {};
+  std::string_view before = text.substr(0, first),
+                   after = text.substr(text.find_last_of("0123456789") + 1);
+  if (before.ends_with('.') || before.ends_with(',')) before.remove_suffix(1);
+  std::string number, plain;
+  for (std::string_view unit : {before, after}) {
+    take(unit, "\u2212");
+    unit.remove_prefix(std::min(unit.find_first_not_of("+-( "), unit.size()));
+    unit = trim_spaces(unit.substr(0, unit.find_last_not_of("+-() ") + 1));
+    if (unit.empty() || unit.size() > kLongestUnit) continue;
+    const std::string_view rest = without_unit(text, unit, number);
+    if (respell_number(rest, '.', plain) || respell_number(rest, ',', plain)) return unit;
+  }
+  return {};
+}
+
 void make_json_number(std::string& plain) {
   const size_t first = plain.starts_with('-') ? 1 : 0;
   if (plain[first] == '.') plain.insert(first, 1, '0');

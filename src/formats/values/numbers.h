@@ -24,6 +24,14 @@ std::optional<double> parse_double(std::string_view plain);
 // its minus sign after it or as parentheses. It returns false if it is no number under that mark.
 bool respell_number(std::string_view text, char decimal_mark, std::string& plain);
 
+// Returns the text without the unit that stands before or after its digits, as in -$5, ($5) and
+// 5 %. It is kept in `room` if it had the unit.
+std::string_view without_unit(std::string_view text, std::string_view unit, std::string& room);
+
+// Returns the sign that a number such as -$5 or "5 EUR" has beside its digits. It is empty if the
+// text has none, or is no number without it.
+std::string_view unit_of(std::string_view text);
+
 // Rewrites the output of respell_number as a JSON number, which has no leading zeros and has a
 // digit on each side of a point.
 void make_json_number(std::string& plain);

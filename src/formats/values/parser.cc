@@ -81,12 +81,6 @@ std::optional<bool> parse_boolean(std::string_view text) {
   return {};
 }
 
-bool is_moment(Type type) { return type.kind == Type::Date || type.kind == Type::Timestamp; }
-
-bool is_number(Type type) {
-  return type.kind == Type::Bigint || type.kind == Type::Decimal || type.kind == Type::Double;
-}
-
 // Where no order of day and month is given, a date that could have either is rejected.
 std::optional<Moment> parse_moment_in_order(std::string_view text, std::optional<bool> day_first) {
   const auto moment = parse_moment(text, day_first.value_or(false));
@@ -98,10 +92,13 @@ std::optional<Moment> parse_moment_in_order(std::string_view text, std::optional
 
 bool has_mark(std::string_view number) { return number.contains('.') || number.contains(','); }
 
-std::string hint_for(Type type, bool may_be_null) {
+std::string hint_for(Type type, std::string_view text, bool may_be_null) {
+  const std::string_view unit = type.is_number() ? unit_of(trim_spaces(text)) : "";
   const std::string other_type =
-      is_moment(type) ? "give its spelling in `date_format` (%y for a year of two digits)"
-                      : "declare a type that holds it";
+      type.is_moment() ? "give its spelling in the column's `format` or in `date_format` (%y for a "
+                         "year of two digits, epoch_s or epoch_ms for a count)"
+      : unit.empty()   ? "declare a type that holds it"
+                       : "give the column unit = \"" + printable(unit) + "\"";
   if (!may_be_null) return "mend the value, or " + other_type;
   return "mend the value, " + other_type +
          R"(, list it in `null_values`, or set on_bad_value = "null")";
@@ -112,7 +109,7 @@ std::string hint_for(Type type, bool may_be_null) {
 ValueParser::ValueParser(const ReadOptions& options, Conventions conventions)
     : options_(options), conventions_(conventions), has_null_values_(!options.null_values.empty()) {
   if (!options.decimal_mark.empty()) conventions_.decimal_comma = options.decimal_mark == ",";
-  if (!options.date_format.empty()) day_first_by_format_ = puts_day_first(options.date_format);
+  if (!options.time_zone.empty()) zone_ = TimeZone::find(options.time_zone);
 }
 
 template <class T>
@@ -126,7 +123,7 @@ inline bool ValueParser::read_clean(Type type, const Field& field, Evidence& evi
   if (type.kind == Type::Boolean) return keep(parse_clean_boolean(text));
   if (type.kind == Type::Date) return options_.date_format.empty() && keep(parse_day(text));
   if (type.kind == Type::Timestamp)
-    return options_.date_format.empty() && keep(parse_instant(text));
+    return options_.date_format.empty() && !zone_ && keep(parse_instant(text));
 
   CleanNumber number;
   if (!number.read(text)) return false;
@@ -140,7 +137,8 @@ inline bool ValueParser::read_clean(Type type, const Field& field, Evidence& evi
   return kept;
 }
 
-Value ValueParser::parse_typed(Type type, const Field& field, Evidence& evidence) {
+Value ValueParser::parse_typed(Type type, const Field& field, Evidence& evidence,
+                               const Spelling* spelling) {
   if (own_spelling_) [[unlikely]] {
     if (const auto value = parse_own(type, field)) return *value;
   }
@@ -149,21 +147,28 @@ Value ValueParser::parse_typed(Type type, const Field& field, Evidence& evidence
   }
   if (type.kind == Type::Text) return {field.text, Value::Good};
   if (type.kind == Type::Json) return parse_json(field);
-  if (read_clean(type, field, evidence)) [[likely]]
+  if (spelling == nullptr && read_clean(type, field, evidence)) [[likely]]
     return {{cell_.data(), type.width()}, Value::Good};
-  return parse_spelled(type, field, evidence);
+  return parse_spelled(type, field, evidence, spelling);
 }
 
-Value ValueParser::parse_spelled(Type type, const Field& field, Evidence& evidence) {
-  const std::string_view text = trim_spaces(field.text);
+Value ValueParser::parse_spelled(Type type, Field field, Evidence& evidence,
+                                 const Spelling* spelling) {
+  if (spelling == nullptr && type.is_number()) drop_percent(field, bare_);
+  std::string_view text = trim_spaces(field.text);
   if (text.empty() || std::ranges::contains(options_.null_values, text)) return {{}, Value::Null};
   const bool plain = field.kind == Field::Plain;
   bool good = false;
   if (type.kind == Type::Boolean) {
     good = keep(parse_boolean(text));
-  } else if (is_moment(type)) {
-    good = read_moment(type, text, plain, evidence);
+  } else if (type.is_moment()) {
+    good = read_moment(type, text, plain,
+                       spelling != nullptr ? spelling->format : options_.date_format, evidence);
   } else {
+    if (spelling != nullptr) text = without_unit(text, spelling->unit, bare_);
+    // Excel's accounting format pads a dash that stands for nothing with the unit.
+    if (std::ranges::contains(options_.null_values, text) && !text.empty())
+      return {{}, Value::Null};
     good = plain ? read_plain_number(type, text) : read_spelled_number(type, text, evidence);
   }
   return good ? Value{{cell_.data(), type.width()}, Value::Good} : Value{{}, Value::Bad};
@@ -187,27 +192,33 @@ std::optional<Value> ValueParser::parse_own(Type type, const Field& field) {
   return Value{{cell_.data(), type.width()}, Value::Good};
 }
 
-std::optional<Field> ValueParser::respell(Type type, const Field& field, Evidence& evidence) {
+std::optional<Field> ValueParser::respell(Type type, const Field& field, Evidence& evidence,
+                                          const Spelling* spelling) {
   if (field.kind == Field::Null) return {};
-  if (field.kind == Field::Plain && is_number(type) && !has_null_values_) return {};
+  if (field.kind == Field::Plain && type.is_number() && !has_null_values_) return {};
   Evidence shows = 0;
-  const Value value = parse(type, field, shows);
+  const Value value = parse(type, field, shows, spelling);
   evidence |= shows;
   if (value.state == Value::Null) return Field{{}, field.column, Field::Null};
 
-  if (is_moment(type)) {
-    if (value.state == Value::Bad || (shows == 0 && options_.date_format.empty())) return {};
+  if (type.is_moment()) {
+    const bool is_by_options = !options_.date_format.empty() || spelling != nullptr || zone_;
+    if (value.state == Value::Bad || (shows == 0 && !is_by_options)) return {};
     scratch_ = cell_text(type, value.cell);
     // An offset can take a time out of the years that have an ISO spelling in UTC.
     if (scratch_ == field.text || !parse_instant(scratch_)) return {};
     return Field{scratch_, field.column, Field::String};
   }
-  if (!is_number(type) || field.kind == Field::Plain || !has_mark(field.text)) return {};
+  if (!type.is_number() || field.kind == Field::Plain ||
+      (spelling == nullptr && !has_mark(field.text)))
+    return {};
   // An unsure number is respelled even if its type does not hold it, or it would be in doubt again.
   if (value.state == Value::Bad && shows == 0) return {};
   const bool comma =
       shows == kDecimalComma || (shows != kDecimalPoint && conventions_.decimal_comma);
-  if (!respell_number(trim_spaces(field.text), comma ? ',' : '.', scratch_)) return {};
+  const std::string_view number = without_unit(
+      trim_spaces(field.text), spelling != nullptr ? std::string_view(spelling->unit) : "", bare_);
+  if (!respell_number(number, comma ? ',' : '.', scratch_)) return {};
   make_json_number(scratch_);
   return Field{scratch_, field.column, Field::Plain};
 }
@@ -253,13 +264,14 @@ bool ValueParser::read_spelled_number(Type type, std::string_view text, Evidence
   return good;
 }
 
-bool ValueParser::read_moment(Type type, std::string_view text, bool plain, Evidence& evidence) {
+bool ValueParser::read_moment(Type type, std::string_view text, bool plain,
+                              const std::string& format, Evidence& evidence) {
   std::optional<Moment> moment;
   Evidence shows = 0;
-  if (!options_.date_format.empty()) {
+  if (!format.empty()) {
     // A Parquet date is plain whatever the format says; a JSON number such as 25032021 is not.
-    if (!plain || parse_integer(text)) moment = parse_moment_as(text, options_.date_format);
-    if (!moment) moment = parse_moment_in_order(text, day_first_by_format_);
+    if (!plain || parse_double(text)) moment = parse_moment_as(text, format);
+    if (!moment) moment = parse_moment_in_order(text, puts_day_first(format));
   } else {
     const auto day_first = parse_moment(text, true), month_first = parse_moment(text, false);
     if (day_first != month_first)
@@ -268,8 +280,14 @@ bool ValueParser::read_moment(Type type, std::string_view text, bool plain, Evid
   }
   if (!moment || (type.kind == Type::Date && moment->time != 0)) return false;
   evidence |= shows;
-  return type.kind == Type::Date ? keep(std::optional(moment->day))
-                                 : keep(std::optional(moment->instant()));
+  if (type.kind == Type::Date) return keep(std::optional(moment->day));
+  const Instant instant = moment->instant();
+  return keep(std::optional(zone_ && !moment->has_zone ? zone_->instant_at(instant) : instant));
+}
+
+void drop_percent(Field& field, std::string& room) {
+  if (field.kind != Field::Plain || !field.text.ends_with('%')) return;
+  field.text = room.assign(field.text.substr(0, field.text.size() - 1)).append("e-2");
 }
 
 Error ValueParser::explain(std::string_view column, Type type, const Field& field,
@@ -279,13 +297,13 @@ Error ValueParser::explain(std::string_view column, Type type, const Field& fiel
     return (options_.decimal_mark.empty() || options_.decimal_mark.front() == mark) &&
            respell_number(trim_spaces(field.text), mark, plain);
   };
-  const std::string cause = is_number(type) && (reads_with('.') || reads_with(','))
+  const std::string cause = type.is_number() && (reads_with('.') || reads_with(','))
                                 ? " cannot be held exactly as "
                                 : " is not a valid ";
   return data_error(
       "bad-value",
       "in column " + in_quotes(column) + ", " + in_quotes(field.text) + cause + type.name(),
-      hint_for(type, may_be_null));
+      hint_for(type, field.text, may_be_null));
 }
 
 }  // namespace varve::formats

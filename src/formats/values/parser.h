@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "base/type.h"
+#include "base/zone.h"
 #include "formats/options.h"
 #include "formats/records.h"
 #include "formats/values/evidence.h"
@@ -27,11 +28,13 @@ class ValueParser {
   ValueParser(const ReadOptions& options, Conventions conventions);
 
   // Adds to `evidence` what the spelling shows, unless an option has settled that already. An
-  // unsure spelling adds its bit even when it is Bad under these conventions.
-  Value parse(Type type, const Field& field, Evidence& evidence) {
+  // unsure spelling adds its bit even when it is Bad under these conventions. `spelling` is the
+  // column's own, if it has one.
+  Value parse(Type type, const Field& field, Evidence& evidence,
+              const Spelling* spelling = nullptr) {
     if (field.kind == Field::Null) return {{}, Value::Null};
     if (type.kind == Type::Text && !has_null_values_) return {field.text, Value::Good};
-    return parse_typed(type, field, evidence);
+    return parse_typed(type, field, evidence, spelling);
   }
 
   // Does what parse() does for each field in a column of the grid, whose type must not be JSON. The
@@ -47,7 +50,8 @@ class ValueParser {
   // Returns the field in Varve's own spelling, valid until the next call. It returns nothing if the
   // field needs no change, because neither the options nor the conventions bear on it. It adds to
   // `evidence` as parse() does.
-  std::optional<Field> respell(Type type, const Field& field, Evidence& evidence);
+  std::optional<Field> respell(Type type, const Field& field, Evidence& evidence,
+                               const Spelling* spelling = nullptr);
 
   // Returns an error that says why the field is Bad. It has a hint, but no place.
   [[nodiscard]] Error explain(std::string_view column, Type type, const Field& field,
@@ -56,8 +60,8 @@ class ValueParser {
  private:
   template <class Quick>
   void parse_each(Grid& grid, size_t column, char* room, const Quick& quick);
-  Value parse_typed(Type type, const Field& field, Evidence& evidence);
-  Value parse_spelled(Type type, const Field& field, Evidence& evidence);
+  Value parse_typed(Type type, const Field& field, Evidence& evidence, const Spelling* spelling);
+  Value parse_spelled(Type type, Field field, Evidence& evidence, const Spelling* spelling);
   Value parse_json(const Field& field);
   std::optional<Value> parse_own(Type type, const Field& field);
 
@@ -65,18 +69,24 @@ class ValueParser {
   bool read_clean(Type type, const Field& field, Evidence& evidence);
   bool read_plain_number(Type type, std::string_view text);
   bool read_spelled_number(Type type, std::string_view text, Evidence& evidence);
-  bool read_moment(Type type, std::string_view text, bool plain, Evidence& evidence);
+  bool read_moment(Type type, std::string_view text, bool plain, const std::string& format,
+                   Evidence& evidence);
 
   template <class T>
   bool keep(const std::optional<T>& value);
 
   const ReadOptions& options_;
   Conventions conventions_;
-  std::optional<bool> day_first_by_format_;
+  std::optional<TimeZone> zone_;
   bool has_null_values_;
   bool own_spelling_ = false;
   std::array<char, 16> cell_{};
   std::string scratch_;
+  std::string bare_;  // It holds a number without its unit.
 };
+
+// A workbook's 11.75% is 0.1175 in a column of numbers that has no unit. This makes such a field
+// the fraction, which is kept in `room`, and leaves any other as it is.
+void drop_percent(Field& field, std::string& room);
 
 }  // namespace varve::formats

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "formats/format.h"
 #include "formats/limits.h"
 
 namespace varve::ingest {
@@ -12,14 +13,6 @@ using formats::Compression;
 
 constexpr size_t kBlock = size_t{256} << 10;
 
-Compression compression_by_magic(std::string_view head) {
-  if (head.starts_with("\x1F\x8B")) return Compression::Gzip;
-  if (head.starts_with("\x28\xB5\x2F\xFD")) return Compression::Zstd;
-  const bool is_bzip2 = head.starts_with("BZh") && head.size() >= 10 &&
-                        (head.substr(4, 6) == "1AY&SY" || head.substr(4, 4) == "\x17rE8");
-  return is_bzip2 ? Compression::Bzip2 : Compression::None;
-}
-
 }  // namespace
 
 Result<Input> Input::open(std::unique_ptr<store::ObjectReader> object) {
@@ -27,7 +20,8 @@ Result<Input> Input::open(std::unique_ptr<store::ObjectReader> object) {
   input.object_ = std::move(object);
   TRY(input.grow());
   const Compression named = formats::compression_of(input.object_->info().key);
-  const Compression found = compression_by_magic(input.window());
+  const Compression found =
+      formats::compression_of("." + std::string(formats::suffix_by_content(input.window())));
   if (found == Compression::None && named == Compression::None) return input;
   input.buffer_.clear();
   input.compression_ = found != Compression::None ? found : named;

@@ -42,6 +42,8 @@ struct FileLayout {
   bool pad_short_rows = false;
   // The text of these columns is JSON already. The names are folded.
   std::vector<std::string> json_columns;
+  std::vector<std::string>
+      bare_numbers;              // These columns are numbers with no unit. They are folded.
   bool refuse_bad_json = false;  // Text in those columns that is not JSON makes a bad record.
   bool null_bad_json = false;  // Such text is NULL instead. If neither flag is set, it is a string.
   std::vector<RecordType> types;  // They are in order. A file of plain rows has none.

@@ -35,7 +35,7 @@ class TableParser final : public Parser {
       record.status = fail(load::short_row(fields_.missing));
     for (const formats::Field& field : fields_.fields) add(field, record);
     if (!record.status) {
-      if (is_text_) record.raw = chunk_.record(place_);
+      if (is_text_) record.raw = file_->as_written(chunk_.record(place_));
       record.status.error().line = chunk_.line_of(place_);
     }
     record.has_row = true;
@@ -52,7 +52,10 @@ class TableParser final : public Parser {
     while (names_.size() <= field.column) {
       names_.push_back(file_->column_name(names_.size()));
       is_json_.push_back(std::ranges::contains(layout_.json_columns, fold_case(names_.back())));
+      is_bare_number_.push_back(
+          std::ranges::contains(layout_.bare_numbers, fold_case(names_.back())));
     }
+    if (is_bare_number_[field.column]) formats::drop_percent(field, fraction_);
     if (field.kind == formats::Field::Text && is_json_[field.column]) read_json(field, record);
     record.row.add_field(names_[field.column], field);
   }
@@ -81,6 +84,8 @@ class TableParser final : public Parser {
   formats::Fields fields_;
   std::vector<std::string> names_;
   std::vector<bool> is_json_;
+  std::vector<bool> is_bare_number_;
+  std::string fraction_;
   uint64_t stored_ = 0;
 };
 
@@ -97,13 +102,13 @@ bool is_plain_text(std::string_view head, const formats::ReadOptions& options) {
   const std::string encoding = formats::choose_encoding(head.substr(0, 16), options.encoding);
   return (encoding.empty() || encoding == formats::kUtf8Name) &&
          (head.contains('\n') || !head.contains('\r')) &&
-         !formats::is_array_of_objects(head.substr(
+         !formats::is_one_document(head.substr(
              head.starts_with(formats::kByteOrderMark) ? formats::kByteOrderMark.size() : 0));
 }
 
 OpenedParser open_table(std::unique_ptr<store::ObjectReader> object, formats::FileType type,
                         const FileLayout& layout) {
-  if (type.format->is_json_lines) {
+  if (type.format->is_json_lines && !layout.options.reshapes_lines()) {
     Input input = TRY(Input::open(std::move(object)));
     TRY(input.has_at_least(1));
     if (is_plain_text(input.window(), layout.options)) return parse_lines(std::move(input), true);
@@ -117,12 +122,18 @@ std::string format_of(const FileLayout& layout, std::string_view key) {
   return layout.format.empty() ? suffix_of(key) : layout.format;
 }
 
+// The dataset's format overrules the table's.
+std::optional<formats::FileType> type_of(const FileLayout& layout, std::string_view key) {
+  if (layout.format.empty()) return formats::file_type(suffix_of(key), layout.options);
+  return formats::file_type(layout.format);
+}
+
 OpenedParser open_records(std::unique_ptr<store::ObjectReader> object, const FileLayout& layout,
                           bool lenient) {
   if (!layout.types.empty() && layout.type_field.empty())
     return parse_marked(TRY(Input::open(std::move(object))), layout.types);
   const std::string format = format_of(layout, object->info().key);
-  if (const auto type = formats::file_type(format))
+  if (const auto type = type_of(layout, object->info().key))
     return open_table(std::move(object), *type, layout);
   if (format == kWarcFormat || format == "wat" || format == "wet")
     return parse_warc(TRY(Input::open(std::move(object))), layout.payload);
@@ -158,7 +169,8 @@ Error place_in(Error error, const std::string& url) {
   // The hints of these name a setting. The others speak of the lake's versions.
   constexpr std::string_view kMendedBySettings[] = {
       "ambiguous-number", "ambiguous-date",  "mixed-encoding", "no-header",
-      "unclear-header",   "changed-columns", "missing-column", "reserved-column"};
+      "unclear-header",   "changed-columns", "missing-column", "reserved-column",
+      "no-records",       "no-sheet",        "no-member",      "convert-failed"};
   if (error.file.empty()) error.file = url;
   if (error.kind != ErrorKind::Data || error.code == "unknown-format") return error;
   error.hint = std::ranges::contains(kMendedBySettings, error.code)
@@ -168,7 +180,7 @@ Error place_in(Error error, const std::string& url) {
 }
 
 std::optional<formats::FileType> plain_type(const FileLayout& layout, std::string_view key) {
-  return layout.types.empty() ? formats::file_type(format_of(layout, key)) : std::nullopt;
+  return layout.types.empty() ? type_of(layout, key) : std::nullopt;
 }
 
 Result<load::OpenFile> open_table_file(std::unique_ptr<store::ObjectReader> object,

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "ingest/handler.h"
+#include "load/load.h"
 
 namespace varve::ingest {
 namespace {
@@ -42,6 +43,13 @@ FileLayout table_defaults(const config::Table& table, const formats::ReadOptions
     return table.declared_type(table.resolve_alias(name)) == Type{Type::Json};
   };
   std::ranges::copy_if(options.known_names, std::back_inserter(layout.json_columns), is_json);
+  const auto is_bare_number = [&](const std::string& name) {
+    const std::string own = table.resolve_alias(name);
+    return table.declared_type(own).value_or(Type()).is_number() &&
+           options.spelling_of(fold_name(own)) == nullptr;
+  };
+  std::ranges::copy_if(options.known_names, std::back_inserter(layout.bare_numbers),
+                       is_bare_number);
   // The table's columns may then be made out of others.
   if (is_transformed) layout.options.header_names = {};
   return layout;
@@ -102,6 +110,7 @@ Result<FileSource> FileSource::open(const ConnectorContext& context) {
   TRY(dataset.read.status());
   FileSource source;
   source.dataset_ = &dataset;
+  TRY(load::check_read_options(*dataset.settings));
   source.rules_ = TRY(load::SourceRules::open(context.workspace, *dataset.settings));
   source.is_transformed_ = !dataset.handler.command.empty() || dataset.read.has("mapper");
   source.layout_ = TRY(read_layout(
@@ -154,6 +163,13 @@ Result<OpenLine> FileSource::open_line(std::string_view line) const {
     if (reader() == ReaderType::SingleFile && !is_transformed_) {
       open.key = key;
       open.plain = plain_type(role->layout, key);
+    }
+    if (!open.plain && !dataset_->settings->semantics.derived.empty()) {
+      return fail(usage_error("bad-dataset",
+                              "`from` reads the fields of a file's own rows, but this dataset "
+                              "makes other records of them",
+                              "work the column out in the handler or the mapper, and remove `from`")
+                      .at(open.urls.back()));
     }
     if (const formats::RecordFile* table = (*parser)->table()) {
       open.dialects |= table->evidence() & formats::kSemicolons;

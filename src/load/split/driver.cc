@@ -99,7 +99,8 @@ std::vector<Part> parts_to_read(const SplitJob& job, std::span<const Delivery> d
       continue;
     }
     for (const Part& part : read->parts) {
-      if ((is_snapshot || !part.loaded) && formats::file_type(part.name.suffix))
+      if ((is_snapshot || !part.loaded) &&
+          formats::file_type(part.name.suffix, job.settings.reading))
         parts.emplace(part.file, part);
     }
   }
@@ -143,7 +144,7 @@ class SplitLoad {
  private:
   Status route() {
     const std::vector<Part> parts = parts_to_read(job_, deliveries_);
-    Routed routed = TRY(route_parts(parts, request_.split, round_.last_load));
+    Routed routed = TRY(route_parts(parts, settings_.reading, request_.split, round_.last_load));
     round_.files = std::move(routed.files);
     frames_ = std::move(routed.frames);
     reading_ = {.ranges = request_.split.ranges, .bytes_read = routed.bytes_read};

@@ -12,9 +12,10 @@ constexpr uint64_t kUsualPiece = uint64_t{512} << 20;
 constexpr uint64_t kWhole = ~uint64_t{0};
 
 // Returns pieces of about `size` bytes, or the file as one.
-std::vector<formats::Piece> pieces_of(const Part& part, uint64_t size) {
-  const formats::FileType type = formats::file_type(part.name.suffix).value();
-  if (type.compression != formats::Compression::None) size = kWhole;
+std::vector<formats::Piece> pieces_of(const Part& part, const formats::ReadOptions& options,
+                                      uint64_t size) {
+  const formats::FileType type = formats::file_type(part.name.suffix, options).value();
+  if (type.compression != formats::Compression::None || options.footer_rows > 0) size = kWhole;
   const uint64_t count =
       std::max<uint64_t>(part.size / std::max(size, type.format->least_piece), 1);
   const uint64_t step = part.size / count / Checksum::kBlock * Checksum::kBlock;
@@ -55,7 +56,8 @@ void add_file(const Part& part, uint32_t number, std::span<const PieceResult> re
 
 }  // namespace
 
-Result<Routed> route_parts(std::span<const Part> parts, const Split& split, Instant last_load) {
+Result<Routed> route_parts(std::span<const Part> parts, const formats::ReadOptions& options,
+                           const Split& split, Instant last_load) {
   uint64_t total = 0;
   for (const Part& part : parts) total += part.size;
   std::vector<uint64_t> sizes(parts.size(), std::min(total / split.ranges, kUsualPiece));
@@ -66,7 +68,7 @@ Result<Routed> route_parts(std::span<const Part> parts, const Split& split, Inst
     std::vector<std::string> requests;
     std::vector<uint32_t> starts = {0};
     for (size_t i = 0; i < parts.size(); ++i) {
-      for (const formats::Piece piece : pieces_of(parts[i], sizes[i])) {
+      for (const formats::Piece piece : pieces_of(parts[i], options, sizes[i])) {
         const auto number = static_cast<uint32_t>(requests.size());
         requests.push_back(
             PieceRequest{parts[i], piece, number, split.ranges, last_load}.to_json());

@@ -17,6 +17,7 @@ struct Routed {
 };
 
 // Sends the records of these parts into the shuffle.
-Result<Routed> route_parts(std::span<const Part> parts, const Split& split, Instant last_load);
+Result<Routed> route_parts(std::span<const Part> parts, const formats::ReadOptions& options,
+                           const Split& split, Instant last_load);
 
 }  // namespace varve::load

@@ -141,9 +141,12 @@ class Router {
         if (line != 0) line += std::count(std::exchange(counted_to, byte), byte, chunk.line_end);
         return line;
       };
-      for (size_t i = 0; i < chunk.spans.size(); ++i)
-        TRY(route(chunk.record(i), {++result.records, line_at(chunk.record(i).data())}));
-      if (line != 0) result.lines = line_at(chunk.bytes.end()) - 1;
+      for (size_t i = 0; i < chunk.spans.size(); ++i) {
+        const std::string_view record = chunk.record(i);
+        TRY(route(record, {++result.records,
+                           chunk.places.empty() ? line_at(record.data()) : chunk.places[i].line}));
+      }
+      if (line != 0) result.lines = line_at(chunk.bytes.end() - chunk.added_bytes) - 1;
     }
     return {};
   }
@@ -183,7 +186,8 @@ bool is_about_the_file(const Error& error) {
 Status read_piece(const ParseContext& parsing, const PieceRequest& request, PieceObject::Seen& seen,
                   Outbox& outbox, PieceResult& result) {
   const FormerNames names = TRY(former_names_in(*seen.object, request.part, parsing.former_names));
-  const auto type = formats::file_type(TRY(lake::FileName::parse(request.part.file)).suffix);
+  const auto type =
+      formats::file_type(TRY(lake::FileName::parse(request.part.file)).suffix, parsing.options);
   auto file =
       formats::open_records(std::make_unique<PieceObject>(seen), type.value(), parsing.options);
   seen.is_opening = false;

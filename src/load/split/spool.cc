@@ -5,6 +5,7 @@
 
 #include "base/parallel.h"
 #include "formats/text/scanner.h"
+#include "formats/wrapper.h"
 #include "load/split/route.h"
 #include "load/unpacker.h"
 
@@ -60,13 +61,16 @@ class ReplayedObject final : public store::ObjectReader {
 };
 
 // Gives a file's frames as its chunks. All else is left to the file itself.
-class RoutedRecords final : public formats::RecordFile {
+class RoutedRecords final : public formats::RecordFileWrapper {
  public:
   using Frames = std::vector<std::pair<Frame, const RoutedPiece*>>;
 
   RoutedRecords(std::unique_ptr<RecordFile> file, const Spool& spool, const RoutedFile& routed,
                 Frames frames)
-      : file_(std::move(file)), spool_(spool), routed_(routed), frames_(std::move(frames)) {}
+      : RecordFileWrapper(std::move(file)),
+        spool_(spool),
+        routed_(routed),
+        frames_(std::move(frames)) {}
 
   Result<Next> next(Chunk& chunk) override {
     const size_t number = next_++;
@@ -88,19 +92,9 @@ class RoutedRecords final : public formats::RecordFile {
     return Next::Ready;
   }
 
-  std::unique_ptr<formats::Splitter> splitter() override { return file_->splitter(); }
-  std::unique_ptr<formats::GridSplitter> grid_splitter() override { return file_->grid_splitter(); }
-  [[nodiscard]] bool has_header() const override { return file_->has_header(); }
-  [[nodiscard]] size_t column_count() const override { return file_->column_count(); }
-  [[nodiscard]] std::string column_name(uint32_t column) const override {
-    return file_->column_name(column);
-  }
-  [[nodiscard]] std::string signature() const override { return file_->signature(); }
-  [[nodiscard]] formats::Evidence evidence() const override { return file_->evidence(); }
   [[nodiscard]] std::string checksum() const override { return routed_.checksum; }
 
  private:
-  std::unique_ptr<RecordFile> file_;
   const Spool& spool_;
   const RoutedFile& routed_;
   Frames frames_;

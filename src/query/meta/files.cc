@@ -29,20 +29,21 @@ struct FileRow {
 using FileRows = std::map<std::string, FileRow>;
 
 FileRows list_files(const lake::Listing& listing, const config::Config& config) {
-  std::map<std::string, std::string> feeds;
+  std::map<std::string, const config::Table*> feeds;
   for (const auto& table : config.tables) {
-    for (const std::string& name : table.lake_names()) feeds[name] = table.name.text();
+    for (const std::string& name : table.lake_names()) feeds[name] = &table;
   }
   FileRows rows;
   for (const auto& [table, files] : listing.tables) {
     const auto fed = feeds.find(table);
     for (const auto& [object, name] : files) {
-      rows[object.key] = {name, fed != feeds.end() ? fed->second : table, "superseded", object.size,
-                          object.stamp};
+      rows[object.key] = {name, fed != feeds.end() ? fed->second->name.text() : table, "superseded",
+                          object.size, object.stamp};
     }
     for (const auto& highest : lake::highest_versions(files)) {
       for (const lake::File* file : highest) {
-        const bool loads = fed != feeds.end() && formats::file_type(file->name.suffix);
+        const bool loads =
+            fed != feeds.end() && formats::file_type(file->name.suffix, fed->second->reading);
         rows[file->object.key].state = loads ? "pending" : "catalogued";
       }
     }

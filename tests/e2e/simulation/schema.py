@@ -28,6 +28,8 @@ WIDER = {
     "decimal(10,4)": "decimal(22,6)",
 }
 
+DERIVATIONS = ["ltrim({}, '#')", "replace({}, '#', '')"]
+
 
 def marker(key):
     return f"secret-{int(key)}-"
@@ -89,8 +91,14 @@ class Schema:
         self.skips = rng.random() < 0.3  # The rows of the team "test".
         self.limits_future = rng.random() < 0.5
         self.is_european = rng.random() < 0.25  # Its files need settings to be read.
-        formats = ["csv", "csv.gz"] + ([] if self.is_european else ["tsv", "jsonl", "parquet"])
-        self.formats = rng.sample(formats, rng.randint(1, len(formats)))
+        self.has_footer = rng.random() < 0.25
+        self.escapes = not self.is_european and rng.random() < 0.2  # With a long delimiter.
+        # If it is set, keys have a # before them, amounts a $, and times are in milliseconds.
+        self.derivation = rng.choice([None, None, None, *DERIVATIONS])
+        self.converts = not self.is_european and rng.random() < 0.1
+        formats = ["csv", "csv.gz", "csv.xz", "zip", "xlsx"]
+        formats += [] if self.is_european else ["tsv", "jsonl", "parquet", "xml"]
+        self.formats = ["odd"] if self.converts else rng.sample(formats, rng.randint(1, 5))
         types = Row("bigint", "text", "text", "decimal(6,2)", "date", "bigint", "text")
         self.columns = {name: Column([name], [type]) for name, type in types._asdict().items()}
         self.tables = ["t"]  # The last is the present name.
@@ -113,10 +121,21 @@ class Schema:
             for column, name in header.items()
         )
 
+    def declared(self, key):
+        """What stands after a column's name in `columns`."""
+        more = {
+            "id": f'from = "{(self.derivation or "").format(self.name("id"))}"',
+            "amount": 'unit = "$"',
+            "seen": 'format = "epoch_ms"',
+        }
+        type = f'"{self.columns[key].type}"'
+        return f"{{ type = {type}, {more[key]} }}" if self.derivation and key in more else type
+
     def settings(self):
         """The table's section of varve.toml."""
         name, columns = self.name, self.columns.values()
-        types = ", ".join(f'{c.name} = "{c.type}"' for c in columns if c.type != "text")
+        typed = [key for key, column in self.columns.items() if column.type != "text"]
+        types = ", ".join(f"{name(key)} = {self.declared(key)}" for key in typed)
         aliases = ", ".join(f"{c.name} = {json.dumps(c.aliases)}" for c in columns if c.aliases)
         lines = {
             f'[tables."s/{self.table}"]\nmode = "{self.mode}"\ncolumns = {{ {types} }}': True,
@@ -133,5 +152,9 @@ class Schema:
             f'retain = "{self.retain_hours}h"': self.retain_hours,
             'delimiter = ";"\ndecimal_mark = ","\nencoding = "windows-1252"': self.is_european,
             'date_format = "%d.%m.%Y"\nnull_values = ["n/a"]': self.is_european,
+            "delimiter = '|~|'\nquote = ''\nescape = '\\'": self.escapes,
+            "footer_rows = 1": self.has_footer,
+            'convert = ["cat"]': self.converts,
+            'member = "*.csv"\npull = { url = "exports", name = "t_%Y%m%d.*" }': True,
         }
         return "".join(f"{line}\n" for line, applies in lines.items() if applies)

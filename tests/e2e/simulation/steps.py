@@ -2,12 +2,15 @@
 
 import datetime as dt
 import json
+import re
 import shutil
 from decimal import Decimal
 
+from sources import export
+
 from simulation.files import encoded
 from simulation.model import FAR_AHEAD, File, day
-from simulation.schema import WIDER, Row, holds, instant, marker, parsed, shown
+from simulation.schema import DERIVATIONS, WIDER, Row, holds, instant, marker, parsed, shown
 from simulation.world import Grant
 
 STEPS = {}
@@ -59,7 +62,8 @@ def random_content(world, keys, *, clean=False):
     extra = "x" if schema.evolves and rng.random() < 0.25 else None
     columns = rng.sample(list(Row._fields[: 7 if extra else 6]), 7 if extra else 6)
     header = {c: rng.choice([schema.name(c)] * 3 + schema.columns[c].aliases) for c in columns}
-    keys = [key for key in keys if rng.random() < 0.8]
+    # JSON Lines with no record would have no columns either.
+    keys = [key for key in keys if rng.random() < 0.8] or keys[: schema.converts]
     keys += rng.choices(keys, k=2) if keys and schema.timed else []
     rows = [random_row(world, key, extra) for key in rng.sample(keys, len(keys))]
     return header, spoiled(world, rows) if not clean and rng.random() < 0.15 else rows
@@ -68,7 +72,7 @@ def random_content(world, keys, *, clean=False):
 def write_file(world, file):
     path = world.site / "lake" / file.key
     path.parent.mkdir(parents=True, exist_ok=True)
-    suffix = "csv.gz" if path.suffix == ".gz" else path.suffix[1:]
+    suffix = re.sub(r".*\d\.", "", path.name)
     path.write_bytes(encoded(world.schema, suffix, file.header, file.rows))
     world.model.add(file)
     world.log.append(f"{file.key}: {[tuple(map(str, row)) for row in file.rows]}")
@@ -119,6 +123,31 @@ def correct(world):
     old = world.rng.choice(files)
     add_version(world, old.day, old.part, old.version + world.rng.choice([1, 9]))
     world.run()
+
+
+@step(2)
+def pull(world):
+    """An export is new or has changed. Earlier ones add nothing, whatever has become of their days."""
+    on, model = world.rng.choice(DAYS), world.model
+    header, rows = random_content(world, KEYS[""])
+    earlier = [file for file in model.every_file if file.day == on]
+    if not rows or any(file.rows == rows for file in earlier):
+        return False
+    table = earlier[0].part[0] if earlier else world.schema.table
+    suffix = world.rng.choice(world.schema.formats)
+    for old in world.folder.glob(f"exports/t_{on:%Y%m%d}.*"):
+        old.unlink()
+    content = encoded(world.schema, suffix, header, rows)
+    export(world.folder / f"exports/t_{on:%Y%m%d}.{suffix}", content)
+    version = max((file.version + 1 for file in earlier if file.part[1] == ""), default=0)
+    key, lake = f"s/{on:%Y/%m/%d}/{table}.{version}.{suffix}", world.site / "lake"
+    before = set(lake.rglob("*.*"))
+    world.disturbed("pull")
+    assert set(lake.rglob("*.*")) - before == {lake / key} and (lake / key).read_bytes() == content
+    model.add(File(key, on, (table, ""), version, header, rows))
+    world.log.append(f"{key}: {[tuple(map(str, row)) for row in rows]}")
+    world.run()
+    world.next_steps = [archive, withdraw, lose_the_primary, rename_table, pull]
 
 
 @step(0.5)
@@ -207,6 +236,21 @@ def widen(world):
         return False
     column.types.append(WIDER[column.type])
     alter(world, f"{key} is widened to {column.type}")
+
+
+@step(1.5)
+def change_a_derivation(world):
+    """The new `from` gives the same keys, but only a rebuild can know that."""
+    schema = world.schema
+    if not schema.derivation or not is_loaded(world):
+        return False
+    old, [schema.derivation] = schema.derivation, set(DERIVATIONS) - {schema.derivation}
+    world.configure(f"the key is from {schema.derivation}")
+    assert "changed-meaning" in world.varve("run", status=2).stderr
+    world.run(rebuild=True)
+    if world.varve("check", status=None).returncode == 2:
+        schema.derivation = old
+        world.configure("the rebuild was refused, so the key is made as before")
 
 
 @step(1)

@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "duck/expressions.h"
 #include "duck/in_memory_table.h"
-#include "duck/predicates.h"
 #include "duck/sql.h"
 
 namespace varve::duck {
@@ -107,9 +107,9 @@ TEST(DistinctNames, ChangeOnlyWhatMust) {
             (std::vector<std::string>{"_file_2", "_FILE_1", "column_1", "a", "A_1"}));
 }
 
-TEST(Predicates, AFailingRowFailsAlone) {
-  const auto predicates = Predicates::compile({"V::INT > 1", "price < 0 -- a remark"},
-                                              {{1, "v", {}}, {2, "Price", {Type::Decimal, 8, 2}}});
+TEST(Expressions, AFailingRowFailsAlone) {
+  const auto predicates = Expressions::compile({"V::INT > 1", "price < 0 -- a remark"},
+                                               {{1, "v", {}}, {2, "Price", {Type::Decimal, 8, 2}}});
   ASSERT_TRUE(predicates) << predicates.error().message;
   Buffer<char> rows[3];
   append_cell(rows[0], 1, "2");
@@ -123,16 +123,16 @@ TEST(Predicates, AFailingRowFailsAlone) {
             (std::vector{True, True, Failed, Null, Null, False}));
 }
 
-TEST(Predicates, RefuseAllButAConditionOnTheRow) {
+TEST(Expressions, RefuseAllButAConditionOnTheRow) {
   for (const char* bad :
        {"", "v", "missing = 1", "random() > 0.5", "v::DATE < current_date", "v IN (SELECT 'a')",
         "true) OR (true", "true; SELECT 1", "count(*) > 0"}) {
-    const auto predicates = Predicates::compile({bad}, {{1, "v", {}}});
+    const auto predicates = Expressions::compile({bad}, {{1, "v", {}}});
     ASSERT_FALSE(predicates) << bad;
     EXPECT_EQ(predicates.error().code, "bad-expression") << bad;
   }
   EXPECT_EQ(
-      Predicates::columns_in("list_any_value(list_filter([a], x -> x > \"B c\")) = a").value(),
+      Expressions::columns_in("list_any_value(list_filter([a], x -> x > \"B c\")) = a").value(),
       (std::vector<std::string>{"a", "B c"}));
 }
 

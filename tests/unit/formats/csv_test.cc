@@ -104,7 +104,7 @@ TEST(Csv, RecordsAndLinesAreTheSameWhereverABlockEnds) {
 TEST(Csv, OptionsThatNoReaderKnowsAreUsageErrors) {
   EXPECT_TRUE(check_options(
       {.delimiter = "\t", .encoding = "Latin-1", .decimal_mark = ",", .date_format = "%d/%m/%y"}));
-  for (const ReadOptions& options : std::vector<ReadOptions>{{.delimiter = "ab"},
+  for (const ReadOptions& options : std::vector<ReadOptions>{{.delimiter = "a\n"},
                                                              {.delimiter = "\""},
                                                              {.encoding = "klingon"},
                                                              {.decimal_mark = ";"},

@@ -20,8 +20,7 @@ TEST(Json, EachLayoutGivesTheSameRows) {
       R"({"x": {"d": [1]}, "r\u00e9": {"n": "d", "d": [)" + a + "," + b + R"(]}, "z": []})";
   EXPECT_EQ(rows_of(wrapped, "json", {.records = "ré.d"}), wanted);
   EXPECT_EQ(rows_of(wrapped, "json"), Rows{"no-records at 1"});
-  EXPECT_EQ(find_json_rows(std::make_unique<MemoryObject>(wrapped), Compression::None),
-            Rows{"ré.d"});
+  EXPECT_EQ(find_json_rows({std::make_unique<MemoryObject>(wrapped)}), Rows{"ré.d"});
 }
 
 TEST(Json, OneObjectOnOneLineIsARowUnlessItCouldBeAnythingElse) {

@@ -17,7 +17,7 @@ std::vector<uint32_t> items(const Buffer<uint32_t>& buffer) {
 
 // From all special bytes to almost none.
 std::string random_text(std::mt19937& random, size_t size) {
-  constexpr std::string_view kSpecial = "\"\"\",,;\n\r\xC3";
+  constexpr std::string_view kSpecial = "\"\"\",,;   \n\r\xC3";
   const size_t rarity = size_t{1} << random() % 7;
   std::string text(size, 'x');
   for (char& c : text) {

@@ -94,8 +94,8 @@ TEST(Values, DatesAreReadInEachUsualSpelling) {
                "2021-03-25 14:30:00.000000000 UTC", "3/25/2021 2:30\u202FPM", "25.03.2021, 14:30",
                "20210325T143000Z", "20210325143000", "Thu, 25 Mar 2021 09:30:00 GMT-5"},
               column("timestamp", {"2021-03-25 14:30"}));
-  expect_each("timestamp",
-              {"2021-03-25 14:30 CST", "2021-03-25 25:00", "2021-03-25T14:30:00.0000001"}, "bad");
+  expect_each("timestamp", {"2021-03-25 14:30 CST", "2021-03-25 25:00"}, "bad");
+  expect_each("timestamp", {"2021-03-25T14:30:00.0000009"}, "2021-03-25T14:30:00Z");
 }
 
 TEST(Values, TheRestOfTheFileOrTheFormatSettlesADate) {

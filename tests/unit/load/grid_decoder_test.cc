@@ -92,9 +92,9 @@ TEST_P(GridOnEachTarget, ARecordThatItTakesIsOneThatDecoderReadsTheSame) {
     const auto names = split("id,name,price,rate,day,note,flag,total,seen,share", ',');
     for (size_t i = 0; i < names.size(); ++i)
       table.columns.emplace_back(names[i], *Type::parse(kTypes[i]));
-    if (seed % 5 == 1) table.null_values = {"n/a", "0"};
-    if (seed % 5 == 2) table.decimal_mark = seed % 2 == 0 ? "." : ",";
-    if (seed % 5 == 3) table.date_format = "%d/%m/%Y";
+    if (seed % 5 == 1) table.reading.null_values = {"n/a", "0"};
+    if (seed % 5 == 2) table.reading.decimal_mark = seed % 2 == 0 ? "." : ",";
+    if (seed % 5 == 3) table.reading.date_format = "%d/%m/%Y";
     if (seed % 7 == 4) table.semantics.exclude = {"price"};
     ColumnRegistry registry(table, {});
     // Some ids then take two bytes, and are not in the file's order.

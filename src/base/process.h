@@ -11,7 +11,7 @@
 #include "base/error.h"
 #include "base/time.h"
 
-namespace varve::tasks {
+namespace varve {
 
 // Returns the path of a program. A bare name is looked up in PATH, and any other starts from
 // `folder`.
@@ -57,4 +57,4 @@ struct Pipe {
   static Result<Pipe> open();
 };
 
-}  // namespace varve::tasks
+}  // namespace varve

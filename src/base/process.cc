@@ -1,4 +1,4 @@
-#include "tasks/process.h"
+#include "base/process.h"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -15,7 +15,7 @@
 
 #include "base/text.h"
 
-namespace varve::tasks {
+namespace varve {
 namespace {
 
 Error cannot_start(std::string_view what, int number) {
@@ -112,4 +112,4 @@ void Process::terminate(Duration grace) const {
   std::ignore = ending(grace);
 }
 
-}  // namespace varve::tasks
+}  // namespace varve
