@@ -151,6 +151,7 @@ def test_each_way_of_loading_gives_the_rows(tmp_path, settings, suffix, content,
     listed = json.loads(whole.varve("ls", "--json").stdout)["files"][0]["checksum"]
     assert whole.sql(facts) == split.sql(facts) == [(listed, len(rows))]
     whole.varve("verify")
+    assert "up to date" in split.run()
     d.configure(KEY + settings)
     d.dataset([d.put(f"a.{suffix}", content)])
     d.ingest()

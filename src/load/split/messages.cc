@@ -2,8 +2,14 @@
 
 #include "base/json.h"
 
-// Driver and tasks are the same program, so this JSON need not stay compatible.
-#define MEMBERS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE
+// Driver and tasks are the same program, so this JSON need not stay compatible. MEMBERS does not
+// compile if its list lacks one.
+#define SOME_MEMBERS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE
+#define MEMBERS(Name, ...)                                    \
+  SOME_MEMBERS(Name, __VA_ARGS__)                             \
+  [[maybe_unused]] static void lists_all(const Name& value) { \
+    [[maybe_unused]] const auto& [__VA_ARGS__] = value;       \
+  }
 
 namespace varve {
 
@@ -20,17 +26,17 @@ MEMBERS(Piece, begin, end)
 }  // namespace formats
 
 namespace config {
-MEMBERS(TableSemantics, mode, key, time, sequence, deleted, exclude, timed_deliveries)
+MEMBERS(TableSemantics, mode, key, time, sequence, deleted, exclude, timed_deliveries, derived)
 }
 
 MEMBERS(Type, kind, precision, scale)
 MEMBERS(Column, id, name, type)
 
 namespace table {
-MEMBERS(TableColumn, id, name, type, narrower, identity, first_name, former_names)
-MEMBERS(SchemaVersion, since, columns, layouts, semantics)
+SOME_MEMBERS(TableColumn, id, name, type, narrower, identity, first_name, former_names)
+MEMBERS(SchemaVersion, since, columns, layouts, semantics, excluded_names)
 MEMBERS(Refusal, delivery, files, error)
-MEMBERS(LedgerEntry, kind, valid_time, file, size, stamp, checksum, record, key, detail)
+SOME_MEMBERS(LedgerEntry, kind, valid_time, file, size, stamp, checksum, record, key, detail)
 }  // namespace table
 
 namespace load {
@@ -38,12 +44,12 @@ namespace load {
 MEMBERS(KeyRange, number, count)
 MEMBERS(RowCounts, before, delivered, gone)
 MEMBERS(Counts, inserted, updated, deleted)
-MEMBERS(LoadReport, deliveries, corrections, withdrawn, counts, skipped, erased, faults, files,
-        refusals, warnings)
-MEMBERS(PreparedLoad, system_time, schema, entries, files, next_id, report)
-MEMBERS(RecordFault, record, key, error, source)
+SOME_MEMBERS(LoadReport, deliveries, corrections, withdrawn, counts, skipped, erased, faults, files,
+             refusals, warnings)
+SOME_MEMBERS(PreparedLoad, system_time, schema, entries, files, next_id, report)
+SOME_MEMBERS(RecordFault, record, key, error, source)
 MEMBERS(FileFaults, bad_records, nulled_values, nulled_count)
-MEMBERS(Part, file, size, stamp, checksum, in_lake, archive)
+SOME_MEMBERS(Part, file, size, stamp, checksum, in_lake, archive)
 MEMBERS(RoutedPiece, number, records_before, lines_before)
 MEMBERS(RoutedFile, size, stamp, reading, checksum, records, damage, pieces)
 
@@ -70,5 +76,6 @@ Error changed_since_planned() {
 }  // namespace load
 }  // namespace varve
 
+#undef SOME_MEMBERS
 #undef MEMBERS
 #undef MESSAGE
