@@ -191,7 +191,7 @@ def usage(command):
 
 def test_every_command_that_is_named_exists_with_its_options():
     text = "\n".join(page.read_text() for page in PAGES.values())
-    calls = re.findall(r"(?:^|^\$ |`)varve ([a-z]+)([^#|`\n]*)", text, re.M)
+    calls = re.findall(r"(?:^|^\$ |`|&& )varve ([a-z]+)([^#|&`\n]*)", text, re.M)
     assert len(calls) > 50
     for command, words in calls:
         assert f"varve {command} " in usage(command)
