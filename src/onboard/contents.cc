@@ -85,11 +85,14 @@ class XmlCensus final : public formats::XmlHandler {
       if (!sizes_.contains(path) || std::ranges::any_of(repeated_, is_around)) continue;
       const std::string name = path.substr(path.rfind('/'));
       const auto shares_name = [&](const std::string& other) {
-        return other.ends_with(name) && !(other + "/").starts_with(path + "/");
+        // Rows of one name may stand in several groups, side by side.
+        const bool is_peer = std::ranges::count(other, '/') == std::ranges::count(path, '/') &&
+                             repeated_.contains(other);
+        return other.ends_with(name) && !is_peer && !(other + "/").starts_with(path + "/");
       };
       const bool is_clear = path.find(name + "/") == path.npos &&
                             std::ranges::none_of(std::views::keys(sizes_), shares_name);
-      sizes[(is_clear ? name : path).substr(1)] = sizes_.at(path);
+      sizes[(is_clear ? name : path).substr(1)] += sizes_.at(path);
     }
     return best_first(sizes);
   }
@@ -156,6 +159,14 @@ Result<Texts> records_in_xml(formats::StoredFile file) {
   while (!census.has_seen_enough() && TRY(parser.feed()) == Next::Ready) {
   }
   return census.rows();
+}
+
+bool is_header_record(const std::string& line) {
+  return RE2::PartialMatch(line, R"(^"?(HDR|HEADER|H"?[,;|\t]).*(19|20)\d\d-?[01]\d-?[0-3]\d)");
+}
+
+bool is_trailer_record(const std::string& line) {
+  return RE2::PartialMatch(line, R"(^"?(TRL|TRAILER|EOF|T"?[,;|\t]))");
 }
 
 Result<Texts> first_lines(formats::StoredFile file) {

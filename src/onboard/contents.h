@@ -29,4 +29,9 @@ std::vector<size_t> widths_of(std::span<const std::string> lines);
 // Returns ever wider globs for a name that may have a date in it, starting with the name itself.
 std::vector<std::string> globs_for(const std::string& name);
 
+// These tell the first and the last line of a file that is framed by such as "HDR,20240304" and
+// "TRL,52".
+bool is_header_record(const std::string& line);
+bool is_trailer_record(const std::string& line);
+
 }  // namespace varve::onboard

@@ -68,6 +68,13 @@ std::optional<Setting> doubt_of(Shapes paths, std::span<const Reading> readings)
   if (best.doubt == Reading::Whole) return {};
   const size_t i =
       std::ranges::find_if(best.times, &std::optional<NamedTime>::has_value) - best.times.begin();
+  // A year alone is often a date in a spelling that was not understood, such as a week.
+  if (join(best.directives, "") == "%Y") {
+    return Setting{fmt::format("Only a year was found in {}, so it is taken to be for {}. If the "
+                               "name says more, mend `name` before the first pull.",
+                               in_quotes(paths[i]->path), day_text(best.times[i])),
+                   "", Setting::Warning};
+  }
   return Setting{
       fmt::format("{} is taken to be for {}.", in_quotes(paths[i]->path), day_text(best.times[i]))};
 }

@@ -67,8 +67,41 @@ void skip(RowPattern pattern, const TextRow& row, std::string_view what,
   layout.skipped_reasons.push_back(fmt::format("{}, such as {}", what, row.shown()));
 }
 
+// Skips a last row that says what it is, if every file has the same. Unlike `footer_rows`, that
+// takes no row from a file that comes without it.
+bool skip_labelled_ends(std::span<const Body> bodies, Layout& layout) {
+  const TextRow& last = bodies.front().table.rows.back();
+  if (!last.is_called_total() && !last.is_called_trailer()) return false;
+  const RowPattern pattern = pattern_of(bodies.front().table, last, true);
+  const auto ends_so = [&](const Body& body) {
+    return body.footer() == 1 && matches(pattern, body.table, body.table.rows.back());
+  };
+  // A word with a count in it is another word each day.
+  const auto has_digits = [](const auto& cell) {
+    return std::ranges::any_of(cell.second, is_digit);
+  };
+  if (!std::ranges::all_of(bodies, ends_so) || std::ranges::any_of(pattern, has_digits))
+    return false;
+  skip(pattern, last, last.is_called_total() ? "a total" : "a trailer", bodies, layout);
+  return !layout.skipped.empty();
+}
+
+void skip_subtotals(std::span<const Body> bodies, Layout& layout) {
+  for (const Body& body : bodies) {
+    for (const TextRow& row : body.rows() | std::views::filter(&TextRow::is_called_subtotal)) {
+      const size_t column =
+          std::ranges::find_if_not(row.cells, &std::string::empty) - row.cells.begin();
+      const RowPattern pattern = {{fold_name(body.table.names[column]), row.cells[column]}};
+      if (std::ranges::contains(layout.skipped, pattern)) continue;
+      layout.skipped.push_back(pattern);
+      layout.skipped_reasons.push_back("a subtotal, such as " + row.shown());
+    }
+  }
+}
+
 // The rows that every file ends in are left to `footer_rows`, and any others to `skip_rows`.
 void find_footers(std::span<const Body> bodies, Layout& layout) {
+  if (skip_labelled_ends(bodies, layout)) return;
   const size_t least = layout.options.footer_rows =
       std::ranges::min(bodies | std::views::transform(&Body::footer));
   if (least > 0) {
@@ -76,10 +109,14 @@ void find_footers(std::span<const Body> bodies, Layout& layout) {
     for (const TextRow& row :
          std::span(bodies.front().table.rows).last(least) | std::views::take(3))
       shown.push_back(row.shown());
+    // A lone code in a row of the right width may well be an entity with no other values.
+    const TextRow& last = bodies.front().table.rows.back();
+    const bool may_be_data = !last.is_bad && !last.is_short && !last.shown().contains(' ');
     layout.settings.push_back(
-        {fmt::format("Each file that was looked at ends in {} unlike its data, such as {}.",
+        {fmt::format("Each file that was looked at ends in {} unlike its data, such as {}. So many "
+                     "rows are left out of every file, whatever they hold.",
                      counted(least, "row"), join(shown, " and ")),
-         fmt::format("footer_rows = {}", least)});
+         fmt::format("footer_rows = {}", least), may_be_data ? Setting::Warning : Setting::Notice});
   }
   // One file that ends oddly has more likely been cut off.
   const bool is_usual = 2 * std::ranges::count_if(bodies, &Body::footer) > std::ssize(bodies);
@@ -141,6 +178,7 @@ void find_edges(std::span<const TextTable> tables, Layout& layout) {
   if (bodies.empty()) return;
   find_footers(bodies, layout);
   find_first_row(bodies, layout);
+  skip_subtotals(bodies, layout);
 }
 
 }  // namespace varve::onboard

@@ -289,7 +289,14 @@ Status Finder::find_delimiter(const Texts& lines) {
 Status Finder::find_dialect() {
   const std::string format = TRY(look_in(*files_.front(), format_by_bytes));
   if (!format.starts_with("csv")) return {};
-  const Texts lines = TRY(look_in(*files_.front(), first_lines));
+  Texts lines = TRY(look_in(*files_.front(), first_lines));
+  if (lines.size() > 2 && is_header_record(lines.front())) {
+    set(in_quotes(lines.front()) + " is about the file, and not a row.", "title_rows", "1");
+    options().guesses_header = true;
+    TRY(use(with(&ReadOptions::title_rows, 1)));
+    lines.erase(lines.begin());
+    if (is_trailer_record(lines.back())) lines.pop_back();
+  }
   TRY(find_delimiter(lines));
 
   const auto trouble = [](const Reading& reading) {

@@ -90,12 +90,6 @@ std::string label_of(const TextRow& row) {
   return label.erase(label.find_last_not_of("*-=#]>:. ") + 1);
 }
 
-bool is_trailer(const TextRow& row) {
-  constexpr std::string_view kWords[] = {"trl",         "trlr",          "trailer", "eof",
-                                         "end of file", "end of report", "footer"};
-  return std::ranges::contains(kWords, label_of(row));
-}
-
 // A row of data may lack a value, or have an odd one. One that does both is something else.
 bool is_odd(const TextRow& row, std::span<const Habits> habits) {
   size_t lacking = 0, always = 0, odd = 0, filled = 0;
@@ -105,7 +99,7 @@ bool is_odd(const TextRow& row, std::span<const Habits> habits) {
     odd += habits[i].rules_out(row.cells[i]) ? 1 : 0;
     filled += row.cells[i].empty() ? 0 : 1;
   }
-  if (is_trailer(row) || (habits.size() == 1 && odd == 1)) return true;
+  if (row.is_called_trailer() || (habits.size() == 1 && odd == 1)) return true;
   if (odd > 0 && (lacking > 0 || row.is_bad || row.is_short)) return true;
   return (row.is_bad && filled == 0) || (lacking >= 2 && 3 * lacking >= 2 * always && filled <= 2);
 }
@@ -124,6 +118,29 @@ bool is_placeholder(std::string_view cell) {
                                          "(null)", "none",   "nil",  "\\n",  "-",   "--",
                                          "\u2013", "\u2014", ".",    "..",   "?"};
   return cell.size() <= 8 && std::ranges::contains(kWords, ascii_lower(trim(cell)));
+}
+
+bool TextRow::is_called_total() const {
+  constexpr std::string_view kWords[] = {"total",  "totals",    "grand total", "sum",    "summe",
+                                         "gesamt", "insgesamt", "totale",      "totaal", "итого",
+                                         "合計",   "合计",      "합계"};
+  return std::ranges::contains(kWords, label_of(*this));
+}
+
+bool TextRow::is_called_subtotal() const {
+  constexpr std::string_view kWords[] = {"subtotal",   "sub-total",     "sub total",
+                                         "sous-total", "zwischensumme", "subtotale",
+                                         "subtotaal",  "小計",          "小计"};
+  return std::ranges::contains(kWords, label_of(*this));
+}
+
+bool TextRow::is_called_trailer() const {
+  constexpr std::string_view kWords[] = {"trl",         "trlr",          "trailer", "eof",
+                                         "end of file", "end of report", "footer"};
+  // A trailer of fixed widths has its count right after the word.
+  std::string label = label_of(*this);
+  label.erase(label.find_last_not_of("0123456789 ") + 1);
+  return std::ranges::contains(kWords, label) || (label == "t" && is_short);
 }
 
 std::string TextRow::shown() const {
@@ -177,10 +194,12 @@ size_t TextTable::count_footer() const {
 }
 
 bool TextTable::is_total(const TextRow& row, size_t begin, size_t end) const {
-  constexpr std::string_view kWords[] = {"total",  "totals",    "grand total", "sum",    "summe",
-                                         "gesamt", "insgesamt", "totale",      "totaal", "итого",
-                                         "合計",   "合计",      "합계"};
-  if (std::ranges::contains(kWords, label_of(row))) return true;
+  // A full row with another word in it may be the company of that name.
+  const auto is_word = [](const std::string& cell) { return !is_figure(cell); };
+  const bool is_full = std::ranges::count_if(row.cells, is_word) > 1 &&
+                       !std::ranges::contains(row.cells, "") &&
+                       std::ranges::none_of(row.cells, is_placeholder);
+  if (row.is_called_total() && !is_full) return true;
   size_t sums = 0, others = 0;
   for (size_t column = 0; column < names.size() && is_whole; ++column) {
     const auto is_sum = [&](char mark) {

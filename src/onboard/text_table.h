@@ -14,6 +14,11 @@ struct TextRow {
   bool is_bad = false;
   bool is_short = false;
 
+  // These tell whether its first value is a word such as "Total", "Subtotal" or "TRL".
+  [[nodiscard]] bool is_called_total() const;
+  [[nodiscard]] bool is_called_subtotal() const;
+  [[nodiscard]] bool is_called_trailer() const;
+
   // Returns the values, in quotes, for a message.
   [[nodiscard]] std::string shown() const;
 };

@@ -54,6 +54,7 @@ class TablePuller {
       if (!time->day) undated_.insert(file.key);
       files.push_back(onboard::name_export(std::move(file), *time, table_.name, today));
     }
+    report_.warnings.append_range(source_.warnings());
     if (files.empty()) {
       report_.warnings.push_back(
           data_error("nothing-to-pull", "no file here matches the `name` of " + report_.table,

@@ -40,6 +40,9 @@ class Source {
 
   // Returns how many fetches may run at once.
   [[nodiscard]] virtual size_t concurrency() const { return 1; }
+
+  // Tells of the files that list() had to leave out.
+  [[nodiscard]] virtual std::vector<Error> warnings() const { return {}; }
 };
 
 // Does no I/O. The settings must outlive the source.

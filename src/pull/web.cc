@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 #include <map>
+#include <set>
 
 #include "base/text.h"
 #include "base/uri.h"
@@ -57,7 +58,11 @@ Error refusal(int64_t status) {
   const std::string message = fmt::format("the server answered {}", status);
   if (status == 401 || status == 403)
     return storage_error("source-denied", message, "check the user, `password` and `headers`");
-  return storage_error("source-down", message, "check `url` and the server, then pull again");
+  Error error =
+      storage_error("source-down", message, "check `url` and the server, then pull again");
+  // A dead link says nothing of the links beside it.
+  if (status == 404 || status == 410) error.kind = ErrorKind::NotFound;
+  return error;
 }
 
 class Web final : public Source {
@@ -121,8 +126,29 @@ class Web final : public Source {
     return pull_.names.empty() ? pull_.url : root_.folder + "/" + key;
   }
 
+  [[nodiscard]] std::vector<Error> warnings() const override {
+    std::vector<Error> warnings;
+    for (const std::string& key : shared_names_) {
+      warnings.push_back(
+          data_error("same-name",
+                     "several links have this name, and only the first is pulled, which leads to " +
+                         in_quotes(links_.at(key).path),
+                     "if the others have other rows, give each folder or file a table of its own")
+              .at(url(key)));
+    }
+    return warnings;
+  }
+
  private:
   static constexpr int kMostRedirects = 10;
+
+  // Returns false if the name is taken.
+  bool add_link(const std::string& key, const Address& link) {
+    const auto [known, is_new] = links_.emplace(key, link);
+    const auto target = [](const Address& one) { return split(one.whole, '#').front(); };
+    if (target(known->second) != target(link) && pull_.match(key)) shared_names_.insert(key);
+    return is_new;
+  }
 
   [[nodiscard]] std::string header(const char* name) const {
     curl_header* found = nullptr;
@@ -207,7 +233,7 @@ class Web final : public Source {
         const std::string last = folder + link->path.substr(link->path.rfind('/') + 1);
         if (pull_.match(last)) key = last;
       }
-      if (key.empty() || !links_.emplace(key, *link).second) continue;
+      if (key.empty() || !add_link(key, *link)) continue;
       if (key.ends_with('/') && pull_.leads_into(key)) TRY(add_page(key, *link));
     }
     return {};
@@ -220,7 +246,8 @@ class Web final : public Source {
                                                                        curl_slist_free_all};
   Connection connection_;
   std::map<std::string, Address> links_;  // A folder's key ends in `/`.
-  int64_t status_ = 0;                    // It is that of the last answer.
+  std::set<std::string> shared_names_;
+  int64_t status_ = 0;  // It is that of the last answer.
   Instant looked_at_ = 0;
 };
 

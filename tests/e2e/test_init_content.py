@@ -63,6 +63,23 @@ CASES = {
         "id,v\n" + PRICES + '\n"Past returns, however good, promise nothing."\nPage 1 of 1\n', AS_READ,
         "footer_rows = 2"),
     "a trailer": ("id,v\n" + PRICES + "TRL,3\n", AS_READ, "'TRL, 3'"),
+    "subtotals": (
+        "id,n,v\nK0,a,1\nK1,b,2\nSubtotal,,3\nK2,c,4\nTotal,,7\n", expected("a|1", "b|2", "c|4"),
+        "a subtotal, such as 'Subtotal, 3'"),
+    "a company called Total": (
+        "id,land,v\nBP,UK,2\nEni,IT,3\nShell,NL,4\nTotal,FR,44\n",
+        ["BP|UK|2", "Eni|IT|3", "Shell|NL|4", "Total|FR|44"], "s/t"),
+    "header and trailer records": (
+        "HDR,20200101,VENDOR\nK0,a,1\nK1,b,2\nK2,c,4\nTRL,3,\n", expected("a|1", "b|2", "c|4"),
+        "title_rows = 1"),
+    "records of three kinds": (
+        "H|2020-01-01|VENDOR\nD|K0|a|1\nD|K1|b|2\nD|K2|c|4\nT|3\n",
+        ["D|K0|a|1", "D|K1|b|2", "D|K2|c|4"], "title_rows = 1"),
+    "a frame around fixed widths": (
+        "HDR20200101\nK0   10.5\nK1   20\nK2   30\nTRL000003\n", AS_READ, "widths = [5, 4]"),
+    "xml: rows in groups": (
+        "<r><a><p id='K0' v='1'/><p id='K1' v='2'/></a><b><p id='K2' v='3'/><p id='K3' v='4'/></b></r>",
+        expected(1, 2, 3, 4), 'records = "p"'),
     "an exporter's columns": (
         lines("1,x", "2,y", head="id,v,_airbyte_raw_id"), expected(1, 2), "'_airbyte_raw_id'"),
     "a name twice": (lines("1,a,b", "2,c,d", head="id,v,x,x"), expected(1, 2), "twice: 'x'"),
@@ -108,6 +125,13 @@ def test_a_total_in_some_files_takes_no_row_from_the_others(p):
     onboard(p, ["id,v\n" + PRICES, "id,v\n" + PRICES + "Total,60.5\n", "id,v\n" + PRICES])
     p.run("--pull")
     assert p.sql("SELECT count(*) FROM s.t__history") == [(3,)]
+
+
+def test_a_later_day_without_its_total_loses_no_row(p):
+    onboard(p, ["id,v\n" + PRICES + "Total,60.5\n"] * 2)
+    export(p.folder / "s/t_20200103.csv", "id,v\n" + PRICES)
+    p.run("--pull")
+    assert rows(p) == AS_READ
 
 
 def test_a_day_that_will_be_refused_is_named_with_its_cause(p):

@@ -136,6 +136,15 @@ def test_an_index_page(p, web):
     assert len(downloads) == 3
 
 
+def test_dead_links_hold_no_other_back_and_a_shared_name_is_told_of(p, web):
+    links = [f"/eu/t_2020010{n}.csv" for n in range(1, 6)] + ["/us/t_20200105.csv"]
+    export(p.folder / "www/out/index.html", "".join(f'<a href="{link}">x</a>' for link in links))
+    export(p.folder / "www/eu/t_20200105.csv", A)
+    configure(p, f"{web.url}/out", more=TRUST)
+    assert "same-name" in p.varve("pull", status=3).stderr
+    assert lake_files(p) == ["s/2020/01/05/t.0.csv"]
+
+
 def test_a_certificate_is_checked(p, web):
     export(p.folder / "www/t.csv", A)
     configure(p, f"{web.url}/t.csv?token={SECRET}".replace("//", f"//ana:{SECRET}@"), None)

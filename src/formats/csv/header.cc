@@ -49,6 +49,8 @@ std::optional<size_t> first_below_titles(CsvRows& all, const ReadOptions& option
   const auto known = [&](const Row& row) { return row.count_named(options.known_names); };
   const auto best = std::ranges::max_element(rows, {}, known);
   if (known(*best) >= 2 || known(*best) == best->filled()) return best - rows.begin();
+  if (options.guesses_header && options.title_rows > 0 && options.title_rows < rows.size())
+    return options.title_rows;
 
   const size_t width = usual_width(rows);
   const auto header = std::ranges::find_if(rows, [&](auto& row) { return row.width() >= width; });
