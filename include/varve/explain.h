@@ -20,13 +20,15 @@ struct Printout {
 };
 
 struct Health {
-  bool is_alarming = false;     // A delivery is overdue, or a replica is in trouble.
+  bool is_alarming = false;     // One of the troubles that were asked about is there.
   std::vector<Error> failures;  // These kept a part of the account from being made.
 };
 
-// Shows how fresh each table, replica and stream is.
+// Shows how fresh each table, replica and stream is. `fail_on` names the troubles that are
+// alarming, as `varve status --fail-on` does. By default they are an overdue delivery and a failing
+// replica.
 Result<Health> explain_status(const Project& project, const std::vector<std::string>& tables,
-                              Printout out);
+                              Printout out, const std::vector<std::string>& fail_on = {});
 
 // Shows one entity's life: each change, and the file and run that it came from.
 Status explain_why(const Project& project, const std::string& table, const Key& key, Printout out);

@@ -44,8 +44,9 @@ struct RunRequest {
 };
 
 struct Refusal {
-  Instant delivery = 0;  // This is the delivery's valid time.
-  Error error;
+  Instant delivery = 0;        // This is the delivery's valid time.
+  Error error;                 // This is its first fault.
+  std::vector<Error> further;  // These are its others. At most 100 faults are listed in all.
 };
 
 // What a load that was split among Spark's tasks took from the lake.

@@ -1,4 +1,4 @@
-varve_room(api USES ingest onboard publish pull query LIBRARIES Arrow::arrow_shared CURL::libcurl)
+varve_room(api USES alert ingest onboard publish pull query LIBRARIES Arrow::arrow_shared)
 
 # libvarve.so exports what include/varve declares, and nothing else.
 add_library(varve_library SHARED $<TARGET_OBJECTS:varve_api> $<TARGET_OBJECTS:varve_base>)

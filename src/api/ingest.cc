@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "api/keep/replication.h"
+#include "api/run/alerts.h"
 #include "api/run/openlineage/announcement.h"
 #include "api/run/run.h"
 #include "base/hash.h"
@@ -41,6 +42,31 @@ void announce_end(Announcement& announcement, const ingest::Report& done) {
   announcement.finish();
 }
 
+// A dataset is one trouble, however many of its tasks have failed.
+struct DatasetAlerts {
+  DatasetAlerts(const State& project, const ingest::Dataset& own)
+      : dataset(own),
+        alerter(project.workspace,
+                own.settings != nullptr ? std::vector{own.settings}
+                                        : std::vector<const config::Table*>(),
+                project.warner()) {}
+
+  void tell(const Status& status) {
+    const alert::Finding finding =
+        alert::outcome_of(config::event::kTaskFailed, dataset.table ? dataset.table->text() : "",
+                          "a task of the dataset " + dataset.name, status);
+    alerter.tell({&finding, 1});
+    alerter.after_waiting();
+  }
+
+  void tell_of_tasks(const std::vector<tasks::Task>& errored) {
+    tell(errored.empty() ? Status() : fail(error_of(errored.front())));
+  }
+
+  const ingest::Dataset& dataset;
+  alert::Alerter alerter;
+};
+
 Result<ingest::Dataset> dataset_of(const State& project, const IngestRequest& asked) {
   std::string file = project.path(asked.dataset);
   if (asked.redrive) file = TRY(ingest::dataset_file(project.workspace, asked.dataset, file));
@@ -70,23 +96,32 @@ Result<IngestReport> run_dataset(const State& project, const IngestRequest& aske
     };
   }
   std::optional<Announcement> announcement;
-  if (!request.plan && !request.subset)
+  std::optional<DatasetAlerts> alerts;
+  if (!request.plan && !request.subset) {
     announcement.emplace(project, "ingest." + dataset.name, request.load.run);
+    alerts.emplace(project, dataset);
+    request.running = [&](const auto& errored) { alerts->tell_of_tasks(errored); };
+  }
   std::atomic<bool> had_refusals = false;
   request.loaded = [&](const maintain::UpdateReport& load) {
     if (asked.loaded) asked.loaded(report_of(project, load, false));
     if (load.has_refusals()) had_refusals = true;
     if (announcement) announcement->loaded(load);
+    if (alerts) alert_of_load(alerts->alerter, report_of(project, load, false).tables);
   };
 
-  const ingest::Report done =
-      TRY(ingest::ingest(project.workspace, dataset, request, control.stop));
+  Result<ingest::Report> outcome =
+      ingest::ingest(project.workspace, dataset, request, control.stop);
+  if (alerts)
+    outcome ? alerts->tell_of_tasks(outcome->errored) : alerts->tell(fail(outcome.error()));
+  const ingest::Report done = TRY(std::move(outcome));
   if (announcement) announce_end(*announcement, done);
   IngestReport report = ingest_report(project, dataset, done);
   report.is_unfinished = control.stop.stop_requested() && !done.continuous;
   report.had_refusals = had_refusals;
-  if (report.load && dataset.table)
-    report.load->copies = replicate_after_commit(project, {&report.table, 1});
+  if (!report.load || !dataset.table) return report;
+  report.load->copies = replicate_after_commit(project, {&report.table, 1});
+  if (alerts) alert_of_copies(alerts->alerter, project, {&report.table, 1}, report.load->copies);
   return report;
 }
 

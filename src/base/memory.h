@@ -32,6 +32,9 @@ class Memory {
 
   void keep_to_limit();
 
+  // Returns 0 if there is no limit.
+  [[nodiscard]] size_t limit() const { return limit_; }
+
  private:
   friend class MemoryLimit;
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "cli/options.h"
 #include "cli/process.h"
 #include "cli/terminal.h"
@@ -37,6 +39,22 @@ std::string summary_of(const TableReport& table, bool plan) {
   if (!table.status) clauses.emplace_back("failed");
   if (clauses.empty() && table.system_time) clauses.emplace_back("recorded the decision");
   return joined(clauses, "; ");
+}
+
+// A hint is given once. A plan lists every fault, and a run only the first few.
+void describe_refusal(const Refusal& refusal, bool plan) {
+  constexpr size_t kFurtherInARun = 4;
+  report(refusal.error);
+  std::set<std::string> hints = {refusal.error.hint};
+  const size_t shown = std::min(refusal.further.size(), plan ? ~size_t{0} : kFurtherInARun);
+  for (Error fault : std::span(refusal.further).first(shown)) {
+    if (!hints.insert(fault.hint).second) fault.hint.clear();
+    report(fault);
+  }
+  if (shown < refusal.further.size()) {
+    notice(counted(refusal.further.size() - shown, "more fault") +
+           " in that delivery; `varve check` lists up to 100");
+  }
 }
 
 Result<std::vector<TableDay>> days_of(const Arguments& arguments, const std::string& option) {
@@ -130,7 +148,7 @@ void describe_run(const RunReport& run, bool quiet) {
   for (const TableReport& table : run.tables) {
     for (const Error& warning : table.warnings) warn(warning);
     for (const std::string& line : table.notices) notice(line);
-    for (const Refusal& refusal : table.refusals) report(refusal.error);
+    for (const Refusal& refusal : table.refusals) describe_refusal(refusal, run.plan);
     if (!table.status && table.status.error().text() != gravest.error().text())
       report(table.status.error());
   }

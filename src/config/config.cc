@@ -88,6 +88,7 @@ Status read_settings(const Node& document, Config& config) {
   config.views = TRY(read_views(top.section("views"), config.tables));
   config.openlineage = TRY(read_openlineage(top.section("openlineage"), folder));
   config.access = TRY(read_access(top, config.tables));
+  config.alerts = TRY(read_alerts(top, config.tables));
 
   TRY(top.finish());
   TRY(check_names(config.tables));

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "config/access.h"
+#include "config/alerts.h"
 #include "config/files.h"
 #include "config/openlineage.h"
 #include "config/serve.h"
@@ -34,6 +35,7 @@ struct Config {
   std::vector<View> views;  // They are in order of name.
   OpenLineage openlineage;
   Access access;
+  std::vector<Alert> alerts;
 
   // Finds a table by "source/table". If there is none, the error suggests the nearest name.
   [[nodiscard]] Result<const Table*> table(std::string_view name) const;

@@ -1,11 +1,9 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <set>
 
-#include "base/origin.h"
 #include "base/text.h"
 #include "config/pull.h"
+#include "config/read_feed.h"
 #include "config/read_files.h"
 #include "config/section.h"
 #include "config/table.h"
@@ -14,16 +12,6 @@ namespace varve::config {
 namespace {
 
 constexpr std::string_view kNameHint = R"(write it as "source/table", with no dots)";
-
-TableSemantics read_semantics(Section& section) {
-  return {.mode = *parse_mode(section.choice("mode", {"snapshot", "changes", "append"})),
-          .key = section.texts("key"),
-          .time = section.text("time"),
-          .sequence = section.text("sequence"),
-          .deleted = section.text("deleted"),
-          .exclude = section.texts("exclude"),
-          .timed_deliveries = section.choice("valid_time", {"day", "timestamp"}) == "timestamp"};
-}
 
 Result<Named<std::vector<std::string>>> read_aliases(Section section) {
   Named<std::vector<std::string>> aliases;
@@ -56,71 +44,20 @@ Result<Named<TableName>> read_references(Section section) {
   return references;
 }
 
-// Settings may name a column by an alias; from here on it goes by its own name.
-void resolve_aliases(Table& table) {
-  const auto resolve = [&](std::string& name) { name = table.resolve_alias(trim(name)); };
-  std::ranges::for_each(table.semantics.key, resolve);
-  std::ranges::for_each(table.semantics.exclude, resolve);
-  resolve(table.semantics.time);
-  resolve(table.semantics.sequence);
-  resolve(table.owner_column);
-}
-
-void check_mode(const Table& table, Section& section) {
-  const TableSemantics& semantics = table.semantics;
-  const auto only_for = [&](std::string_view key, bool allowed, std::string_view modes) {
-    if (allowed || !section.has(key)) return;
-    section.reject(key,
-                   fmt::format("'{}' has no meaning in {} mode", key, mode_name(semantics.mode)),
-                   fmt::format("remove it, or set mode = {}", modes));
-  };
-  only_for("time", semantics.mode != Mode::Snapshot, R"("changes" or "append")");
-  only_for("max_bad_records", semantics.mode != Mode::Snapshot, R"("changes" or "append")");
-  only_for("sequence", semantics.mode == Mode::Changes, R"("changes")");
-  only_for("deleted", semantics.mode == Mode::Changes, R"("changes")");
-  only_for("key", semantics.mode != Mode::Append || semantics.key.empty(), R"("changes")");
-  if (semantics.mode != Mode::Append && semantics.key.empty()) {
-    section.reject("key", in_quotes(table.name.text()) + " has no key",
-                   R"(add key = ["column"], or mode = "append" for a log that has none)");
+Result<std::vector<Guard>> read_guards(Section& table) {
+  std::vector<Guard> guards;
+  for (Section& section : table.sections("guards")) {
+    Guard guard{.sql = section.required_text("sql", "SELECT count(*) > 0 FROM new"),
+                .only_warns = section.choice("on_fail", {"refuse", "warn"}) == "warn",
+                .file = section.file(),
+                .line = section.line()};
+    guard.name = section.text("name", trim(guard.sql));
+    if (std::ranges::contains(guards, guard.name, &Guard::name))
+      section.reject("name", "two guards are called " + in_quotes(guard.name), "rename one");
+    TRY(section.finish());
+    guards.push_back(std::move(guard));
   }
-  if (!semantics.sequence.empty() && semantics.time.empty()) {
-    section.reject("sequence", "'sequence' breaks ties in 'time', which is not set",
-                   R"(add time = "column")");
-  }
-  if (semantics.timed_deliveries && table.parts > 1) {
-    section.reject("parts", "each time specifier is its own delivery, so none has several parts",
-                   "remove 'parts' or 'valid_time'");
-  }
-}
-
-void check_columns(const Table& table, Section& section) {
-  const TableSemantics& semantics = table.semantics;
-  const auto check_kept = [&](std::string_view key, const std::string& column) {
-    if (!std::ranges::contains(semantics.exclude, fold_name(column), fold_name)) return;
-    section.reject(key, fmt::format("'{}' needs {}, which is excluded", key, in_quotes(column)),
-                   "take it out of 'exclude'");
-  };
-  std::set<std::string> key_columns;
-  for (const std::string& column : semantics.key) {
-    check_kept("key", column);
-    if (!column.empty() && key_columns.insert(fold_name(column)).second) continue;
-    section.reject("key", "the key has a column that is empty or repeated", "name each one once");
-  }
-  for (const auto& [key, column] :
-       {std::pair("time", semantics.time), {"sequence", semantics.sequence}}) {
-    if (column.empty()) continue;
-    check_kept(key, column);
-    if (table.declared_type(column)) continue;
-    section.reject(key, fmt::format("the {} column {} has no type", key, in_quotes(column)),
-                   "declare it under the table's 'columns'");
-  }
-  if (semantics.mode == Mode::Changes && semantics.time.empty())
-    check_kept("mode", std::string(origin::kTime));
-  const auto time = table.declared_type(semantics.time);
-  if (time && time->kind != Type::Date && time->kind != Type::Timestamp) {
-    section.reject("time", fmt::format("the time column is {}", time->name()),
-                   "declare it as date or timestamp");
-  }
+  return guards;
 }
 
 void check_others(const Table& table, Section& section) {
@@ -141,7 +78,7 @@ void check_others(const Table& table, Section& section) {
 }  // namespace
 
 Result<Table> read_table(Section section) {
-  Table table{.file = section.file(), .line = section.line(), .semantics = read_semantics(section)};
+  Table table{.file = section.file(), .line = section.line()};
   if (const auto name = TableName::parse(section.name())) {
     table.name = *name;
   } else {
@@ -153,7 +90,6 @@ Result<Table> read_table(Section section) {
   table.references = TRY(read_references(section.section("references")));
   table.continues = section.texts("continues");
 
-  table.evolve = section.choice("on_schema_change", {"refuse", "evolve"}) == "evolve";
   table.pad_short_rows = section.choice("short_rows", {"refuse", "pad"}) == "pad";
   table.null_bad_values = section.choice("on_bad_value", {"refuse", "null"}) == "null";
   table.max_deleted = section.share("max_deleted", table.max_deleted);
@@ -163,20 +99,19 @@ Result<Table> read_table(Section section) {
   table.parts = section.count("parts", 0);
   table.checks = section.texts("checks");
   table.skip_rows = section.text("skip_rows");
+  table.guards = TRY(read_guards(section));
 
   read_file_settings(section, table);
+  read_semantics(section, table);
   table.pull = TRY(read_pull(section));
 
-  table.expect_every = section.duration("expect_every");
+  table.schedule = read_schedule(section);
   table.max_future = section.duration("max_future");
   table.retain = section.duration("retain");
   table.regions = section.texts("regions");
   table.owner = section.text("owner");
-  table.owner_column = section.text("owner_column");
+  table.owner_column = table.resolve_alias(trim(section.text("owner_column")));
 
-  resolve_aliases(table);
-  check_mode(table, section);
-  check_columns(table, section);
   check_others(table, section);
   TRY(section.finish());
   return table;

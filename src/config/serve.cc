@@ -73,6 +73,7 @@ Result<Serve> read_serve(Section section, const std::string& folder) {
   serve.availability_target =
       read_percentage(section, "availability_target").value_or(serve.availability_target);
   serve.storage_availability = read_percentage(section, "storage_availability");
+  serve.metrics_by_table = section.flag("metrics_by_table", false);
   TRY(section.finish());
   return serve;
 }

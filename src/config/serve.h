@@ -32,6 +32,7 @@ struct Serve {
   Duration heartbeat = 10 * kSecond;
   double availability_target = 0.999;
   std::optional<double> storage_availability;
+  bool metrics_by_table = false;
 };
 
 Result<Serve> read_serve(Section section, const std::string& folder);

@@ -10,6 +10,7 @@
 namespace varve::config {
 namespace {
 
+constexpr std::string_view kRecordOrder = "_record";
 constexpr std::array<std::string_view, 3> kModes = {"snapshot", "changes", "append"};
 
 // A name may have no dot, since a dot ends the table's name in a file name, and the schema's in
@@ -45,6 +46,39 @@ std::optional<Mode> parse_mode(std::string_view name) {
   const auto* found = std::ranges::find(kModes, name);
   if (found == kModes.end()) return {};
   return static_cast<Mode>(found - kModes.begin());
+}
+
+bool TableSemantics::hides(std::string_view column) const {
+  return !hidden.empty() && std::ranges::contains(hidden, fold_name(column), fold_name);
+}
+
+std::vector<std::string> TableSemantics::ordering_columns() const {
+  std::vector<std::string> names = sequence;
+  if (!time.empty()) names.insert(names.begin(), time);
+  return names;
+}
+
+std::vector<std::string> TableSemantics::stated_sequence() const {
+  std::vector<std::string> names = sequence;
+  if (in_file_order) names.emplace_back(kRecordOrder);
+  return names;
+}
+
+void TableSemantics::state_sequence(std::vector<std::string> names) {
+  std::erase(names, "");
+  in_file_order = !names.empty() && fold_name(names.back()) == kRecordOrder;
+  if (in_file_order) names.pop_back();
+  sequence = std::move(names);
+}
+
+std::vector<std::string> Table::vital_columns() const {
+  std::vector<std::string> vital;
+  if (!semantics.time.empty() && !null_time_is_day) vital.push_back(semantics.time);
+  if (semantics.is_debezium) return vital;
+  for (const std::string& column : semantics.sequence) {
+    if (!std::ranges::contains(vital, fold_name(column), fold_name)) vital.push_back(column);
+  }
+  return vital;
 }
 
 std::vector<TableName> Table::earlier_names() const {
@@ -93,12 +127,26 @@ std::string Table::load_options() const {
   };
   json["mode"] = mode_name(semantics.mode);
   set("key", semantics.key);
-  set("time", semantics.time);
-  set("sequence", semantics.sequence);
+  std::vector<std::string> excluded = semantics.exclude;
+  if (semantics.is_debezium) {
+    json["envelope"] = "debezium";
+  } else {
+    set("time", semantics.time);
+    const std::vector<std::string> sequence = semantics.stated_sequence();
+    sequence.size() == 1 ? set("sequence", sequence.front()) : set("sequence", sequence);
+    excluded.append_range(semantics.hidden);
+  }
   set("deleted", semantics.deleted);
-  set("exclude", semantics.exclude);
+  set("truncated", semantics.truncated);
+  set("partial_updates", semantics.partial_updates);
+  set("unchanged_values", semantics.unchanged_values);
+  if (null_time_is_day) json["null_time"] = "day";
+  if (takes_equal_repeats) json["on_repeated_key"] = "identical";
+  set("exclude", excluded);
   if (semantics.timed_deliveries) json["valid_time"] = "timestamp";
-  for (const auto& [column, type] : columns) json["columns"][column] = type.name();
+  for (const auto& [column, type] : columns) {
+    if (!semantics.is_debezium || !semantics.hides(column)) json["columns"][column] = type.name();
+  }
   for (const auto& [column, others] : aliases) json["aliases"][column] = others;
   set("continues", continues);
   if (evolve) json["on_schema_change"] = "evolve";

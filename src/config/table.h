@@ -12,6 +12,7 @@
 #include "base/error.h"
 #include "base/time.h"
 #include "base/type.h"
+#include "config/schedule.h"
 #include "formats/options.h"
 
 namespace varve::config {
@@ -50,11 +51,51 @@ struct TableSemantics {
   Mode mode = Mode::Snapshot;
   std::vector<std::string> key;
   std::string time;
-  std::string sequence;
-  std::string deleted;  // It is a SQL condition that marks a record as a deletion.
+  std::vector<std::string> sequence;  // These are its columns, without `_record`.
+  std::string deleted;                // It is a SQL condition that marks a record as a deletion.
   std::vector<std::string> exclude;
   bool timed_deliveries = false;  // It is set by valid_time = "timestamp".
   Named<std::string> derived;     // It holds the SQL of each column that has `from`.
+  bool in_file_order = false;     // `sequence` ends with `_record`.
+  std::string truncated;          // It is a SQL condition that marks a record as ending every row.
+  bool partial_updates = false;
+  std::vector<std::string> unchanged_values;
+  bool is_debezium = false;
+
+  // These columns are stored, because they order the events, but are no part of a row. They are
+  // the `time` and `sequence` columns that varve.toml excludes, and those of base/debezium.h.
+  std::vector<std::string> hidden;
+
+  [[nodiscard]] bool hides(std::string_view column) const;
+
+  // Returns the `time` column, if there is one, and then the `sequence` columns.
+  [[nodiscard]] std::vector<std::string> ordering_columns() const;
+
+  // Returns `sequence` as varve.toml has it.
+  [[nodiscard]] std::vector<std::string> stated_sequence() const;
+  void state_sequence(std::vector<std::string> names);
+
+  // Tells whether a record can leave some of its row's values as they were.
+  [[nodiscard]] bool keeps_values() const {
+    return partial_updates || !unchanged_values.empty() || is_debezium;
+  }
+
+  // Tells whether an event is passed over if an earlier one of its key has a higher sequence.
+  [[nodiscard]] bool goes_by_sequence() const { return time.empty() && !sequence.empty(); }
+
+  // Tells whether what an event does can depend on the events before it.
+  [[nodiscard]] bool looks_back() const { return keeps_values() || goes_by_sequence(); }
+
+  [[nodiscard]] bool may_truncate() const { return !truncated.empty() || is_debezium; }
+};
+
+// A condition over the table as a delivery would leave it, and as it was before.
+struct Guard {
+  std::string name;
+  std::string sql;
+  bool only_warns = false;
+  std::string file;  // `file` and `line` say where its section is in the settings.
+  uint64_t line = 0;
 };
 
 struct Table {
@@ -69,11 +110,14 @@ struct Table {
   bool evolve = false;
   bool pad_short_rows = false;
   bool null_bad_values = false;
+  bool takes_equal_repeats = false;  // It is set by on_repeated_key = "identical".
+  bool null_time_is_day = false;
   double max_deleted = 0.5;
   uint64_t max_bad_records = 0;
   uint64_t parts = 0;
   std::vector<std::string> checks;  // Each is a SQL condition that records must meet.
   std::string skip_rows;            // This SQL condition chooses the records to skip.
+  std::vector<Guard> guards;
 
   // These say whether varve.toml gives these settings. `ingest` has more lenient defaults for them
   // than a load, because error records and the union of columns are what a dataset promises.
@@ -84,7 +128,7 @@ struct Table {
   formats::ReadOptions reading;
   std::shared_ptr<const Pull> pull;  // It is null unless the table has a source to pull from.
 
-  std::optional<Duration> expect_every;
+  Schedule schedule;
   std::optional<Duration> max_future;
   std::optional<Duration> retain;
   std::vector<std::string> regions;  // If it is empty, the table may be stored in any region.
@@ -114,6 +158,9 @@ struct Table {
   [[nodiscard]] std::optional<Type> declared_type(std::string_view column) const;
 
   [[nodiscard]] bool is_derived(std::string_view column) const;
+
+  // Returns the `time` and `sequence` columns that a record must have a value for, each once.
+  [[nodiscard]] std::vector<std::string> vital_columns() const;
 
   // Returns the settings that affect what is loaded and differ from the defaults, as a JSON object.
   [[nodiscard]] std::string load_options() const;

@@ -1,5 +1,7 @@
 #include "config/toml.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #define TOML_EXCEPTIONS 0
@@ -29,6 +31,15 @@ Node convert(const toml::node& source, std::string_view key, const std::string& 
   } else if (const auto* boolean = source.as_boolean()) {
     node.kind = Node::Boolean;
     node.integer = boolean->get() ? 1 : 0;
+  } else if (const auto* date = source.as_date()) {
+    // A date or a time of day means the same with or without quotes.
+    const toml::date day = date->get();
+    node.kind = Node::Text;
+    node.text = fmt::format("{:04}-{:02}-{:02}", day.year, day.month, day.day);
+  } else if (const auto* time = source.as_time()) {
+    const toml::time clock = time->get();
+    node.kind = Node::Text;
+    node.text = fmt::format("{:02}:{:02}:{:02}", clock.hour, clock.minute, clock.second);
   } else if (const auto* list = source.as_array()) {
     node.kind = Node::List;
     for (const toml::node& item : *list) node.children.push_back(convert(item, key, file));

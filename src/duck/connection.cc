@@ -197,6 +197,10 @@ Result<std::string> Connection::scalar(const std::string& sql) const {
 
 Status Connection::create_table(const TableName& name, Rows& rows) const {
   TRY(execute(create_table_sql(name, rows.fields())));
+  return append(name, rows);
+}
+
+Status Connection::append(const TableName& name, Rows& rows) const {
   Feed feed{rows};
   Statement statement;
   TRY(statement.open(*state_));

@@ -39,6 +39,9 @@ class Connection {
   // Makes a table, and copies `rows` into it. They may come from another database.
   Status create_table(const TableName& name, Rows& rows) const;
 
+  // Copies `rows` into a table that has their columns.
+  Status append(const TableName& name, Rows& rows) const;
+
   // Fails the statement that is running now, if any.
   void interrupt() const;
 

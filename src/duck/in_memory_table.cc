@@ -136,6 +136,11 @@ void InMemoryTable::add_row(std::string_view row) {
   }
 }
 
+void InMemoryTable::add_cells(std::span<const std::optional<std::string_view>> cells) {
+  Page& page = page_with_room();
+  for (size_t i = 0; i < fields_.size(); ++i) page.strips[i].add(fields_[i], cells[i]);
+}
+
 Result<std::optional<Batch>> InMemoryTable::next() {
   if (read_ == pages_.size()) return std::nullopt;
   Page* page = pages_[read_++].release();

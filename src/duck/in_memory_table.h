@@ -4,6 +4,7 @@
 #include <concepts>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -61,6 +62,9 @@ class InMemoryTable final : public Rows {
 
   // Adds a row in the form of base/row.h, whose cells are matched to the columns by id.
   void add_row(std::string_view row);
+
+  // Adds a row, given each column's cell as in base/row.h.
+  void add_cells(std::span<const std::optional<std::string_view>> cells);
 
   [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
   [[nodiscard]] const std::vector<Field>& fields() const override { return fields_; }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/zone.h"
 #include "explain/json.h"
 #include "load/admission.h"
 #include "table/amendments.h"
@@ -9,24 +10,50 @@
 namespace varve::explain {
 namespace {
 
-// A day's delivery may come at any hour of that day, so the wait for the next starts when the day
-// is over. A table that is expected more often than daily goes by the clock.
-Instant start_of_wait(const config::Table& settings, const CalendarEntry& last, Duration every) {
-  if (settings.semantics.timed_deliveries) return last.time;
-  const Instant day_end = last.time + kDay;
-  if (every >= kDay) return day_end;
-  return std::clamp(last.loaded_at.value_or(day_end), last.time, day_end);
+Day days_between_deliveries(const config::Schedule& schedule) {
+  return static_cast<Day>(std::max<Duration>(1, (schedule.every.value_or(kDay) + kDay - 1) / kDay));
 }
 
-std::vector<Day> missing_days(const Calendar& calendar, Instant last, Duration every) {
-  const auto step = static_cast<Day>(std::max<Duration>(1, (every + kDay - 1) / kDay));
+struct Due {
+  Instant time;
+  Day day;  // It is the day that the delivery is for.
+};
+
+// A day's delivery may come at any hour of that day, so the wait for the next starts when the day
+// is over. A table that is expected more often than daily goes by the clock.
+Due next_due(const config::Table& settings, const CalendarEntry& last, Duration every) {
+  const config::Schedule& schedule = settings.schedule;
+  const std::string& zone_name = settings.reading.time_zone;
+  const auto zone = zone_name.empty() ? std::nullopt : TimeZone::find(zone_name);
+  const auto at_local = [&](Instant time) { return zone ? zone->instant_at(time) : time; };
+  if (schedule.by || (every >= kDay && !settings.semantics.timed_deliveries)) {
+    const Day first = day_of(last.time) + days_between_deliveries(schedule);
+    const Day day = schedule.first_from(first);
+    // An interval of 36 hours leaves half of the second day.
+    const Duration by = schedule.by.value_or((every - 1) % kDay + 1);
+    return {at_local(start_of(day) + by), day};
+  }
+  const Instant start =
+      settings.semantics.timed_deliveries
+          ? last.time
+          : std::clamp(last.loaded_at.value_or(kForever), last.time, last.time + kDay);
+  const Day day = day_of(start + every), expected = schedule.first_from(day);
+  if (day == expected) return {start + every, day};
+  return {at_local(start_of(expected) + std::min(every, kDay)), expected};
+}
+
+std::vector<Day> missing_days(const Calendar& calendar, Instant last,
+                              const config::Schedule& schedule) {
+  const auto after = [&](Day day) {
+    return schedule.first_from(day + days_between_deliveries(schedule));
+  };
   std::vector<Day> missing;
   std::optional<Day> before;
   for (const CalendarEntry& entry : calendar) {
     if (entry.time > last) break;
     if (entry.state == CalendarEntry::Withdrawn || (!before && !entry.loaded_at)) continue;
     const Day day = day_of(entry.time);
-    for (Day due = before.value_or(day) + step; due < day; due += step) missing.push_back(due);
+    for (Day due = after(before.value_or(day)); due < day; due = after(due)) missing.push_back(due);
     before = day;
   }
   return missing;
@@ -60,10 +87,12 @@ std::string Freshness::to_json() const {
                {"due", instant_json(due)},
                {"lateness_seconds", seconds_json(lateness)},
                {"overdue", overdue}};
-  for (const char* list : {"missing_days", "refused", "waiting", "pending"}) {
+  for (const char* list : {"missing_days", "refused", "waiting", "pending", "warned"}) {
     json[list] = Json::array();
   }
   for (const Day day : missing_days) json["missing_days"].push_back(format_day(day));
+  for (const auto& [delivery, guard] : warned)
+    json["warned"].push_back({{"delivery", format_moment(delivery)}, {"guard", guard}});
   for (const CalendarEntry& entry : calendar) {
     if (entry.state >= CalendarEntry::Refused) {
       json[state_name(entry.state)].push_back(entry_to_json(entry));
@@ -75,8 +104,8 @@ std::string Freshness::to_json() const {
 Freshness freshness_of(const config::Table& settings, Calendar calendar, Instant now) {
   Freshness freshness{.table = settings.name,
                       .calendar = std::move(calendar),
-                      .expect_every = settings.expect_every,
-                      .overdue = settings.expect_every.has_value()};
+                      .expect_every = settings.schedule.every,
+                      .overdue = settings.schedule.every.has_value()};
   const CalendarEntry *first = nullptr, *last = nullptr;
   for (const CalendarEntry& entry : freshness.calendar) {
     if (!entry.loaded_at) continue;
@@ -96,11 +125,11 @@ Freshness freshness_of(const config::Table& settings, Calendar calendar, Instant
 
   freshness.first_delivery = first->time;
   freshness.last_delivery = last->time;
-  freshness.missing_days =
-      missing_days(freshness.calendar, last->time, settings.expect_every.value_or(kDay));
-  if (const auto every = settings.expect_every) {
-    const Instant due = start_of_wait(settings, *last, *every) + *every;
+  freshness.missing_days = missing_days(freshness.calendar, last->time, settings.schedule);
+  if (const auto every = settings.schedule.every) {
+    const auto [due, day] = next_due(settings, *last, *every);
     freshness.due = due;
+    freshness.awaited = day;
     freshness.lateness = std::max<Duration>(0, now - due);
     freshness.overdue = now > due;
   }
@@ -109,9 +138,16 @@ Freshness freshness_of(const config::Table& settings, Calendar calendar, Instant
 
 Result<Freshness> read_freshness(const table::Workspace& workspace, const config::Table& settings,
                                  const table::Table& table, const lake::Listing* listing) {
-  const std::vector<table::LedgerEntry> ledger = TRY(table::read_ledger(table));
+  return read_freshness(workspace, settings, table, TRY(table::read_ledger(table)), listing);
+}
+
+Result<Freshness> read_freshness(const table::Workspace& workspace, const config::Table& settings,
+                                 const table::Table& table,
+                                 std::span<const table::LedgerEntry> ledger,
+                                 const lake::Listing* listing) {
   Freshness freshness = freshness_of(
       settings, TRY(read_calendar(workspace, settings, table, ledger, listing)), workspace.clock());
+  freshness.warned = TRY(read_warnings(settings, ledger)).standing;
   if (table.last_load() != kBeginning) freshness.last_commit = table.last_load();
   return freshness;
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "explain/calendar.h"
+#include "explain/warnings.h"
 
 namespace varve::explain {
 
@@ -28,13 +29,17 @@ struct Freshness {
   std::optional<Duration> longest_interval;
 
   // These days, between the first delivery and the last, should have had one but have nothing, not
-  // even a refusal. One is expected each day, or each `expect_every` if that is longer.
+  // even a refusal. One is expected each day, or each `expect_every` if that is longer, on
+  // the days that the table's schedule has.
   std::vector<Day> missing_days;
 
   std::optional<Duration> expect_every;
   std::optional<Instant> due;
+  std::optional<Day> awaited;        // The delivery that is due is for this day.
   std::optional<Duration> lateness;  // It is 0 until the next delivery is due.
   bool overdue = false;  // It is also set if a delivery is expected and there never was one.
+
+  std::set<Warning> warned;  // freshness_of() leaves it empty.
 
   [[nodiscard]] uint64_t count(CalendarEntry::State state) const;
 
@@ -48,6 +53,12 @@ Freshness freshness_of(const config::Table& settings, Calendar calendar, Instant
 // Fills in all but `last_change`, and so reads no belief. `listing` is as for read_calendar.
 Result<Freshness> read_freshness(const table::Workspace& workspace, const config::Table& settings,
                                  const table::Table& table, const lake::Listing* listing = nullptr);
+
+// Does the same for a caller that has read the table's ledger.
+Result<Freshness> read_freshness(const table::Workspace& workspace, const config::Table& settings,
+                                 const table::Table& table,
+                                 std::span<const table::LedgerEntry> ledger,
+                                 const lake::Listing* listing = nullptr);
 
 // Returns the latest valid time at which a version starts or ends, as now believed, up to tomorrow.
 Result<std::optional<Instant>> last_change_of(const table::Table& table, Instant now);

@@ -82,7 +82,8 @@ class Biographer {
     if (scan.files.empty()) return found;
     if (!hashes_.empty()) {
       scan.keep = [&](const table::StoredRow& row) {
-        return std::ranges::contains(hashes_, row.key);
+        // A truncate has no key, and is in the life of every entity.
+        return row.key == Hash128{} || std::ranges::contains(hashes_, row.key);
       };
     }
     scan.take = [&](std::span<const table::StoredRow> rows) {
@@ -159,7 +160,9 @@ class Biographer {
     for (const table::StoredRow& event : events_) {
       if (!event.deleted || event.valid_from != edge.time || event.system_to <= system_time)
         continue;
-      if (best == nullptr || event.system_from < best->system_from) best = &event;
+      if (best == nullptr || event.system_from < best->system_from ||
+          (event.system_from == best->system_from && best->key == Hash128{}))
+        best = &event;
     }
     return best;
   }
@@ -167,7 +170,7 @@ class Biographer {
   // Returns a row's values under the columns' present names. They are all NULL if `row` is null.
   [[nodiscard]] Life::Values values_of(const table::StoredRow* row, Instant system_time) const {
     Life::Values values;
-    for (const table::TableColumn& column : table_.schema_at(system_time)->columns) {
+    for (const table::TableColumn& column : table_.schema_at(system_time)->shown_columns()) {
       values.emplace_back(lives_.present_name(lives_.of(column)),
                           row != nullptr ? column.text_in(row->values) : std::nullopt);
     }

@@ -43,12 +43,18 @@ struct Numbering {
 
 class DerivedSplitter final : public Splitter {
  public:
-  DerivedSplitter(RecordFile& inner, const Plan& plan, const Numbering& numbering)
-      : inner_(inner), splitter_(inner.splitter()), plan_(plan), numbering_(numbering) {}
+  DerivedSplitter(RecordFile& inner, const Plan& plan, const Numbering& numbering,
+                  const ReadOptions& options)
+      : inner_(inner),
+        splitter_(inner.splitter()),
+        plan_(plan),
+        numbering_(numbering),
+        options_(options) {}
 
   Status split(std::string_view record, Fields& out) override {
     const auto [row, own] = parts_of(record);
     Status status = splitter_->split(own, out);
+    if (row && (options_.keeps_missing || !options_.unchanged_values.empty())) find_kept(out);
     if (row)
       std::erase_if(out.fields, [&](const Field& field) { return is_replaced(field.column); });
     for (Field& field : out.fields) field.column += numbering_.shift;
@@ -60,12 +66,40 @@ class DerivedSplitter final : public Splitter {
     for (Cells cell(*row); cell.next();) {
       Field& field = out.fields[first + cell.id / 2];
       if (cell.id % 2 == 0) field = {cell.bytes, field.column, Field::Text};
-      if (cell.id % 2 != 0 && status) status = fail(raises(plan_.outputs[cell.id / 2]));
+      if (cell.id % 2 != 0 && status && !std::ranges::contains(kept_, cell.id / 2))
+        status = fail(raises(plan_.outputs[cell.id / 2]));
     }
+    for (const size_t output : kept_ | std::views::reverse) {
+      const auto field = out.fields.begin() + static_cast<ptrdiff_t>(first + output);
+      if (options_.keeps_missing) {
+        out.fields.erase(field);
+      } else {
+        *field = {options_.unchanged_values.front(), field->column, Field::Text};
+      }
+    }
+    kept_.clear();
     return status;
   }
 
  private:
+  // A column stays as it was if every field that it is made from does.
+  void find_kept(const Fields& record) {
+    const auto is_given = [&](size_t input) {
+      const auto field = std::ranges::find_if(record.fields, [&](const Field& one) {
+        while (names_.size() <= one.column)
+          names_.push_back(fold_case(inner_.column_name(names_.size())));
+        return std::ranges::contains(plan_.inputs[input].spellings, names_[one.column]);
+      });
+      if (field == record.fields.end()) return !options_.keeps_missing;
+      return field->kind == Field::Null ||
+             !std::ranges::contains(options_.unchanged_values, field->text);
+    };
+    for (size_t i = 0; i < plan_.outputs.size(); ++i) {
+      const std::vector<size_t>& inputs = plan_.outputs[i].inputs;
+      if (!inputs.empty() && std::ranges::none_of(inputs, is_given)) kept_.push_back(i);
+    }
+  }
+
   static Error raises(const Deriver::Output& output) {
     return data_error("failed-rule",
                       fmt::format("for this record, the `from` of {} raises an error: {}",
@@ -86,15 +120,18 @@ class DerivedSplitter final : public Splitter {
   std::unique_ptr<Splitter> splitter_;
   const Plan& plan_;
   const Numbering& numbering_;
+  const ReadOptions& options_;
   std::vector<bool> is_replaced_;
+  std::vector<std::string> names_;
+  std::vector<size_t> kept_;  // These are positions in the plan's outputs.
 };
 
 class DerivedFile final : public RecordFileWrapper {
  public:
-  DerivedFile(std::unique_ptr<RecordFile> file, std::shared_ptr<Deriver> deriver, const Plan& plan,
+  DerivedFile(std::unique_ptr<RecordFile> file, ReadOptions options, const Plan& plan,
               Numbering numbering)
       : RecordFileWrapper(std::move(file)),
-        deriver_(std::move(deriver)),
+        options_(std::move(options)),
         plan_(plan),
         numbering_(std::move(numbering)) {}
 
@@ -119,7 +156,7 @@ class DerivedFile final : public RecordFileWrapper {
 
   Result<Cut> keep_to(Piece piece) override { return inner_->keep_to(piece); }
   std::unique_ptr<Splitter> splitter() override {
-    return std::make_unique<DerivedSplitter>(*inner_, plan_, numbering_);
+    return std::make_unique<DerivedSplitter>(*inner_, plan_, numbering_, options_);
   }
   std::unique_ptr<GridSplitter> grid_splitter() override { return nullptr; }
   [[nodiscard]] size_t column_count() const override {
@@ -167,7 +204,7 @@ class DerivedFile final : public RecordFileWrapper {
     std::vector<std::string_view> rows;
     for (size_t i = 0, begin = 0; i < ends.size(); begin = ends[i++])
       rows.push_back(bytes.bytes().substr(begin, ends[i] - begin));
-    const std::vector<std::string> derived = TRY(deriver_->derive(rows));
+    const std::vector<std::string> derived = TRY(options_.deriver->derive(rows));
 
     chunk.fix_places(wanted);
     bytes.clear();
@@ -194,7 +231,7 @@ class DerivedFile final : public RecordFileWrapper {
                       "make it give shorter values");
   }
 
-  std::shared_ptr<Deriver> deriver_;
+  ReadOptions options_;
   const Plan& plan_;
   Numbering numbering_;
 };
@@ -244,11 +281,10 @@ ReadOptions options_before(const Plan& plan, ReadOptions options) {
 }
 
 Result<std::unique_ptr<RecordFile>> with_derived(std::unique_ptr<RecordFile> file,
-                                                 std::shared_ptr<Deriver> deriver) {
-  const Plan& plan = *TRY(deriver->plan());
+                                                 const ReadOptions& options) {
+  const Plan& plan = *TRY(options.deriver->plan());
   Numbering numbering = TRY(number_columns(*file, plan));
-  return std::make_unique<DerivedFile>(std::move(file), std::move(deriver), plan,
-                                       std::move(numbering));
+  return std::make_unique<DerivedFile>(std::move(file), options, plan, std::move(numbering));
 }
 
 }  // namespace varve::formats

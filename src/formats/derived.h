@@ -45,8 +45,8 @@ class Deriver {
 // from, and not by the key.
 ReadOptions options_before(const Deriver::Plan& plan, ReadOptions options);
 
-// Fails if the file has a header that lacks a field which is needed.
+// `options` must have a deriver. Fails if the file has a header that lacks a field which is needed.
 Result<std::unique_ptr<RecordFile>> with_derived(std::unique_ptr<RecordFile> file,
-                                                 std::shared_ptr<Deriver> deriver);
+                                                 const ReadOptions& options);
 
 }  // namespace varve::formats

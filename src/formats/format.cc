@@ -6,6 +6,7 @@
 #include "formats/bytes/made_stream.h"
 #include "formats/convert/reader.h"
 #include "formats/csv/reader.h"
+#include "formats/debezium/envelope.h"
 #include "formats/derived.h"
 #include "formats/footer.h"
 #include "formats/json/reader.h"
@@ -164,7 +165,8 @@ OpenedFile open_records(std::unique_ptr<store::ObjectReader> object, FileType ty
         std::move(file), *type.format,
         options.deriver ? options_before(*TRY(options.deriver->plan()), options) : options));
   }
-  return options.deriver ? with_derived(std::move(records), options.deriver) : std::move(records);
+  if (options.is_debezium) records = TRY(out_of_envelopes(std::move(records)));
+  return options.deriver ? with_derived(std::move(records), options) : std::move(records);
 }
 
 }  // namespace varve::formats

@@ -83,9 +83,9 @@ std::vector<std::string> usual_suffixes();
 // Opens a file with its format's reader, and leaves out its footer.
 OpenedFile open_content(StoredFile file, const Format& format, const ReadOptions& options);
 
-// Does the same for a file of the lake or a source of `ingest`, and adds the derived columns. A
-// file that Varve landed is read as JSON Lines, whatever the options say. The caller adds the
-// file's name to an error.
+// Does the same for a file of the lake or a source of `ingest`, takes its rows out of their
+// envelopes, and adds the derived columns. A file that Varve landed is read as JSON Lines, whatever
+// the options say. The caller adds the file's name to an error.
 OpenedFile open_records(std::unique_ptr<store::ObjectReader> object, FileType type,
                         const ReadOptions& options, std::unique_ptr<ByteStream> stream = nullptr);
 

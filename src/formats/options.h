@@ -56,6 +56,12 @@ struct ReadOptions {
   std::string sheet;
   std::string member;  // It is a glob for the files in a zip.
 
+  bool is_debezium = false;  // Each record is a row in Debezium's envelope.
+  // These two say how a record shows that a value stays as it was: by lacking the field, or by one
+  // of these texts.
+  bool keeps_missing = false;
+  std::vector<std::string> unchanged_values;
+
   std::vector<std::string> convert;  // This command turns a file into JSON Lines.
   Duration convert_timeout = kMinute;
   std::string folder;  // The command runs here.

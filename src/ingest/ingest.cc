@@ -19,6 +19,8 @@ namespace {
 // A Spark job's progress is read this often.
 constexpr Duration kWatchInterval = 250 * kMillisecond;
 
+constexpr Duration kReportInterval = 2 * kSecond;
+
 constexpr size_t kSparkSubsets = 16;
 
 Status check_same_table(const Dataset& dataset, const tasks::Ledger& ledger) {
@@ -84,6 +86,16 @@ class Ingestion {
         [](const tasks::Ledger& ledger) { return Totals::of(ledger.tasks()); });
   }
 
+  std::vector<tasks::Task> errored_tasks() {
+    std::vector<tasks::Task> errored;
+    coordinator_->read([&](const tasks::Ledger& ledger) {
+      for (const tasks::Task& task : ledger.tasks()) {
+        if (task.state == tasks::State::Errored) errored.push_back(task);
+      }
+    });
+    return errored;
+  }
+
   Result<Report> preview(const tasks::Ledger& ledger) {
     report_.before = report_.after = Totals::of(ledger.tasks());
     for (const Plan::NewTask& task : TRY(connector_->plan(ledger.tasks(), true)).add)
@@ -111,6 +123,9 @@ class Ingestion {
         return state;
       });
     }
+    std::jthread reporter;
+    if (traits_.continuous && request_.running)
+      reporter = every(kReportInterval, [this] { request_.running(errored_tasks()); });
     const Status ran = run_tasks({dataset_, *connector_, *coordinator_, stop_,
                                   request_.subset.value_or(TaskSubset()), plan_in_,
                                   [this](uint64_t ended) { show_progress(ended); }});
@@ -181,11 +196,7 @@ class Ingestion {
     report_.held_back = traits_.whole && report_.after.completed < report_.after.tasks();
     const ErrorPlace errors = TRY(ErrorPlace::of(workspace_, dataset_));
     report_.errors_url = errors.store->url(errors.folder);
-    coordinator_->read([&](const tasks::Ledger& ledger) {
-      for (const tasks::Task& task : ledger.tasks()) {
-        if (task.state == tasks::State::Errored) report_.errored.push_back(task);
-      }
-    });
+    report_.errored = errored_tasks();
     const bool due = traits_.continuous || !(stop_.stop_requested() || report_.held_back);
     if (due && dataset_.table && !request_.subset) TRY(load({dataset_.table->text()}));
     return std::move(report_);

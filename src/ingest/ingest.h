@@ -29,6 +29,9 @@ struct Request {
   // It is called after each load, including the last.
   std::function<void(const maintain::UpdateReport&)> loaded;
   std::function<void(uint64_t ended, uint64_t tasks)> progress;
+  // It is called every few seconds while a continuous dataset runs, with the tasks that have
+  // failed.
+  std::function<void(const std::vector<tasks::Task>&)> running;
 };
 
 struct Report {

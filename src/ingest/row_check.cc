@@ -24,12 +24,14 @@ bool is_origin(std::string_view name) { return origin::is_column(fold_name(name)
 
 RowCheck::RowCheck(const config::Table* table) : table_(table) {
   if (table == nullptr) return;
+  // The row is inside its envelope, where only a load looks.
+  if (table->semantics.is_debezium) return;
   // An origin is added to each record later.
   for (const std::string& name : table->semantics.key) {
     if (!is_origin(name)) watch(name).is_key = true;
   }
-  for (const std::string& name : {table->semantics.time, table->semantics.sequence}) {
-    if (!name.empty() && !is_origin(name)) watch(name).orders = true;
+  for (const std::string& name : table->vital_columns()) {
+    if (!is_origin(name)) watch(name).orders = true;
   }
   for (const auto& [name, aliases] : table->aliases) watch(name);
 }
@@ -68,7 +70,8 @@ Status RowCheck::check_filled() const {
   size_t empty_keys = 0;
   for (const Watched& column : watched_) {
     if (column.filled) continue;
-    if (column.is_key && ++empty_keys == key.size()) {
+    // A truncate needs no key.
+    if (column.is_key && ++empty_keys == key.size() && !table_->semantics.may_truncate()) {
       return fail(data_error("null-key", fmt::format("the key ({}) is empty", join(key)),
                              "give the record a key"));
     }

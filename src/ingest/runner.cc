@@ -6,6 +6,7 @@
 
 #include "base/origin.h"
 #include "base/text.h"
+#include "formats/debezium/envelope.h"
 #include "formats/json/compact.h"
 
 namespace varve::ingest {
@@ -35,6 +36,7 @@ Runner::Runner(const Dataset& dataset, Connector& connector, Landing& landing,
       landing_(landing),
       stop_(stop),
       marks_ids_(connector.traits().remembered_ids > 0),
+      has_envelopes_(dataset.settings != nullptr && dataset.settings->semantics.is_debezium),
       handler_(dataset, stop),
       check_(dataset.settings) {
   respell_with(nullptr);
@@ -42,7 +44,8 @@ Runner::Runner(const Dataset& dataset, Connector& connector, Landing& landing,
 
 // formats/landed.h recognises a landed record by the signature that is built here.
 void Runner::respell_with(std::shared_ptr<Speller> speller) {
-  speller_ = std::move(speller);
+  // An envelope lands as it came, as the values inside it may need its `schema`.
+  speller_ = has_envelopes_ ? nullptr : std::move(speller);
   signature_.clear();
   append_member(origin::kHandler, join(dataset_.handler.command, " "), signature_);
   if (speller_) append_member(origin::kSpelling, "varve", signature_);
@@ -134,6 +137,7 @@ Status Runner::add_object(std::string_view object, const Origin& origin) {
 }
 
 Status Runner::take(std::string_view document, std::string_view record, const Origin& origin) {
+  if (has_envelopes_ && formats::is_tombstone(document)) return skip(1), Status();
   Result<std::string_view> object = check_.admit(document, speller_.get());
   if (speller_ && speller_->must_settle()) {
     TRY(speller_->settle());

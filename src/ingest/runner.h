@@ -58,6 +58,7 @@ class Runner final : public TaskRun {
   Landing& landing_;
   std::stop_token stop_;
   bool marks_ids_;
+  bool has_envelopes_;
   std::string signature_;  // Every row ends with these members.
   Handler handler_;
   RowCheck check_;

@@ -50,6 +50,7 @@ Error before_horizon(const config::Table& settings, const Delivery& delivery, In
 // A snapshot's correction describes its whole day, so only its withdrawal needs the day before. An
 // appended row never depends on another.
 Result<FileSet> files_over_dropped_versions(const Plan& plan, const table::Table& table,
+                                            std::span<const table::LedgerEntry> ledger,
                                             config::Mode mode, Instant horizon) {
   FileSet unsaid, found;
   if (horizon == kBeginning || mode == config::Mode::Append) return found;
@@ -58,6 +59,11 @@ Result<FileSet> files_over_dropped_versions(const Plan& plan, const table::Table
       unsaid.insert_range(delivery.replaced());
   }
   if (unsaid.empty() || mode == config::Mode::Snapshot) return unsaid;
+  for (const table::LedgerEntry& entry : ledger) {
+    if (entry.kind == table::LedgerEntry::Reset) found.clear();
+    if (entry.kind == table::LedgerEntry::Horizon && unsaid.contains(entry.file))
+      found.insert(entry.file);
+  }
   TRY(CurrentRows(table).scan({.files = table.files({table::Content::Events}),
                                .keep_needs = table::Scan::NarrowAndFile,
                                .keep =
@@ -93,7 +99,7 @@ Result<std::vector<table::Refusal>> turn_away(Plan& plan, const table::Table& ta
                                               Instant now) {
   const Instant horizon = rebuild ? kBeginning : horizon_in(ledger);
   const FileSet needed =
-      TRY(files_over_dropped_versions(plan, table, settings.semantics.mode, horizon));
+      TRY(files_over_dropped_versions(plan, table, ledger, settings.semantics.mode, horizon));
   const auto is_needed = [&](const std::string& file) { return needed.contains(file); };
 
   std::vector<table::Refusal> refusals;

@@ -1,6 +1,7 @@
 #include "load/batch.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "config/config.h"
 #include "load/admission.h"
@@ -59,11 +60,13 @@ Result<std::unique_ptr<Batch>> Batch::start(const Job& job,
     batch->files_.expect(plan.pending,
                          rebuild || settings.semantics.mode == config::Mode::Snapshot);
   }
-  const ModeContext context{settings,        table,   plan,      batch->reader_,
-                            batch->current_, rebuild, range_task};
+  batch->gate_ = TRY(Gate::open(settings));
+  const ModeContext context{settings,        table,   plan,       batch->reader_,
+                            batch->current_, rebuild, range_task, batch->gate_.get(),
+                            batch->horizon_};
   switch (settings.semantics.mode) {
     case config::Mode::Snapshot:
-      batch->mode_ = TRY(snapshot_mode(context));
+      batch->mode_ = TRY(snapshot_mode(context, ledger));
       break;
     case config::Mode::Changes:
       batch->mode_ = changes_mode(context);
@@ -77,7 +80,7 @@ Result<std::unique_ptr<Batch>> Batch::start(const Job& job,
 
 Status Batch::offer(const Delivery& delivery) {
   if (delivery.withdrawn) {
-    TRY(mode_->withdraw(delivery));
+    TRY(mode_->withdraw(delivery, schema_));
     ++done_.withdrawn;
     withdrawn_.insert(delivery.time);
     return note_decision(delivery, table::LedgerEntry::Withdraw);
@@ -88,8 +91,30 @@ Status Batch::offer(const Delivery& delivery) {
   if (outcome && delivery.accepted) return note_decision(delivery, table::LedgerEntry::Accept);
   if (!is_refusal(outcome)) return outcome;
 
-  done_.refusals.push_back(refusal_of(delivery, outcome.error()));
+  note_refusal(delivery, outcome.error());
   return request_.decisions.rebuild && !delivery.before.empty() ? retake(delivery) : Status();
+}
+
+void Batch::note_refusal(const Delivery& delivery, Error error) {
+  table::Refusal& refusal = done_.refusals.emplace_back(refusal_of(delivery, std::move(error)));
+  std::vector<Error> faults = reader_.take_faults();
+  if (gate_) refusal.guards = gate_->take_results();
+  for (const auto& [guard, result] : std::views::zip(settings_.guards, refusal.guards)) {
+    if (!result.passed && !guard.only_warns)
+      faults.push_back(failed_guard(settings_, guard, delivery));
+  }
+  refusal.further = further_faults(refusal.error, std::move(faults));
+}
+
+void Batch::note_guards(const Delivery& delivery, std::span<const table::GuardResult> results) {
+  for (const auto& [guard, found] : std::views::zip(settings_.guards, results)) {
+    table::GuardResult result = found;
+    result.warned = !result.passed && !delivery.accepted;
+    if (result.warned) done_.warnings.push_back(failed_guard(settings_, guard, delivery));
+    entries_.push_back({.kind = table::LedgerEntry::Guard,
+                        .valid_time = delivery.time,
+                        .detail = result.to_json()});
+  }
 }
 
 Status Batch::take(const Delivery& delivery) {
@@ -112,6 +137,7 @@ Status Batch::take(const Delivery& delivery) {
     if (entry.kind == table::LedgerEntry::Load) done_.files.push_back(entry.file);
     entries_.push_back(std::move(entry));
   }
+  if (gate_) note_guards(delivery, gate_->take_results());
   return {};
 }
 
@@ -170,8 +196,11 @@ Result<PreparedLoad> Batch::prepare(Instant system_time) {
   LoadOutput output(
       table_, reader_.file_names(), citations,
       {system_time, horizon_, table::stored_columns(written), request_.plan, parsing_.range});
-  if (rebuild) output.amend(TRY(current_.withdraw({table::Content::Events}, nullptr)));
-  TRY(mode_->write(output, schema_));
+  // A table in `changes` mode withdraws its own events, but this one may have left that mode.
+  if (rebuild && settings_.semantics.mode != config::Mode::Changes)
+    output.amend(TRY(current_.withdraw({table::Content::Events}, nullptr, [](const auto&) {})));
+  gate_.reset();
+  TRY(mode_->write(output, schema_, done_));
   load.files = TRY(output.finish());
   load.next_id = output.next_id();
   load.report = std::move(done_);

@@ -44,6 +44,8 @@ class Batch {
 
   table::SchemaVersion final_schema();
   Status take(const Delivery& delivery);
+  void note_guards(const Delivery& delivery, std::span<const table::GuardResult> results);
+  void note_refusal(const Delivery& delivery, Error error);
   Status retake(const Delivery& delivery);
   Status note_decision(const Delivery& delivery, table::LedgerEntry::Kind kind);
 
@@ -57,6 +59,7 @@ class Batch {
   Unpacker files_;
   DeliveryReader reader_;
   CurrentRows current_;
+  std::unique_ptr<Gate> gate_;  // It is null if the table has no guards.
   std::unique_ptr<Mode> mode_;
   Result<IndexCache*> cache_ = nullptr;
   table::SchemaVersion schema_;

@@ -6,6 +6,7 @@
 #include "config/config.h"
 #include "load/columns.h"
 #include "load/derivations.h"
+#include "load/gate/gate.h"
 
 namespace varve::load {
 namespace {
@@ -37,11 +38,15 @@ Result<std::vector<Error>> bind_rules(const table::Table& table, const config::T
   const Rules rules = TRY(Rules::compile(settings));
   if (const auto deriver = make_deriver(settings)) TRY(deriver->plan());
   std::vector<Error> warnings;
-  if (table.schemas().empty() || table.schemas().back().layouts.empty()) return warnings;
+  if (table.schemas().empty() || table.schemas().back().layouts.empty()) {
+    TRY(Gate::open(settings));
+    return warnings;
+  }
   const ColumnRegistry registry(settings, table.schemas());
   const table::SchemaVersion schema = registry.altered(table.schemas().back());
   TRY(check_present_names(rules, registry.lives(), settings));
   TRY(rules.check_columns(schema));
+  if (const auto gate = TRY(Gate::open(settings))) TRY(gate->bind(schema));
   const std::string& owner = settings.owner_column;
   if (!owner.empty() && registry.lives().find(owner) == nullptr && !settings.mentions(owner)) {
     const Error unknown =

@@ -14,9 +14,9 @@ namespace varve::load {
 Status check_present_names(const Rules& rules, const table::ColumnLives& columns,
                            const config::Table& settings);
 
-// Checks the rules as a load would, but without a delivery, and checks that `owner_column` exists.
-// If the table takes new columns as they come, a name that no column has yet is returned as a
-// warning.
+// Checks the rules and the guards as a load would, but without a delivery, and checks that
+// `owner_column` exists. If the table takes new columns as they come, a name that no column has yet
+// is returned as a warning.
 Result<std::vector<Error>> bind_rules(const table::Table& table, const config::Table& settings);
 
 }  // namespace varve::load

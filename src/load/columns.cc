@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "config/toml.h"
 #include "formats/text/encoding.h"
+#include "load/layouts.h"
 #include "table/layout.h"
 
 namespace varve::load {
@@ -38,17 +39,24 @@ Status check_names(const config::Table& table, std::span<const Target> in_file) 
   return {};
 }
 
+bool is_marker(const std::string& name, const Leeway& leeway) {
+  return std::ranges::contains(leeway.markers, fold_name(name),
+                               [](const Column& column) { return fold_name(column.name); });
+}
+
 Status check_declared(const config::Table& table, bool all_declared,
-                      std::span<const Target> in_file) {
+                      std::span<const Target> in_file, const Leeway& leeway) {
   std::vector<std::string> needed = table.semantics.key, names;
-  for (const std::string& name : {table.semantics.time, table.semantics.sequence}) {
-    if (!name.empty()) needed.push_back(name);
+  // A write by SQL cannot give a hidden column.
+  const bool is_written = std::ranges::contains(in_file, origin::kUser, &Target::folded);
+  for (const std::string& name : table.vital_columns()) {
+    if (!is_written || !table.semantics.hides(name)) needed.push_back(name);
   }
   const size_t vital = needed.size();
   for (const auto& [name, type] : table.columns) {
     const bool excluded =
         std::ranges::contains(table.semantics.exclude, fold_name(name), fold_name);
-    if (all_declared && !excluded) needed.push_back(name);
+    if (all_declared && !excluded && !is_marker(name, leeway)) needed.push_back(name);
   }
   for (const Target& target : in_file) names.push_back(target.column.name);
   for (size_t i = 0; i < needed.size(); ++i) {
@@ -64,18 +72,26 @@ Status check_declared(const config::Table& table, bool all_declared,
 }
 
 Status check_layout(const table::SchemaVersion& schema, const std::vector<ColumnId>& layout,
-                    std::span<const Target> in_file) {
+                    std::span<const Target> in_file, const config::Table& table,
+                    const Leeway& leeway) {
+  const bool may_lack = leeway.only_deletes || table.semantics.partial_updates;
+  const auto may_come = [&](const Target& target) {
+    return is_marker(target.folded, leeway) ||
+           (table.semantics.partial_updates && is_declared(target, table));
+  };
   std::vector<std::string> added, missing, changes;
   std::set<ColumnId> present;
   for (const Target& target : in_file) {
     const table::TableColumn& column = target.column;
     present.insert(column.first_id());
-    if (column.id != 0 && !std::ranges::binary_search(layout, column.first_id())) {
+    if (column.id != 0 && !std::ranges::binary_search(layout, column.first_id()) &&
+        !may_come(target)) {
       added.push_back(in_quotes(column.name));
     }
   }
   for (const table::TableColumn& column : schema.columns) {
-    if (origin::is_column(fold_name(column.name))) continue;
+    if (may_lack || origin::is_column(fold_name(column.name)) || is_marker(column.name, leeway))
+      continue;
     if (std::ranges::binary_search(layout, column.first_id()) &&
         !present.contains(column.first_id())) {
       missing.push_back(in_quotes(column.name));
@@ -184,8 +200,9 @@ Target ColumnRegistry::target(std::string_view spelling) {
   target.has_other_names =
       !formats::is_ascii(spelling) || !formats::is_ascii(name_in_file) ||
       std::ranges::contains(table_.aliases | std::views::keys, target.folded, fold_name);
-  target.is_vital = !target.folded.empty() && (fold_name(semantics.time) == target.folded ||
-                                               fold_name(semantics.sequence) == target.folded);
+  target.orders = std::ranges::contains(semantics.ordering_columns(), target.folded, fold_name);
+  target.is_vital = std::ranges::contains(table_.vital_columns(), target.folded, fold_name);
+  target.is_hidden = semantics.hides(target.folded);
   const table::ColumnLife* renamed = lives_.renamed_from(target.folded);
   if (renamed != nullptr && target.in_file == target.folded && !is_declared(target, table_))
     target.renamed_to = lives_.present_name(*renamed);
@@ -224,15 +241,20 @@ bool columns_may_vary(const config::Table& table, std::span<const Target> in_fil
 }
 
 Status admit_columns(table::SchemaVersion& schema, const config::Table& table,
-                     const std::string& table_name, std::span<const Target> in_file) {
+                     const std::string& table_name, std::span<const Target> in_file,
+                     const Leeway& leeway) {
   TRY(check_names(table, in_file));
   TRY(check_former_names(in_file));
   const bool evolve = columns_may_vary(table, in_file);
   const auto known = schema.layouts.find(table_name);
-  if (!evolve && known != schema.layouts.end()) TRY(check_layout(schema, known->second, in_file));
-  TRY(check_declared(table, !evolve && table_name == table.name.table, in_file));
+  const bool is_first = known == schema.layouts.end();
+  if (!evolve && !is_first) TRY(check_layout(schema, known->second, in_file, table, leeway));
+  const bool is_whole = !evolve && !table.semantics.partial_updates;
+  if (!leeway.only_deletes)
+    TRY(check_declared(table, is_whole && table_name == table.name.table, in_file, leeway));
 
-  std::vector<ColumnId>& layout = schema.layouts[table_name];
+  std::vector<ColumnId>& layout =
+      schema.layouts[leeway.only_deletes ? layout_of_deletes(table_name) : table_name];
   for (const Target& target : in_file) {
     const ColumnId id = target.column.first_id();
     if (id == 0 || std::ranges::binary_search(layout, id)) continue;

@@ -19,7 +19,9 @@ struct Target {
   std::string in_file;        // This is what the file calls the column, folded.
   bool is_key = false;
   bool has_other_names = false;  // An alias or another case can name it twice in one record.
-  bool is_vital = false;         // It is the time or the sequence column, which may not be NULL.
+  bool orders = false;           // It is the time column, or one of the sequence.
+  bool is_vital = false;         // It orders, and may not be NULL.
+  bool is_hidden = false;        // It is stored, but is no part of the row.
   bool is_origin = false;        // It tells where the record came from (base/origin.h).
   std::string renamed_to;  // If the file uses a column's former name, this is its present name.
   const formats::Spelling* spelling = nullptr;  // It points into the table's settings.
@@ -77,8 +79,15 @@ Status check_former_names(std::span<const Target> in_file);
 // file's columns.
 bool columns_may_vary(const config::Table& table, std::span<const Target> in_file);
 
+// How far a file of changes may stray from the table's columns, since a delete needs only its key.
+struct Leeway {
+  bool only_deletes = false;        // No record of the file gives a row, so it may lack any column.
+  std::span<const Column> markers;  // These may come and go, as a member that only deletes have.
+};
+
 // Checks the columns of a file that goes by `table_name`, and adds those that are new to `schema`.
 Status admit_columns(table::SchemaVersion& schema, const config::Table& table,
-                     const std::string& table_name, std::span<const Target> in_file);
+                     const std::string& table_name, std::span<const Target> in_file,
+                     const Leeway& leeway = {});
 
 }  // namespace varve::load

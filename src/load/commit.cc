@@ -27,7 +27,8 @@ table::CommitDetail describe(const PreparedLoad& load, const config::Table& sett
           .inserted = counts.inserted,
           .updated = counts.updated,
           .deleted = counts.deleted,
-          .options = settings.load_options()};
+          .options = settings.load_options(),
+          .restated = {std::from_range, load.report.restated}};
 }
 
 // Returns nothing if the table's metadata stays as it is.

@@ -17,13 +17,19 @@ Status CurrentRows::scan(table::Scan scan) {
 
 Result<std::vector<Amendment>> CurrentRows::withdraw(
     std::initializer_list<table::Content> contents,
-    const std::function<bool(const table::StoredRow&)>& wanted) {
+    const std::function<bool(const table::StoredRow&)>& wanted,
+    const std::function<void(const table::StoredRow&)>& tell) {
   std::vector<Amendment> amendments;
   TRY(scan({.files = table_.files(contents),
             .keep_needs = table::Scan::NarrowAndFile,
             .keep = wanted,
+            .whole_rows = true,
+            .columns = std::vector<Column>(),
             .take = [&](std::span<const table::StoredRow> rows) {
-              for (const table::StoredRow& row : rows) amendments.push_back({row.id});
+              for (const table::StoredRow& row : rows) {
+                amendments.push_back({row.id});
+                tell(row);
+              }
               return Status();
             }}));
   return amendments;

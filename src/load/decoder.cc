@@ -3,13 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
+#include "base/debezium.h"
 #include "base/origin.h"
 #include "base/text.h"
 #include "formats/landed.h"
 #include "load/binding.h"
 #include "load/derivations.h"
+#include "load/feed/merger.h"
 
 namespace varve::load {
 
@@ -71,12 +72,6 @@ void learn_names(const config::Table& table, const table::SchemaVersion* schema,
   std::ranges::for_each(options.header_names, fold_all);
 }
 
-size_t count_vital_columns(const config::TableSemantics& semantics) {
-  std::set<std::string> vital = {fold_name(semantics.time), fold_name(semantics.sequence)};
-  vital.erase("");
-  return vital.size();
-}
-
 Decoder::Decoder(const ParseContext& parsing, formats::RecordFile& file,
                  const FormerNames& former_names, formats::Conventions conventions, KeyRange range)
     : parsing_(parsing),
@@ -87,8 +82,8 @@ Decoder::Decoder(const ParseContext& parsing, formats::RecordFile& file,
       parser_(parsing.options, conventions),
       other_way_(parsing.options, {!conventions.decimal_comma, !conventions.day_first}),
       minds_landing_(!file.has_header() &&
-                     (parsing.options.respells_values() || parsing.table.max_bad_records > 0)) {
-  vital_columns_ = count_vital_columns(parsing.table.semantics);
+                     (parsing.options.respells_values() || parsing.table.max_bad_records > 0)),
+      vital_columns_(parsing.table.vital_columns()) {
   const auto want = [&](std::span<const Column> columns) {
     std::vector<std::string>& names = wanted_.emplace_back();
     for (const Column& column : columns) {
@@ -104,8 +99,11 @@ void Decoder::meet_column(uint32_t column, uint64_t number) {
     targets_.push_back(target_in(file_, targets_.size(), former_names_, parsing_.registry));
     const Target& met = targets_.back();
     minds_former_names_ |= !met.renamed_to.empty() && !file_.has_header();
-    if (!met.is_origin || met.column.id == 0) continue;
-    for (const Column& form : met.column.forms()) origin_columns_.push_back(form.id);
+    if (met.column.id == 0) continue;
+    for (const Column& form : met.column.forms()) {
+      if (met.is_origin || met.is_hidden) unhashed_.push_back(form.id);
+      if (met.is_origin || met.is_hidden || met.orders) ordering_.push_back(form.id);
+    }
   }
   first_records_.resize(targets_.size());
   first_records_[column] = number;
@@ -150,18 +148,22 @@ void Decoder::note_landing(std::string_view bytes) {
 }
 
 void Decoder::take_origin(const Target& target, const formats::Field& field) {
-  if (field.text == origin::kRemove) record_.removed |= target.folded == origin::kOp;
-  if (own_spelling_ && target.folded == origin::kUri) record_.source = hash64(field.text);
+  RecordFacts& facts = record_.facts;
+  if (field.text == origin::kRemove && target.folded == origin::kOp)
+    facts.effect = RecordFacts::Deletes;
+  if (own_spelling_ && target.folded == origin::kUri) facts.source = hash64(field.text);
+  facts.is_written |= target.folded == origin::kUser;
+  if (target.folded != debezium::kOp) return;
+  if (field.text == debezium::kDelete) facts.effect = RecordFacts::Deletes;
+  if (field.text == debezium::kTruncate) facts.effect = RecordFacts::Truncates;
+  if (field.text == debezium::kMessage) facts.effect = RecordFacts::Nothing;
 }
 
 void Decoder::split(std::string_view bytes) {
-  record_.status = splitter_->split(bytes, fields_);
+  record_.facts = {.status = splitter_->split(bytes, fields_)};
   record_.evidence = fields_.evidence;
-  record_.nulled.clear();
   record_.names_a_column = false;
-  record_.removed = false;
   record_.deciding = 0;
-  record_.source = 0;
   if (minds_landing_) note_landing(bytes);
 }
 
@@ -171,21 +173,30 @@ Decoder::Record* Decoder::decode(std::string_view bytes, uint64_t number) {
   row_.clear();
   key_.clear();
   given_.clear();
-  if (fields_.missing > 0 && !parsing_.table.pad_short_rows && record_.status)
-    record_.status = fail(short_row(fields_.missing));
+  if (fields_.missing > 0 && !parsing_.table.pad_short_rows && record_.facts.status)
+    record_.facts.status = fail(short_row(fields_.missing));
+  if (!record_.facts.status) take_damage(bytes, number);
 
+  const config::TableSemantics& semantics = parsing_.table.semantics;
+  const bool has_placeholders = !parsing_.options.unchanged_values.empty();
+  exceptions_.clear();
   ColumnId last_id = 0;
   bool in_order = true;
   size_t vital_values = 0;
   for (const formats::Field& field : fields_.fields) {
     const Target& target = target_of(field, number);
-    if (target.is_origin) take_origin(target, field);
+    if (target.is_origin || target.is_hidden) take_origin(target, field);
     if (target.column.id == 0) continue;
+    if (has_placeholders && !target.is_key && !target.orders && is_placeholder(field)) {
+      if (!semantics.partial_updates) exceptions_.push_back(target.column.first_id());
+      continue;
+    }
     const Value value =
         parser_.parse(target.column.type, field,
                       target.is_key ? record_.deciding : record_.evidence, target.spelling);
     if (value.state != Value::Good) {
       if (value.state == Value::Bad) take_bad_value(target, field);
+      if (semantics.partial_updates) exceptions_.push_back(target.column.first_id());
       continue;
     }
     if (target.has_other_names) check_named_once(target.column);
@@ -204,11 +215,39 @@ Decoder::Record* Decoder::decode(std::string_view bytes, uint64_t number) {
     sort_cells(key_);
     sort_cells(row_);
   }
+  if (!exceptions_.empty()) append_exceptions(exceptions_, row_);
   record_.row = record_.values = row_.bytes();
-  if (!origin_columns_.empty()) part_values();
+  if (!unhashed_.empty()) part_values();
   record_.key = key_.bytes();
-  if (record_.status && (key_.empty() || vital_values < vital_columns_)) check_record(vital_values);
+  if (key_.empty() || vital_values < vital_columns_.size()) check_record(vital_values);
   return &record_;
+}
+
+// A record that does not split as it should may have its fields in the wrong columns, or have
+// swallowed the lines after it. Its key is trusted only if nothing comes before that could shift
+// it.
+void Decoder::take_damage(std::string_view bytes, uint64_t number) {
+  RecordFacts& facts = record_.facts;
+  facts.harm = Harm::Whole;
+  const bool is_in_place = facts.status.error().code == "failed-rule";
+  size_t key_fields = 0;
+  for (const formats::Field& field : fields_.fields) {
+    const bool is_key = target_of(field, number).is_key;
+    if (!is_key && file_.has_header() && !is_in_place) break;
+    key_fields += is_key && field.kind != formats::Field::Null ? 1 : 0;
+  }
+  facts.has_sure_key = key_fields == parsing_.table.semantics.key.size() &&
+                       (is_in_place || file_.as_written(bytes).find_first_of("\r\n") == bytes.npos);
+}
+
+void Decoder::note_fault(Harm harm, Error error) {
+  record_.facts.harm = std::max(record_.facts.harm, harm);
+  if (record_.facts.status) record_.facts.status = fail(std::move(error));
+}
+
+bool Decoder::is_placeholder(const formats::Field& field) const {
+  return field.kind != formats::Field::Null &&
+         std::ranges::contains(parsing_.options.unchanged_values, field.text);
 }
 
 // Without a header, each record must show for itself that a former name is another column's now.
@@ -225,43 +264,65 @@ Status Decoder::check_names() const {
 
 // A JSON record can hold both a column and its alias.
 void Decoder::check_named_once(const Column& column) {
-  if (std::ranges::contains(given_, column.id) && record_.status)
-    record_.status = fail(named_twice(column));
+  if (std::ranges::contains(given_, column.id)) {
+    note_fault(Harm::Whole, named_twice(column));
+    record_.facts.has_sure_key = false;
+  }
   given_.push_back(column.id);
 }
 
 void Decoder::part_values() {
   values_.clear();
   for (Cells cell(record_.row); cell.next();) {
-    if (!std::ranges::contains(origin_columns_, cell.id)) append_cell(values_, cell.id, cell.bytes);
+    if (!std::ranges::contains(unhashed_, cell.id)) append_cell(values_, cell.id, cell.bytes);
   }
   record_.values = values_.bytes();
 }
 
-void Decoder::take_bad_value(const Target& target, const formats::Field& field) {
-  if (!record_.status) return;
-  const bool may_be_null = !target.is_key && !target.is_vital;
-  Error error = parser_.explain(target.column.name, target.column.type, field, may_be_null);
-  if (parsing_.table.null_bad_values && may_be_null) {
-    record_.nulled.push_back(std::move(error));
-  } else {
-    record_.status = fail(std::move(error));
+std::string_view Decoder::without_values(std::string_view row) {
+  scratch_.clear();
+  for (Cells cell(row); cell.next();) {
+    if (std::ranges::contains(ordering_, cell.id)) append_cell(scratch_, cell.id, cell.bytes);
   }
+  return scratch_.bytes();
+}
+
+void Decoder::take_bad_value(const Target& target, const formats::Field& field) {
+  const bool may_be_null = !target.is_key && !target.orders;
+  Error error = parser_.explain(target.column.name, target.column.type, field, may_be_null);
+  if (parsing_.table.null_bad_values && may_be_null)
+    return record_.facts.nulled.push_back(std::move(error));
+  // The rule that makes a record a delete would take the value for NULL.
+  const auto deciding = std::span(wanted_[0]).first(parsing_.rules.deciding_columns().size());
+  const bool decides = target.orders || std::ranges::contains(deciding, target.folded);
+  note_fault(decides ? Harm::Whole : target.is_key ? Harm::Key : Harm::Values, std::move(error));
+  record_.facts.has_sure_key &= !target.is_key;
 }
 
 void Decoder::check_record(size_t vital_values) {
   const config::TableSemantics& semantics = parsing_.table.semantics;
   if (key_.empty() && !semantics.key.empty()) {
-    record_.status =
-        fail(data_error("null-key", fmt::format("the key ({}) is empty", join(semantics.key)),
-                        "give the record a key; if it is a total or a footer, leave it out with "
-                        "`footer_rows` or `skip_rows`"));
-  } else if (vital_values < vital_columns_) {
-    const std::string either =
-        semantics.sequence.empty() ? "" : " or " + in_quotes(semantics.sequence);
-    record_.status = fail(data_error("null-time", in_quotes(semantics.time) + either + " is empty",
-                                     "every record needs it, to take its place in time"));
+    note_fault(Harm::Key,
+               data_error("null-key", fmt::format("the key ({}) is empty", join(semantics.key)),
+                          "give the record a key; if it is a total or a footer, leave it out with "
+                          "`footer_rows` or `skip_rows`"));
   }
+  if (vital_values == vital_columns_.size()) return;
+  // A write by SQL has a time of its own.
+  std::vector<std::string> names;
+  for (const std::string& name : vital_columns_) {
+    if (!record_.facts.is_written || !semantics.hides(name)) names.push_back(in_quotes(name));
+  }
+  if (vital_values >= names.size()) return;
+  const bool has_time = !semantics.time.empty() && !parsing_.table.null_time_is_day;
+  note_fault(
+      Harm::Whole,
+      data_error(
+          "null-time",
+          semantics.is_debezium ? "the event has no `ts_ms`" : join(names, " or ") + " is empty",
+          std::string("every record needs it, to take its place in time") +
+              (has_time ? R"(; with null_time = "day", one with no time counts from its day)"
+                        : "")));
 }
 
 void Decoder::sort_cells(Buffer<char>& row) {
@@ -282,6 +343,7 @@ formats::Evidence Decoder::append_cells(formats::ValueParser& parser,
   for (const Column& column : columns) {
     for (const formats::Field& field : fields_.fields) {
       if (targets_[field.column].folded != wanted_[list][column.id]) continue;
+      if (!targets_[field.column].is_key && is_placeholder(field)) break;
       // An erasure keeps the type that its column had. If that has been widened since, the file may
       // spell the same value as only the wide type reads it.
       const Type today = targets_[field.column].column.type;
@@ -305,6 +367,15 @@ void Decoder::append_rule_row(Buffer<char>& out) {
   const formats::Evidence deciding = append_cells(parser_, columns.first(skipping), 0, out);
   record_.deciding |= deciding & formats::kUnsure;
   record_.evidence |= deciding | append_cells(parser_, columns.subspan(skipping), 0, out);
+  if (!parsing_.table.semantics.keeps_values()) return;
+  for (const Column& column : columns) {
+    const auto field = std::ranges::find(fields_.fields, wanted_[0][column.id],
+                                         [&](const formats::Field& one) -> const std::string& {
+                                           return targets_[one.column].folded;
+                                         });
+    if (field == fields_.fields.end() ? parsing_.options.keeps_missing : is_placeholder(*field))
+      append_cell(out, parsing_.rules.kept_mark(column), {});
+  }
 }
 
 bool Decoder::matches_erasure(formats::ValueParser& parser, formats::Evidence& evidence) {

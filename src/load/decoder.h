@@ -29,6 +29,11 @@ struct ParseContext {
   Status prepare(const table::Table& stored, std::span<const table::LedgerEntry> ledger);
 
   [[nodiscard]] bool may_drop() const { return !table.skip_rows.empty() || !erasures.empty(); }
+
+  // Tells whether the table's settings make some records deletes.
+  [[nodiscard]] bool may_delete() const {
+    return !table.semantics.deleted.empty() || table.semantics.may_truncate();
+  }
 };
 
 // Returns what one of a file's columns stands for in the table.
@@ -41,8 +46,24 @@ formats::ReadOptions read_options(const config::Table& table, const table::Schem
 void learn_names(const config::Table& table, const table::SchemaVersion* schema,
                  formats::ReadOptions& options);
 
-// Counts the time and sequence columns, which every record must have a value for.
-size_t count_vital_columns(const config::TableSemantics& semantics);
+// What a record's faults leave unread. A delete can do without the values, and a truncate without
+// the key too.
+enum class Harm : uint8_t { None, Values, Key, Whole };
+
+// All that decides whether a record is kept, apart from the table's rules.
+struct RecordFacts {
+  Status status;              // It holds an error if the record is bad.
+  std::vector<Error> nulled;  // These are the bad values that on_bad_value = "null" let by.
+  // If `ingest` landed the record from a file, this is a hash of that file's name. Otherwise it
+  // is 0.
+  uint64_t source = 0;
+  Harm harm = Harm::None;
+  bool has_sure_key = true;  // No fault of the record leaves a doubt of whose it is.
+  bool is_written = false;   // SQL wrote it.
+
+  // This is what the record's stream or envelope says that it does.
+  enum Effect : uint8_t { Sets, Deletes, Truncates, Nothing } effect = Sets;
+};
 
 // Each thread that reads a file needs its own Decoder.
 class Decoder {
@@ -51,9 +72,8 @@ class Decoder {
   struct Record {
     std::string_view row;
     std::string_view key;  // It holds only the key's cells.
-    // It is the row without its origin columns. A change in it makes a new version.
+    // It is the row without its origin and hidden columns. A change in it makes a new version.
     std::string_view values;
-    bool removed = false;  // The record's stream says that it deletes the row.
     formats::Evidence evidence = 0;
 
     // These are the unsure spellings in the values that decide whether the record is dropped: its
@@ -61,12 +81,7 @@ class Decoder {
     // dropped.
     formats::Evidence deciding = 0;
 
-    // If `ingest` landed the record from a file, this is a hash of that file's name. Otherwise it
-    // is 0.
-    uint64_t source = 0;
-
-    Status status;              // It holds an error if the record is bad.
-    std::vector<Error> nulled;  // These are the bad values that on_bad_value = "null" let by.
+    RecordFacts facts;
     // It is the first record that this decoder has seen to name one of the file's columns.
     bool names_a_column = false;
   };
@@ -94,6 +109,10 @@ class Decoder {
   [[nodiscard]] bool is_erased();
   void append_rule_row(Buffer<char>& out);
 
+  // Returns one of this decoder's rows with no cells but those that order it among the events. The
+  // result is valid until the next call.
+  std::string_view without_values(std::string_view row);
+
   // Returns a value that gave this bit of evidence, for a message. It is empty if the record may be
   // an erased entity's.
   [[nodiscard]] std::string field_showing(formats::Evidence bit);
@@ -111,7 +130,10 @@ class Decoder {
   Hash128 hash_key(uint64_t number, formats::Evidence& evidence);
   void meet_column(uint32_t column, uint64_t number);
   void take_bad_value(const Target& target, const formats::Field& field);
+  void take_damage(std::string_view bytes, uint64_t number);
+  void note_fault(Harm harm, Error error);
   void check_record(size_t vital_values);
+  [[nodiscard]] bool is_placeholder(const formats::Field& field) const;
   [[nodiscard]] Status check_names() const;
   void check_named_once(const Column& column);
   void part_values();
@@ -136,8 +158,10 @@ class Decoder {
   formats::Evidence other_keys_ = 0;
   std::vector<Target> targets_;
   std::vector<uint64_t> first_records_;
-  size_t vital_columns_;
-  std::vector<ColumnId> origin_columns_;
+  std::vector<std::string> vital_columns_;
+  std::vector<ColumnId> unhashed_;    // These are the origin and hidden columns.
+  std::vector<ColumnId> ordering_;    // These are those, and the time and the sequence.
+  std::vector<ColumnId> exceptions_;  // They are the current record's, as in feed/merger.h.
 
   // It holds the folded names of the rules' columns, and then those of each erasure's.
   std::vector<std::vector<std::string>> wanted_;

@@ -42,6 +42,37 @@ std::vector<table::LedgerEntry> FileFaults::entries(const std::string& file, Ins
   return listed;
 }
 
+// A snapshot's record that is let by keeps its key from being deleted, so that must be known.
+bool is_fatal(const config::Table& table, const RecordFault& fault) {
+  return fault.error.code == formats::kUnclearHeader ||
+         (table.semantics.mode == config::Mode::Snapshot && fault.key == Hash128{});
+}
+
+Error placed(const RecordFault& fault, const std::string& file) {
+  Error error = fault.error;
+  error.file = file;
+  if (error.line == 0) error.message.insert(0, fmt::format("record {}: ", fault.record));
+  return error;
+}
+
+std::vector<Error> further_faults(const Error& first, std::vector<Error> all) {
+  // Where there are no lines, each message starts with its record's number.
+  std::ranges::sort(all, {}, [](const Error& error) {
+    const bool is_clash = error.code == "repeated-key" || error.code == "tied-changes";
+    return std::tuple(is_clash, std::string_view(error.file), error.line,
+                      error.line == 0 ? error.message.find(':') : 0,
+                      std::string_view(error.message));
+  });
+  // The fault that refuses a file may have a remark after its message.
+  const auto is_same = [](const Error& a, const Error& b) {
+    return a.file == b.file && a.line == b.line && b.message.starts_with(a.message);
+  };
+  all.erase(std::ranges::unique(all, is_same).begin(), all.end());
+  std::erase_if(all, [&](const Error& error) { return is_same(error, first); });
+  all.resize(std::min(all.size(), kMostFaults - 1));
+  return all;
+}
+
 // The limit is for each file as it was delivered, and `ingest` lands the records of many in one.
 Status judge_records(const config::Table& table, std::span<const RecordFault> bad_records,
                      const std::function<uint64_t(const RecordFault&)>& line_of) {
@@ -49,15 +80,18 @@ Status judge_records(const config::Table& table, std::span<const RecordFault> ba
   std::map<uint64_t, uint64_t> counts;
   for (const RecordFault& fault : bad_records) ++counts[fault.source];
   const auto first = std::ranges::find_if(bad_records, [&](const RecordFault& one) {
-    return counts[one.source] > limit || one.error.code == formats::kUnclearHeader;
+    return counts[one.source] > limit || is_fatal(table, one);
   });
   if (first == bad_records.end()) return {};
-  Error error = first->error;
-  error.line = line_of(*first);
-  if (error.line == 0) error.message.insert(0, fmt::format("record {}: ", first->record));
+  RecordFault fault = *first;
+  fault.error.line = line_of(fault);
+  Error error = placed(fault, "");
   if (limit > 0 && error.code != formats::kUnclearHeader) {
-    error.message += fmt::format("; the file has more than the {} that max_bad_records allows",
-                                 counted(limit, "bad record"));
+    error.message +=
+        counts[fault.source] > limit
+            ? fmt::format("; the file has more than the {} that max_bad_records allows",
+                          counted(limit, "bad record"))
+            : "; it cannot be let by, since without its key no one can tell which rows are absent";
   }
   return fail(error);
 }

@@ -12,11 +12,14 @@ namespace varve::load {
 
 inline constexpr size_t kMaxNulledValues = 10'000;  // At most this many are listed for one file.
 
+inline constexpr size_t kMostFaults = 100;  // At most this many are listed for a refusal.
+
 // A fault of one record. Its error may have no place yet, because finding a record's line is left
 // until it is needed.
 struct RecordFault {
   uint64_t record;
-  Hash128 key;  // It is zero if the record has no key.
+  // It is zero if the record has no key, or if it is a snapshot's and its key is in doubt.
+  Hash128 key;
   Error error;
   uint64_t source = 0;  // It has the same meaning as in Decoder::Record.
   bool unsure = false;  // The record has a value that depends on the file's conventions.
@@ -38,8 +41,17 @@ struct FileFaults {
                                                         Instant time) const;
 };
 
-// Fails with the first bad record if the file has more than `max_bad_records` allows. `line_of`
-// gives a record's line, or 0.
+// Tells whether no setting lets this bad record by.
+bool is_fatal(const config::Table& table, const RecordFault& fault);
+
+// Returns a bad record's error with its place. It must have its line already, if there is one.
+Error placed(const RecordFault& fault, const std::string& file);
+
+// Returns the faults of a refused delivery other than `first`, each once and in order of place.
+std::vector<Error> further_faults(const Error& first, std::vector<Error> all);
+
+// Fails with the first bad record if the file has more than `max_bad_records` allows, or a fatal
+// one. `line_of` gives a record's line, or 0.
 Status judge_records(const config::Table& table, std::span<const RecordFault> bad_records,
                      const std::function<uint64_t(const RecordFault&)>& line_of);
 

@@ -63,9 +63,7 @@ class Worker {
   struct Waiting {
     ParsedRow header;
     formats::Evidence deciding;
-    uint64_t source;
-    Status status;
-    std::vector<Error> nulled;
+    RecordFacts facts;
     size_t row_end;
     size_t rule_row_end;
   };
@@ -126,6 +124,7 @@ class Worker {
                            .file = pass_.file_number,
                            .evidence = grid_->evidence(i)};
     if (pass_.parsing.rules.empty()) {
+      note_kind(header);
       keep_good(header, grid_->row(i));
     } else {
       rule_rows_.append(grid_->rule_row(i));
@@ -141,6 +140,10 @@ class Worker {
     Decoder::Record* const decoded = decoder_.decode(bytes, number);
     if (decoded == nullptr) return void(++rows.of_other_ranges);
     Decoder::Record& record = *decoded;
+    if (record.facts.effect == RecordFacts::Nothing) {
+      rows.kinds.has_deletes = true;
+      return void(++rows.skipped);
+    }
     const size_t rule_row_begin = rule_rows_.size();
     if (!parsing.rules.empty()) decoder_.append_rule_row(rule_rows_);
     if ((record.evidence & ~witnessed_) != 0) note_witnesses(record.evidence, number);
@@ -152,18 +155,17 @@ class Worker {
     }
     // Without a header, a record that shows a column to be there must be parsed again tomorrow.
     const bool is_witness = record.names_a_column && !file_.has_header();
-    ParsedRow header{.key = record.key.empty() ? Hash128{} : hash128(record.key),
-                     .fingerprint = is_witness || !record.nulled.empty() ? Hash128{} : fingerprint,
-                     .value_hash = hash64(record.values),
-                     .record = number,
-                     .file = pass_.file_number,
-                     .evidence = record.evidence,
-                     .deleted = record.removed};
-    if (parsing.rules.empty())
-      return keep(header, record.row, record.source, record.status, record.nulled);
+    ParsedRow header{
+        .key = record.key.empty() ? Hash128{} : hash128(record.key),
+        .fingerprint = is_witness || !record.facts.nulled.empty() ? Hash128{} : fingerprint,
+        .value_hash = hash64(record.values),
+        .record = number,
+        .file = pass_.file_number,
+        .evidence = record.evidence};
+    if (parsing.rules.empty()) return keep(header, record.row, record.facts);
     waiting_rows_.append(record.row);
-    waiting_.push_back({header, record.deciding, record.source, std::move(record.status),
-                        std::move(record.nulled), waiting_rows_.size(), rule_rows_.size()});
+    waiting_.push_back({header, record.deciding, std::move(record.facts), waiting_rows_.size(),
+                        rule_rows_.size()});
   }
 
   void note_dropped(formats::Evidence evidence, formats::Evidence deciding) {
@@ -198,9 +200,9 @@ class Worker {
         ++rows.skipped;
         continue;
       }
-      record.header.deleted |= verdicts[i].deleted;
+      take_verdict(verdicts[i], record.facts);
       keep(record.header, waiting_rows_.bytes().substr(begin, record.row_end - begin),
-           record.source, record.status ? verdicts[i].check : record.status, record.nulled);
+           record.facts);
     }
     waiting_.clear();
     waiting_rows_.clear();
@@ -208,15 +210,38 @@ class Worker {
     return {};
   }
 
-  void keep(const ParsedRow& header, std::string_view row, uint64_t source, Status& status,
-            std::vector<Error>& nulled) {
-    if (!status) return take_bad_record(header, source, std::move(status).error());
+  // The checks are for rows, and a write by SQL never truncates.
+  static void take_verdict(Rules::Verdict& verdict, RecordFacts& facts) {
+    if (verdict.deleted) facts.effect = std::max(facts.effect, RecordFacts::Deletes);
+    if (verdict.truncated && !facts.is_written) facts.effect = RecordFacts::Truncates;
+    if (verdict.status && facts.effect == RecordFacts::Sets)
+      verdict.status = std::move(verdict.check);
+    if (verdict.status) return;
+    facts.harm = Harm::Whole;
+    if (facts.status) facts.status = std::move(verdict.status);
+  }
+
+  void keep(ParsedRow header, std::string_view row, RecordFacts& facts) {
+    const bool truncates = facts.effect == RecordFacts::Truncates;
+    header.deleted = facts.effect != RecordFacts::Sets;
+    note_kind(header);
+    if (facts.harm > (truncates ? Harm::Key : header.deleted ? Harm::Values : Harm::None))
+      return take_bad_record(header, facts);
+    if (truncates) {
+      header.key = {};
+      row = decoder_.without_values(row);
+    }
     keep_good(header, row);
     if (pass_.is_survey) return;
-    for (Error& error : nulled) {
+    for (Error& error : facts.nulled) {
       if (rows.faults.nulled_count++ >= kMaxNulledValues) continue;
       rows.faults.nulled_values.push_back({header.record, header.key, std::move(error)});
     }
+  }
+
+  void note_kind(const ParsedRow& header) {
+    (header.deleted ? rows.kinds.has_deletes : rows.kinds.has_rows) = true;
+    if (pass_.stops_at_row && !header.deleted) stopped_ = true;
   }
 
   void keep_good(const ParsedRow& header, std::string_view row) {
@@ -229,18 +254,22 @@ class Worker {
 
   // A record with an unsure value may be good once the rest of the file has settled it. So those
   // are counted apart, and never stop the pass.
-  void take_bad_record(const ParsedRow& header, uint64_t source, Error error) {
+  void take_bad_record(const ParsedRow& header, RecordFacts& facts) {
     rows.evidence.kept |= header.evidence;
-    const uint64_t allowed = pass_.parsing.table.max_bad_records;
-    const bool unsure = (header.evidence & formats::kUnsure) != 0;
-    const uint64_t earlier = bad_counts_[{source, unsure}]++;
-    const bool is_fatal = error.code == formats::kUnclearHeader;
-    if (is_fatal || earlier <= allowed) {
-      rows.faults.bad_records.push_back(
-          {header.record, header.key, std::move(error), source, unsure && !is_fatal});
+    const config::Table& table = pass_.parsing.table;
+    const bool has_key = facts.has_sure_key || table.semantics.mode != config::Mode::Snapshot;
+    RecordFault fault{header.record, has_key ? header.key : Hash128{},
+                      std::move(facts.status).error(), facts.source};
+    const bool ends_table = fault.error.code == formats::kUnclearHeader;
+    fault.unsure = (header.evidence & formats::kUnsure) != 0 && !ends_table;
+    const uint64_t count = ++bad_counts_[{fault.source, fault.unsure}];
+    const bool refuses = count > table.max_bad_records || is_fatal(table, fault);
+    if (!pass_.is_survey && (ends_table || (refuses && !fault.unsure && !pass_.reads_to_end))) {
+      rows.stopped = true;
+      if (ends_table || count >= kMostFaults) stopped_ = true;
     }
-    if (!pass_.is_survey && (is_fatal || (earlier >= allowed && !unsure && !pass_.reads_to_end)))
-      stopped_ = true;
+    if (ends_table || count - 1 <= std::max<uint64_t>(table.max_bad_records, kMostFaults))
+      rows.faults.bad_records.push_back(std::move(fault));
   }
 
   formats::RecordFile& file_;
@@ -268,6 +297,8 @@ void merge_into(FileRows& all, FileRows& rows) {
   all.erased += rows.erased;
   all.of_other_ranges += rows.of_other_ranges;
   all.evidence |= rows.evidence;
+  all.kinds |= rows.kinds;
+  all.stopped |= rows.stopped;
   if (!rows.names) all.names = rows.names;
   if (!rows.status) all.status = rows.status;
   all.faults.add(std::move(rows.faults));
@@ -327,7 +358,6 @@ Result<FileRows> pass_over(const OpenFile& file, const FilePass& pass) {
   TRY(parallel_for(file.threads, work, file.threads));
 
   FileRows all{.parsed_rows = parsed_rows_in_order(workers),
-               .stopped = stopped,
                .evidence = {file.records->evidence()}};
   for (Worker& worker : workers) {
     merge_into(all, worker.rows);

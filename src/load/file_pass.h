@@ -30,6 +30,19 @@ Result<OpenFile> open_file(std::unique_ptr<store::ObjectReader> object, formats:
                            const formats::ReadOptions& options,
                            std::unique_ptr<formats::ByteStream> stream = nullptr);
 
+// What the good records of a file do.
+struct Kinds {
+  bool has_rows = false;
+  bool has_deletes = false;  // Truncates and tombstones count as deletes.
+
+  [[nodiscard]] bool has_only_deletes() const { return has_deletes && !has_rows; }
+  Kinds& operator|=(Kinds other) {
+    has_rows |= other.has_rows;
+    has_deletes |= other.has_deletes;
+    return *this;
+  }
+};
+
 struct FileRows {
   RowArena arena;
   Buffer<const ParsedRow*> parsed_rows;
@@ -39,9 +52,11 @@ struct FileRows {
   uint64_t skipped = 0;
   uint64_t erased = 0;  // It counts the records that erasures held back.
 
+  Kinds kinds;
   FileFaults faults;
 
-  // The pass was given up at a fault that no other reading of the file would mend.
+  // The pass met a fault that no other reading of the file would mend, and went on only for as long
+  // as it took to list some more.
   bool stopped = false;
   bool may_hide_a_fault = false;  // It was, and an earlier record may be bad too.
   Status status;                  // It holds an error if the file as a whole is damaged.
@@ -65,6 +80,7 @@ struct FilePass {
   // keeps no rows, and reads every record whatever its range and whatever faults it meets.
   bool is_survey = false;
   bool reads_to_end = false;  // No bad record stops it.
+  bool stops_at_row = false;  // The file is of use only if it has nothing but deletes.
 
   // If there is a salt, parsed rows get fingerprints. If there is also an index, a record that
   // matches one of its `unseen` rows is not parsed, and that row is taken out of `unseen`.

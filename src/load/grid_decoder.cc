@@ -15,7 +15,7 @@ constexpr ColumnId kMostId = (1 << 21) - 1;  // Up to this, an id and a short si
 
 // These need work on each value, or a row's cells in another order.
 bool needs_care(const Target& target) {
-  return target.is_origin || target.column.type.kind == Type::Json ||
+  return target.is_origin || target.is_hidden || target.column.type.kind == Type::Json ||
          !target.column.narrower.empty() || target.column.id > kMostId;
 }
 
@@ -26,7 +26,7 @@ std::unique_ptr<GridDecoder> GridDecoder::open(const ParseContext& parsing,
                                                const FormerNames& former_names,
                                                formats::Conventions conventions) {
   auto splitter = file.grid_splitter();
-  if (!splitter) return nullptr;
+  if (!splitter || parsing.table.semantics.keeps_values()) return nullptr;
   std::vector<Target> targets;
   std::vector<Type> types;
   std::map<ColumnId, uint32_t> by_id;
@@ -40,7 +40,7 @@ std::unique_ptr<GridDecoder> GridDecoder::open(const ParseContext& parsing,
     if (target.column.id != 0 && !by_id.emplace(target.column.id, column).second) return nullptr;
   }
   const config::TableSemantics& semantics = parsing.table.semantics;
-  if (vital < count_vital_columns(semantics) ||
+  if (vital < parsing.table.vital_columns().size() ||
       std::ranges::count(targets, true, &Target::is_key) < std::ssize(semantics.key))
     return nullptr;
 

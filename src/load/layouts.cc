@@ -27,7 +27,9 @@ Result<ColumnSets> unclaimed_columns(const table::Layouts& layouts, const table:
     if (unclaimed.empty() || entry.kind == table::LedgerEntry::Reset) break;
     if (entry.kind == table::LedgerEntry::Withdraw) withdrawn.insert(entry.valid_time);
     if (entry.kind != table::LedgerEntry::Load || withdrawn.contains(entry.valid_time)) continue;
-    const auto open = unclaimed.find(TRY(lake::FileName::parse(entry.file)).table);
+    const std::string name = TRY(lake::FileName::parse(entry.file)).table;
+    const auto open =
+        unclaimed.find(TRY(member_of(entry, "deletes", false)) ? layout_of_deletes(name) : name);
     if (open == unclaimed.end()) continue;
     // An entry that does not list its file's columns stands for all that the name's files had by
     // then.
@@ -41,15 +43,21 @@ Result<ColumnSets> unclaimed_columns(const table::Layouts& layouts, const table:
 
 }  // namespace
 
-std::string load_detail(std::span<const Target> in_file, bool lists_columns) {
+std::string load_detail(std::span<const Target> in_file, bool lists_columns, bool only_deletes) {
   Json detail = Json::object();
   std::set<ColumnId> ids;
   for (const Target& target : in_file) {
     if (target.column.id != 0) ids.insert(target.column.first_id());
     if (target.in_file != target.folded) detail["names"][target.in_file] = target.folded;
   }
-  if (lists_columns) detail["columns"] = ids;
+  if (lists_columns || only_deletes) detail["columns"] = ids;
+  if (only_deletes) detail["deletes"] = true;
   return detail.empty() ? "" : json_text(detail);
+}
+
+bool has_had_rows(const table::SchemaVersion& schema) {
+  return std::ranges::any_of(schema.layouts | std::views::keys,
+                             [](const std::string& name) { return !name.contains('.'); });
 }
 
 Result<std::map<std::string, std::string>> names_loaded(const table::LedgerEntry& load) {

@@ -14,7 +14,15 @@ namespace varve::load {
 // Returns the `detail` of a file's Load entry. It lists the names that stood for columns called
 // something else, and with `lists_columns` all of the file's columns. It is empty if there is
 // nothing to list.
-std::string load_detail(std::span<const Target> in_file, bool lists_columns);
+std::string load_detail(std::span<const Target> in_file, bool lists_columns, bool only_deletes);
+
+// Files of nothing but deletes have a layout of their own, so that they bind no other file.
+inline std::string layout_of_deletes(const std::string& table_name) {
+  return table_name + ".deletes";
+}
+
+// Tells whether a file with a row in it, or at least a header for rows, has been loaded.
+bool has_had_rows(const table::SchemaVersion& schema);
 
 // Returns the names that load_detail() recorded, each with what its column was called at that load.
 // Both are folded.

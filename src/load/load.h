@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -71,6 +72,7 @@ struct LoadReport {
   std::vector<std::string> files_with_erased;
   // Each is a phrase that describes a rename, a widening or a takeover.
   std::vector<std::string> alterations;
+  std::set<Instant> restated;  // It has the same meaning as in CommitDetail.
   std::vector<table::Refusal> refusals;
   std::vector<Error> warnings;
   std::vector<std::string> notices;

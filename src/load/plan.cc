@@ -89,7 +89,7 @@ class Planner {
     if (plan_.pending.empty() || plan_.pending.back().time != time) {
       for (const Known& known : state.loaded) plan_.loaded_by.push_back(known.entry->system_time);
     }
-    if (!may_unsay()) return;
+    if (!may_unsay() && table_.guards.empty()) return;
     if (!state.withdrawn.empty()) plan_.withdrawn.insert(time);
     if (!state.loaded.empty()) plan_.standing[time] = {time, loaded_parts(state)};
   }

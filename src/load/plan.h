@@ -53,8 +53,9 @@ struct Plan {
   // ascending.
   std::vector<Instant> loaded_by;
 
-  // These three are set only for a withdrawal or a rebuild. They give what the history holds for
-  // each time, the times that stand withdrawn, and the time of each file that was ever loaded.
+  // These three are set only for a withdrawal or a rebuild, and the first for guards too. They give
+  // what the history holds for each time, the times that stand withdrawn, and the time of each file
+  // that was ever loaded.
   std::map<Instant, Delivery> standing;
   std::set<Instant> withdrawn;
   std::map<std::string, Instant> delivery_of;

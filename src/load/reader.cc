@@ -35,6 +35,17 @@ Hash128 salt_of(const ParseContext& parsing, const Part& part, const OpenFile& f
                              json_text(file.former_names)));
 }
 
+void adopt(const Part& part, FileRows& rows, ParsedDelivery& reading) {
+  reading.arena.adopt(std::move(rows.arena));
+  if (reading.parsed_rows.empty()) reading.parsed_rows.swap(rows.parsed_rows);
+  reading.parsed_rows.append(rows.parsed_rows);
+  reading.hits += rows.hits;
+  reading.skipped += rows.skipped;
+  reading.erased += rows.erased;
+  if (rows.erased > 0) reading.files_with_erased.push_back(part.file);
+  for (const RecordFault& fault : rows.faults.bad_records) reading.bad_keys.push_back(fault.key);
+}
+
 }  // namespace
 
 Result<OpenFile> DeliveryReader::open(const Part& part, Records records) {
@@ -65,16 +76,26 @@ Result<ParsedDelivery> DeliveryReader::read(const Delivery& delivery,
   if (index != nullptr) reading.conventions = index->conventions;
   if (parts == Parts::Changed) reading.unseen = index->rows();
 
-  // There is a step for each part, and a last one for the delivery as a whole.
+  // There is a step for each part, and a last one for the delivery as a whole. A fault ends only
+  // its own step, so that the others are found too.
+  bool goes_on = true;
   const auto take_step = [&](size_t step) -> Result<ReadOutcome> {
-    if (step == delivery.parts.size()) return check ? check(reading) : ReadOutcome::Stands;
+    if (step == delivery.parts.size())
+      return check && !reading.lacks_a_part ? check(reading) : ReadOutcome::Stands;
     const Part& part = delivery.parts[step];
     if (parts == Parts::New && part.loaded) return ReadOutcome::Stands;
-    return read_part(part, delivery, index, reading).transform_error([&](Error error) {
-      return as_refusal(std::move(error), part);
-    });
+    Result<ReadOutcome> outcome = read_part(part, delivery, index, reading);
+    if (outcome) return outcome;
+    Error error = as_refusal(std::move(outcome).error(), part);
+    if (error.kind != ErrorKind::Data) return fail(std::move(error));
+    // A command that hangs or fails would do so for each part.
+    if (error.code.starts_with("convert-")) goes_on = false;
+    reading.refusals.push_back(std::move(error));
+    reading.lacks_a_part = true;
+    return ReadOutcome::Stands;
   };
-  for (size_t step = 0; step <= delivery.parts.size();) {
+  for (size_t step = 0;
+       step <= delivery.parts.size() && goes_on && reading.refusals.size() <= kMostFaults;) {
     switch (TRY(take_step(step))) {
       case ReadOutcome::Stands:
         ++step;
@@ -89,7 +110,9 @@ Result<ParsedDelivery> DeliveryReader::read(const Delivery& delivery,
         break;
     }
   }
-  return reading;
+  if (reading.refusals.empty()) return reading;
+  faults_ = std::move(reading.refusals);
+  return fail(faults_.front());
 }
 
 // Adds the part to the reading only if it stands.
@@ -99,17 +122,21 @@ Result<ReadOutcome> DeliveryReader::read_part(const Part& part, const Delivery& 
   if (formats::is_empty_part(*file.records) &&
       part.size == std::ranges::max_element(delivery.parts, {}, &Part::size)->size)
     return fail(formats::empty_file());
-  if (file.records->has_header()) {
-    TRY(admit_columns(reading.schema, parsing_.table, part.name.table,
-                      targets_of(file, parsing_.registry, {})));
-  }
   FilePass pass{parsing_, reading.conventions, file_number(part.file)};
+  if (file.records->has_header()) {
+    table::SchemaVersion trial = reading.schema;
+    const Status fits = admit(part, file, {}, trial);
+    if (!parsing_.may_delete()) TRY(Status(fits));
+    pass.stops_at_row = !fits;
+  }
   if (index != nullptr) pass.salt = salt_of(parsing_, part, file, reading.conventions);
   pass.index = index;
   if (reading.unseen) pass.unseen = &*reading.unseen;
   pass.progress = progress_;
   pass.reads_to_end = reading.reads_to_end;
   FileRows rows = TRY(pass_over(file, pass));
+  if (range_task_ != nullptr) range_task_->result.kinds[part.file] = rows.kinds;
+  if (file.records->has_header()) TRY(admit(part, file, rows, reading.schema));
   // A refusal names the first bad record, and only the whole file can say which that is.
   if (rows.may_hide_a_fault && !std::exchange(reading.reads_to_end, true))
     return ReadOutcome::NeedsEveryRecord;
@@ -123,20 +150,38 @@ Result<ReadOutcome> DeliveryReader::read_part(const Part& part, const Delivery& 
   // This comes first, since a key under its former name also makes records that lack one.
   TRY(Status(rows.names));
   TRY(tell_driver(part, rows));
-  TRY(judge_records(parsing_.table, opener(part), rows.faults.bad_records));
+  if (Status judged = judge_records(parsing_.table, opener(part), rows.faults.bad_records);
+      !judged) {
+    reading.refusals.push_back(as_refusal(std::move(judged).error(), part));
+    TRY(list_bad_records(part, rows.faults, reading));
+    // The good records are still looked at for a repeated key, whose message needs its columns.
+    if (rows.status) std::ignore = judge_columns(part, file, rows, reading.schema);
+    adopt(part, rows, reading);
+    return rows.status.transform([] { return ReadOutcome::Stands; });
+  }
   TRY(Status(rows.status));
   const ReadOutcome outcome = TRY(judge_columns(part, file, rows, reading.schema));
   if (outcome != ReadOutcome::Stands) return outcome;
+  adopt(part, rows, reading);
+  TRY(add_entries(part, delivery, file, rows, reading));
+  return ReadOutcome::Stands;
+}
 
-  reading.arena.adopt(std::move(rows.arena));
-  if (reading.parsed_rows.empty()) reading.parsed_rows.swap(rows.parsed_rows);
-  reading.parsed_rows.append(rows.parsed_rows);
-  reading.hits += rows.hits;
-  reading.skipped += rows.skipped;
-  reading.erased += rows.erased;
-  if (rows.erased > 0) reading.files_with_erased.push_back(part.file);
+Status DeliveryReader::list_bad_records(const Part& part, FileFaults& faults,
+                                        ParsedDelivery& reading) {
+  const auto listed =
+      std::span(faults.bad_records).first(std::min(faults.bad_records.size(), kMostFaults));
+  if (faults.bad_records.size() == 1) return {};
+  // A fault without its line is better than none.
+  if (const auto file = open(part)) std::ignore = find_lines(*file->records, listed);
+  for (const RecordFault& fault : listed) reading.refusals.push_back(placed(fault, part.file));
+  return check_not_stopped();
+}
+
+Status DeliveryReader::add_entries(const Part& part, const Delivery& delivery, const OpenFile& file,
+                                   FileRows& rows, ParsedDelivery& reading) {
   const std::string checksum = file.records->checksum();
-  if (part.loaded && checksum == part.checksum) return ReadOutcome::Stands;
+  if (part.loaded && checksum == part.checksum) return {};
 
   reading.entries.push_back({table::LedgerEntry::Load, 0, delivery.time, part.file, file.info.size,
                              part.in_lake ? file.info.stamp : part.stamp, checksum,
@@ -145,12 +190,28 @@ Result<ReadOutcome> DeliveryReader::read_part(const Part& part, const Delivery& 
   // Without a header, a record that the index passed over may have any of the columns.
   const bool knows_columns = file.records->has_header() || rows.hits == 0;
   reading.entries.back().detail =
-      load_detail(targets, knows_columns && columns_may_vary(parsing_.table, targets));
-  if (range_task_ != nullptr) return ReadOutcome::Stands;
+      load_detail(targets, knows_columns && columns_may_vary(parsing_.table, targets),
+                  leeway(part, file, rows).only_deletes);
+  if (range_task_ != nullptr) return {};
   TRY(find_fault_lines(part, rows.faults));
   reading.faults += rows.faults.count();
   reading.entries.append_range(rows.faults.entries(part.file, delivery.time));
-  return ReadOutcome::Stands;
+  return {};
+}
+
+// Only the driver of a split load can tell that a file has nothing but deletes.
+Leeway DeliveryReader::leeway(const Part& part, const OpenFile& file, const FileRows& rows) const {
+  if (range_task_ == nullptr) return leeway_of(parsing_, *file.records, rows.kinds);
+  return leeway_of(parsing_, *file.records,
+                   {.has_deletes = range_task_->round.only_deletes.contains(part.file)});
+}
+
+// A file that is refused adds no column.
+Status DeliveryReader::admit(const Part& part, const OpenFile& file, const FileRows& rows,
+                             table::SchemaVersion& schema) {
+  return admit_columns(schema, parsing_.table, part.name.table,
+                       targets_of(file, parsing_.registry, rows.first_records),
+                       leeway(part, file, rows));
 }
 
 // Sets the reading's conventions to those that the file settles.
@@ -184,12 +245,9 @@ Result<ReadOutcome> DeliveryReader::judge_columns(const Part& part, const OpenFi
       file.all_records.value_or(rows.records) > rows.faults.bad_records.size() &&
       (range_task_ == nullptr || !range_task_->round.all_bad.contains(part.file));
   if (!file.records->has_header() && has_good_record) {
-    const auto targets = targets_of(file, parsing_.registry, rows.first_records);
-    table::SchemaVersion admitted = schema;
-    const Status status = admit_columns(admitted, parsing_.table, part.name.table, targets);
+    const Status status = admit(part, file, rows, schema);
     if (!status && rows.hits > 0) return ReadOutcome::NeedsEveryRecord;
     TRY(Status(status));
-    schema = std::move(admitted);
   }
   TRY(parsing_.rules.check_columns(schema));
   return ReadOutcome::Stands;
@@ -218,24 +276,36 @@ uint32_t DeliveryReader::file_number(std::string_view file) {
   return file_numbers_[file_names_.emplace_back(file)] = number;
 }
 
-Error DeliveryReader::clash(const Delivery& delivery, const table::SchemaVersion& schema,
-                            const ParsedRow& a, const ParsedRow& b, Error error) {
-  const auto locate = [&](const ParsedRow& parsed_row) {
-    const std::string& file = file_names_[parsed_row.file];
-    const auto part = std::ranges::find(delivery.parts, file, &Part::file);
-    return std::tuple(file,
-                      part == delivery.parts.end() ? 0 : line_of(opener(*part), parsed_row.record),
-                      parsed_row.record);
+void DeliveryReader::refuse(const Delivery& delivery, ParsedDelivery& reading,
+                            std::span<const Clash> clashes, const Error& kind) {
+  clashes = clashes.first(std::min(clashes.size(), kMostFaults));
+  std::map<std::string, std::vector<RecordFault>> by_file;
+  for (const auto& [a, b] : clashes) {
+    for (const ParsedRow* row : {a, b}) by_file[file_names_[row->file]].push_back({row->record});
+  }
+  for (auto& [name, records] : by_file) {
+    std::ranges::sort(records, {}, &RecordFault::record);
+    const auto part = std::ranges::find(delivery.parts, name, &Part::file);
+    if (part == delivery.parts.end()) continue;
+    if (const auto file = open(*part)) std::ignore = find_lines(*file->records, records);
+  }
+  const auto locate = [&](const ParsedRow* row) {
+    const std::string& name = file_names_[row->file];
+    const auto found = std::ranges::find(by_file[name], row->record, &RecordFault::record);
+    return std::tuple(name, row->record, found->error.line);
   };
-  const auto [first, second] = std::minmax({locate(a), locate(b)});
-  if (range_task_ != nullptr) range_task_->result.clashes[delivery.time] = std::get<2>(second);
-  const auto& [file, line, record] = first;
-  error.message = fmt::format(
-      "the key {} is also at {}{}{}", describe_key(schema, a.row()), file,
-      line != 0 ? fmt::format(":{}", line) : fmt::format(", record {}", record), error.message);
-  if (std::get<1>(second) == 0)
-    error.message.insert(0, fmt::format("record {}: ", std::get<2>(second)));
-  return std::move(error).at(std::get<0>(second), std::get<1>(second));
+  for (const auto& [a, b] : clashes) {
+    const auto [first, second] = std::minmax({locate(a), locate(b)});
+    const auto& [file, record, line] = first;
+    RecordFault fault{.record = std::get<1>(second), .error = kind};
+    fault.error.line = std::get<2>(second);
+    fault.error.message = fmt::format(
+        "the key {} is also at {}{}{}", describe_key(reading.schema, a->row()), file,
+        line != 0 ? fmt::format(":{}", line) : fmt::format(", record {}", record), kind.message);
+    if (range_task_ != nullptr && reading.refusals.empty())
+      range_task_->result.clashes[delivery.time] = fault.record;
+    reading.refusals.push_back(placed(fault, std::get<0>(second)));
+  }
 }
 
 }  // namespace varve::load

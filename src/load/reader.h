@@ -32,6 +32,11 @@ struct ParsedDelivery {
   formats::Conventions conventions;
   bool reads_to_end = false;                // It has the same meaning as in FilePass.
   std::vector<table::LedgerEntry> entries;  // There are entries only for the files that are new.
+  std::vector<Hash128> bad_keys;  // These are the keys of the bad records that were let by.
+
+  // If the delivery is refused, these are its faults. The first is the one that refuses it.
+  std::vector<Error> refusals;
+  bool lacks_a_part = false;  // A part was refused as a whole, so its rows are not here.
 };
 
 // What becomes of a reading that did not refuse its delivery.
@@ -54,21 +59,28 @@ class DeliveryReader {
                  std::function<void(uint64_t bytes)> progress)
       : parsing_(parsing), files_(files), range_task_(range_task), progress_(std::move(progress)) {}
 
-  // Judges a reading once it has all its parts. It is called again for each new reading.
+  // Judges a reading once it has all its parts, even if some of their records refuse it already. It
+  // is called again for each new reading.
   using Check = std::function<Result<ReadOutcome>(ParsedDelivery&)>;
 
   // An error of kind Data refuses the delivery. Parsed rows get fingerprints if there is an index.
   Result<ParsedDelivery> read(const Delivery& delivery, const table::SchemaVersion& schema,
                               Parts parts, const KeyIndex* index, const Check& check = nullptr);
 
+  // Returns, once, all the faults for which read() last refused a delivery.
+  std::vector<Error> take_faults() { return std::exchange(faults_, {}); }
+
   // Returns the number that stands for this file in ParsedRow::file.
   uint32_t file_number(std::string_view file);
   [[nodiscard]] const std::deque<std::string>& file_names() const { return file_names_; }
 
-  // Returns the error that refuses a delivery for two records that may not both be there. It names
-  // the key and both places.
-  Error clash(const Delivery& delivery, const table::SchemaVersion& schema, const ParsedRow& a,
-              const ParsedRow& b, Error error);
+  // Two records that may not both be there.
+  using Clash = std::pair<const ParsedRow*, const ParsedRow*>;
+
+  // Refuses the reading for each clash, with an error like `kind` that names the key and both
+  // places.
+  void refuse(const Delivery& delivery, ParsedDelivery& reading, std::span<const Clash> clashes,
+              const Error& kind);
 
  private:
   // A task of a split load gets only its own records, unless it asks for all.
@@ -78,8 +90,14 @@ class DeliveryReader {
   Result<ReadOutcome> read_part(const Part& part, const Delivery& delivery, const KeyIndex* index,
                                 ParsedDelivery& reading);
   Result<ReadOutcome> judge_spelling(const Part& part, FileRows& rows, ParsedDelivery& reading);
+  Status admit(const Part& part, const OpenFile& file, const FileRows& rows,
+               table::SchemaVersion& schema);
+  [[nodiscard]] Leeway leeway(const Part& part, const OpenFile& file, const FileRows& rows) const;
   Result<ReadOutcome> judge_columns(const Part& part, const OpenFile& file, const FileRows& rows,
                                     table::SchemaVersion& schema);
+  Status list_bad_records(const Part& part, FileFaults& faults, ParsedDelivery& reading);
+  Status add_entries(const Part& part, const Delivery& delivery, const OpenFile& file,
+                     FileRows& rows, ParsedDelivery& reading);
   Status find_fault_lines(const Part& part, FileFaults& faults);
   Status tell_driver(const Part& part, FileRows& rows);
 
@@ -87,6 +105,7 @@ class DeliveryReader {
   Unpacker& files_;
   RangeTask* range_task_;  // It is null unless this is one task of a split load.
   std::function<void(uint64_t)> progress_;
+  std::vector<Error> faults_;
   std::deque<std::string> file_names_;
   std::map<std::string_view, uint32_t> file_numbers_;
 };

@@ -60,12 +60,29 @@ Status Revision::read_beliefs(const table::Table& table, CurrentRows& current, I
   return {};
 }
 
-void Revision::rewind(Instant time) {
+std::vector<Hash128> Revision::rewind(Instant time) {
+  std::vector<Hash128> carried;
+  std::vector<std::pair<Slot, std::optional<uint64_t>>> values;
+  for (const auto& [slot, ends] : longer_spans_) {
+    const auto end = ends.find(spans_.size() - 1);
+    if (end == ends.end() || end->second < time) continue;
+    carried.push_back(index_.key(slot));
+    values.emplace_back(slot,
+                        index_.has_row(slot) ? std::optional(index_.value(slot)) : std::nullopt);
+  }
   for (const Step& step : steps_) index_.clear_row(step.slot);
   for (const Belief& belief : believed_) index_.clear_row(belief.slot);
   for (const auto& [slot, version] : believed_) {
     if (version.from < time && time <= version.to) index_.set_value(slot, version.value);
   }
+  for (const auto& [slot, value] : values)
+    value ? index_.set_value(slot, *value) : index_.clear_row(slot);
+  return carried;
+}
+
+void Revision::lengthen_span(Slot slot, Instant to) {
+  longer_spans_[slot][spans_.size() - 1] = to;
+  if (to != kForever) index_.watermark = std::max(index_.watermark, to);
 }
 
 void Revision::add_span(Span span) {

@@ -5,6 +5,8 @@
 // is read.
 #pragma once
 
+#include <map>
+#include <set>
 #include <vector>
 
 #include "load/current.h"
@@ -25,10 +27,15 @@ class Revision {
   [[nodiscard]] KeyIndex& index() { return index_; }
 
   // Moves the index to what was believed just before `time`, which lies after every span so far.
-  void rewind(Instant time);
+  // It returns the keys whose own spans reach that far, which stay as this load has left them.
+  std::vector<Hash128> rewind(Instant time);
 
   // Spans must be added in order. One that starts where the last one starts replaces it.
   void add_span(Span span);
+
+  // For one key, has the last span go on until `to`, or until the next span if that is sooner. The
+  // last span must not be replaced after this.
+  void lengthen_span(Slot slot, Instant to);
 
   // Makes room for this many more transitions.
   void expect(size_t count) { steps_.reserve(steps_.size() + count); }
@@ -54,8 +61,12 @@ class Revision {
   enum class Keys { All, Recorded };
 
   // Writes the difference between the new timelines and the old, and brings the index back to the
-  // end of valid time.
-  Status write(LoadOutput& output, Keys keys);
+  // end of valid time. It returns those of the `watched` times at which some key's row has changed.
+  Result<std::set<Instant>> write(LoadOutput& output, Keys keys,
+                                  std::span<const Instant> watched = {});
+
+  // For each key that has any, these are the new ends of spans, by the spans' positions.
+  using LongerSpans = std::map<Slot, std::map<size_t, Instant>>;
 
   struct Belief {
     Slot slot;
@@ -78,6 +89,7 @@ class Revision {
   Buffer<KeyIndex::Known> today_;
   Buffer<Step> steps_;
   std::vector<Span> spans_;
+  LongerSpans longer_spans_;
 };
 
 }  // namespace varve::load

@@ -117,8 +117,15 @@ class BeliefWriter {
 // Works through the keys of one range of slots.
 class Reviser {
  public:
-  Reviser(LoadOutput& output, KeyIndex& index, std::span<const Span> spans)
-      : output_(output), index_(index), spans_(spans), writer_(output, index) {}
+  Reviser(LoadOutput& output, KeyIndex& index, std::span<const Span> spans,
+          const Revision::LongerSpans& longer_spans, std::span<const Instant> watched)
+      : output_(output),
+        index_(index),
+        spans_(spans),
+        usual_spans_(spans),
+        longer_spans_(longer_spans),
+        unchanged_(watched.begin(), watched.end()),
+        writer_(output, index) {}
 
   Status run(Queue<Belief> beliefs, Queue<Step> steps, Revision::Keys keys) {
     for (Slot slot = 0; (slot = std::min(beliefs.next_slot(), steps.next_slot())) != kEnd;) {
@@ -133,6 +140,7 @@ class Reviser {
           transitions_.push_back(
               {at, parsed_row != nullptr ? parsed_row->value_hash : 0, parsed_row});
       }
+      if (!longer_spans_.empty()) choose_spans(slot);
       // After a late day, most keys that have changed since come here, though that day says nothing
       // new of them.
       if (!is_recorded && (keys == Revision::Keys::Recorded ||
@@ -156,8 +164,23 @@ class Reviser {
   }
 
   std::vector<Copy> copies;
+  std::set<Instant> changed;  // These are the watched times at which a row has changed.
 
  private:
+  void choose_spans(Slot slot) {
+    spans_ = usual_spans_;
+    const auto ends = longer_spans_.find(slot);
+    if (ends == longer_spans_.end()) return;
+    own_spans_.clear();
+    for (size_t i = 0; i < usual_spans_.size(); ++i) {
+      if (own_spans_.empty() || own_spans_.back().to < usual_spans_[i].from)
+        own_spans_.push_back(usual_spans_[i]);
+      const auto end = ends->second.find(i);
+      own_spans_.back().to = end != ends->second.end() ? end->second : usual_spans_[i].to;
+    }
+    spans_ = own_spans_;
+  }
+
   // Tells whether each transition is a change that comes after all that is believed of the key, as
   // on an ordinary day. Each then starts a version, and there is no timeline to work out.
   [[nodiscard]] bool only_follows_on() const {
@@ -218,7 +241,13 @@ class Reviser {
   }
 
   void revise(Slot slot) {
-    counts_ += count_changes(believed_, versions_, spans_);
+    const Counts counts = count_changes(believed_, versions_, spans_);
+    counts_ += counts;
+    if (counts != Counts()) {
+      std::erase_if(unchanged_, [&](Instant time) {
+        return differ_at(believed_, versions_, time) && changed.insert(time).second;
+      });
+    }
     if (!versions_.empty() && versions_.back().to == kForever) {
       index_.set_value(slot, versions_.back().value);
     } else {
@@ -254,10 +283,14 @@ class Reviser {
 
   LoadOutput& output_;
   KeyIndex& index_;
-  std::span<const Span> spans_;
+  std::span<const Span> spans_;  // These are the current key's.
+  std::span<const Span> usual_spans_;
+  const Revision::LongerSpans& longer_spans_;
+  std::vector<Span> own_spans_;
+  std::vector<Instant> unchanged_;
   bool has_stale_ = !output_.citations().stale().empty();
-  bool is_plain_ = !has_stale_ && spans_.size() == 1 && spans_[0].to == kForever &&
-                   output_.horizon() <= spans_[0].from;
+  bool is_plain_ = !has_stale_ && unchanged_.empty() && spans_.size() == 1 &&
+                   spans_[0].to == kForever && output_.horizon() <= spans_[0].from;
   BeliefWriter writer_;
   std::vector<Version> believed_, versions_;
   std::vector<Transition> transitions_;
@@ -304,24 +337,27 @@ Status write_copies(std::vector<Copy> copies, LoadOutput& output, KeyIndex& inde
 
 }  // namespace
 
-Status Revision::write(LoadOutput& output, Keys keys) {
+Result<std::set<Instant>> Revision::write(LoadOutput& output, Keys keys,
+                                          std::span<const Instant> watched) {
   const size_t count = writer_count(steps_.size() + believed_.size() / 2);
   const std::vector<Slot> starts = even_ranges(believed_, steps_, count, index_.size());
   std::mutex mutex;
   std::vector<Copy> copies;
+  std::set<Instant> changed;
   TRY(parallel_for(count, [&](size_t i) -> Status {
-    Reviser reviser(output, index_, spans_);
+    Reviser reviser(output, index_, spans_, longer_spans_, watched);
     TRY(reviser.run({believed_, starts[i], starts[i + 1]}, {steps_, starts[i], starts[i + 1]},
                     keys));
     const std::lock_guard lock(mutex);
     copies.append_range(reviser.copies);
+    changed.merge(reviser.changed);
     return {};
   }));
   believed_ = {};
   steps_ = {};
   TRY(write_copies(std::move(copies), output, index_));
   for (const KeyIndex::Known& known : today_) index_.recall(known);
-  return {};
+  return changed;
 }
 
 }  // namespace varve::load

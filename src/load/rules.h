@@ -1,4 +1,4 @@
-// The SQL in a table's settings: skip_rows, checks and deleted.
+// The SQL in a table's settings: skip_rows, deleted, truncated and checks.
 #pragma once
 
 #include <memory>
@@ -17,6 +17,8 @@ class Rules {
   struct Verdict {
     bool skipped = false;
     bool deleted = false;
+    bool truncated = false;
+    Status status;  // It holds an error if one of those three rules raises one.
     Status check;
   };
 
@@ -31,6 +33,17 @@ class Rules {
   // Returns how many columns `skip_rows` mentions. They come first in columns().
   [[nodiscard]] size_t skip_columns() const { return skip_columns_; }
 
+  // Returns those that the other rules which are no checks mention too. These come first as well.
+  [[nodiscard]] std::span<const Column> deciding_columns() const {
+    return columns().first(deciding_columns_);
+  }
+
+  // Returns the id of the empty cell by which a row says that it leaves this column as it was. A
+  // check that mentions the column does not apply to that row.
+  [[nodiscard]] ColumnId kept_mark(const Column& column) const {
+    return static_cast<ColumnId>(columns_.size()) + column.id;
+  }
+
   // Returns a verdict for each row, which must have the cells of columns(). It is safe to call from
   // several threads.
   [[nodiscard]] Result<std::vector<Verdict>> judge(std::span<const std::string_view> rows) const;
@@ -42,6 +55,8 @@ class Rules {
   const config::Table* table_ = nullptr;
   std::vector<Column> columns_;
   size_t skip_columns_ = 0;
+  size_t deciding_columns_ = 0;
+  std::vector<std::vector<ColumnId>> mentioned_;  // It has the columns of each expression.
   std::shared_ptr<duck::Expressions> expressions_;
 };
 

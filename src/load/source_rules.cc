@@ -4,6 +4,7 @@
 
 #include "base/origin.h"
 #include "base/text.h"
+#include "load/layouts.h"
 #include "table/semantics.h"
 
 namespace varve::load {
@@ -20,7 +21,7 @@ table::SchemaVersion schema_in_force(const config::Table& settings, const table:
 // it.
 bool needs_an_origin(const config::Table& settings) {
   std::vector<std::string> names = settings.semantics.key;
-  names.append_range(std::array{settings.semantics.time, settings.semantics.sequence});
+  names.append_range(settings.semantics.ordering_columns());
   for (const auto& [name, type] : settings.columns) names.push_back(name);
   return std::ranges::any_of(names, origin::is_column, fold_name);
 }
@@ -31,7 +32,7 @@ SourceRules::SourceRules(const config::Table& settings, const table::Table& tabl
     : registry_(settings, table.schemas()),
       parsing_{settings, read_options(settings, table.schema_at(kForever)), registry_},
       schema_(registry_.altered(schema_in_force(settings, table))),
-      has_loaded_(!schema_.layouts.empty()) {}
+      has_loaded_(has_had_rows(schema_)) {}
 
 Result<std::unique_ptr<SourceRules>> SourceRules::open(const table::Workspace& workspace,
                                                        const config::Table& settings) {
@@ -58,17 +59,17 @@ bool SourceRules::keeps_columns() const {
          !needs_an_origin(settings);
 }
 
-Status SourceRules::check_columns(std::span<const Target> in_file) const {
+Status SourceRules::check_columns(std::span<const Target> in_file, const Leeway& leeway) const {
   if (!keeps_columns()) return check_former_names(in_file);
   const std::lock_guard lock(mutex_);
-  return admit_columns(schema_, parsing_.table, parsing_.table.name.table, in_file);
+  return admit_columns(schema_, parsing_.table, parsing_.table.name.table, in_file, leeway);
 }
 
 Status SourceRules::check_header(const formats::RecordFile& file) const {
   std::vector<Target> targets;
   for (uint32_t column = 0; column < file.column_count(); ++column)
     targets.push_back(parsing_.registry.target(file.column_name(column)));
-  return check_columns(targets);
+  return check_columns(targets, {});
 }
 
 bool SourceRules::judges_whole_file(bool has_header) const {
@@ -87,7 +88,8 @@ Status SourceRules::judge(Survey& survey, const FileOpener& open) const {
     TRY(Status(survey.status));
   }
   // A damaged file may have its other columns in the part that is lost.
-  return survey.columns.empty() || !survey.status ? Status() : check_columns(survey.columns);
+  return survey.columns.empty() || !survey.status ? Status()
+                                                  : check_columns(survey.columns, survey.leeway);
 }
 
 }  // namespace varve::load

@@ -49,7 +49,7 @@ class SourceRules {
   SourceRules(const config::Table& settings, const table::Table& table);
 
   [[nodiscard]] bool keeps_columns() const;
-  [[nodiscard]] Status check_columns(std::span<const Target> in_file) const;
+  [[nodiscard]] Status check_columns(std::span<const Target> in_file, const Leeway& leeway) const;
 
   ColumnRegistry registry_;
   ParseContext parsing_;

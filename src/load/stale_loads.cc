@@ -12,10 +12,26 @@ namespace {
 // Changing a setting in kOthers either stops the loads until a rebuild, or leaves the loaded rows
 // as they are.
 bool bears_on_reading(std::string_view setting) {
-  constexpr std::string_view kOthers[] = {
-      "mode",       "key",        "time",    "sequence",   "deleted",          "exclude",
-      "valid_time", "columns",    "aliases", "continues",  "on_schema_change", "max_deleted",
-      "parts",      "title_rows", "from",    "empty_parts"};
+  constexpr std::string_view kOthers[] = {"mode",
+                                          "key",
+                                          "time",
+                                          "sequence",
+                                          "deleted",
+                                          "exclude",
+                                          "valid_time",
+                                          "columns",
+                                          "aliases",
+                                          "continues",
+                                          "on_schema_change",
+                                          "max_deleted",
+                                          "parts",
+                                          "title_rows",
+                                          "from",
+                                          "empty_parts",
+                                          "envelope",
+                                          "truncated",
+                                          "partial_updates",
+                                          "unchanged_values"};
   return !std::ranges::contains(kOthers, setting);
 }
 
@@ -36,7 +52,8 @@ bool reads_otherwise(const std::string& setting, const Json& was, const Json& no
   if (before == after) return false;
   const bool left_records_out = was.contains("max_bad_records");
   if (setting == "max_bad_records") return after < before;
-  if (setting == "short_rows" || setting == "on_bad_value")
+  if (setting == "on_repeated_key") return after.is_null();
+  if (setting == "short_rows" || setting == "on_bad_value" || setting == "null_time")
     return after.is_null() || left_records_out;
   if (setting != "checks" || left_records_out) return true;
   const auto is_new = [&](const Json& check) { return !std::ranges::contains(before, check); };

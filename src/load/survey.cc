@@ -25,6 +25,12 @@ std::vector<Target> targets_of(const OpenFile& opened, ColumnRegistry& registry,
   return targets;
 }
 
+Leeway leeway_of(const ParseContext& parsing, const formats::RecordFile& file, Kinds kinds) {
+  if (!parsing.may_delete()) return {};
+  const auto markers = parsing.rules.deciding_columns().subspan(parsing.rules.skip_columns());
+  return {kinds.has_only_deletes(), file.has_header() ? markers.first(0) : markers};
+}
+
 Status judge_records(const config::Table& table, const FileOpener& open,
                      std::span<const RecordFault> bad_records) {
   return judge_records(table, bad_records,
@@ -49,8 +55,9 @@ Result<Survey> survey_file(const ParseContext& parsing, const FileOpener& open) 
     return formats::Witness{witness.text, line_of(open, witness.line)};
   }));
   if (rows.records == rows.faults.bad_records.size()) columns.clear();
-  return Survey{rows.evidence, rows.status, rows.names, std::move(rows.faults.bad_records),
-                std::move(columns)};
+  return Survey{rows.evidence,      rows.status,
+                rows.names,         std::move(rows.faults.bad_records),
+                std::move(columns), leeway_of(parsing, *file.records, rows.kinds)};
 }
 
 uint64_t line_of(const FileOpener& open, uint64_t record) {

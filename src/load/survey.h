@@ -20,12 +20,15 @@ struct Survey {
   // It holds enough of them to tell whether there are too many.
   std::vector<RecordFault> bad_records;
   std::vector<Target> columns;  // It is empty if the file has no good record.
+  Leeway leeway;
 };
 
 // Returns the columns of a file. Without a header, they are those that its parsed records name, in
 // order of appearance. `first_records` is as in FileRows.
 std::vector<Target> targets_of(const OpenFile& opened, ColumnRegistry& registry,
                                std::span<const uint64_t> first_records);
+
+Leeway leeway_of(const ParseContext& parsing, const formats::RecordFile& file, Kinds kinds);
 
 // Does as in faults.h, and finds the line in the file.
 Status judge_records(const config::Table& table, const FileOpener& open,

@@ -79,6 +79,11 @@ bool changes_within(std::span<const Version> versions, std::span<const Span> spa
   });
 }
 
+bool differ_at(std::span<const Version> a, std::span<const Version> b, Instant time) {
+  const Version *x = version_at(a, time), *y = version_at(b, time);
+  return x == nullptr || y == nullptr ? x != y : x->value != y->value;
+}
+
 Counts& Counts::operator+=(const Counts& other) {
   inserted += other.inserted;
   updated += other.updated;

@@ -46,6 +46,9 @@ void retime(std::span<const Version> believed, std::span<const Transition> trans
 // transitions, retime() gives them back as they are.
 bool changes_within(std::span<const Version> versions, std::span<const Span> spans);
 
+// Tells whether two timelines of a key give it different rows at this time.
+bool differ_at(std::span<const Version> a, std::span<const Version> b, Instant time);
+
 struct Amendment {
   int64_t belief;
   std::optional<Instant> ends;  // If it is empty, the belief is withdrawn.

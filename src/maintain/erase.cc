@@ -27,8 +27,9 @@ Status create_if_missing(table::Table& table, Instant now) {
 }
 
 uint64_t count_errors(const Traces& traces, std::span<const table::LedgerEntry> ledger) {
-  return std::ranges::count_if(ledger,
-                               [&](const auto& entry) { return traces.is_about_it(entry); });
+  return std::ranges::count_if(ledger, [&](const auto& entry) {
+    return entry.kind == table::LedgerEntry::Error && traces.is_about_it(entry);
+  });
 }
 
 Status commit_without(table::Table& table, const Traces& traces,
@@ -37,10 +38,10 @@ Status commit_without(table::Table& table, const Traces& traces,
                       Instant now) {
   Rewrite rewrite(table, "erase");
   if (traces.ids.size() > 0) TRY(rewrite.drop_rows(traces.ids));
-  if (count_errors(traces, ledger) > 0) {
-    TRY(rewrite.drop_entries(
-        [&](const table::LedgerEntry& entry) { return traces.is_about_it(entry); }));
-  }
+  const auto is_about_it = [&](const table::LedgerEntry& entry) {
+    return traces.is_about_it(entry);
+  };
+  if (std::ranges::any_of(ledger, is_about_it)) TRY(rewrite.drop_entries(is_about_it));
   return rewrite.commit_load({.run = random_uuid(), .reason = reason}, std::move(bars), now);
 }
 
@@ -77,6 +78,7 @@ Status remove_unnamed_bytes(table::Table& table) {
     refusal.error.message =
         "the delivery was refused before an erasure, which took the details away";
     refusal.error.hint = "`varve run` gives them again";
+    refusal.further.clear();
   }
   TRY(table::remove_caches(table, notes));
   return clean_up(table, 0).transform([](const auto&) {});

@@ -1,33 +1,39 @@
 #include "maintain/retain.h"
 
 #include <algorithm>
+#include <set>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "maintain/clean.h"
 #include "maintain/rewrite.h"
 #include "table/amendments.h"
+#include "table/sequence.h"
 
 namespace varve::maintain {
 namespace {
 
-// Collects each key's last delete. It keeps no value but the sequence, which breaks ties.
+// Collects each key's last delete, which without `time` is the one with the highest sequence. It
+// keeps no value but the sequence, which breaks ties.
 class LastDeletes {
  public:
-  explicit LastDeletes(const table::SchemaVersion* schema)
-      : sequence_(schema != nullptr ? schema->find(schema->semantics.sequence) : nullptr) {}
+  explicit LastDeletes(const table::SchemaVersion& schema)
+      : sequence_(schema), goes_by_sequence_(schema.semantics.goes_by_sequence()) {}
 
   void offer(table::StoredRow event) {
     const auto [last, is_new] = by_key_.try_emplace(event.key, rows.size());
-    if (!is_new && rows[last->second].valid_from > event.valid_from) return;
+    const std::strong_ordering order =
+        is_new ? std::strong_ordering::equal : compare(event, rows[last->second]);
+    if (order < 0) return;
     Buffer<char> values;
-    if (const auto sequence =
-            sequence_ != nullptr ? sequence_->find_in(event.values) : std::nullopt)
-      append_cell(values, sequence->id, sequence->cell);
+    for (const Column& column : sequence_.stored()) {
+      if (const auto cell = find_cell(event.values, column.id))
+        append_cell(values, column.id, *cell);
+    }
     event.values = *texts_.emplace(values.bytes()).first;
     event.value_hash = hash64(event.values);
     event.file = *texts_.emplace(event.file).first;
-    if (!is_new && rows[last->second].valid_from < event.valid_from) {
+    if (order > 0) {
       rows[last->second] = event;
     } else {
       rows.push_back(event);
@@ -37,17 +43,27 @@ class LastDeletes {
   std::vector<table::StoredRow> rows;
 
  private:
-  const table::TableColumn* sequence_;
+  [[nodiscard]] std::strong_ordering compare(const table::StoredRow& a,
+                                             const table::StoredRow& b) const {
+    const int order = goes_by_sequence_ ? sequence_.compare(a.values, b.values) : 0;
+    return order != 0 ? order <=> 0 : a.valid_from <=> b.valid_from;
+  }
+
+  table::Sequence sequence_;
+  bool goes_by_sequence_;
   std::unordered_map<Hash128, size_t, Hash128::Hasher> by_key_;
   std::unordered_set<std::string> texts_;
 };
 
 struct Expired {
-  explicit Expired(const table::Table& table) : deletes(table.schema_at(kForever)) {}
+  explicit Expired(const table::Table& table)
+      : deletes(table.schemas().empty() ? table::SchemaVersion() : table.schemas().back()) {}
 
   table::IdSet ids;
   uint64_t versions = 0;
   LastDeletes deletes;
+  // These files lose events that later ones may have taken values from, or given way to.
+  std::set<std::string> files;
 };
 
 Status for_each_belief(const table::Table& table,
@@ -88,11 +104,13 @@ Status find_events(const table::Table& table, Instant horizon, Expired& expired)
     if (row.system_to != kForever || row.valid_from > horizon || row.valid_to <= horizon) return;
     starts[row.key] = row.valid_from;
   }));
+  const bool looks_back = table.schemas().back().semantics.looks_back();
   const auto take = [&](std::span<const table::StoredRow> events) {
     for (const table::StoredRow& event : events) {
       const auto start = starts.find(event.key);
       if (start != starts.end() && start->second <= event.valid_from) continue;
       expired.ids.insert(event.id);
+      if (looks_back && event.system_to == kForever) expired.files.emplace(event.file);
       if (start == starts.end() && event.deleted && event.system_to == kForever)
         expired.deletes.offer(event);
     }
@@ -124,8 +142,11 @@ Result<uint64_t> drop_expired(table::Table& table, Instant horizon, Instant now)
     Rewrite rewrite(table, "retain");
     TRY(rewrite.drop_rows(expired.ids));
     TRY(rewrite.add(table::Content::Events, expired.deletes.rows));
-    TRY(rewrite.commit_load({.run = random_uuid()},
-                            {{.kind = table::LedgerEntry::Horizon, .valid_time = horizon}}, now));
+    std::vector<table::LedgerEntry> entries = {
+        {.kind = table::LedgerEntry::Horizon, .valid_time = horizon}};
+    for (const std::string& file : expired.files)
+      entries.push_back({.kind = table::LedgerEntry::Horizon, .valid_time = horizon, .file = file});
+    TRY(rewrite.commit_load({.run = random_uuid()}, std::move(entries), now));
     return table::remove_caches(table, TRY(table::read_notes(table)));
   }));
   return versions;

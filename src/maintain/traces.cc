@@ -98,6 +98,7 @@ Status Traces::find_in_records(const table::Entity& entity, const table::Table& 
 }
 
 bool Traces::is_about_it(const table::LedgerEntry& entry) const {
+  if (entry.kind == table::LedgerEntry::Silent) return keys_.contains(entry.key);
   if (entry.kind != table::LedgerEntry::Error || entry.record == 0) return false;
   return (entry.key != Hash128{} && keys_.contains(entry.key)) ||
          faulty_.at(entry.file).at(entry.record) == Owner::Entity;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/debezium.h"
 #include "base/parallel.h"
 #include "formats/json/reader.h"
 #include "formats/xlsx/reader.h"
@@ -72,10 +73,14 @@ class Finder {
     TRY(find_format());
     TRY(find_member());
     TRY(find_sheet());
+    TRY(find_envelope());
+    if (options().is_debezium) return std::move(layout_);
     TRY(find_records());
     TRY(find_dialect());
     TRY(find_header());
-    find_edges(now_.tables, layout_);
+    layout_.operation = dms_operation(now_.tables);
+    // A delete at a file's end is as sparse as small print.
+    if (layout_.operation.folded.empty()) find_edges(now_.tables, layout_);
     return std::move(layout_);
   }
 
@@ -153,6 +158,7 @@ class Finder {
   Status find_format();
   Status find_member();
   Status find_sheet();
+  Status find_envelope();
   Status find_records();
   Status find_dialect();
   Status find_delimiter(const Texts& lines);
@@ -228,6 +234,16 @@ Status Finder::find_sheet() {
                   in_quotes(fullest)),
       "sheet", config::toml_string(options().sheet));
   return use(with(&ReadOptions::guesses_header, guessed));
+}
+
+Status Finder::find_envelope() {
+  if (!TRY(look_in(*files_.front(), format_by_bytes)).starts_with("json")) return {};
+  layout_.operation = debezium_operation(TRY(read(with(&ReadOptions::is_debezium, true))).tables);
+  if (layout_.operation.folded.empty()) return {};
+  set("The records are Debezium's change events, which give each row's time, order and deletion.",
+      "envelope", R"("debezium")");
+  options().unchanged_values = std::ranges::to<Texts>(debezium::kPlaceholders);
+  return use(with(&ReadOptions::is_debezium, true));
 }
 
 Status Finder::find_records() {

@@ -8,6 +8,7 @@
 
 #include "formats/options.h"
 #include "lake/listing.h"
+#include "onboard/feeds.h"
 #include "onboard/setting.h"
 
 namespace varve::onboard {
@@ -19,6 +20,7 @@ using RowPattern = std::map<std::string, std::string>;
 struct Layout {
   formats::ReadOptions options;
   bool is_xml = false;
+  Operation operation;
   std::vector<Setting> settings;
   std::vector<RowPattern> skipped;
   std::vector<std::string> skipped_reasons;

@@ -43,10 +43,11 @@ class Proposer {
           "", sample_.table_files == 0 ? Setting::Notice : Setting::Warning);
     } else {
       proposal_.settings = sample_.layout.settings;
-      merge_renamed_columns(sample_);
+      const bool is_feed = !sample_.layout.operation.folded.empty();
+      if (!is_feed) merge_renamed_columns(sample_);
       leave_out_columns();
       proposal_.columns = choose_types(sample_, proposal_.settings);
-      choose_key();
+      is_feed ? describe_feed() : choose_key();
       settle_placeholders(sample_, proposal_.columns, proposal_.settings);
       note_skipped_rows();
       note_excluded();
@@ -80,6 +81,9 @@ class Proposer {
 
   void leave_out_columns();
   void choose_key();
+  void take_key(const Names& folded_names);
+  void describe_feed();
+  void choose_key_of_feed();
   [[nodiscard]] std::vector<KeyColumn> key_candidates() const;
   std::optional<Key> search_key(std::vector<HashedRows>& all_hashed);
   void note_skipped_rows();
@@ -90,6 +94,7 @@ class Proposer {
   Sample sample_;
   Proposal proposal_;
   Names excluded_;
+  std::string time_;  // It names a feed's time column, if there is one.
 };
 
 void Proposer::leave_out_columns() {
@@ -162,6 +167,57 @@ std::optional<Key> Proposer::search_key(std::vector<HashedRows>& all_hashed) {
   return of_files;
 }
 
+void Proposer::take_key(const Names& folded_names) {
+  for (const std::string& folded : folded_names) {
+    const size_t place = place_of(folded);
+    proposal_.key.push_back(sample_.columns[place].name);
+    const Profile& profile = sample_.columns[place].profile;
+    if (!profile.one_spelling() || !profile.signs().placeholders.empty())
+      proposal_.columns[place] = {proposal_.key.back()};
+  }
+}
+
+void Proposer::describe_feed() {
+  proposal_.mode = "changes";
+  add("The files hold changes, and not the whole table.", R"(mode = "changes")", Setting::Plain);
+  const Operation& operation = sample_.layout.operation;
+  if (!sample_.layout.options.is_debezium) {
+    add(in_quotes(operation.name) + " marks each record I, U or D, as AWS DMS does.",
+        "deleted = " + config::toml_string(duck::identifier(operation.name) + " = 'D'"));
+    add("Of a key's records, the later in the files wins.", R"(sequence = "_record")",
+        Setting::Plain);
+    excluded_.push_back(operation.name);
+    // DMS puts the time of the commit before the row's own columns.
+    if (const ProposedColumn& first = proposal_.columns.front();
+        first.type.kind == Type::Timestamp && is_commit_time(sample_.columns.front().folded)) {
+      add(in_quotes(first.name) + " is taken for the time of each change.",
+          "time = " + config::toml_string(time_ = first.name));
+      excluded_.push_back(time_);
+    }
+  }
+  choose_key_of_feed();
+}
+
+// A key comes again and again in a feed, but is inserted once, and a delete must have it.
+void Proposer::choose_key_of_feed() {
+  std::vector<KeyColumn> candidates = key_candidates();
+  std::erase_if(candidates, [&](const KeyColumn& one) { return one.folded == fold_name(time_); });
+  const auto is_in_deletes = [&](const KeyColumn& one) {
+    return sample_.columns[place_of(one.folded)].is_in_deletes;
+  };
+  if (std::ranges::any_of(candidates, is_in_deletes))
+    std::erase_if(candidates, std::not_fn(is_in_deletes));
+  for (HashedRows& file : sample_.files) file.follows = false;
+  const auto key = find_key(sample_.files, candidates);
+  const auto likeliest = std::ranges::max_element(candidates, {}, &KeyColumn::appeal);
+  take_key(key ? key->columns
+               : Names{likeliest != candidates.end() ? likeliest->folded
+                                                     : sample_.columns.back().folded});
+  add(key ? "Unique among the inserts. It must be the primary key of the source's table."
+          : "This is a guess from its name. Put the primary key of the source's table here.",
+      "key = " + toml_list(proposal_.key), key ? Setting::Notice : Setting::Warning);
+}
+
 void Proposer::choose_key() {
   const size_t files = sample_.files.size();
   const bool complete = std::ranges::all_of(sample_.files, &HashedRows::complete);
@@ -174,13 +230,7 @@ void Proposer::choose_key() {
         "rows do have a key, put key = [...] in place of this line.",
         R"(mode = "append")", Setting::Warning);
   }
-  for (const std::string& folded : key->columns) {
-    const size_t place = place_of(folded);
-    proposal_.key.push_back(sample_.columns[place].name);
-    const Profile& profile = sample_.columns[place].profile;
-    if (!profile.one_spelling() || !profile.signs().placeholders.empty())
-      proposal_.columns[place] = {proposal_.key.back()};
-  }
+  take_key(key->columns);
   add(fmt::format("Unique in {}{} of {}.", complete ? "" : "the first rows of ",
                   format_count(files), counted(sample_.table_files, "file")),
       "key = " + toml_list(proposal_.key), Setting::Plain);
@@ -221,7 +271,7 @@ void Proposer::note_excluded() {
   if (excluded_.empty()) return;
   add("These columns are not loaded.", "exclude = " + toml_list(excluded_));
   std::erase_if(proposal_.columns, [&](const ProposedColumn& column) {
-    return std::ranges::contains(excluded_, column.name);
+    return std::ranges::contains(excluded_, column.name) && column.name != time_;
   });
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <ranges>
+#include <set>
 
 #include "base/hash.h"
 #include "base/parallel.h"
@@ -28,6 +29,7 @@ struct FileSample {
   bool short_rows = false;
   bool semicolons = false;
   bool readable = false;
+  bool only_deletes = false;
   std::optional<Error> problem;
 };
 
@@ -39,22 +41,26 @@ class RowReader {
 
   Status read() {
     size_t& rows = sampled_.hashed.rows;
+    size_t records = 0;
     formats::Chunk chunk;
     bool& complete = sampled_.hashed.complete = sampled_.cells_allowed != 0;
     while (complete && TRY(file_.next(chunk)) == Next::Ready) {
       for (size_t i = 0; complete && i < chunk.spans.size(); ++i) {
         add_record(chunk, i);
-        complete = rows * hashes_.size() < sampled_.cells_allowed;
+        complete = ++records * hashes_.size() < sampled_.cells_allowed;
       }
     }
     grow(file_.column_count());
     for (uint32_t column = 0; column < hashes_.size(); ++column) {
       const std::string name = file_.column_name(column);
       if (std::ranges::contains(layout_.repeated_names, fold_name(name), fold_name)) continue;
-      sampled_.columns.push_back({name, fold_name(name), profiles_[column]});
+      if (layout_.operation.describes_change(fold_name(name))) continue;
+      sampled_.columns.push_back(
+          {name, fold_name(name), profiles_[column], {}, in_deletes_.contains(column)});
       hashes_[column].resize(rows);
       sampled_.hashed.columns[fold_name(name)] = std::move(hashes_[column]);
     }
+    sampled_.only_deletes = !layout_.operation.folded.empty() && !has_rows_ && !file_.has_header();
     return {};
   }
 
@@ -65,15 +71,26 @@ class RowReader {
     profiles_.resize(columns);
   }
 
+  std::string_view value_of(const std::string& folded) {
+    const auto field = std::ranges::find_if(fields_.fields, [&](const formats::Field& one) {
+      while (folded_.size() <= one.column)
+        folded_.push_back(fold_name(file_.column_name(folded_.size())));
+      return folded_[one.column] == folded;
+    });
+    return field == fields_.fields.end() ? "" : field->text;
+  }
+
+  // Debezium fills the other columns of a delete with the empty values of their types.
+  void note_delete() {
+    for (const formats::Field& field : fields_.fields) {
+      if (field.text.find_first_not_of("0.") != std::string_view::npos && field.text != "false" &&
+          !field.text.starts_with("1970-01-01"))
+        in_deletes_.insert(field.column);
+    }
+  }
+
   bool is_skipped() {
-    while (!layout_.skipped.empty() && folded_.size() < file_.column_count())
-      folded_.push_back(fold_name(file_.column_name(folded_.size())));
-    const auto has = [&](const auto& cell) {
-      const auto field = std::ranges::find(
-          fields_.fields, cell.first,
-          [&](const auto& one) -> const std::string& { return folded_[one.column]; });
-      return (field == fields_.fields.end() ? "" : field->text) == cell.second;
-    };
+    const auto has = [&](const auto& cell) { return value_of(cell.first) == cell.second; };
     return std::ranges::any_of(layout_.skipped, [&](const RowPattern& pattern) {
       return std::ranges::all_of(pattern, has);
     });
@@ -86,15 +103,25 @@ class RowReader {
       fields_.missing = 0;
       return;
     }
-    const size_t row = sampled_.hashed.rows++;
+    const Operation& operation = layout_.operation;
+    const auto kind = operation.folded.empty() ? Operation::Insert
+                                               : Operation::kind_of(value_of(operation.folded));
+    if (kind == Operation::Delete) note_delete();
+    if (kind == Operation::Delete || kind == Operation::Other) return;
+    has_rows_ = true;
+    const size_t row = sampled_.hashed.rows;
+    if (kind == Operation::Insert) ++sampled_.hashed.rows;
     for (const formats::Field& field : fields_.fields) {
-      if (field.kind == formats::Field::Null) continue;
+      if (field.kind == formats::Field::Null ||
+          std::ranges::contains(layout_.options.unchanged_values, field.text))
+        continue;
       grow(field.column + 1);
       // XML has no quotes to tell text by.
       const bool is_text = layout_.is_xml && field.kind == formats::Field::String;
       profiles_[field.column].add(
           {field.text, field.column, is_text ? formats::Field::Text : field.kind},
           sampled_.file->name.day);
+      if (kind != Operation::Insert) continue;
       hashes_[field.column].resize(row);
       hashes_[field.column].push_back(hash64(field.text) | 1);
     }
@@ -108,6 +135,8 @@ class RowReader {
   std::vector<std::string> folded_;
   std::vector<Hashes> hashes_;
   std::vector<Profile> profiles_;
+  std::set<uint32_t> in_deletes_;
+  bool has_rows_ = false;
 };
 
 Status read_file(store::ObjectStore& lake, const Layout& layout, FileSample& sampled) {
@@ -205,7 +234,9 @@ void add_columns(const FileSample& sampled, std::map<std::string, size_t>& place
     if (is_new) sample.columns.push_back({.folded = column.folded});
     sample.columns[place->second].name = column.name;
     sample.columns[place->second].profile.merge(column.profile);
+    sample.columns[place->second].is_in_deletes |= column.is_in_deletes;
   }
+  if (sampled.only_deletes) return;
   std::vector<std::string> header = header_of(sampled);
   if (!header.empty() && !std::ranges::contains(sample.headers, header))
     sample.headers.push_back(std::move(header));

@@ -16,7 +16,7 @@ namespace varve::onboard {
 
 using Hashes = std::vector<uint64_t>;  // It has a hash for each row, with 0 for NULL.
 
-// The rows of one file, or of the parts of one day.
+// The rows of one file (of a feed, only its inserts), or of the parts of one day.
 struct HashedRows {
   Day day = 0;
   size_t rows = 0;
@@ -30,6 +30,7 @@ struct SampledColumn {
   std::string folded;
   Profile profile;
   std::vector<std::string> aliases;
+  bool is_in_deletes = false;  // A delete of a feed has a value for it that is not a mere default.
 };
 
 struct Sample {

@@ -102,8 +102,9 @@ Result<Published> refresh(table::Table& table, const config::Table& settings,
            !std::ranges::contains(snapshot.files, object.key, &delta::DataFile::path);
   });
 
-  const table::SchemaVersion schema =
+  table::SchemaVersion schema =
       table.schemas().empty() ? table::declared_schema(settings) : table.schemas().back();
+  schema.columns = schema.shown_columns();
   delta::Change change = refreshing(snapshot, table, schema);
   if (!change.metadata &&
       snapshot.counter(table::kLastLoad, -1) == change.counters[table::kLastLoad] &&

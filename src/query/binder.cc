@@ -128,7 +128,7 @@ Status StatementBinder::define(const Definition& definition) {
   return fail(std::move(error));
 }
 
-const ReferencedColumns& StatementBinder::referenced() {
+const duck::ReferencedColumns& StatementBinder::referenced() {
   for (const auto& sql : std::exchange(unread_, {})) {
     if (const auto tree = duck::parse_query(*connection_, sql)) {
       referenced_.add(*tree);

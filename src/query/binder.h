@@ -53,7 +53,7 @@ class StatementBinder final : public Scope {
   Result<std::string> prepare(std::string_view sql);
   Status check(const std::string& sql);
   Status define(const Definition& definition);
-  const ReferencedColumns& referenced();
+  const duck::ReferencedColumns& referenced();
   [[nodiscard]] Error explained(Error error, std::string_view sql, bool rewritten) const;
 
   // These are defined in expansion.cc.
@@ -74,7 +74,7 @@ class StatementBinder final : public Scope {
   std::optional<duck::Connection> connection_;
   std::vector<Definition> definitions_;  // Each comes after those that it names.
   std::vector<std::string> unread_;      // These queries are not yet in `referenced_`.
-  ReferencedColumns referenced_;
+  duck::ReferencedColumns referenced_;
 };
 
 // Tells whether a schema is one that describes the others.

@@ -23,7 +23,7 @@ std::string list_of(std::span<const std::string> columns) {
 // Keeps only the conditions that compare like with like. One that casts could fail, even on a
 // hidden row.
 std::string safe_conditions(std::span<const ResultColumn> columns,
-                            const ReferencedColumns& referenced) {
+                            const duck::ReferencedColumns& referenced) {
   std::vector<std::string> conditions;
   for (const auto& [name, sign, text, number] : referenced.comparisons()) {
     for (const auto& column : columns) {
@@ -148,7 +148,7 @@ Result<std::string> QueryContext::governed_sql(const Policy& rules, const table:
 
 Result<std::string> QueryContext::rows_sql(const config::Table& settings,
                                            const Selection& selection,
-                                           const ReferencedColumns& referenced) {
+                                           const duck::ReferencedColumns& referenced) {
   const auto table = TRY(open(settings));
   if (user_ == nullptr) {
     TRY(reach(TRY(reader()), *table));

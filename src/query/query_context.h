@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
+#include "duck/referenced_columns.h"
 #include "query/policy/policy.h"
 #include "query/policy/sandbox.h"
-#include "query/referenced_columns.h"
 #include "query/session_state.h"
 #include "query/watchdog.h"
 
@@ -50,7 +50,7 @@ class QueryContext {
   // Returns SQL for database() that gives as much of a table as the user may see and `referenced`
   // may need.
   Result<std::string> rows_sql(const config::Table& settings, const Selection& selection,
-                               const ReferencedColumns& referenced);
+                               const duck::ReferencedColumns& referenced);
 
   // Returns the row filters of the user's grants. A user is not told what is wrong with one, as
   // that can name hidden columns.

@@ -218,7 +218,7 @@ std::vector<ResultColumn> added_columns(const Presentation& presentation,
 std::vector<table::TableColumn> own_columns(const table::SchemaVersion& schema,
                                             const config::Table& settings) {
   const bool is_ingested = schema.find(origin::kDataset) != nullptr;
-  auto columns = schema.columns;
+  auto columns = schema.shown_columns();
   std::erase_if(columns, [&](const Column& column) {
     const std::string name = fold_name(column.name);
     const auto is_declared = [&](const auto& one) { return fold_name(one.first) == name; };

@@ -77,7 +77,9 @@ delta::DataFile completed(delta::DataFile file, const delta::WrittenFile& writte
   return file;
 }
 
-std::string stored_name(ColumnId id) { return fmt::format("c{}", id); }
+std::string stored_name(ColumnId id) {
+  return id == kEventDetail ? "detail" : fmt::format("c{}", id);
+}
 
 std::vector<Column> stored_columns(std::span<const SchemaVersion> schemas) {
   std::map<ColumnId, Column> by_id;

@@ -22,6 +22,10 @@ inline constexpr const char* kMovedFrom = "varve.moved_from";
 inline constexpr const char* kChecksumTag = "varve.checksum";
 inline constexpr std::string_view kCacheFolder = "_varve/";
 
+// An event's row may end with a text cell of this id, which is stored as `detail`. It lists the
+// columns that are exceptions to how the table reads a missing value (load/feed/merger.h).
+inline constexpr ColumnId kEventDetail = ColumnId{1} << 27;
+
 // What a data file holds. The first three are the tiers of kind `belief`.
 enum class Content { Open, Ended, Past, Amendments, Events, Ledger };
 

@@ -15,9 +15,9 @@ namespace varve::table {
 namespace {
 
 // These are in the order of LedgerEntry::Kind.
-constexpr std::array<std::string_view, 10> kKinds = {"commit",  "load",  "accept", "withdraw",
+constexpr std::array<std::string_view, 12> kKinds = {"commit",  "load",  "accept", "withdraw",
                                                      "error",   "reset", "erase",  "archive",
-                                                     "horizon", "lift"};
+                                                     "horizon", "lift",  "guard",  "silent"};
 
 enum { kEntry, kSystem, kValid, kFile, kSize, kStamp, kChecksum, kRecord, kHigh, kLow, kDetail };
 
@@ -71,22 +71,36 @@ Result<LedgerEntry> entry_at(const std::vector<delta::Vector>& batch, size_t row
 }  // namespace
 
 std::string CommitDetail::to_json() const {
-  return json_text({{"operation", operation},
-                    {"run", run},
-                    {"user", user},
-                    {"reason", reason},
-                    {"replayed", replayed},
-                    {"inserted", inserted},
-                    {"updated", updated},
-                    {"deleted", deleted},
-                    {"options", parse_json(options).value_or(Json::object())}});
+  Json json = {{"operation", operation}, {"run", run},           {"user", user},
+               {"reason", reason},       {"replayed", replayed}, {"inserted", inserted},
+               {"updated", updated},     {"deleted", deleted}};
+  if (!restated.empty()) json["restated"] = restated;
+  json["options"] = parse_json(options).value_or(Json::object());
+  return json_text(json);
 }
 
 Result<CommitDetail> CommitDetail::from_json(std::string_view text) {
   return read_json(text, [](const Json& json) {
-    return CommitDetail{json.at("operation"), json.at("run"),      json.at("user"),
-                        json.at("reason"),    json.at("replayed"), json.at("inserted"),
-                        json.at("updated"),   json.at("deleted"),  json_text(json.at("options"))};
+    return CommitDetail{json.at("operation"),
+                        json.at("run"),
+                        json.at("user"),
+                        json.at("reason"),
+                        json.at("replayed"),
+                        json.at("inserted"),
+                        json.at("updated"),
+                        json.at("deleted"),
+                        json_text(json.at("options")),
+                        json.value("restated", std::vector<Instant>())};
+  });
+}
+
+std::string GuardResult::to_json() const {
+  return json_text({{"name", name}, {"passed", passed}, {"warned", warned}});
+}
+
+Result<GuardResult> GuardResult::from_json(std::string_view text) {
+  return read_json(text, [](const Json& json) {
+    return GuardResult{json.at("name"), json.at("passed"), json.at("warned")};
   });
 }
 

@@ -23,7 +23,9 @@ struct LedgerEntry {
     Erase,
     Archive,
     Horizon,
-    Lift
+    Lift,
+    Guard,
+    Silent
   };
 
   Kind kind = Commit;
@@ -50,9 +52,21 @@ struct CommitDetail {
   uint64_t updated = 0;
   uint64_t deleted = 0;
   std::string options;  // It holds, as JSON, the table's settings that differ from the defaults.
+  // These deliveries were loaded before, and this load changed what they say. The oldest is first.
+  std::vector<Instant> restated;
 
   [[nodiscard]] std::string to_json() const;
   static Result<CommitDetail> from_json(std::string_view text);
+};
+
+// What a guard made of a delivery. It is the `detail` of a Guard entry.
+struct GuardResult {
+  std::string name;
+  bool passed = true;
+  bool warned = false;  // It failed, and the delivery was loaded with a warning.
+
+  [[nodiscard]] std::string to_json() const;
+  static Result<GuardResult> from_json(std::string_view text);
 };
 
 // Returns the operating system's name for whoever runs this process.

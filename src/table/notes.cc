@@ -1,5 +1,7 @@
 #include "table/notes.h"
 
+#include <algorithm>
+
 #include "base/json.h"
 
 namespace varve::table {
@@ -10,9 +12,13 @@ std::string notes_key(const Table& table) { return table.key(kCacheFolder) + "no
 std::string to_text(const Notes& notes) {
   Json refusals = Json::array();
   for (const Refusal& refusal : notes.refusals) {
+    std::vector<std::string> guards;
+    std::ranges::transform(refusal.guards, std::back_inserter(guards), &GuardResult::to_json);
     refusals.push_back({{"delivery", refusal.delivery},
                         {"files", refusal.files},
-                        {"error", error_to_json(refusal.error)}});
+                        {"error", error_to_json(refusal.error)},
+                        {"further", errors_to_json(refusal.further)},
+                        {"guards", guards}});
   }
   // This is stored as a list, since adding a member to an ordered object takes time in proportion
   // to its size.
@@ -26,6 +32,12 @@ Notes from_json(const Json& json) {
   for (const Json& refusal : json.at("refusals")) {
     notes.refusals.push_back({refusal.at("delivery"), refusal.at("files"),
                               error_from_json(refusal.at("error"), ErrorKind::Data)});
+    for (const Json& fault : refusal.value("further", Json::array()))
+      notes.refusals.back().further.push_back(error_from_json(fault, ErrorKind::Data));
+    for (const std::string& text : refusal.value("guards", std::vector<std::string>())) {
+      if (auto result = GuardResult::from_json(text))
+        notes.refusals.back().guards.push_back(*std::move(result));
+    }
   }
   for (const Json& file : json.at("unchanged")) notes.unchanged.emplace(file.at(0), file.at(1));
   return notes;

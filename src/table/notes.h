@@ -5,14 +5,16 @@
 #include <string>
 #include <vector>
 
-#include "table/table.h"
+#include "table/ledger.h"
 
 namespace varve::table {
 
 struct Refusal {
-  Instant delivery = 0;            // It is the delivery's valid time.
-  std::vector<std::string> files;  // These are the delivery's authoritative files.
-  Error error;
+  Instant delivery = 0;             // It is the delivery's valid time.
+  std::vector<std::string> files;   // These are the delivery's authoritative files.
+  Error error;                      // It is the delivery's first fault.
+  std::vector<Error> further;       // These are its other faults.
+  std::vector<GuardResult> guards;  // It is empty unless the delivery got as far as the guards.
 };
 
 struct Notes {

@@ -80,6 +80,12 @@ std::vector<Member> lineage_members(Content content) {
 
 #undef MEMBER
 
+std::vector<Column> with_detail(std::span<const Column> columns, Content content) {
+  std::vector<Column> all(columns.begin(), columns.end());
+  if (content == Content::Events) all.push_back({.id = kEventDetail});
+  return all;
+}
+
 std::vector<ParquetColumn> value_columns(std::span<const Column> columns) {
   std::vector<ParquetColumn> stored;
   for (const Column& column : columns) stored.push_back({stored_name(column.id), column.type});
@@ -188,7 +194,8 @@ Status read_group(GroupReader& group, Content content, const Scan& scan,
   TRY(group.pick(std::span(members).first(early), scan.keep));
   if (group.rows.empty()) return {};
   TRY(group.read(std::span(members).first(wanted).subspan(early)));
-  return scan.whole_rows && content != Content::Amendments ? group.read_values(columns) : Status();
+  if (!scan.whole_rows || content == Content::Amendments) return {};
+  return group.read_values(scan.columns ? *scan.columns : with_detail(columns, content));
 }
 
 }  // namespace
@@ -230,9 +237,10 @@ struct RowWriter::State {
   }
 };
 
-RowWriter::RowWriter(const Table& table, Content content, std::span<const Column> columns)
+RowWriter::RowWriter(const Table& table, Content content, std::span<const Column> own_columns)
     : state_(new State{table, new_data_file(content), narrow_members(content)}) {
-  if (content == Content::Amendments) columns = {};
+  if (content == Content::Amendments) own_columns = {};
+  const std::vector<Column> columns = with_detail(own_columns, content);
   state_->members.append_range(lineage_members(content));
   for (const Member& member : state_->members) state_->columns.push_back(member.column);
   state_->columns.append_range(value_columns(columns));

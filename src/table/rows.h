@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -32,8 +33,8 @@ struct StoredRow {
 // Writes one data file, for the caller to commit.
 class RowWriter {
  public:
-  // `columns` must be in order of id, and include every column that the rows have.
-  RowWriter(const Table& table, Content content, std::span<const Column> columns);
+  // `own_columns` must be in order of id, and include every column that the rows have.
+  RowWriter(const Table& table, Content content, std::span<const Column> own_columns);
   ~RowWriter();
 
   // The rows' text need not outlive the call. It is best to pass a few thousand rows at a time.
@@ -64,6 +65,9 @@ struct Scan {
 
   // Set this if `take` needs `file`, `record`, `deleted` and `values`.
   bool whole_rows = false;
+
+  // If it is set, `values` has only these stored columns. They must be in order of id.
+  std::optional<std::vector<Column>> columns;
 
   // Gets the kept rows of one row group, in stored order, one call at a time.
   std::function<Status(std::span<const StoredRow>)> take;

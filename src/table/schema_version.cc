@@ -10,15 +10,43 @@ namespace varve::table {
 namespace {
 
 Json semantics_to_json(const config::TableSemantics& semantics) {
+  const std::vector<std::string> sequence = semantics.stated_sequence();
   Json json = {{"mode", config::mode_name(semantics.mode)},
                {"key", semantics.key},
                {"time", semantics.time},
-               {"sequence", semantics.sequence},
+               {"sequence", sequence.size() > 1 ? Json(sequence) : Json(join(sequence))},
                {"deleted", semantics.deleted},
                {"exclude", semantics.exclude},
                {"timed_deliveries", semantics.timed_deliveries}};
   if (!semantics.derived.empty()) json["from"] = semantics.derived;
+  if (!semantics.truncated.empty()) json["truncated"] = semantics.truncated;
+  if (semantics.partial_updates) json["partial_updates"] = true;
+  if (!semantics.unchanged_values.empty()) json["unchanged_values"] = semantics.unchanged_values;
+  if (semantics.is_debezium) json["envelope"] = "debezium";
+  if (!semantics.hidden.empty()) json["hidden"] = semantics.hidden;
   return json;
+}
+
+config::TableSemantics semantics_from_json(const Json& json) {
+  using Names = std::vector<std::string>;
+  config::TableSemantics semantics{
+      .mode =
+          config::parse_mode(json.at("mode").get<std::string>()).value_or(config::Mode::Snapshot),
+      .key = json.at("key"),
+      .time = json.at("time"),
+      .deleted = json.at("deleted"),
+      .exclude = json.at("exclude"),
+      .timed_deliveries = json.at("timed_deliveries"),
+      .derived = json.value("from", config::Named<std::string>()),
+      .truncated = json.value("truncated", ""),
+      .partial_updates = json.value("partial_updates", false),
+      .unchanged_values = json.value("unchanged_values", Names()),
+      .is_debezium = json.contains("envelope"),
+      .hidden = json.value("hidden", Names())};
+  const Json& sequence = json.at("sequence");
+  semantics.state_sequence(sequence.is_array() ? sequence.get<Names>()
+                                               : Names{sequence.get<std::string>()});
+  return semantics;
 }
 
 Json column_to_json(const TableColumn& column) {
@@ -64,19 +92,9 @@ bool is_of_format_1(const SchemaVersion& schema) {
 }
 
 SchemaVersion schema_from_json(const Json& json) {
-  const Json& semantics = json.at("meaning");
-  SchemaVersion schema{
-      .since = json.at("since"),
-      .layouts = json.at("layouts"),
-      .semantics = {.mode = config::parse_mode(semantics.at("mode").get<std::string>())
-                                .value_or(config::Mode::Snapshot),
-                    .key = semantics.at("key"),
-                    .time = semantics.at("time"),
-                    .sequence = semantics.at("sequence"),
-                    .deleted = semantics.at("deleted"),
-                    .exclude = semantics.at("exclude"),
-                    .timed_deliveries = semantics.at("timed_deliveries")}};
-  schema.semantics.derived = semantics.value("from", schema.semantics.derived);
+  SchemaVersion schema{.since = json.at("since"),
+                       .layouts = json.at("layouts"),
+                       .semantics = semantics_from_json(json.at("meaning"))};
   for (const Json& column : json.at("columns")) schema.columns.push_back(column_from_json(column));
   schema.excluded_names = json.value("excluded_names", schema.excluded_names);
   return schema;
@@ -89,6 +107,12 @@ const TableColumn* SchemaVersion::find(std::string_view name) const {
   const auto found = std::ranges::find_if(
       columns, [&](const Column& column) { return fold_name(column.name) == folded; });
   return found == columns.end() ? nullptr : &*found;
+}
+
+std::vector<TableColumn> SchemaVersion::shown_columns() const {
+  std::vector<TableColumn> shown = columns;
+  std::erase_if(shown, [&](const Column& column) { return semantics.hides(column.name); });
+  return shown;
 }
 
 SchemaVersion declared_schema(const config::Table& table) {

@@ -30,6 +30,9 @@ struct SchemaVersion {
 
   // Finds a column by name, ignoring case and outer spaces. It returns null if there is none.
   [[nodiscard]] const TableColumn* find(std::string_view name) const;
+
+  // Returns the columns that are part of a row, which are all but those that `semantics` hides.
+  [[nodiscard]] std::vector<TableColumn> shown_columns() const;
 };
 
 // Returns the schema of a table before its first load, which has the key and the declared columns.

@@ -18,11 +18,11 @@ std::set<std::string> name_set(std::span<const std::string> names, const config:
   return folded;
 }
 
-bool is_same_rule(std::string_view was, std::span<const SchemaVersion> schemas,
-                  const config::Table& settings) {
-  if (trim(was) == trim(settings.semantics.deleted)) return true;
+bool is_same_rule(std::string_view was, std::string_view now,
+                  std::span<const SchemaVersion> schemas, const config::Table& settings) {
+  if (trim(was) == trim(now)) return true;
   const ColumnLives columns(schemas, settings);
-  return columns.plain_rule(was) == columns.plain_rule(settings.semantics.deleted);
+  return columns.plain_rule(was) == columns.plain_rule(now);
 }
 
 // Returns the name of a column whose `from` was added, changed or taken away.
@@ -58,11 +58,20 @@ std::optional<std::string> changed_semantics(std::span<const SchemaVersion> sche
     return name_set(a, settings) != name_set(b, settings);
   };
   if (was.mode != now.mode) return "mode";
+  if (was.is_debezium != now.is_debezium) return "envelope";
   if (differ(was.key, now.key)) return "key";
   if (differ({&was.time, 1}, {&now.time, 1})) return "time";
-  if (differ({&was.sequence, 1}, {&now.sequence, 1})) return "sequence";
-  if (!is_same_rule(was.deleted, schemas, settings)) return "deleted";
-  if (differ(was.exclude, now.exclude)) return "exclude";
+  const auto own_name = [&](const std::string& name) {
+    return fold_name(settings.resolve_alias(name));
+  };
+  if (!std::ranges::equal(was.stated_sequence(), now.stated_sequence(), {}, own_name, own_name))
+    return "sequence";
+  if (!is_same_rule(was.deleted, now.deleted, schemas, settings)) return "deleted";
+  if (!is_same_rule(was.truncated, now.truncated, schemas, settings)) return "truncated";
+  if (was.partial_updates != now.partial_updates) return "partial_updates";
+  if (!std::ranges::is_permutation(was.unchanged_values, now.unchanged_values))
+    return "unchanged_values";
+  if (differ(was.exclude, now.exclude) || differ(was.hidden, now.hidden)) return "exclude";
   if (was.timed_deliveries != now.timed_deliveries) return "valid_time";
   if (const auto column = derived_otherwise(schemas, settings))
     return "the `from` of " + in_quotes(*column);
@@ -97,6 +106,8 @@ std::vector<std::string> alterations(const SchemaVersion& schema, const config::
   std::ranges::for_each(schema.semantics.exclude, note_rename);
   if (trim(schema.semantics.deleted) != trim(settings.semantics.deleted))
     phrases.emplace_back("`deleted` is spelled anew");
+  if (trim(schema.semantics.truncated) != trim(settings.semantics.truncated))
+    phrases.emplace_back("`truncated` is spelled anew");
   return phrases;
 }
 

@@ -33,13 +33,15 @@ uint64_t number_of(std::string_view key) {
 
 }  // namespace
 
-Ledger::Ledger(store::ObjectStore& history, std::string_view dataset)
-    : history_(&history),
-      folder_(fmt::format("{}{}/", kLedgersFolder, dataset)),
-      writer_(random_uuid()) {}
+Ledger::Ledger(store::ObjectStore& history, std::string folder)
+    : history_(&history), folder_(std::move(folder)), writer_(random_uuid()) {}
 
 Result<Ledger> Ledger::open(store::ObjectStore& history, std::string_view dataset) {
-  Ledger ledger(history, dataset);
+  return open_folder(history, fmt::format("{}{}/", kLedgersFolder, dataset));
+}
+
+Result<Ledger> Ledger::open_folder(store::ObjectStore& history, std::string folder) {
+  Ledger ledger(history, std::move(folder));
   // Stopping short at a gap would land again all that came after it.
   uint64_t last = 0;
   for (const auto& object : TRY(history.list(ledger.folder_, "")))

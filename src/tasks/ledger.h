@@ -50,6 +50,9 @@ class Ledger {
   // A dataset that has no ledger yet has an empty one. `history` must outlive it.
   static Result<Ledger> open(store::ObjectStore& history, std::string_view dataset);
 
+  // Opens a ledger of notes that belongs to no dataset. `folder` ends in `/`.
+  static Result<Ledger> open_folder(store::ObjectStore& history, std::string folder);
+
   // Returns the datasets that have a ledger, in order of name.
   static Result<std::vector<std::string>> datasets(store::ObjectStore& history);
 
@@ -72,7 +75,7 @@ class Ledger {
   Status commit(const std::function<Result<Change>()>& make);
 
  private:
-  Ledger(store::ObjectStore& history, std::string_view dataset);
+  Ledger(store::ObjectStore& history, std::string folder);
 
   enum class Append { Written, NumberTaken };
 

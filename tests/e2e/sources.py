@@ -170,6 +170,7 @@ def postgres_server(password):
             "unix_socket_directories": "",
             "port": port,
             "fsync": "off",
+            "wal_level": "logical",
             "ssl": "on",
             "ssl_cert_file": certificate,
             "ssl_key_file": folder / "key.pem",

@@ -52,6 +52,19 @@ def test_health_and_metrics_need_no_log_in_and_count_both_endpoints(server):
     assert "crm" not in server.fetch("/metrics").text
 
 
+def test_metrics_cover_loads_and_name_tables_only_if_asked(server, tmp_path):
+    assert metric(server, "varve_table_deliveries") >= 3
+    p = crm(tmp_path, "metrics_by_table = true")
+    with Console(p) as own:
+        assert metric(own, 'varve_table_rows_updated_total{table="crm/people"}') == 1
+        p.deliver(3, "id\n1\n", "people.0.csv", "crm")
+        p.run(status=1)
+        assert metric(own, 'varve_table_refused{table="crm/people"}') == 1
+        assert (
+            metric(own, 'varve_table_last_delivery_time_seconds{table="crm/notes"}') == 1577836800
+        )
+
+
 def test_pages_come_under_a_strict_policy(server):
     page = server.fetch("/")
     assert page.headers["Content-Type"] == "text/html; charset=utf-8"

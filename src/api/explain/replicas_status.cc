@@ -53,6 +53,7 @@ Result<StatusPart> replicas_status(const State& project, std::span<const std::st
       if (!lag && lag.error().kind == ErrorKind::Transient) down[replica] = lag.error();
       if (!lag) lag = fail(project.concealed(lag.error()));
       part.alarming |= !lag;
+      if (!lag || lag->since) part.troubles.insert(config::event::kReplicaBehind);
       const store::Location& place = replica->location;
       json.push_back(lag_json(*settings, place, lag));
       rows.push_back(

@@ -11,7 +11,20 @@ namespace {
 
 using api::StatusPart;
 
-constexpr std::array kParts = {api::tables_status, api::replicas_status, api::streams_status};
+constexpr std::array kParts = {api::tables_status, api::replicas_status, api::streams_status,
+                               api::failed_tasks_status};
+
+Status check_troubles(std::span<const std::string> names) {
+  using namespace config::event;
+  const std::vector<std::string> known = {kRefused,    kOverdue,  kWarned,   kReplicaBehind,
+                                          kTaskFailed, "missing", "waiting", "pending"};
+  for (const std::string& name : names) {
+    if (std::ranges::contains(known, name)) continue;
+    return fail(usage_error("usage", "--fail-on cannot take " + in_quotes(name),
+                            suggest(name, known, "give some of: " + join(known))));
+  }
+  return {};
+}
 
 void print_json(const api::Printer& print, std::span<const StatusPart> parts) {
   std::vector<std::string> members;
@@ -29,9 +42,10 @@ void print_lines(const api::Printer& print, std::span<const StatusPart> parts) {
 }  // namespace
 
 Result<Health> explain_status(const Project& project, const std::vector<std::string>& tables,
-                              Printout out) {
+                              Printout out, const std::vector<std::string>& fail_on) {
   const api::State& state = project.state();
   return state.call({}, [&]() -> Result<Health> {
+    TRY(check_troubles(fail_on));
     std::vector<StatusPart> parts;
     Health health;
     for (const auto read_part : kParts) {
@@ -41,7 +55,10 @@ Result<Health> explain_status(const Project& project, const std::vector<std::str
       if (!part) health.failures.push_back(state.concealed(part.error()));
       if (part && !part->name.empty()) parts.push_back(*std::move(part));
     }
-    health.is_alarming = std::ranges::any_of(parts, &StatusPart::alarming);
+    health.is_alarming = std::ranges::any_of(parts, [&](const StatusPart& part) {
+      if (fail_on.empty()) return part.alarming;
+      return std::ranges::find_first_of(fail_on, part.troubles) != fail_on.end();
+    });
     const api::Printer print(out.file);
     out.json ? print_json(print, parts) : print_lines(print, parts);
     TRY(print.finish());

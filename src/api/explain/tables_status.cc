@@ -29,6 +29,7 @@ std::string state_of(const Freshness& table) {
     const uint64_t count = table.count(state);
     if (count > 0) states.push_back(fmt::format("{} {}", count, explain::state_name(state)));
   }
+  if (!table.warned.empty()) states.push_back(fmt::format("{} warned", table.warned.size()));
   if (!states.empty()) return join(states);
   return table.deliveries > 0 ? "up to date" : "nothing delivered";
 }
@@ -60,6 +61,14 @@ void add_troubles(const Freshness& table, uint64_t parts, std::vector<std::strin
   }
   if (count > kMaxListed)
     lines.push_back(fmt::format("and {} more, in --json", count - kMaxListed));
+}
+
+void name_troubles(const Freshness& table, std::set<std::string>& troubles) {
+  if (table.overdue) troubles.insert(config::event::kOverdue);
+  if (!table.warned.empty()) troubles.insert(config::event::kWarned);
+  if (!table.missing_days.empty()) troubles.insert("missing");
+  for (const CalendarEntry& entry : table.calendar)
+    troubles.emplace(explain::state_name(entry.state));
 }
 
 // Without this warning, a table that no run will load would only be shown as up to date.
@@ -108,6 +117,7 @@ Result<StatusPart> tables_status(const State& project, std::span<const std::stri
   }
   StatusPart part{"tables", "[" + join(json, ",") + "]", aligned(std::move(rows)),
                   std::ranges::any_of(tables, &Freshness::overdue)};
+  for (const Freshness& table : tables) name_troubles(table, part.troubles);
   if (!troubles.empty()) part.lines.emplace_back();
   part.lines.append_range(troubles);
   return part;

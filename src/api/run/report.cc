@@ -25,7 +25,8 @@ TableReport table_report(const api::State& project, const load::LoadReport& load
                     .status = project.concealed(load.status),
                     .split = load.split};
   for (const table::Refusal& refusal : load.refusals)
-    table.refusals.push_back({refusal.delivery, project.concealed(refusal.error)});
+    table.refusals.push_back(
+        {refusal.delivery, project.concealed(refusal.error), project.concealed(refusal.further)});
   for (const std::string& notice : load.notices)
     table.notices.push_back(project.workspace.config.variables.conceal(notice));
   return table;
@@ -36,6 +37,7 @@ Json table_to_json(const TableReport& table) {
   for (const Refusal& refusal : table.refusals) {
     refused.push_back(error_to_json(refusal.error));
     refused.back()["delivery"] = format_moment(refusal.delivery);
+    refused.back()["further"] = errors_to_json(refusal.further);
   }
   Json json = {
       {"table", table.table},
@@ -94,6 +96,8 @@ load::LoadReport api::table_from_json(const Json& json, ErrorKind failure) {
     table::Refusal& refusal = table.refusals.emplace_back();
     refusal.delivery = parse_instant(refused.at("delivery").get<std::string>()).value_or(0);
     refusal.error = error_from_json(refused, ErrorKind::Data);
+    for (const Json& fault : refused.at("further"))
+      refusal.further.push_back(error_from_json(fault, ErrorKind::Data));
   }
   for (const Json& warning : json.at("warnings"))
     table.warnings.push_back(error_from_json(warning, ErrorKind::Data));

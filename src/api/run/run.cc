@@ -1,10 +1,12 @@
-// A run is a load of each table with its upkeep, reported to OpenLineage, and then the replicas.
+// A run is a load of each table with its upkeep, reported to OpenLineage, and then the alerts and
+// the replicas.
 #include "api/run/run.h"
 
 #include <algorithm>
 
 #include "api/keep/replication.h"
 #include "api/pull.h"
+#include "api/run/alerts.h"
 #include "api/run/openlineage/announcement.h"
 #include "api/run/replay.h"
 #include "api/run/spark.h"
@@ -46,18 +48,27 @@ Result<maintain::UpdateReport> replay_file(const State& project,
 
 Result<RunReport> run(const State& project, const RunRequest& asked, const Control& control) {
   const Loading loading = TRY(Loading::begin(project, asked, control));
+  const auto tables = TRY(project.workspace.config.chosen_tables(loading.request.tables));
+  std::optional<alert::Alerter> alerter;
+  if (!asked.plan) alerter.emplace(project.workspace, tables, project.warner());
   std::optional<PullReport> pulled;
   if (asked.pull) pulled = TRY(pull(project, {asked.tables, asked.plan}, control));
+  if (pulled && alerter) alert_of_pull(*alerter, *pulled);
   const auto load = [&](const maintain::UpdateRequest& request) {
     if (asked.spark) return run_on_spark(project, asked, request, control.stop);
     if (!asked.replay.empty()) return replay_file(project, request, project.path(asked.replay));
     return maintain::update_tables(project.workspace, request);
   };
   const char* job = asked.rebuild ? "rebuild" : "run";
-  RunReport report =
-      report_of(project, TRY(announced(project, job, loading.request, load)), asked.plan);
+  auto update = announced(project, job, loading.request, load);
+  if (!update && alerter && update.error().code != "usage")
+    alert_of_failure(*alerter, tables, update.error());
+  RunReport report = report_of(project, TRY(std::move(update)), asked.plan);
   report.pull = std::move(pulled);
-  if (!asked.plan) report.copies = replicate_after_commit(project, loading.request.tables);
+  if (!alerter) return report;
+  alert_of_load(*alerter, report.tables);
+  report.copies = replicate_after_commit(project, loading.request.tables);
+  alert_of_copies(*alerter, project, loading.request.tables, report.copies);
   return report;
 }
 

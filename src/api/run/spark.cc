@@ -146,7 +146,11 @@ Result<maintain::UpdateReport> run_on_spark(const State& project, const RunReque
     const auto files = table::raw_files_of(table, listing);
     const auto command = command_for(table.name, project, asked, report.run);
     load::LoadRequest load = request.load_of(table.name, report.run);
-    const uint32_t ranges = spark.split != 0 ? spark.split : load::ranges_for(table, files);
+    uint32_t ranges = spark.split != 0 ? spark.split : load::ranges_for(table, files);
+    if (const std::string_view why = load::obstacle_to_split(table); ranges > 1 && !why.empty()) {
+      project.notify(fmt::format("{} is loaded by one task, since {}", table.name.text(), why));
+      ranges = 1;
+    }
     if (ranges > 1 && table.semantics.mode != config::Mode::Append) {
       load.split = split_on(job, ranges, table.name, command);
       const uint64_t before = workspace.lake->bytes_read();

@@ -6,6 +6,7 @@
 
 #include "api/keep/replication.h"
 #include "api/pull.h"
+#include "api/run/alerts.h"
 #include "api/run/openlineage/announcement.h"
 #include "api/run/run.h"
 #include "base/hash.h"
@@ -40,13 +41,24 @@ uint64_t signature(const config::Table& table, const lake::Listing& listing, Ins
 
 class Watcher {
  public:
-  Watcher(const State& project, const WatchRequest& asked, const maintain::UpdateRequest& request)
-      : project_(project), workspace_(project.workspace), asked_(asked), request_(request) {}
+  Watcher(const State& project, const WatchRequest& asked, const maintain::UpdateRequest& request,
+          alert::Alerter& alerter)
+      : project_(project),
+        workspace_(project.workspace),
+        asked_(asked),
+        request_(request),
+        alerter_(alerter) {}
 
   // Loads the tables whose files have changed since they were last loaded.
   Status pass() {
-    lake::Listing listing = TRY(table::list_for(workspace_, request_.tables));
-    hide_unsettled(listing);
+    Result<lake::Listing> listed = table::list_for(workspace_, request_.tables);
+    if (!listed) {
+      loaded_.clear();
+      alert_of_failure(alerter_, TRY(workspace_.config.chosen_tables(request_.tables)),
+                       listed.error());
+    }
+    lake::Listing listing = TRY(std::move(listed));
+    const std::set<std::string> unsettled = hide_unsettled(listing);
     maintain::UpdateRequest request = request_;
     request.tables.clear();
     std::map<config::TableName, uint64_t> signatures;
@@ -57,7 +69,10 @@ class Watcher {
       if (last == loaded_.end() || last->second != files)
         request.tables.push_back(table->name.text());
     }
-    if (request.tables.empty()) return {};
+    if (request.tables.empty()) {
+      alerter_.after_waiting();
+      return {};
+    }
 
     const maintain::UpdateReport report =
         TRY(announced(project_, "run", request, [&](const maintain::UpdateRequest& told) {
@@ -67,14 +82,19 @@ class Watcher {
       if (table.status) loaded_[table.table] = signatures[table.table];
     }
     RunReport told = report_of(project_, report, false);
+    alert_of_load(alerter_, told.tables, unsettled);
+    alerter_.after_waiting();
     told.copies = replicate_after_commit(project_, request.tables);
+    alert_of_copies(alerter_, project_, request.tables, told.copies);
     tell(told);
     return report.status();
   }
 
  private:
   // A snapshot's parts load together, so there a file that is not settled holds back its day.
-  void hide_unsettled(lake::Listing& listing) {
+  // Returns the tables of which a day is held back.
+  std::set<std::string> hide_unsettled(lake::Listing& listing) {
+    std::set<std::string> held_back;
     const Instant now = system_now();
     const auto seen_before = std::exchange(recent_, {});
     for (auto& [name, files] : listing.tables) {
@@ -91,7 +111,9 @@ class Watcher {
       const auto table = days.empty() ? nullptr : workspace_.config.table(name).value_or(nullptr);
       if (table == nullptr || table->semantics.mode != config::Mode::Snapshot) continue;
       std::erase_if(files, [&](const lake::File& file) { return days.contains(file.name.day); });
+      held_back.insert(name);
     }
+    return held_back;
   }
 
   // A run that only meets the last one's failure again is not worth telling of.
@@ -108,6 +130,7 @@ class Watcher {
   const table::Workspace& workspace_;
   const WatchRequest& asked_;
   const maintain::UpdateRequest& request_;
+  alert::Alerter& alerter_;
   std::string last_failure_;
   std::map<config::TableName, uint64_t> loaded_;
   std::unordered_set<uint64_t> recent_;
@@ -116,8 +139,9 @@ class Watcher {
 // Pulls each table when it is due, and tells only of what is new.
 class Puller {
  public:
-  Puller(const State& project, const WatchRequest& asked, const Control& control)
-      : project_(project), asked_(asked), control_(control) {}
+  Puller(const State& project, const WatchRequest& asked, const Control& control,
+         alert::Alerter& alerter)
+      : project_(project), asked_(asked), control_(control), alerter_(alerter) {}
 
   Status pass() {
     const std::vector<const config::Table*> tables =
@@ -132,7 +156,9 @@ class Puller {
     }
     if (request.tables.empty() && !asks_servers) return {};
     PullReport report = TRY(pull(project_, request, control_));
-    if (!control_.stop.stop_requested()) tell(std::move(report));
+    if (control_.stop.stop_requested()) return {};
+    alert_of_pull(alerter_, report);
+    tell(std::move(report));
     return {};
   }
 
@@ -154,6 +180,7 @@ class Puller {
   const State& project_;
   const WatchRequest& asked_;
   const Control& control_;
+  alert::Alerter& alerter_;
   std::optional<Duration> asked_servers_;
   std::set<std::string> unmatched_;
   std::map<std::string, std::string> troubles_;  // These are what each table last told of.
@@ -165,8 +192,11 @@ Status watch(const State& project, const WatchRequest& asked, const Control& con
   const Duration interval = asked.interval > 0 ? asked.interval : usual;
   const Loading loading =
       TRY(Loading::begin(project, {.tables = asked.tables, .reason = asked.reason}, control));
-  Watcher watcher(project, asked, loading.request);
-  Puller puller(project, asked, control);
+  alert::Alerter alerter(project.workspace,
+                         TRY(project.workspace.config.chosen_tables(asked.tables)),
+                         project.warner());
+  Watcher watcher(project, asked, loading.request, alerter);
+  Puller puller(project, asked, control, alerter);
   if (asked.pull) TRY(puller.pass());
   TRY(table::list_for(project.workspace, asked.tables));
   if (asked.started) asked.started(lake.url, interval);

@@ -80,12 +80,13 @@ bool is_single_row(std::string_view text, const ReadOptions& options) {
 
 class JsonLinesFile final : public JsonRecords {
  public:
-  JsonLinesFile(std::unique_ptr<TextSource> source, char line_end, size_t footer_rows)
+  JsonLinesFile(std::unique_ptr<TextSource> source, char line_end, const ReadOptions& options)
       : JsonRecords(source->known_utf8()),
         lines_(std::move(source),
                {.syntax = {.delimiter = ' ', .line_end = line_end, .quoting = false},
                 .closer = '}',
-                .footer_rows = footer_rows}) {}
+                .takes_null = options.is_debezium,
+                .footer_rows = options.footer_rows}) {}
 
   Result<Next> next(Chunk& chunk) override { return lines_.next(chunk); }
   Result<Cut> keep_to(Piece piece) override { return lines_.keep_to(piece); }
@@ -159,8 +160,9 @@ class JsonFile final : public JsonRecords {
 OpenedFile open_lines(std::unique_ptr<TextSource> source, const ReadOptions& options) {
   const std::string_view head = TRY(source->peek(kHeadBytes));
   const char line_end = line_end_of(head);
-  if (!is_one_document(head))
-    return std::make_unique<JsonLinesFile>(std::move(source), line_end, options.footer_rows);
+  const bool is_laid_out = options.is_debezium && trim(head.substr(0, head.find('\n'))) == "{";
+  if (!is_one_document(head) && !is_laid_out)
+    return std::make_unique<JsonLinesFile>(std::move(source), line_end, options);
   return std::make_unique<JsonFile>(
       std::move(source), is_array_of_objects(head) ? JsonFramer("") : JsonFramer::back_to_back(),
       line_end);
@@ -179,6 +181,7 @@ OpenedFile open_json_lines(StoredFile file, const ReadOptions& options) {
 OpenedFile open_json(StoredFile file, const ReadOptions& options) {
   auto source = TRY(TextSource::open(std::move(file), options.encoding));
   std::string_view head = TRY(source->peek(kHeadBytes));
+  if (options.records.empty() && options.is_debezium) return open_lines(std::move(source), options);
   if (options.records.empty() && trim(head).starts_with('{')) {
     if (!head.contains('\n')) head = TRY(source->peek(kLongestFirstLine));
     if (has_objects_back_to_back(head))

@@ -186,7 +186,8 @@ Status LineReader::finish(Chunk& chunk) {
     return fail(cut_off("in a record that goes on past an escaped line end"));
   if (!is_data(carry_.bytes())) return {};
   if (rules_.closer != '\0' && rules_.footer_rows == 0 &&
-      !trim(carry_.bytes()).ends_with(rules_.closer)) {
+      !trim(carry_.bytes()).ends_with(rules_.closer) &&
+      !(rules_.takes_null && trim(carry_.bytes()) == "null")) {
     return fail(cut_off("in the middle of a record"));
   }
   chunk.spans.push_back(

@@ -26,7 +26,8 @@ class LineReader {
     uint64_t first_line = 1;  // It is the line that the source's first byte is on.
     std::string header;       // A record equal to this is left out, as when files were joined.
     char closer = '\0';  // If it is set, a last line that has no line end must end in this byte.
-    size_t footer_rows = 0;  // The caller leaves out so many records at the end.
+    bool takes_null = false;  // A last line of `null` is whole too.
+    size_t footer_rows = 0;   // The caller leaves out so many records at the end.
     bool keeps_quoted_empty = false;
   };
 

@@ -52,6 +52,12 @@ FileLayout table_defaults(const config::Table& table, const formats::ReadOptions
                        is_bare_number);
   // The table's columns may then be made out of others.
   if (is_transformed) layout.options.header_names = {};
+  // Envelopes land unopened.
+  if (std::exchange(layout.options.is_debezium, false)) {
+    layout.options.deriver = nullptr;
+    layout.options.header_names = {};
+    layout.options.known_names = layout.json_columns = layout.bare_numbers = {};
+  }
   return layout;
 }
 
@@ -160,11 +166,12 @@ Result<OpenLine> FileSource::open_line(std::string_view line) const {
     open.stamps += stamp_of(object->info());
     OpenedParser parser = open_parser(std::move(object), role->layout, is_transformed_);
     if (!parser) return fail(place_in(std::move(parser).error(), open.urls.back()));
-    if (reader() == ReaderType::SingleFile && !is_transformed_) {
+    const config::TableSemantics& semantics = dataset_->settings->semantics;
+    if (reader() == ReaderType::SingleFile && !is_transformed_ && !semantics.is_debezium) {
       open.key = key;
       open.plain = plain_type(role->layout, key);
     }
-    if (!open.plain && !dataset_->settings->semantics.derived.empty()) {
+    if (!open.plain && !semantics.derived.empty() && !semantics.is_debezium) {
       return fail(usage_error("bad-dataset",
                               "`from` reads the fields of a file's own rows, but this dataset "
                               "makes other records of them",

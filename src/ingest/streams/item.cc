@@ -143,11 +143,11 @@ std::string item_to_row(Value item, const config::Table& table) {
 Status add_item(std::string_view row, Value item, const config::Table& table, const Origin& origin,
                 TaskRun& run) {
   const auto is_there = [&](const std::string& column) {
-    return column.empty() || (item[column].exists() && !item[column]["NULL"].exists());
+    return item[column].exists() && !item[column]["NULL"].exists();
   };
   const config::TableSemantics& semantics = table.semantics;
   const bool is_sound = table.aliases.empty() && std::ranges::all_of(semantics.key, is_there) &&
-                        is_there(semantics.time) && is_there(semantics.sequence);
+                        std::ranges::all_of(table.vital_columns(), is_there);
   return is_sound ? run.add_object(row, origin) : run.add(row, origin);
 }
 

@@ -172,7 +172,8 @@ class SplitLoad {
   }
 
   Result<Round> judge() {
-    if (share_evidence() == Round::WithNewRequest || share_all_bad() == Round::WithNewRequest)
+    if (share_evidence() == Round::WithNewRequest || share_all_bad() == Round::WithNewRequest ||
+        share_only_deletes() == Round::WithNewRequest)
       return Round::WithNewRequest;
     for (const Delivery& delivery : deliveries_) {
       if (!delivery.withdrawn && std::ranges::contains(round_.deliveries, delivery.time) &&
@@ -208,6 +209,19 @@ class SplitLoad {
       if (bad > 0 && bad == file.records) round_.all_bad.insert(name);
     }
     return round_.all_bad.size() == told ? Round::Stands : Round::WithNewRequest;
+  }
+
+  Round share_only_deletes() {
+    std::map<std::string, Kinds> all;
+    for (const RangeResult& one : found_) {
+      for (const auto& [file, own] : one.kinds) all[file] |= own;
+    }
+    const size_t told = round_.only_deletes.size();
+    for (const auto& [file, kinds] : all) {
+      if (kinds.has_only_deletes() && !settings_.semantics.deleted.empty())
+        round_.only_deletes.insert(file);
+    }
+    return round_.only_deletes.size() == told ? Round::Stands : Round::WithNewRequest;
   }
 
   // Tells the tasks all that a file shows, if one of them needs more than it saw.
@@ -247,6 +261,24 @@ class SplitLoad {
     return faults.empty() ? Status() : fail(faults.begin()->second);
   }
 
+  std::vector<Error> all_faults(const Delivery& delivery) {
+    std::vector<Error> faults;
+    for (const Part& part : delivery.parts) {
+      const std::vector<RecordFault>& bad = faults_[part.file].bad_records;
+      if (judge_records(settings_, bad, [](const RecordFault&) { return 0; })) continue;
+      for (const RecordFault& fault : bad | std::views::take(kMostFaults))
+        faults.push_back(placed(fault, part.file));
+    }
+    for (const RangeResult& one : found_) {
+      for (const table::Refusal& refusal : one.load.report.refusals) {
+        if (refusal.delivery != delivery.time) continue;
+        if (!is_about_spelling(refusal.error)) faults.push_back(refusal.error);
+        faults.append_range(refusal.further);
+      }
+    }
+    return faults;
+  }
+
   // Takes a refused delivery out of the requests. The round still stands if no task took it.
   Round judge_delivery(const Delivery& delivery) {
     std::optional<RowCounts> row_counts;
@@ -258,9 +290,10 @@ class SplitLoad {
         row_counts = row_counts.value_or(RowCounts()) += one.counts_by_delivery.at(delivery.time);
     }
     Status verdict = first_fault(delivery);
-    if (verdict && row_counts) verdict = guard(settings_, delivery, *row_counts);
+    if (verdict && row_counts) verdict = check_row_counts(settings_, delivery, *row_counts);
     if (verdict) return Round::Stands;
     refused_.push_back(refusal_of(delivery, verdict.error()));
+    refused_.back().further = further_faults(verdict.error(), all_faults(delivery));
     std::erase(round_.deliveries, delivery.time);
     return was_taken ? Round::WithNewRequest : Round::Stands;
   }
@@ -282,6 +315,10 @@ class SplitLoad {
       load.report.skipped += one.load.report.skipped;
       load.report.erased += one.load.report.erased;
       load.report.warnings.append_range(one.load.report.warnings);
+      load.report.restated.insert_range(one.load.report.restated);
+      for (const table::LedgerEntry& entry : one.load.entries) {
+        if (entry.kind == table::LedgerEntry::Silent) load.entries.push_back(entry);
+      }
     }
     return load;
   }
@@ -301,6 +338,11 @@ class SplitLoad {
 };
 
 }  // namespace
+
+std::string_view obstacle_to_split(const config::Table& settings) {
+  if (!settings.guards.empty()) return "a guard needs the whole table";
+  return settings.semantics.may_truncate() ? "a truncate ends the rows of every range" : "";
+}
 
 uint32_t ranges_for(const config::Table& settings, std::span<const lake::File> files) {
   std::map<Instant, uint64_t> sizes;

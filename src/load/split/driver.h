@@ -33,4 +33,7 @@ struct SplitJob {
 // Loads and commits the first `count` pending deliveries, through `request.split`.
 Result<LoadReport> load_split(const SplitJob& job, size_t count);
 
+// Says why a keyed table cannot be split, or returns an empty text if it can.
+std::string_view obstacle_to_split(const config::Table& settings);
+
 }  // namespace varve::load

@@ -26,7 +26,8 @@ MEMBERS(Piece, begin, end)
 }  // namespace formats
 
 namespace config {
-MEMBERS(TableSemantics, mode, key, time, sequence, deleted, exclude, timed_deliveries, derived)
+MEMBERS(TableSemantics, mode, key, time, sequence, deleted, exclude, timed_deliveries, derived,
+        in_file_order, truncated, partial_updates, unchanged_values, is_debezium, hidden)
 }
 
 MEMBERS(Type, kind, precision, scale)
@@ -35,17 +36,19 @@ MEMBERS(Column, id, name, type)
 namespace table {
 SOME_MEMBERS(TableColumn, id, name, type, narrower, identity, first_name, former_names)
 MEMBERS(SchemaVersion, since, columns, layouts, semantics, excluded_names)
-MEMBERS(Refusal, delivery, files, error)
+MEMBERS(GuardResult, name, passed, warned)
+MEMBERS(Refusal, delivery, files, error, further, guards)
 SOME_MEMBERS(LedgerEntry, kind, valid_time, file, size, stamp, checksum, record, key, detail)
 }  // namespace table
 
 namespace load {
 
+MEMBERS(Kinds, has_rows, has_deletes)
 MEMBERS(KeyRange, number, count)
 MEMBERS(RowCounts, before, delivered, gone)
 MEMBERS(Counts, inserted, updated, deleted)
 SOME_MEMBERS(LoadReport, deliveries, corrections, withdrawn, counts, skipped, erased, faults, files,
-             refusals, warnings)
+             refusals, warnings, restated)
 SOME_MEMBERS(PreparedLoad, system_time, schema, entries, files, next_id, report)
 SOME_MEMBERS(RecordFault, record, key, error, source)
 MEMBERS(FileFaults, bad_records, nulled_values, nulled_count)
@@ -63,10 +66,10 @@ MEMBERS(RoutedFile, size, stamp, reading, checksum, records, damage, pieces)
 MESSAGE(PieceRequest, part, piece, number, ranges, last_load)
 MESSAGE(PieceResult, size, stamp, reading, records, lines, blocks, damage, frames, bytes_read)
 MESSAGE(RoundRequest, last_load, system_time, deliveries, files, checksums, evidence, all_bad,
-        schemas)
+        only_deletes, schemas)
 MESSAGE(RangeRequest, range, index, round_bytes, frames)
-MESSAGE(RangeResult, counts_by_delivery, clashes, evidence, faults, own_records, index, bytes_read,
-        load)
+MESSAGE(RangeResult, counts_by_delivery, clashes, evidence, faults, own_records, kinds, index,
+        bytes_read, load)
 
 Error changed_since_planned() {
   return {ErrorKind::Conflict, "commit-conflict",

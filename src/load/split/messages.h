@@ -9,7 +9,8 @@
 #include "formats/records.h"
 #include "load/commit.h"
 #include "load/faults.h"
-#include "load/guard.h"
+#include "load/file_pass.h"
+#include "load/gate/row_counts.h"
 #include "load/key_range.h"
 
 namespace varve::load {
@@ -68,9 +69,10 @@ struct RoundRequest {
   std::map<std::string, std::string> checksums;  // The driver needed these for its plan.
 
   // These settle what the tasks of an earlier round could not know: each file's evidence, the files
-  // that have no good record, and the columns' ids.
+  // that have no good record or only deletes, and the columns' ids.
   EvidenceByFile evidence;
   std::set<std::string> all_bad;
+  std::set<std::string> only_deletes;
   std::vector<table::SchemaVersion> schemas;
 
   [[nodiscard]] std::string to_json() const;
@@ -96,6 +98,7 @@ struct RangeResult {
   EvidenceByFile evidence;
   std::map<std::string, FileFaults> faults;     // The driver counts them, and lists them.
   std::map<std::string, uint64_t> own_records;  // It counts each file's records in this range.
+  std::map<std::string, Kinds> kinds;
   uint64_t index = 0;  // It is the owner that the task gave its cached index.
   uint64_t bytes_read = 0;
   PreparedLoad load;

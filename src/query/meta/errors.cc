@@ -38,9 +38,14 @@ Status add_errors(const table::Table& table, duck::InMemoryTable& in_memory) {
     const Error error = error_from_json(TRY(parse_json(entry.detail)), ErrorKind::Data);
     add(error, entry.file, entry.record, entry.valid_time, entry.system_time);
   }
-  for (const auto& [delivery, files, error] : TRY(table::read_notes(table)).refusals) {
-    const bool names_one = files.empty() || std::ranges::contains(files, error.file);
-    add(error, names_one ? error.file : files.front(), 0, delivery, kForever);
+  for (const table::Refusal& refusal : TRY(table::read_notes(table)).refusals) {
+    const auto add_fault = [&](const Error& error) {
+      const bool names_one =
+          refusal.files.empty() || std::ranges::contains(refusal.files, error.file);
+      add(error, names_one ? error.file : refusal.files.front(), 0, refusal.delivery, kForever);
+    };
+    add_fault(refusal.error);
+    std::ranges::for_each(refusal.further, add_fault);
   }
   return {};
 }

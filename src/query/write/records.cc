@@ -28,7 +28,8 @@ std::string new_value(const WritePlan& plan, size_t i) {
   if (plan.is_named(i, plan.settings.semantics.time)) {
     return typed(plan, fmt::format("greatest({}, o.valid_from)", duck::timestamp(plan.now)), i);
   }
-  if (plan.is_named(i, plan.settings.semantics.sequence) && kind == Type::Bigint) {
+  const std::vector<std::string>& sequence = plan.settings.semantics.sequence;
+  if (!sequence.empty() && plan.is_named(i, sequence.back()) && kind == Type::Bigint) {
     return fmt::format("coalesce(o.{} + 1, 0)", value_name(i));
   }
   return plan.is(Insert) ? typed(plan, "NULL", i) : "o." + value_name(i);
@@ -105,8 +106,9 @@ std::string allowed_sql(const WritePlan& plan, std::string_view judged_history) 
 }
 
 bool orders_events(const WritePlan& plan, size_t position) {
-  const config::TableSemantics& semantics = plan.settings.semantics;
-  return plan.is_named(position, semantics.time) || plan.is_named(position, semantics.sequence);
+  return std::ranges::any_of(
+      plan.settings.semantics.ordering_columns(),
+      [&](const std::string& name) { return plan.is_named(position, name); });
 }
 
 // Returns SQL that tells whether the loader would take the record. Under some settings it would

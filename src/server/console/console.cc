@@ -10,6 +10,7 @@
 #include "server/console/bodies.h"
 #include "server/console/http.h"
 #include "server/console/pages.h"
+#include "server/console/table_metrics.h"
 #include "server/console/visits.h"
 #include "server/postgres/socket.h"
 
@@ -120,8 +121,11 @@ class Console {
     if (route == "GET /api/catalog") return catalog(request);
     if (route == "GET /healthz") return HttpResponse{.type = "text/plain", .body = "ok\n"};
     if (route == "GET /metrics") {
-      return HttpResponse{.type = "text/plain; version=0.0.4; charset=utf-8",
-                          .body = metrics_text(service_.metrics())};
+      // It needs no log-in, so only one caller at a time may have the tables read.
+      const std::scoped_lock lock(measuring_);
+      return HttpResponse{
+          .type = "text/plain; version=0.0.4; charset=utf-8",
+          .body = metrics_text(service_.metrics()) + table_metrics_text(*service_.workspace())};
     }
     if (const auto page = find_page(request.path); page && request.method == "GET") {
       return HttpResponse{.type = std::string(page->type) + "; charset=utf-8",
@@ -226,6 +230,7 @@ class Console {
   Endpoint endpoint_;
   Visits visits_;
 
+  std::mutex measuring_;
   std::mutex renewing_;
   std::optional<Tls> tls_;
   uint64_t reloads_ = 0;

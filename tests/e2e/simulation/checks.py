@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 import pyarrow.parquet
 
-from simulation.model import Version, day, versions_of
-from simulation.schema import Row, holds, instant, marker, parsed, shown
+from simulation.model import FAR_AHEAD, Version, day, versions_of
+from simulation.schema import KEPT, Row, holds, instant, marker, parsed, shown
 
 
 class Cited(NamedTuple):
@@ -105,7 +105,9 @@ def check_everything(world):
         world,
         {
             "commits": "SELECT system_time, operation FROM varve.commits",
-            "refusals": "SELECT delivery, code FROM varve.errors WHERE refused",
+            "refusals": "SELECT delivery, code FROM varve.deliveries WHERE state = 'refused'",
+            "faults": "SELECT delivery, code FROM varve.errors WHERE refused",
+            "missing": "SELECT delivery FROM varve.deliveries WHERE state = 'missing' AND delivery < '2020-02-01'",
             "columns": f"SELECT column_name FROM (DESCRIBE {table})",
             "now": f"FROM {table}",
             "then": f"FROM {table} FOR VALID_TIME AS OF '{valid_time}'",
@@ -130,9 +132,19 @@ def check_everything(world):
     check_citations(world, history)
     refusals = {instant(record["delivery"]): record["code"] for record in answers["refusals"]}
     assert refusals == world.refusals, (refusals, world.refusals)
+    assert refusals.items() <= {(instant(r["delivery"]), r["code"]) for r in answers["faults"]}
+    check_missing_days(world, [instant(record["delivery"]) for record in answers["missing"]])
     check_stored_bytes(world)
     if world.grant:
         check_the_grant(world)
+
+
+def check_missing_days(world, missing):
+    loaded = [on for on in world.model.loaded if on != FAR_AHEAD]
+    days = [day(n) for n in range(1, 32) if loaded and min(loaded) < day(n) < max(loaded)]
+    if world.schema.rests_on_weekends:
+        days = [on for on in days if on.weekday() < 5 and on != day(2)]
+    same(missing, set(days) - {*loaded, *world.refusals}, "the missing days")
 
 
 def check_against_the_model(world, versions):
@@ -186,7 +198,7 @@ def check_columns(world, names):
     if not model.loaded:
         return
     own = {name for name in names if not name.startswith("_origin_")}
-    same(own - {"extra"}, (schema.name(key) for key in Row._fields[:6]), "the columns")
+    same(own - {"extra"}, (schema.name(key) for key in schema.shown_columns), "the columns")
     has_extra = any("extra" in file.header for file in model.ever_loaded)
     # A snapshot's JSON that the index knows is not parsed, and is taken to have every column.
     has_json = any(file.key.endswith("jsonl") for file in model.every_file)
@@ -226,6 +238,13 @@ def check_earlier_answer(world, time, records):
     same(map(own_cells, records), map(own_cells, expected), f"the spelling at {time}")
 
 
+def as_far_as_given(schema, row, whole):
+    """A record's row, with what it does not say taken from `whole`."""
+    row = row._replace(extra=KEPT) if schema.is_partial and not row.extra else row
+    filled = (own if value == KEPT else value for value, own in zip(row, whole, strict=True))
+    return schema.without_hidden(Row(*filled))
+
+
 def check_citations(world, history):
     """Each version cites a record that has its values, in a delivery that is not withdrawn."""
     model = world.model
@@ -236,6 +255,7 @@ def check_citations(world, history):
             files = [file for file in model.every_file if file.key == key]
             said = [row for file in files for row in file.rows[int(number) - 1 : int(number)]]
             said += [row._replace(amount=None) for row in said if world.schema.nulls_bad_values]
+            said = [as_far_as_given(world.schema, row, version.row) for row in said]
             assert version.row in said, f"{version} cites record {number} of {key}"
         assert not key or model.files[key].day in model.loaded, f"{version} cites {key}, withdrawn"
 

@@ -14,6 +14,8 @@ import pyarrow
 import pyarrow.parquet
 from vendor_files import workbook, zipped
 
+from simulation.schema import ALL_GONE, KEPT
+
 
 def spelled(schema, column, value):
     if isinstance(value, Decimal):
@@ -42,12 +44,30 @@ def element(record):
     return f"<row>{''.join(children)}</row>\n"
 
 
+def change_event(header, row, record):
+    """The record in Debezium's envelope."""
+    op = {"gone": "d", ALL_GONE: "t"}.get(row.team, "u")
+    values = {
+        name: "__debezium_unavailable_value" if value == KEPT else value
+        for name, value in record.items()
+        if name not in (header["seen"], header["n"])
+    }
+    source = {"ts_ms": int(row.seen.replace(tzinfo=dt.UTC).timestamp()) * 1000, "lsn": int(row.n)}
+    return {"op": op, "before" if op == "d" else "after": values, "source": source}
+
+
 def encoded(schema, suffix, header, rows):
     """`header` is as File has it."""
     names = list(header.values())
     cells = [[spelled(schema, column, getattr(row, column)) for column in header] for row in rows]
     cells += [["Small print"]] if schema.has_footer else []
     records = [dict(zip(names, row, strict=False)) for row in cells]
+    if schema.is_partial and suffix in ("jsonl", "odd", "xml"):
+        # A former name must be there, to be refused.
+        present = {schema.name(column) for column in header}
+        records = [{k: v for k, v in r.items() if v != KEPT or k not in present} for r in records]
+    if schema.is_debezium:
+        records = [change_event(header, *pair) for pair in zip(rows, records, strict=True)]
     if suffix in ("jsonl", "odd"):
         return "".join(json.dumps(record) + "\n" for record in records).encode()
     if suffix == "xml":

@@ -28,7 +28,20 @@ WIDER = {
     "decimal(10,4)": "decimal(22,6)",
 }
 
+KEPT = "~"  # In a row of a feed, this value stays as it was.
+ALL_GONE = "all gone"  # A record of this team is a truncate.
+FIGURE = "count(*) + coalesce(sum({id}), 0) + count({amount}) + count(*) FILTER ({team} = 'red')"
+
 DERIVATIONS = ["ltrim({}, '#')", "replace({}, '#', '')"]
+
+
+def passes_guard(new, old):
+    """One delivery in five fails, and nearly any wrong row changes which."""
+
+    def figure(rows):
+        return sum(1 + (r.id or 0) + (r.amount is not None) + (r.team == "red") for r in rows)
+
+    return (3 * figure(new) + figure(old)) % 5 != 1
 
 
 def marker(key):
@@ -87,6 +100,12 @@ class Schema:
         self.mode = rng.choice(["snapshot", "snapshot", "changes", "changes", "append"])
         self.timed = self.mode != "snapshot" and rng.random() < 0.5
         self.evolves = rng.random() < 0.3
+        self.takes_repeats = self.mode != "append" and rng.random() < 0.3
+        self.max_bad_records = rng.choice([0, 0, 1, 2])
+        self.has_guard = rng.random() < 0.3
+        self.has_alerts = rng.random() < 0.3
+        self.rests_on_weekends = rng.random() < 0.5
+        self.draw_the_feed(rng)
         self.nulls_bad_values = rng.random() < 0.4
         self.skips = rng.random() < 0.3  # The rows of the team "test".
         self.limits_future = rng.random() < 0.5
@@ -99,10 +118,44 @@ class Schema:
         formats = ["csv", "csv.gz", "csv.xz", "zip", "xlsx"]
         formats += [] if self.is_european else ["tsv", "jsonl", "parquet", "xml"]
         self.formats = ["odd"] if self.converts else rng.sample(formats, rng.randint(1, 5))
+        if self.is_debezium:
+            self.is_european = self.has_footer = self.converts = self.escapes = False
+            self.formats = ["jsonl"]
         types = Row("bigint", "text", "text", "decimal(6,2)", "date", "bigint", "text")
         self.columns = {name: Column([name], [type]) for name, type in types._asdict().items()}
         self.tables = ["t"]  # The last is the present name.
         self.retain_hours = None
+
+    def draw_the_feed(self, rng):
+        def sometimes(chance):
+            return self.mode == "changes" and rng.random() < chance
+
+        self.is_debezium = sometimes(0.2)
+        self.timed |= self.is_debezium
+        self.sequenced = (self.timed and self.mode == "changes") or sometimes(0.5)
+        self.in_file_order = self.is_debezium or sometimes(0.4)
+        self.is_partial = sometimes(0.3)
+        self.evolves |= self.is_partial
+        self.has_placeholders = self.is_debezium or self.is_partial or sometimes(0.25)
+        self.truncates = self.is_debezium or sometimes(0.35)
+        self.takes_null_time = self.timed and not self.is_debezium and rng.random() < 0.3
+        ordering = ["seen"] * self.timed + ["n"] * self.sequenced
+        self.hidden = ordering if self.is_debezium or rng.random() < 0.3 else []
+
+    @property
+    def goes_by_sequence(self):
+        return self.sequenced and not self.timed
+
+    @property
+    def looks_back(self):
+        return self.has_placeholders or self.goes_by_sequence
+
+    @property
+    def shown_columns(self):
+        return [key for key in Row._fields[:6] if key not in self.hidden]
+
+    def without_hidden(self, row):
+        return row._replace(**dict.fromkeys(self.hidden))
 
     @property
     def table(self):
@@ -135,6 +188,11 @@ class Schema:
         """The table's section of varve.toml."""
         name, columns = self.name, self.columns.values()
         typed = [key for key, column in self.columns.items() if column.type != "text"]
+        is_plain = not self.is_debezium
+        typed = [key for key in typed if is_plain or key not in self.hidden]
+        sequence = [name("n")] * self.sequenced + ["_record"] * self.in_file_order
+        figure = FIGURE.format(**{key: name(key) for key in self.columns})
+        guard = f"SELECT (3 * (SELECT {figure} FROM new) + (SELECT {figure} FROM old)) % 5 <> 1"
         types = ", ".join(f"{name(key)} = {self.declared(key)}" for key in typed)
         aliases = ", ".join(f"{c.name} = {json.dumps(c.aliases)}" for c in columns if c.aliases)
         lines = {
@@ -143,8 +201,19 @@ class Schema:
             f"aliases = {{ {aliases} }}": aliases,
             f'key = ["{name("id")}"]': self.mode != "append",
             f"deleted = \"{name('team')} = 'gone'\"": self.mode == "changes",
-            f'time = "{name("seen")}"': self.timed,
-            f'sequence = "{name("n")}"': self.timed and self.mode == "changes",
+            f'time = "{name("seen")}"': self.timed and is_plain,
+            f"sequence = {json.dumps(sequence)}": sequence and is_plain,
+            f"exclude = {json.dumps([name(key) for key in self.hidden])}": self.hidden and is_plain,
+            f"truncated = \"{name('team')} = '{ALL_GONE}'\"": self.truncates and is_plain,
+            f'unchanged_values = ["{KEPT}"]': self.has_placeholders and is_plain,
+            'envelope = "debezium"': self.is_debezium,
+            "partial_updates = true": self.is_partial,
+            'null_time = "day"': self.takes_null_time,
+            'on_repeated_key = "identical"': self.takes_repeats,
+            f"max_bad_records = {self.max_bad_records}": self.max_bad_records,
+            'expect_on = ["mon", "tue", "wed", "thu", "fri"]': self.rests_on_weekends,
+            'holidays = [2020-01-02]\nexpect_by = "07:00"': self.rests_on_weekends,
+            f'guards = [{{ name = "g", sql = "{guard}" }}]': self.has_guard,
             f"skip_rows = \"{name('team')} = 'test'\"": self.skips,
             'on_schema_change = "evolve"': self.evolves,
             'on_bad_value = "null"': self.nulls_bad_values,

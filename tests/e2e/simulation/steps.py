@@ -10,7 +10,18 @@ from sources import export
 
 from simulation.files import encoded
 from simulation.model import FAR_AHEAD, File, day
-from simulation.schema import DERIVATIONS, WIDER, Row, holds, instant, marker, parsed, shown
+from simulation.schema import (
+    ALL_GONE,
+    DERIVATIONS,
+    KEPT,
+    WIDER,
+    Row,
+    holds,
+    instant,
+    marker,
+    parsed,
+    shown,
+)
 from simulation.world import Grant
 
 STEPS = {}
@@ -32,6 +43,8 @@ def random_row(world, key, extra):
     """Values repeat often, so that versions last, merge and split."""
     rng, schema = world.rng, world.schema
     seen, n = day(1), 1
+    if schema.sequenced:
+        n = rng.randint(8, 12)
     if schema.timed:
         hours = rng.choice([0, 0, 6, 18]) if schema.columns["seen"].type == "timestamp" else 0
         seen, n = rng.choice(DAYS) + dt.timedelta(hours=hours), rng.randint(8, 12)
@@ -44,6 +57,22 @@ def random_row(world, key, extra):
     return usual if rng.random() < 0.4 else row
 
 
+def as_a_feed_has_them(world, rows):
+    """Some rows keep values or have no time, and a truncate may stand among them."""
+    rng, schema = world.rng, world.schema
+
+    def thinned(row):
+        kept = [c for c in ("team", "secret", "amount") if rng.random() < 0.3]
+        row = row._replace(**dict.fromkeys(kept, KEPT)) if schema.has_placeholders else row
+        return row._replace(seen=None) if schema.takes_null_time and rng.random() < 0.3 else row
+
+    rows = [thinned(row) for row in rows]
+    if schema.truncates and rows and rng.random() < 0.15:
+        truncate = random_row(world, 0, None)._replace(id=None, team=ALL_GONE, secret=None)
+        rows.insert(rng.randint(0, len(rows)), truncate)
+    return rows
+
+
 def spoiled(world, rows):
     """With a record that may be bad. One that is too fine turns good once its column is widened."""
     row = random_row(world, world.rng.choice([1, 4, 7]), None)
@@ -53,6 +82,12 @@ def spoiled(world, rows):
         row._replace(id=Decimal(8), secret=marker(8), amount=marker(8) + "bad"),
         row._replace(id=Decimal(7), secret=marker(7), amount=Decimal("0.0625")),
     ]
+    if world.schema.max_bad_records and world.rng.random() < 0.75:
+        first, *others = rows
+        return [
+            first,
+            *(r._replace(amount="bad") if world.rng.random() < 0.6 else r for r in others),
+        ]
     return [*rows, world.rng.choice(bad)]
 
 
@@ -62,11 +97,16 @@ def random_content(world, keys, *, clean=False):
     extra = "x" if schema.evolves and rng.random() < 0.25 else None
     columns = rng.sample(list(Row._fields[: 7 if extra else 6]), 7 if extra else 6)
     header = {c: rng.choice([schema.name(c)] * 3 + schema.columns[c].aliases) for c in columns}
-    # JSON Lines with no record would have no columns either.
-    keys = [key for key in keys if rng.random() < 0.8] or keys[: schema.converts]
-    keys += rng.choices(keys, k=2) if keys and schema.timed else []
+    # JSON Lines with no good record would have no columns either.
+    needs_a_row = schema.converts or schema.is_debezium or schema.max_bad_records > 0
+    keys = [key for key in keys if rng.random() < 0.8] or keys[:needs_a_row]
+    may_repeat = schema.timed or schema.sequenced or schema.in_file_order
+    keys += rng.choices(keys, k=2) if keys and may_repeat else []
     rows = [random_row(world, key, extra) for key in rng.sample(keys, len(keys))]
-    return header, spoiled(world, rows) if not clean and rng.random() < 0.15 else rows
+    rows = as_a_feed_has_them(world, rows)
+    rows += rows[:1] if schema.takes_repeats and rng.random() < 0.4 else []
+    is_spoiled = not clean and rng.random() < (0.5 if schema.max_bad_records else 0.15)
+    return header, spoiled(world, rows) if is_spoiled else rows
 
 
 def write_file(world, file):
@@ -210,6 +250,8 @@ def rename_column(world):
     if not is_loaded(world):
         return False
     key = world.rng.choice(["id", "team", "team", "secret", "secret", "amount", "seen", "n"])
+    if world.schema.is_debezium and key in world.schema.hidden:
+        return False
     column = world.schema.columns[key]
     column.aliases.append(column.name)
     column.names.append(f"{key}_{len(column.names)}")
@@ -299,7 +341,8 @@ def compact(world):
 def retain(world):
     """The horizon falls at about noon, when nothing happens, and only ever moves on."""
     horizon = world.rng.choice(DAYS[1:5]) + dt.timedelta(hours=12)
-    if not is_loaded(world) or horizon < (world.horizon or horizon):
+    # A guard cannot see what retention has dropped.
+    if not is_loaded(world) or horizon < (world.horizon or horizon) or world.schema.has_guard:
         return False
     now = dt.datetime.now(dt.UTC).replace(tzinfo=None)
     world.horizon, world.schema.retain_hours = horizon, (now - horizon) // dt.timedelta(hours=1)
@@ -343,7 +386,9 @@ def write_by_sql(world):
     row = random_row(world, key, None)._replace(team="blé") if verb == "INSERT" else old
     statement = f"DELETE FROM {table} WHERE {name('id')} = {key}"
     if verb == "INSERT":
-        cells = {name(c): shown(schema.columns[c].type, getattr(row, c)) for c in Row._fields[:6]}
+        cells = {
+            name(c): shown(schema.columns[c].type, getattr(row, c)) for c in schema.shown_columns
+        }
         values = ", ".join("NULL" if v is None else f"'{v}'" for v in cells.values())
         statement = f"INSERT INTO {table} ({', '.join(cells)}) VALUES ({values})"
     elif verb == "UPDATE":
@@ -354,14 +399,19 @@ def write_by_sql(world):
     if any(set(model.loaded.get(on, ())) != model.authoritative(on) for on in today):
         return False  # The write would load that day as well.
     done, landed = landed_by(world, ["sql", statement])
+    if schema.has_guard and "the guard 'g' is false" in done.stderr:
+        assert done.returncode == 2 and not landed, done.stderr
+        return None
     if Decimal(key) in model.erased:
         assert done.returncode == 2 and "erased" in done.stderr and not landed, done.stderr
         return None
     assert done.returncode == 0, done.stderr
     [(file, [record])] = landed
     header = {c: name(c) for c in Row._fields if name(c) in record}
-    if schema.timed:
-        row = row._replace(**{c: parsed(c, str(record[name(c)])) for c in ("seen", "n")})
+    chosen = [c for c in ("seen", "n") if c not in schema.hidden]
+    row = schema.without_hidden(
+        row._replace(**{c: parsed(c, str(record[name(c)])) for c in chosen})
+    )
     add_landed(world, file, header, [row], [(instant(record["_origin_time"]), verb == "DELETE")])
     assert not model.run(only=model.files[file].day)
 
@@ -370,8 +420,12 @@ def write_by_sql(world):
 def ingest(world):
     rng, schema = world.rng, world.schema
     header, rows = random_content(world, [11, 12, 13], clean=True)
-    rows = [row for row in rows if row.team != "test" and holds("decimal(6,2)", row.amount)]
-    if not rows or not is_loaded(world):
+    rows = [
+        r
+        for r in rows
+        if r.team != "test" and (r.amount == KEPT or holds("decimal(6,2)", r.amount))
+    ]
+    if all(row.team == ALL_GONE for row in rows) or not is_loaded(world):
         return False
     name, on = f"d{len(world.log)}", rng.choice(DAYS)
     source = world.folder / f"{name}.{rng.choice(schema.formats)}"
@@ -398,6 +452,7 @@ def lose_the_primary(world):
     world.disturbed("replicate")
     world.forget_caches()
     shutil.rmtree(world.site / "history")
+    world.alerts.unlink(missing_ok=True)
     if world.rng.random() < 0.5:
         shutil.rmtree(world.site / "lake")
         (world.site / "lake").mkdir()
@@ -418,7 +473,7 @@ def change_the_grant(world):
     masks = {"secret": rng.choice(["null", "hash", "last4"])} if rng.random() < 0.9 else {}
     masks |= {"amount": "hash"} if rng.random() < 0.3 else {}
     hidden = rng.choice([None, None, "seen", "n"])
-    names = {key: rng.choice(columns[key].names) for key in Row._fields[:6]}
+    names = {key: rng.choice(columns[key].names) for key in world.schema.shown_columns}
     world.grant = Grant(names, rng.choice([None, "red", "blé"]), masks, hidden)
     world.configure(f"ana's grant is {world.grant}")
 

@@ -44,6 +44,7 @@ class World:
         self.model = Model(self.schema)
         self.site = self.folder  # It holds the lake and the history.
         self.replica = self.folder / "site-1" if rng.random() < 0.4 else None
+        self.alerts = self.folder / "alerts.jsonl"
         self.grant = None
         self.horizon = None  # That `retain` stands for.
         self.saved_caches = None
@@ -71,6 +72,8 @@ class World:
         places = f'lake = "{site}/lake"\nhistory = "{site}/history"\n'
         if self.replica:
             places += f'[[replicas]]\nurl = "{self.replica}"\nregion = "elsewhere"\n'
+        if self.schema.has_alerts:
+            places += f'[[alerts]]\ncommand = ["tee", "-a", "{self.alerts.name}"]\n'
         table = self.schema.settings()
         grant = self.grant.settings(self.schema.table) if self.grant else ""
         if not self.is_shared:
@@ -134,6 +137,20 @@ class World:
         assert all(code in expected[day] for day, code in refused.items()), (expected, done.stderr)
         assert done.returncode == bool(refused)
         self.refusals = refused
+        if self.schema.has_alerts:
+            self.check_alerts()
+
+    def check_alerts(self):
+        """What the receiver takes to be refused is refused, and it has heard no value of a row."""
+        text = self.alerts.read_text() if self.alerts.exists() else ""
+        firing = {}
+        for alert in {one["id"]: one for one in map(json.loads, text.splitlines())}.values():
+            if alert["state"] == "firing":
+                firing[alert["trouble"]] = alert
+            else:
+                del firing[alert["trouble"]]
+        days = [instant(one["delivery"]) for one in firing.values() if one["event"] == "refused"]
+        assert sorted(days) == sorted(self.refusals) and "secret-" not in text, text
 
     def forget_caches(self):
         shutil.rmtree(self.history / "_varve", ignore_errors=True)

@@ -123,10 +123,10 @@ TEST_P(GridOnEachTarget, ARecordThatItTakesIsOneThatDecoderReadsTheSame) {
           const Decoder::Record& wanted = *plain.decode(records[i], 1);
           Buffer<char> rule_row;
           plain.append_rule_row(rule_row);
-          good += wanted.status ? 1 : 0;
+          good += wanted.facts.status ? 1 : 0;
           if (!grid->is_decoded(i)) continue;
           ++taken;
-          ASSERT_TRUE(wanted.status) << seed << ": " << records[i];
+          ASSERT_TRUE(wanted.facts.status) << seed << ": " << records[i];
           ASSERT_EQ(grid->row(i), wanted.row) << seed << ": " << records[i];
           ASSERT_EQ(grid->key(i), wanted.key) << seed << ": " << records[i];
           ASSERT_EQ(grid->rule_row(i), rule_row.bytes()) << seed << ": " << records[i];

@@ -34,7 +34,7 @@ Json dataset_at(const std::string& url) {
 
 Json schema_facet(const table::SchemaVersion& schema, bool typed) {
   Json fields = Json::array();
-  for (const Column& column : schema.columns) {
+  for (const Column& column : schema.shown_columns()) {
     fields.push_back({{"name", column.name}});
     if (typed) fields.back()["type"] = column.type.name();
   }
@@ -45,7 +45,7 @@ Json schema_facet(const table::SchemaVersion& schema, bool typed) {
 Json column_lineage_facet(const table::SchemaVersion& schema, const config::Table& settings,
                           const Json& input) {
   Json fields = Json::object();
-  for (const Column& column : schema.columns) {
+  for (const Column& column : schema.shown_columns()) {
     std::vector<std::string> names = {column.name};
     for (const auto& [own, others] : settings.aliases) {
       if (fold_name(own) == fold_name(column.name)) names.append_range(others);

@@ -1,15 +1,14 @@
 #include "api/run/openlineage/transport.h"
 
-#include <curl/curl.h>
 #include <fcntl.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
-#include <memory>
 #include <system_error>
 
+#include "alert/post.h"
 #include "base/descriptor.h"
 #include "base/text.h"
 
@@ -33,10 +32,6 @@ std::string endpoint_of(std::string url) {
 std::unexpected<Error> not_sent(const std::string& cause) {
   return fail(storage_error("openlineage", "an OpenLineage event was lost: " + cause,
                             "check [openlineage] in varve.toml; the load is not affected"));
-}
-
-size_t discard(char* /*bytes*/, size_t size, size_t count, void* /*unused*/) {
-  return size * count;
 }
 
 }  // namespace
@@ -74,33 +69,9 @@ Status Transport::append(const std::string& event) const {
 
 Status Transport::post(const std::string& event) const {
   if (settings_.url.empty()) return {};
-  const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> request(curl_easy_init(),
-                                                                    curl_easy_cleanup);
-  const std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(
-      curl_slist_append(curl_slist_append(nullptr, "Content-Type: application/json"), "Expect:"),
-      curl_slist_free_all);
-  const auto set = [&](CURLoption option, auto value) {
-    curl_easy_setopt(request.get(), option, value);
-  };
-  set(CURLOPT_URL, settings_.url.c_str());
-  set(CURLOPT_PROTOCOLS_STR, "http,https");
-  set(CURLOPT_HTTPHEADER, headers.get());
-  set(CURLOPT_POSTFIELDS, event.c_str());
-  set(CURLOPT_TIMEOUT_MS, std::max<Duration>(1, settings_.timeout / kMillisecond));
-  set(CURLOPT_NOSIGNAL, 1L);
-  set(CURLOPT_QUICK_EXIT, 1L);
-  set(CURLOPT_WRITEFUNCTION, discard);
-  if (const std::string key = variable("OPENLINEAGE_API_KEY"); !key.empty()) {
-    set(CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
-    set(CURLOPT_XOAUTH2_BEARER, key.c_str());
-  }
-  // The URL may hold a password, so messages leave it out.
-  const CURLcode outcome = curl_easy_perform(request.get());
-  if (outcome != CURLE_OK) return not_sent(curl_easy_strerror(outcome));
-  int64_t status = 0;
-  curl_easy_getinfo(request.get(), CURLINFO_RESPONSE_CODE, &status);
-  if (status / 100 == 2) return {};
-  return not_sent("the endpoint answered " + std::to_string(status));
+  const Status posted =
+      alert::post_json(settings_.url, event, settings_.timeout, variable("OPENLINEAGE_API_KEY"));
+  return posted ? posted : not_sent(posted.error().message);
 }
 
 }  // namespace varve::api

@@ -14,6 +14,7 @@ struct RowCounts {
   RowCounts& operator+=(const RowCounts& other);
 };
 
-Status guard(const config::Table& settings, const Delivery& delivery, const RowCounts& row_counts);
+Status check_row_counts(const config::Table& settings, const Delivery& delivery,
+                        const RowCounts& row_counts);
 
 }  // namespace varve::load

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-namespace varve::query {
+namespace varve::duck {
 
 // A condition of the form `column <sign> constant`.
 struct Comparison {
@@ -32,6 +32,9 @@ class ReferencedColumns {
   // Returns false only if no column of this name can matter to the answer.
   [[nodiscard]] bool may_read(std::string_view column) const;
 
+  // Tells whether the query spells this name out.
+  [[nodiscard]] bool names(std::string_view column) const;
+
   // Returns the conditions that a row must meet to matter to the answer. There are none unless the
   // query reads one table, once.
   [[nodiscard]] std::vector<Comparison> comparisons() const;
@@ -43,4 +46,4 @@ class ReferencedColumns {
   std::vector<Comparison> comparisons_;
 };
 
-}  // namespace varve::query
+}  // namespace varve::duck

@@ -1,4 +1,4 @@
-#include "load/guard.h"
+#include "load/gate/row_counts.h"
 
 #include <fmt/format.h>
 
@@ -13,7 +13,8 @@ RowCounts& RowCounts::operator+=(const RowCounts& other) {
   return *this;
 }
 
-Status guard(const config::Table& settings, const Delivery& delivery, const RowCounts& row_counts) {
+Status check_row_counts(const config::Table& settings, const Delivery& delivery,
+                        const RowCounts& row_counts) {
   constexpr uint64_t kDeletionsAlwaysAllowed = 10;
   if (delivery.accepted) return {};
   const auto refuse = [&](std::string code, std::string message) {

@@ -1,14 +1,12 @@
-#include "query/referenced_columns.h"
+#include "duck/referenced_columns.h"
 
 #include <algorithm>
 
 #include "base/text.h"
 #include "duck/parse.h"
 
-namespace varve::query {
+namespace varve::duck {
 namespace {
-
-using duck::text_of;
 
 constexpr std::pair<std::string_view, std::string_view> kSigns[] = {
     {"COMPARE_EQUAL", "="},
@@ -75,7 +73,7 @@ void ReferencedColumns::add(const Json& tree) {
   size_t tables = 0;
   std::set<std::string> table_names;
   std::set<std::string> last_names;
-  std::ignore = duck::walk(tree, [&](const Json& node) -> Status {
+  std::ignore = walk(tree, [&](const Json& node) -> Status {
     everything_ |= reads_unnamed(node);
     if (text_of(node, "type") == "BASE_TABLE") {
       ++tables;
@@ -103,11 +101,15 @@ void ReferencedColumns::add(const Json& tree) {
 }
 
 bool ReferencedColumns::may_read(std::string_view column) const {
-  return everything_ || names_.contains(ascii_lower(column));
+  return everything_ || names(column);
+}
+
+bool ReferencedColumns::names(std::string_view column) const {
+  return names_.contains(ascii_lower(column));
 }
 
 std::vector<Comparison> ReferencedColumns::comparisons() const {
   return trees_ == 1 ? comparisons_ : std::vector<Comparison>();
 }
 
-}  // namespace varve::query
+}  // namespace varve::duck

@@ -1,0 +1,1 @@
+varve_room(alert USES explain tasks LIBRARIES CURL::libcurl)
