@@ -116,6 +116,14 @@ def test_a_command_prints_what_is_shown(acme, page, command):
     check_session(block(page, "console", f"$ varve {command}"), acme.folder)
 
 
+@pytest.mark.parametrize("page", ["gate", "change-feeds"])
+def test_a_worked_example_prints_what_is_shown(p, page):
+    events = "".join(blocks(page, "json")).strip()
+    write(p.folder, {"varve.toml": PLACES + blocks(page, "toml")[0], "events.jsonl": events})
+    for session in blocks(page, "console"):
+        check_session(session, p.folder)
+
+
 def test_the_commands_of_sql(acme):
     assert "acme_bonds.bond_a" in shell(block("sql", "sh", "SHOW TABLES"), acme.folder)
     assert acme.sql("SELECT price FROM 'report.parquet'") == [(99.7,)]
