@@ -43,6 +43,12 @@ struct Book::Episode {
     return next <= last_stage() ? next : 0;
   }
 
+  // A later day can end the wait for one that never comes.
+  [[nodiscard]] std::string ending() const {
+    return trouble.event == config::event::kOverdue ? trouble.table + " is no longer overdue"
+                                                    : trouble.text;
+  }
+
   [[nodiscard]] std::string alert(int stage) const {
     const bool starts = stage == 1;
     return json_text(
@@ -54,7 +60,7 @@ struct Book::Episode {
          {"delivery", trouble.delivery ? Json(format_moment(*trouble.delivery)) : Json()},
          {"code", trouble.code},
          {"time", format_instant(starts ? since : until)},
-         {"text", (starts ? "" : "Resolved: ") + trouble.text}});
+         {"text", starts ? trouble.text : "Resolved: " + ending()}});
   }
 
   [[nodiscard]] std::string to_json() const {

@@ -1,6 +1,7 @@
 #include "formats/records.h"
 
 #include <algorithm>
+#include "formats/text/scanner.h"
 
 namespace varve::formats {
 
@@ -11,9 +12,16 @@ uint64_t Chunk::line_of(size_t i) const {
          std::count(bytes.data() + first_byte, bytes.data() + spans[i].begin, line_end);
 }
 
+bool Chunk::is_unended(size_t i) const {
+  return places.empty() ? spans[i].begin + spans[i].size + kPadding == bytes.size()
+                        : places[i].is_unended;
+}
+
 void Chunk::fix_places(std::span<const uint32_t> wanted) {
+  const bool last_is_unended = !spans.empty() && is_unended(spans.size() - 1);
   places.resize(spans.size());
-  for (size_t i = 0; i < spans.size(); ++i) places[i] = {first_record + i, first_line};
+  for (size_t i = 0; i < spans.size(); ++i)
+    places[i] = {first_record + i, first_line, last_is_unended && i + 1 == spans.size()};
   uint64_t line = first_line;
   for (uint32_t counted_to = first_byte;
        const uint32_t i : first_line == 0 ? wanted.first(0) : wanted) {

@@ -28,7 +28,8 @@ struct Chunk {
 
   struct Place {
     uint64_t record;
-    uint64_t line;
+    uint64_t line : 63;
+    bool is_unended : 1 = false;
   };
 
   Buffer<char> bytes;
@@ -51,6 +52,9 @@ struct Chunk {
   [[nodiscard]] uint64_t number_of(size_t i) const {
     return places.empty() ? first_record + i : places[i].record;
   }
+
+  // Tells whether the file stops in this record, with no line end, as one that was cut short does.
+  [[nodiscard]] bool is_unended(size_t i) const;
 
   // Returns the line that record i starts on. It is slow, so use it only for messages.
   [[nodiscard]] uint64_t line_of(size_t i) const;
@@ -76,7 +80,8 @@ struct Field {
 struct Fields {
   std::vector<Field> fields;  // No column occurs twice. The fields are valid until the next split.
   Evidence evidence = 0;
-  size_t missing = 0;  // A CSV record has this many fewer fields than its header.
+  size_t missing = 0;       // A CSV record has this many fewer fields than its header.
+  bool may_be_two = false;  // A bad CSV record has as many fields as two that lost their line end.
 };
 
 // The code of a bad record that looks like another table's header. The records below it may be in

@@ -12,7 +12,9 @@
 namespace varve::load {
 namespace {
 
-bool has_truncate(std::span<const Hash128> keys) { return std::ranges::contains(keys, Hash128{}); }
+bool has_truncate(std::span<const Hash128> keys) {
+  return std::ranges::contains(keys, kTruncateKey);
+}
 
 FileTest all_but(const FileSet& files) {
   return [&files](std::string_view file) { return !files.contains(file); };

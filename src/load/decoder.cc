@@ -13,6 +13,11 @@
 #include "load/feed/merger.h"
 
 namespace varve::load {
+namespace {
+
+bool has_line_end(std::string_view text) { return text.find_first_of("\r\n") != text.npos; }
+
+}  // namespace
 
 using formats::Value;
 
@@ -160,6 +165,7 @@ void Decoder::take_origin(const Target& target, const formats::Field& field) {
 }
 
 void Decoder::split(std::string_view bytes) {
+  fields_.may_be_two = false;
   record_.facts = {.status = splitter_->split(bytes, fields_)};
   record_.evidence = fields_.evidence;
   record_.names_a_column = false;
@@ -224,20 +230,22 @@ Decoder::Record* Decoder::decode(std::string_view bytes, uint64_t number) {
 }
 
 // A record that does not split as it should may have its fields in the wrong columns, or have
-// swallowed the lines after it. Its key is trusted only if nothing comes before that could shift
-// it.
+// swallowed other records. Its key is trusted only if nothing comes before that could shift it.
 void Decoder::take_damage(std::string_view bytes, uint64_t number) {
   RecordFacts& facts = record_.facts;
   facts.harm = Harm::Whole;
   const bool is_in_place = facts.status.error().code == "failed-rule";
+  facts.is_short = facts.status.error().code == "short-row";
   size_t key_fields = 0;
   for (const formats::Field& field : fields_.fields) {
     const bool is_key = target_of(field, number).is_key;
-    if (!is_key && file_.has_header() && !is_in_place) break;
+    if (!is_key && !is_in_place) break;
     key_fields += is_key && field.kind != formats::Field::Null ? 1 : 0;
   }
-  facts.has_sure_key = key_fields == parsing_.table.semantics.key.size() &&
-                       (is_in_place || file_.as_written(bytes).find_first_of("\r\n") == bytes.npos);
+  const bool is_one_record =
+      file_.has_header() && !fields_.may_be_two && !has_line_end(file_.as_written(bytes));
+  facts.has_sure_key =
+      key_fields == parsing_.table.semantics.key.size() && (is_in_place || is_one_record);
 }
 
 void Decoder::note_fault(Harm harm, Error error) {
@@ -296,7 +304,8 @@ void Decoder::take_bad_value(const Target& target, const formats::Field& field) 
   const auto deciding = std::span(wanted_[0]).first(parsing_.rules.deciding_columns().size());
   const bool decides = target.orders || std::ranges::contains(deciding, target.folded);
   note_fault(decides ? Harm::Whole : target.is_key ? Harm::Key : Harm::Values, std::move(error));
-  record_.facts.has_sure_key &= !target.is_key;
+  // Two stray quotes make one value of all the lines between them.
+  record_.facts.has_sure_key &= !target.is_key && !(file_.has_header() && has_line_end(field.text));
 }
 
 void Decoder::check_record(size_t vital_values) {

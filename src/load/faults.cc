@@ -73,6 +73,15 @@ std::vector<Error> further_faults(const Error& first, std::vector<Error> all) {
   return all;
 }
 
+std::vector<Error> first_of_each(std::vector<Error> warnings) {
+  const auto kind_of = [](const Error& error) { return std::tie(error.file, error.code); };
+  std::ranges::sort(warnings, {}, [&](const Error& error) {
+    return std::tuple(kind_of(error), error.message.find(':'), std::string_view(error.message));
+  });
+  warnings.erase(std::ranges::unique(warnings, {}, kind_of).begin(), warnings.end());
+  return warnings;
+}
+
 // The limit is for each file as it was delivered, and `ingest` lands the records of many in one.
 Status judge_records(const config::Table& table, std::span<const RecordFault> bad_records,
                      const std::function<uint64_t(const RecordFault&)>& line_of) {
@@ -91,7 +100,8 @@ Status judge_records(const config::Table& table, std::span<const RecordFault> ba
         counts[fault.source] > limit
             ? fmt::format("; the file has more than the {} that max_bad_records allows",
                           counted(limit, "bad record"))
-            : "; it cannot be let by, since without its key no one can tell which rows are absent";
+            : "; it cannot be let by, since its key is in doubt or it may hide other records, so "
+              "no one can tell which rows are absent";
   }
   return fail(error);
 }

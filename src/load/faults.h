@@ -55,4 +55,7 @@ std::vector<Error> further_faults(const Error& first, std::vector<Error> all);
 Status judge_records(const config::Table& table, std::span<const RecordFault> bad_records,
                      const std::function<uint64_t(const RecordFault&)>& line_of);
 
+// Keeps, for each file and code, the warning about the first record.
+std::vector<Error> first_of_each(std::vector<Error> warnings);
+
 }  // namespace varve::load

@@ -105,7 +105,7 @@ class Worker {
       for (size_t place = 0; const uint32_t i : batch) {
         const uint64_t number = chunk.number_of(i);
         if (!uses_grid || take_from_grid(place++, number, chunk.fingerprints[i]) == Taken::No)
-          parse(chunk.record(i), number, chunk.fingerprints[i]);
+          parse(chunk, i);
       }
     }
   }
@@ -135,11 +135,13 @@ class Worker {
     return Taken::Yes;
   }
 
-  void parse(std::string_view bytes, uint64_t number, Hash128 fingerprint) {
+  void parse(const formats::Chunk& chunk, size_t i) {
     const ParseContext& parsing = pass_.parsing;
-    Decoder::Record* const decoded = decoder_.decode(bytes, number);
+    const uint64_t number = chunk.number_of(i);
+    Decoder::Record* const decoded = decoder_.decode(chunk.record(i), number);
     if (decoded == nullptr) return void(++rows.of_other_ranges);
     Decoder::Record& record = *decoded;
+    if (record.facts.is_short && chunk.is_unended(i)) record.facts.has_sure_key = false;
     if (record.facts.effect == RecordFacts::Nothing) {
       rows.kinds.has_deletes = true;
       return void(++rows.skipped);
@@ -155,13 +157,14 @@ class Worker {
     }
     // Without a header, a record that shows a column to be there must be parsed again tomorrow.
     const bool is_witness = record.names_a_column && !file_.has_header();
-    ParsedRow header{
-        .key = record.key.empty() ? Hash128{} : hash128(record.key),
-        .fingerprint = is_witness || !record.facts.nulled.empty() ? Hash128{} : fingerprint,
-        .value_hash = hash64(record.values),
-        .record = number,
-        .file = pass_.file_number,
-        .evidence = record.evidence};
+    ParsedRow header{.key = record.key.empty() ? Hash128{} : hash128(record.key),
+                     .fingerprint = is_witness || !record.facts.nulled.empty()
+                                        ? Hash128{}
+                                        : chunk.fingerprints[i],
+                     .value_hash = hash64(record.values),
+                     .record = number,
+                     .file = pass_.file_number,
+                     .evidence = record.evidence};
     if (parsing.rules.empty()) return keep(header, record.row, record.facts);
     waiting_rows_.append(record.row);
     waiting_.push_back({header, record.deciding, std::move(record.facts), waiting_rows_.size(),
@@ -224,11 +227,14 @@ class Worker {
   void keep(ParsedRow header, std::string_view row, RecordFacts& facts) {
     const bool truncates = facts.effect == RecordFacts::Truncates;
     header.deleted = facts.effect != RecordFacts::Sets;
-    note_kind(header);
-    if (facts.harm > (truncates ? Harm::Key : header.deleted ? Harm::Values : Harm::None))
-      return take_bad_record(header, facts);
+    const bool is_bad = facts.harm > (truncates        ? Harm::Key
+                                      : header.deleted ? Harm::Values
+                                                       : Harm::None);
+    // Under a header, even a bad record shows that the file is one of rows.
+    if (!is_bad || file_.has_header()) note_kind(header);
+    if (is_bad) return take_bad_record(header, facts);
     if (truncates) {
-      header.key = {};
+      header.key = kTruncateKey;
       row = decoder_.without_values(row);
     }
     keep_good(header, row);

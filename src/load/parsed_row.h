@@ -12,6 +12,8 @@
 
 namespace varve::load {
 
+inline constexpr Hash128 kTruncateKey{};  // A truncate is of no row, and is kept under this key.
+
 // In a RowArena, each ParsedRow is followed directly by its row of cells.
 struct ParsedRow {
   Hash128 key;

@@ -115,7 +115,9 @@ std::optional<Reading> time_reading(Shapes paths, size_t first) {
     return parse_integer(path->slots[first].text) == 0;
   };
   if (std::ranges::all_of(paths, counts) && !std::ranges::all_of(paths, is_zero)) return {};
-  for (const std::string_view spelling : split(kTimes, ',')) {
+  // AWS DMS, among others, adds milliseconds.
+  const bool has_fraction = paths[0]->slots[first].text.size() == 9;
+  for (const std::string_view spelling : split(has_fraction ? "%H%M%S*" : kTimes, ',')) {
     auto reading = read(paths, first, spelling);
     if (reading && reading->fits() == paths.size()) return reading;
   }

@@ -243,6 +243,16 @@ def test_init_knows_the_files_of_dms(p):
     assert len(p.history()) == 5
 
 
+def test_init_takes_each_file_of_dms_for_a_part_of_its_day(p):
+    (folder := p.folder / "dms/orders").mkdir(parents=True)
+    (folder / "20240304-101500123.csv").write_text("I,1,Metz\nI,2,Lyon\nI,4,Lille\n")
+    (folder / "20240304-111500456.csv").write_text("U,1,Caen\nD,2,Lyon\n")
+    (p.folder / "varve.toml").unlink(missing_ok=True)
+    p.varve("init", "--from", "dms")
+    p.run("--pull")
+    assert p.sql("FROM dms.orders ORDER BY 1") == [(1, "Caen"), (4, "Lille")]
+
+
 def test_init_knows_them_without_a_header(p):
     p.deliver(1, "I,101,Smith,4-Jun-14\nI,102,Jones,8-Oct-15\nI,103,Brown,1-Feb-16\n")
     p.deliver(2, "U,101,Smyth,4-Jun-14\nD,102,Jones,8-Oct-15\n")

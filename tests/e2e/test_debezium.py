@@ -290,3 +290,12 @@ def test_a_real_database_at_each_checkpoint_from_shuffled_and_repeated_files(p):
         p.run()
     for time, rows in checkpoints.items():
         assert p.rows(columns, "--valid-time", time.isoformat()) == rows
+
+
+def test_a_clock_that_steps_back_is_warned_of(p):
+    p.configure(DEBEZIUM)
+    row = {"id": 1, "v": "a"}
+    p.deliver(1, lines(event("r", row, 1, lsn=15), event("u", row, 3, lsn=10)), "t.0.jsonl")
+    assert "out-of-order" not in p.run()
+    p.deliver(2, lines(event("d", row, 2, lsn=20)), "t.0.jsonl")
+    assert "warning[out-of-order]: s/2020/01/01/t.0.jsonl: record 2" in p.run()

@@ -195,7 +195,8 @@ def test_a_key_that_a_day_is_silent_on_follows_the_day_before(p, on_spark):
     "content, is_let_by",
     [
         ("id,v\n2,2\n1\n", True),
-        ("id,v\n2,2\n1,1,1\n", True),
+        ("id,v\n2,2\n1", False),
+        ("id,v\n1,12,2\n", False),
         ("v,id\n2,2\n1,000,1\n", False),
         ("id,v\n2,2\n,1\n", False),
         ("id,v\n2,2\nl,1\n", False),
@@ -208,6 +209,31 @@ def test_a_bad_record_is_let_by_only_if_its_key_is_sure(p, content, is_let_by):
     p.deliver(2, content)
     assert refused_days(p) == [day(2)] * (not is_let_by)
     assert p.rows() == [(1, "1"), (2, "2")]
+
+
+@pytest.mark.parametrize(
+    "suffix, content, is_let_by",
+    [
+        ("csv", "id,v,w\n1,1,a,b\n2,2,b\n", True),
+        ("csv", 'id,v,w\n1,x,"a\nb"\n2,2,b\n', True),
+        ("csv", "id,v,w\n2,2,b\n1,x,a", True),
+        ("csv", 'id,v,w\n1,"1,a\n2,2",b\n', False),
+        ("jsonl", '{"id":3,"v":3,"w":"c"}\n{"id":1,"v"', False),
+    ],
+)
+def test_a_bad_record_that_may_hide_others_deletes_no_row(p, suffix, content, is_let_by):
+    p.configure(LENIENT)
+    p.deliver(1, "id,v,w\n1,1,a\n2,2,b\n")
+    p.deliver(2, content, f"t.0.{suffix}")
+    assert refused_days(p) == [day(2)] * (not is_let_by)
+    assert p.rows("id, v, w") == [("1", 1, "a"), ("2", 2, "b")]
+
+
+def test_a_guard_that_fails_on_a_value_names_the_delivery(p):
+    p.configure('key = ["id"]\n' + guard("SELECT bool_and(v::int > 0) FROM new"))
+    for n, value in enumerate([1, "x", 3], 1):
+        p.deliver(n, prices(value))
+    assert "on s/2020/01/02/t.0.csv, the guard 'g' cannot be run" in p.run(status=2)
 
 
 def test_an_erasure_leaves_no_trace_of_a_silent_key(p):

@@ -155,7 +155,7 @@ def test_some_bad_records_may_be_let_by_in_a_log(p):
     p.deliver(2, "id,v\nc,x\nd,1\ne,x\n")
     assert "max_bad_records" in p.run(status=1)
     assert p.rows() == [("a", 1), ("a", 1)]
-    assert p.sql("SELECT line FROM varve.errors ORDER BY file") == [(4,), (2,)]
+    assert p.sql("SELECT line FROM varve.errors ORDER BY file, line") == [(4,), (2,), (4,)]
 
 
 def test_changes_read_only_new_parts_and_still_hold_them_to_rule_8(p):

@@ -170,7 +170,15 @@ def test_a_refusal_names_the_first_bad_record_though_its_spelling_is_unsure(both
         1, csv_text(["id", "v", "n"], [(i, 1.5 if i == 10 else 1.234, "x") for i in range(30)])
     )
     both.run(status=1)
-    assert both.whole.sql("FROM varve.errors SELECT line") == [(2,)]
+    assert both.report["refused"][0]["line"] == 2
+    assert both.whole.sql("FROM varve.errors SELECT line") == [(n,) for n in range(2, 32)]
+
+
+@pytest.mark.parametrize("end", ["", "\n"])
+def test_a_short_last_record_is_let_by_only_if_the_file_was_not_cut(both, end):
+    both.configure('key = ["id"]\nmax_bad_records = 1')
+    both.deliver(1, rows(50, "1") + "last" + end)
+    both.run(status=0 if end else 1)
 
 
 def large(count=120_000, mark=0):

@@ -144,6 +144,8 @@ class CsvSplitter final : public Splitter {
     out.missing = columns_.dialect.is_sheet() ? 0 : columns_.names.size() - out.fields.size();
     if (fault == Fault::None) [[likely]]
       return {};
+    out.may_be_two =
+        ends_.size() + 1 >= 2 * columns_.names.size() || !columns_.dialect.widths.empty();
     return fail(explain(fault));
   }
 

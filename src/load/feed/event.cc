@@ -82,6 +82,11 @@ bool EventOrder::may_give_way(std::string_view row) const {
   return has(debezium_op_, row, debezium::kRead) && sequence_.is_in(row);
 }
 
+bool EventOrder::is_against_log(const Event& earlier, const Event& later) const {
+  return debezium_op_ != nullptr && !may_give_way(earlier.row()) && sequence_.is_in(later.row()) &&
+         sequence_.compare(later.row(), earlier.row()) < 0;
+}
+
 bool EventOrder::outranks(std::string_view row, const ParsedRow* top) const {
   return !has(writer_, row) && (top == nullptr || sequence_.compare(row, top->row()) > 0);
 }

@@ -19,7 +19,7 @@ struct Event {
   bool deletes = parsed_row->deleted;  // It is kept here so that ordering touches no row.
   bool is_stored = false;              // An earlier load took it.
 
-  [[nodiscard]] bool truncates() const { return key == Hash128{}; }
+  [[nodiscard]] bool truncates() const { return key == kTruncateKey; }
   [[nodiscard]] std::string_view row() const { return parsed_row->row(); }
 };
 
@@ -53,6 +53,9 @@ class EventOrder {
   // all the events of a table with no `time`. It is so for a read of Debezium's snapshot too, which
   // can be made after a change that it does not show.
   [[nodiscard]] bool may_give_way(std::string_view row) const;
+
+  // Tells whether Debezium's log has two changes in the other order than their times put them in.
+  [[nodiscard]] bool is_against_log(const Event& earlier, const Event& later) const;
 
   // Tells whether an event's sequence is higher than that of `top`, which may be null. One that SQL
   // wrote stands outside the source's sequence.

@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <mutex>
 
-#include "base/text.h"
+#include "load/faults.h"
 #include "load/feed/merger.h"
 
 namespace varve::load {
@@ -17,13 +18,14 @@ const ParsedRow* row_of(const RowsByKey& rows, Hash128 key) {
   return found == rows.end() ? nullptr : found->second;
 }
 
-// Counts the new events that one warning is about.
-struct Tally {
-  uint64_t count = 0;
-  const ParsedRow* first = nullptr;
+// It has, for each file, one record that a warning is about.
+struct Witnesses {
+  std::map<uint32_t, uint64_t> first_records;
 
   void add(const Event& event) {
-    if (count++ == 0) first = event.parsed_row;
+    const ParsedRow& row = *event.parsed_row;
+    uint64_t& first = first_records.try_emplace(row.file, row.record).first->second;
+    first = std::min(first, row.record);
   }
 };
 
@@ -60,11 +62,11 @@ class Player {
           TRY(past.rows_before(request.from, [&](Hash128 key) { return partial.contains(key); }));
     const bool all_yield = !truncates_.empty() && schema_.semantics.goes_by_sequence();
     if (yielding.empty() && !all_yield) return {};
-    yielding.insert(Hash128{});
+    yielding.insert(kTruncateKey);
     tops_ = TRY(past.tops_before(
         request.from, [&](Hash128 key) { return all_yield || yielding.contains(key); }, order_));
     // What is left of the truncates rises in sequence, so a key can search it.
-    const ParsedRow* top = row_of(tops_, {});
+    const ParsedRow* top = row_of(tops_, kTruncateKey);
     std::erase_if(truncates_, [&](const Event& event) {
       if (order_.gives_way(event.row(), top)) return true;
       if (order_.outranks(event.row(), top)) top = event.parsed_row;
@@ -79,7 +81,8 @@ class Player {
   void play(Slot slot, Hash128 key, std::span<const Event> events,
             std::span<const uint32_t> positions) {
     State state{slot, row_of(bases_, key), row_of(tops_, key), truncates_};
-    if (const ParsedRow* floor = row_of(tops_, {}); floor != nullptr) raise(state, *floor);
+    if (const ParsedRow* floor = row_of(tops_, kTruncateKey); floor != nullptr)
+      raise(state, *floor);
     const Event* last = nullptr;
     for (const uint32_t i : positions) {
       const Event& event = events[i];
@@ -88,9 +91,10 @@ class Player {
         if (order_.gives_way(event.row(), state.top)) continue;
         raise(state, *event.parsed_row);
       }
-      if (event.deletes && last != nullptr && !last->deletes && last->time == event.time &&
-          !(event.is_stored && last->is_stored))
-        traceless_.add(event);
+      if (last != nullptr && !(event.is_stored && last->is_stored)) {
+        if (event.deletes && !last->deletes && last->time == event.time) traceless_.add(event);
+        if (order_.is_against_log(*last, event)) against_log_.add(event);
+      }
       state.row = event.deletes ? nullptr
                   : looks_back_ ? merge(event, state.row)
                                 : event.parsed_row;
@@ -103,22 +107,26 @@ class Player {
 
   [[nodiscard]] std::vector<Error> warnings() const {
     std::vector<Error> all;
-    const auto warn = [&](const Tally& tally, const char* code, const char* what,
+    const auto warn = [&](const Witnesses& witnesses, const char* code, const char* what,
                           const char* hint) {
-      if (tally.count == 0) return;
-      const std::string more =
-          tally.count > 1 ? fmt::format(" (and {} more)", format_count(tally.count - 1)) : "";
-      all.push_back(
-          data_error(code, fmt::format("record {}{}: {}", tally.first->record, more, what), hint)
-              .at(context_.reader.file_names()[tally.first->file]));
+      for (const auto& [file, record] : witnesses.first_records) {
+        all.push_back(data_error(code, fmt::format("record {}: {}", record, what), hint)
+                          .at(context_.reader.file_names()[file]));
+      }
     };
     warn(traceless_, "traceless-delete",
          "a delete has the same time as the row that it ends, so that row was never valid",
          "if deletes carry the time of the row's last update, have the source give their own");
-    warn(baseless_, "no-earlier-value",
-         "a value is marked as unchanged, but its key has no row before, so it is NULL",
-         "deliver the earlier changes, or a snapshot; the value is filled in once they come");
-    return all;
+    warn(
+        baseless_, "no-earlier-value",
+        "a value is marked as unchanged, but its key has no row before, so it is NULL",
+        "deliver the earlier changes, or a snapshot; the value is filled in once they come, unless "
+        "the row's key was changed");
+    warn(against_log_, "out-of-order",
+         "a change is later by its time than one that follows it in the database's log, and the "
+         "times decide",
+         "if the log was not started anew, mend the time in the file's next version");
+    return first_of_each(std::move(all));
   }
 
  private:
@@ -164,7 +172,7 @@ class Player {
   const TransitionSink& sink_;
   std::vector<Event> truncates_;
   RowsByKey bases_, tops_;
-  Tally traceless_, baseless_;
+  Witnesses traceless_, baseless_, against_log_;
 };
 
 Status add_stored_events(const ModeContext& context, Replay& request, RowArena& arena) {
@@ -176,7 +184,7 @@ Status add_stored_events(const ModeContext& context, Replay& request, RowArena& 
     for (const Event& event : request.events) keys.insert(event.key);
   };
   const auto is_wanted = [&](Hash128 key) {
-    if (request.all_keys || key == Hash128{}) return true;
+    if (request.all_keys || key == kTruncateKey) return true;
     std::call_once(gathered, gather);
     return keys.contains(key);
   };

@@ -220,7 +220,10 @@ Result<std::vector<table::GuardResult>> Gate::evaluate(const table::SchemaVersio
       // The table has no rows, and its columns are not known, until a file of rows has come.
       const bool is_unbound = result.error().message.starts_with("Binder Error");
       if (!is_unbound || has_had_rows(schema)) {
-        return fail(broken(guard, "cannot be run: " + result.error().message,
+        // DuckDB would suggest only among the columns that guards name already.
+        const std::string& cause = result.error().message;
+        return fail(broken(guard,
+                           "cannot be run: " + cause.substr(0, cause.find(" Candidate bindings")),
                            is_unbound ? "mend it, or declare a column that is yet to come; the "
                                         "columns are " +
                                             quoted_list(all_names)
@@ -242,7 +245,11 @@ Status Gate::judge(const Delivery& delivery, const table::SchemaVersion& schema,
                    std::span<const RowChange> changes) {
   TRY(add_columns(schema));
   TRY(stage(changes));
-  results_ = TRY(evaluate(schema));
+  results_ = TRY(evaluate(schema).transform_error([&](Error error) {
+    if (error.code == "bad-guard")
+      error.message.insert(0, "on " + delivery.parts.back().file + ", ");
+    return error;
+  }));
   for (const auto& [guard, result] : std::views::zip(settings_.guards, results_)) {
     if (!result.passed && !guard.only_warns && !delivery.accepted)
       return fail(failed_guard(settings_, guard, delivery));

@@ -320,6 +320,7 @@ class SplitLoad {
         if (entry.kind == table::LedgerEntry::Silent) load.entries.push_back(entry);
       }
     }
+    load.report.warnings = first_of_each(std::move(load.report.warnings));
     return load;
   }
 

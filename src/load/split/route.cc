@@ -144,7 +144,8 @@ class Router {
       for (size_t i = 0; i < chunk.spans.size(); ++i) {
         const std::string_view record = chunk.record(i);
         TRY(route(record, {++result.records,
-                           chunk.places.empty() ? line_at(record.data()) : chunk.places[i].line}));
+                           chunk.places.empty() ? line_at(record.data()) : chunk.places[i].line,
+                           chunk.is_unended(i)}));
       }
       if (line != 0) result.lines = line_at(chunk.bytes.end() - chunk.added_bytes) - 1;
     }

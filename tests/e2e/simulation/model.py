@@ -100,7 +100,8 @@ class Model:
                 row = row._replace(extra=KEPT)
             code = None
             if row.amount != KEPT and not holds(schema.columns["amount"].type, row.amount):
-                is_excused = schema.nulls_bad_values or self.deletes(Record(file, number, row))
+                is_excused = schema.nulls_bad_values or row.team == ALL_GONE
+                is_excused |= self.deletes(Record(file, number, row))
                 code, row = None if is_excused else "bad-value", row._replace(amount=None)
             if row.id is None and schema.mode != "append" and row.team != ALL_GONE:
                 code = "null-key"

@@ -405,6 +405,9 @@ def write_by_sql(world):
     if Decimal(key) in model.erased:
         assert done.returncode == 2 and "erased" in done.stderr and not landed, done.stderr
         return None
+    if "its changes may build on" in done.stderr:
+        assert schema.looks_back and schema.timed and row.seen <= model.horizon and not landed
+        return None
     assert done.returncode == 0, done.stderr
     [(file, [record])] = landed
     header = {c: name(c) for c in Row._fields if name(c) in record}
