@@ -23,7 +23,8 @@ def run(bench: Bench) -> None:
     def query(days: range) -> Timing:
         def ask() -> None:
             for day in days:
-                pair = f"new AS (FROM '{flat}/{day}.parquet'), old AS (FROM '{flat}/{day - 1}.parquet')"
+                new, old = flat / f"{day}.parquet", flat / f"{day - 1}.parquet"
+                pair = f"new AS (FROM '{new}'), old AS (FROM '{old}')"
                 assert db.sql(f"WITH {pair} {QUERY}").fetchall() == [(True,)]
 
         return clocked(ask)

@@ -56,11 +56,13 @@ CASES = {
     "no header, and only text": (
         "AB12,red\nCD34,green\nEF56,red\n", ["AB12|red", "CD34|green", "EF56|red"], "no header"),
     "a total": ("id,v\n" + PRICES + "Total,60.5\n", AS_READ, "'Total, 60.5'"),
-    "a total in other words": ("id,v\n" + PRICES + "All funds,60.5\n", AS_READ, "'All funds, 60.5'"),
+    "a total in other words": (
+        "id,v\n" + PRICES + "All funds,60.5\n", AS_READ, "'All funds, 60.5'"),
     "a total at the top": ("id,v\nTotal,60.5\n" + PRICES, AS_READ, "a total"),
     "a row of units": ("id,v\n,EUR\n" + PRICES, AS_READ, "a row of units, such as 'EUR'"),
     "small print": (
-        "id,v\n" + PRICES + '\n"Past returns, however good, promise nothing."\nPage 1 of 1\n', AS_READ,
+        "id,v\n" + PRICES + '\n"Past returns, however good, promise nothing."\nPage 1 of 1\n',
+        AS_READ,
         "footer_rows = 2"),
     "a trailer": ("id,v\n" + PRICES + "TRL,3\n", AS_READ, "'TRL, 3'"),
     "subtotals": (
@@ -78,7 +80,8 @@ CASES = {
     "a frame around fixed widths": (
         "HDR20200101\nK0   10.5\nK1   20\nK2   30\nTRL000003\n", AS_READ, "widths = [5, 4]"),
     "xml: rows in groups": (
-        "<r><a><p id='K0' v='1'/><p id='K1' v='2'/></a><b><p id='K2' v='3'/><p id='K3' v='4'/></b></r>",
+        "<r><a><p id='K0' v='1'/><p id='K1' v='2'/></a>"
+        "<b><p id='K2' v='3'/><p id='K3' v='4'/></b></r>",
         expected(1, 2, 3, 4), 'records = "p"'),
     "an exporter's columns": (
         lines("1,x", "2,y", head="id,v,_airbyte_raw_id"), expected(1, 2), "'_airbyte_raw_id'"),

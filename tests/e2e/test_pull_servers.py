@@ -53,7 +53,7 @@ def check_a_tree_is_pulled(p, folder):
     assert (p.lake / "s/2020/01/01/t.1.csv").read_text() == B
 
 
-def test_from_a_bucket_to_a_bucket(s3p):
+def test_from_a_bucket_to_a_bucket(s3p):  # noqa: F811
     for n in range(1, 11):
         s3p.bucket.put(f"in/t_202001{n:02}.csv", f"id,v\n1,{n}\n")
     (s3p.folder / "varve.toml").unlink()

@@ -75,7 +75,8 @@ READ = {
         column(type="decimal(9,3)", unit="kr."), "csv", "id;v\n1;1.234 kr.\n2;0,5 kr.\n",
         values("1234.000", "0.500")),
     "a count of days": (
-        column(type="date", format="epoch_days"), "jsonl", '{"id": 1, "v": -1}\n', values("1969-12-31")),
+        column(type="date", format="epoch_days"), "jsonl", '{"id": 1, "v": -1}\n',
+        values("1969-12-31")),
     "a count of seconds is in no zone": (
         'time_zone = "Asia/Tokyo"\n' + column(type="timestamp", format="epoch_s"), "csv",
         "id,v\n1,1.2500009\n", values("1970-01-01 00:00:01.25+00")),
@@ -166,45 +167,55 @@ REFUSED = {
     "an open quote": ("", "tsv", 'id\tv\n1\t"a\n2\tb\n', "cut-off", ":2", 'quote = ""'),
     "no header": ("", "csv", "1,a\n", "no-header", ":1", "`header`"),
     "a suffix": ("", "dat", PLAIN, "unknown-format", "", "`format`"),
-    "a sign": ('columns = { v = "double" }', "csv", "id,v\n1,-€5\n", "bad-value", ":2", 'unit = "€"'),
-    "another sign": (column(type="double", unit="$"), "csv", "id,v\n1,1$2\n", "bad-value", ":2", ""),
+    "a sign": (
+        'columns = { v = "double" }', "csv", "id,v\n1,-€5\n", "bad-value", ":2", 'unit = "€"'),
+    "another sign": (
+        column(type="double", unit="$"), "csv", "id,v\n1,1$2\n", "bad-value", ":2", ""),
     "a name twice": ("", "csv", "id,x,x\n1,2,3\n", "repeated-column", ":1", "`exclude`"),
     "only empty parts": ('empty_parts = "ignore"', "csv", "", "empty-file", "", ""),
     "rows by name": ("", "json", '{"1": {"v": 1}}', "no-records", ":1", '"*"'),
     "a line past its widths": ("widths = [2, 1]", "txt", "idv\n1 ab\n", "long-row", ":2", "widths"),
-    "a failing from": (column(from_="v::int"), "csv", "id,v\n1,2\n\n2,x\n", "failed-rule", ":4", ""),
+    "a failing from": (
+        column(from_="v::int"), "csv", "id,v\n1,2\n\n2,x\n", "failed-rule", ":4", ""),
     "a field that from lacks": (column(from_="w"), "csv", PLAIN, "missing-column", "", "'w'"),
     "broken XML": ("", "xml", "<a>\n<r id='1'>\n</a>", "bad-xml", ":3", ""),
     "cut XML": ("", "xml", "<a>\n<r id='1'/>", "cut-off", ":2", ""),
     "a bad row of XML": ("", "xml", "<a>\n<r id='1'/>\n\n<r v='1'/></a>", "null-key", ":4", ""),
-    "XML of several things": ("", "xml", "<a><on/><r id='1'/></a>", "no-records", ":1", "`records`"),
+    "XML of several things": (
+        "", "xml", "<a><on/><r id='1'/></a>", "no-records", ":1", "`records`"),
     "an outside entity": (
         "", "xml", '<!DOCTYPE a [<!ENTITY e SYSTEM "varve.toml">]><a><r><id>&e;</id></r></a>',
         "bad-xml", ":1", "fetches no"),
     "an outside DTD's entity": (
         "", "xml", '<!DOCTYPE a SYSTEM "a.dtd"><a><r><id>1&e;</id></r></a>', "bad-xml", ":1", ""),
     "entities that grow": (
-        "", "xml", f'<!DOCTYPE a [<!ENTITY e0 "lol">{LAUGHS}]><a>&e12;</a>', "expands-too-far", ":1", ""),
+        "", "xml", f'<!DOCTYPE a [<!ENTITY e0 "lol">{LAUGHS}]><a>&e12;</a>', "expands-too-far",
+        ":1", ""),
     "deep XML": ("", "xml", "<a>" * 600, "xml-too-deep", ":1", ""),
-    "several members": ("", "zip", zipped({"a.csv": PLAIN, "b.csv": ""}), "no-member", "", "'b.csv'"),
+    "several members": (
+        "", "zip", zipped({"a.csv": PLAIN, "b.csv": ""}), "no-member", "", "'b.csv'"),
     "unlike members": (
         'member = "*"', "zip", zipped({"a.csv": PLAIN, "b.csv": "v,id\nc,3\n"}), "changed-columns",
         "", "in 'b.csv'"),
     "a cut zip": ("", "zip", zipped({"a.csv": PLAIN})[:-30], "bad-compression", "", ""),
     "a changed zip": (
-        "", "zip", zipped({"a.csv": PLAIN}, 0).replace(b"2,b", b"2,c"), "bad-compression", ":1", ""),
+        "", "zip", zipped({"a.csv": PLAIN}, 0).replace(b"2,b", b"2,c"), "bad-compression", ":1",
+        ""),
     "a zip that claims much": (
-        "", "zip", zipped({"a.csv": PLAIN}).replace(len(PLAIN).to_bytes(4, "little"), MANY.to_bytes(4, "little")),
+        "", "zip", zipped({"a.csv": PLAIN}).replace(
+            len(PLAIN).to_bytes(4, "little"), MANY.to_bytes(4, "little")),
         "expands-too-far", "", ""),
     "several sheets": ("", "xlsx", workbook(a=[["id"]], b=[["id"]]), "no-sheet", "", "`sheet`"),
     "a bad cell": (
-        'columns = { w = "bigint" }', "xlsx", workbook([["id", "v", "w"], [1, "a\nb"], [], [2, "", "x"]]),
+        'columns = { w = "bigint" }', "xlsx",
+        workbook([["id", "v", "w"], [1, "a\nb"], [], [2, "", "x"]]),
         "bad-value", ":4", ""),
     "a formula with no value": (
         "", "xlsx", with_part(cells(("=1+1", None, 7)), SHEET, lambda t: t.replace("<v>7</v>", "")),
         "no-cached-value", ":2", "'B2'"),
     "a command that fails": (
-        convert("import sys; print('{\"id\": 1}'); sys.exit('no' + ' luck')"), "x", "", "convert-failed",
+        convert("import sys; print('{\"id\": 1}'); sys.exit('no' + ' luck')"), "x", "",
+        "convert-failed",
         "", "no luck"),
     "a command that hangs": (
         convert("import time; time.sleep(600)") + 'convert_timeout = "200ms"', "x", "a",
@@ -212,7 +223,8 @@ REFUSED = {
     "a command that stops reading": (
         convert("print('{\"id\": 1}')"), "x", "a", "convert-failed", "", "before it had read"),
     "a command that stops writing": (
-        convert("print('{\"id\": 1}\\n{\"id')"), "x", "", "convert-failed", "", "middle of a record"),
+        convert("print('{\"id\": 1}\\n{\"id')"), "x", "", "convert-failed", "",
+        "middle of a record"),
 }  # fmt: skip
 
 
@@ -234,7 +246,8 @@ GROWING = {
     "xml.gz": lambda: gzip.compress(b"<a><!--") + gzip.compress(b"x" * (1 << 20)) * 100,
     "xlsx": lambda: with_part(
         cells("x" * 32_000, "a"), SHEET,
-        lambda t: t.replace("</sheetData>", '<row><c t="s"><v>2</v></c></row>' * 20_000 + "</sheetData>")),
+        lambda t: t.replace(
+            "</sheetData>", '<row><c t="s"><v>2</v></c></row>' * 20_000 + "</sheetData>")),
     "endless": lambda: b"",
 }  # fmt: skip
 
@@ -285,7 +298,10 @@ def test_from_is_changed_by_a_rebuild_and_follows_a_rename(p):
     assert "the `from` of" in p.run(status=2)
     p.varve("rebuild", "s/t")
     assert p.history("id, w") == [
-        ("1", "aa", day(1), None), ("2", "bb", day(1), day(2)), ("2", "cc", day(2), None)]  # fmt: skip
+        ("1", "aa", day(1), None),
+        ("2", "bb", day(1), day(2)),
+        ("2", "cc", day(2), None),
+    ]
 
 
 def test_a_date_becomes_a_local_midnight_only_by_a_rebuild(p):

@@ -6,7 +6,8 @@
 // fuzz-sources: formats/values/*.cc formats/records.cc formats/landed.cc formats/format.cc
 // fuzz-sources: base/fingerprint.cc base/call.cc formats/footer.cc formats/derived.cc
 // fuzz-sources: formats/xml/*.cc store/object_store.cc
-// fuzz-libraries: lib::expat lib::lzma
+// fuzz-sources: formats/debezium/*.cc base/base64.cc base/json.cc
+// fuzz-libraries: lib::expat lib::lzma OpenSSL::Crypto
 // fuzz-libraries: BZip2::BZip2 Iconv::Iconv hwy::hwy lib::isal
 // fuzz-libraries: zstd::libzstd_shared FastFloat::fast_float
 #include <array>
@@ -47,6 +48,7 @@ void varve::fuzz(std::string_view input) {
       {.format = "jsonl", .footer_rows = 1},
   }};
   if ((choice & 0x40) != 0) options = others[choice & 7];
+  if (choice == 'd') options = {.format = "jsonl", .is_debezium = true};
 
   const auto contents = formats::read_bytes(
       std::string(input), options.format.empty() ? kSuffixes[choice & 7] : options.format, options);

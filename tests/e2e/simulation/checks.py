@@ -107,7 +107,8 @@ def check_everything(world):
             "commits": "SELECT system_time, operation FROM varve.commits",
             "refusals": "SELECT delivery, code FROM varve.deliveries WHERE state = 'refused'",
             "faults": "SELECT delivery, code FROM varve.errors WHERE refused",
-            "missing": "SELECT delivery FROM varve.deliveries WHERE state = 'missing' AND delivery < '2020-02-01'",
+            "missing": "SELECT delivery FROM varve.deliveries WHERE state = 'missing' "
+            "AND delivery < '2020-02-01'",
             "columns": f"SELECT column_name FROM (DESCRIBE {table})",
             "now": f"FROM {table}",
             "then": f"FROM {table} FOR VALID_TIME AS OF '{valid_time}'",

@@ -167,7 +167,7 @@ def correct(world):
 
 @step(2)
 def pull(world):
-    """An export is new or has changed. Earlier ones add nothing, whatever has become of their days."""
+    """An export is new or has changed. Earlier ones add nothing, whatever became of their days."""
     on, model = world.rng.choice(DAYS), world.model
     header, rows = random_content(world, KEYS[""])
     earlier = [file for file in model.every_file if file.day == on]
