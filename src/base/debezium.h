@@ -25,8 +25,8 @@ inline constexpr std::string_view kMessage = "m";
 inline constexpr std::string_view kPlaceholders[] = {
     "__debezium_unavailable_value",
     "X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ==", R"(["__debezium_unavailable_value"])",
-    "[95,95,100,101,98,101,122,105,117,109,95,117,110,97,118,97,105,108,97,98,108,101,95,118,97,"
-    "108,117,101]",
+    ("[95,95,100,101,98,101,122,105,117,109,95,117,110,97,118,97,105,108,97,98,108,101,95,118,97,"
+     "108,117,101]"),
     R"({"__debezium_unavailable_value":"__debezium_unavailable_value"})"};
 
 }  // namespace varve::debezium

@@ -11,7 +11,7 @@
 namespace varve::load {
 namespace {
 
-using FileSet = std::set<std::string, std::less<>>;
+using FileNames = std::set<std::string, std::less<>>;
 
 // Spells a delivery as --accept and --withdraw name it.
 std::string day_argument(const config::Table& settings, const Delivery& delivery) {
@@ -49,10 +49,10 @@ Error before_horizon(const config::Table& settings, const Delivery& delivery, In
 //
 // A snapshot's correction describes its whole day, so only its withdrawal needs the day before. An
 // appended row never depends on another.
-Result<FileSet> files_over_dropped_versions(const Plan& plan, const table::Table& table,
-                                            std::span<const table::LedgerEntry> ledger,
-                                            config::Mode mode, Instant horizon) {
-  FileSet unsaid, found;
+Result<FileNames> files_over_dropped_versions(const Plan& plan, const table::Table& table,
+                                              std::span<const table::LedgerEntry> ledger,
+                                              config::Mode mode, Instant horizon) {
+  FileNames unsaid, found;
   if (horizon == kBeginning || mode == config::Mode::Append) return found;
   for (const Delivery& delivery : plan.pending) {
     if (mode == config::Mode::Changes || (delivery.withdrawn && delivery.time <= horizon))
@@ -98,7 +98,7 @@ Result<std::vector<table::Refusal>> turn_away(Plan& plan, const table::Table& ta
                                               const config::Table& settings, bool rebuild,
                                               Instant now) {
   const Instant horizon = rebuild ? kBeginning : horizon_in(ledger);
-  const FileSet needed =
+  const FileNames needed =
       TRY(files_over_dropped_versions(plan, table, ledger, settings.semantics.mode, horizon));
   const auto is_needed = [&](const std::string& file) { return needed.contains(file); };
 

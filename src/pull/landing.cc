@@ -64,7 +64,7 @@ class Landing {
   }
 
   void prepare_all(std::span<Step> steps, onboard::PutGroup& group, size_t done, size_t total) {
-    const Call call = Call::current();
+    const Call& call = Call::current();
     std::atomic<size_t> count = done;
     const auto prepare_one = [&](size_t i) -> Status {
       if (gives_up()) return {};

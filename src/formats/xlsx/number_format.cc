@@ -80,12 +80,13 @@ std::string NumberFormat::text_of(double number, bool counts_from_1904) const {
   constexpr double kYear10000 = 2'958'466;
   if ((!has_date_ && !has_time_) || !(number >= 0 && number < kYear10000)) {
     if (is_percent_) return digits_of(number * 100) + "%";
-    const std::string digits = digits_of(number);
+    std::string digits = digits_of(number);
     if (digits.find_first_not_of("0123456789") != digits.npos) return digits;
     return std::string(least_digits_ - std::min(least_digits_, digits.size()), '0') + digits;
   }
   // A day's number holds the time to about a microsecond, and a spreadsheet shows milliseconds.
-  const Duration span = std::llround(number * (kDay / kMillisecond)) * kMillisecond;
+  constexpr Duration kMillisecondsInDay = kDay / kMillisecond;
+  const Duration span = std::llround(number * kMillisecondsInDay) * kMillisecond;
   if (is_elapsed_ || (!has_date_ && span < kDay)) return clock_of(span);
   // Day 1 is 1 January 1900, and day 60 is a 29 February that never was.
   constexpr int64_t kDay1970 = 25'569, kDay1970From1904 = 24'107;

@@ -65,7 +65,7 @@ Error bad_workbook(std::string_view cause) {
 
 Result<Workbook> Workbook::open(std::shared_ptr<store::ObjectReader> object) {
   Workbook book;
-  book.zip_ = TRY(ZipArchive::open(std::move(object)).transform_error([](Error error) {
+  book.zip_ = TRY(ZipArchive::open(std::move(object)).transform_error([](const Error& error) {
     return error.code == "bad-compression" ? bad_workbook("it is cut off, locked, or not .xlsx")
                                            : error;
   }));

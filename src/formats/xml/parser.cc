@@ -114,7 +114,8 @@ Result<Next> XmlParser::feed() {
   const bool is_last = size < piece.size();
   has_text_ |= !trim({piece.data(), size}).empty();
   if (is_last && !has_text_) return fail(empty_file());
-  if ((since_event_ += size) > kMaxRecordBytes) status_ = fail(record_too_large());
+  since_event_ += size;
+  if (since_event_ > kMaxRecordBytes) status_ = fail(record_too_large());
   if (!status_ ||
       XML_Parse(parser_, piece.data(), static_cast<int>(size), is_last ? 1 : 0) != XML_STATUS_OK)
     return fail(failure().at({}, XML_GetCurrentLineNumber(parser_)));

@@ -36,8 +36,11 @@ class Element {
  public:
   Status add(std::string name, std::string json) {
     const auto [place, is_new] = places_.try_emplace(name, members_.size());
-    if (is_new) members_.push_back({std::move(name), std::move(json)});
-    if (!is_new) members_[place->second].json.append(",").append(json);
+    if (is_new) {
+      members_.push_back({std::move(name), std::move(json)});
+    } else {
+      members_[place->second].json.append(",").append(json);
+    }
     members_[place->second].is_array = !is_new;
     return members_.size() > kMaxColumns ? fail(too_many_columns()) : Status();
   }

@@ -30,7 +30,7 @@ std::vector<Entry> files_in(const ZipArchive& zip) {
 }
 
 Result<std::vector<Entry>> choose_members(const ZipArchive& zip, const std::string& glob) {
-  const std::vector<Entry> files = files_in(zip);
+  std::vector<Entry> files = files_in(zip);
   if (files.empty()) return fail(empty_file());
   if (glob.empty() && files.size() == 1) return files;
   std::vector<Entry> chosen = files;
