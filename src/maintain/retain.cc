@@ -24,7 +24,7 @@ class LastDeletes {
     const auto [last, is_new] = by_key_.try_emplace(event.key, rows.size());
     const std::strong_ordering order =
         is_new ? std::strong_ordering::equal : compare(event, rows[last->second]);
-    if (order < 0) return;
+    if (std::is_lt(order)) return;
     Buffer<char> values;
     for (const Column& column : sequence_.stored()) {
       if (const auto cell = find_cell(event.values, column.id))
@@ -33,7 +33,7 @@ class LastDeletes {
     event.values = *texts_.emplace(values.bytes()).first;
     event.value_hash = hash64(event.values);
     event.file = *texts_.emplace(event.file).first;
-    if (order > 0) {
+    if (std::is_gt(order)) {
       rows[last->second] = event;
     } else {
       rows.push_back(event);

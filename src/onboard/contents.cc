@@ -1,5 +1,6 @@
 #include "onboard/contents.h"
 
+#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -51,7 +52,7 @@ void find_rows(const Tree& value, const std::string& path, size_t depth,
     for (const Tree& row : value) count += row.size();
   } else if (value.is_object() && depth < kDeepest) {
     for (const auto& [name, member] : value.items())
-      find_rows(member, path.empty() ? name : path + "." + name, depth + 1, cells);
+      find_rows(member, path.empty() ? name : fmt::format("{}.{}", path, name), depth + 1, cells);
   }
 }
 
@@ -90,8 +91,8 @@ class XmlCensus final : public formats::XmlHandler {
                              repeated_.contains(other);
         return other.ends_with(name) && !is_peer && !(other + "/").starts_with(path + "/");
       };
-      const bool is_clear = path.find(name + "/") == path.npos &&
-                            std::ranges::none_of(std::views::keys(sizes_), shares_name);
+      const bool is_clear =
+          !path.contains(name + "/") && std::ranges::none_of(std::views::keys(sizes_), shares_name);
       sizes[(is_clear ? name : path).substr(1)] += sizes_.at(path);
     }
     return best_first(sizes);

@@ -32,7 +32,7 @@ struct Draft {
   std::vector<Setting> notes;
 
   void take(const Reading& reading) {
-    std::ranges::copy(reading.directives, directives.begin() + reading.first);
+    std::ranges::copy(reading.directives, &directives[reading.first]);
   }
 
   [[nodiscard]] Draft only(const auto& keeps) const {

@@ -110,9 +110,12 @@ class Finder {
     }));
     Reading reading;
     for (auto&& [file, table] : std::views::zip(files_, tables)) {
-      if (table) reading.tables.push_back(*std::move(table));
-      if (!table) reading.failures.push_back(table.error());
-      if (!table) reading.failed.push_back(file);
+      if (table) {
+        reading.tables.push_back(*std::move(table));
+      } else {
+        reading.failures.push_back(table.error());
+        reading.failed.push_back(file);
+      }
     }
     return reading;
   }

@@ -62,7 +62,8 @@ const std::vector<ReadOptions>& dialects() {
 }
 
 TEST(Dialect, ValuesReadBackAcrossBlocksAndThreads) {
-  for (std::mt19937 random(1); const ReadOptions& options : dialects()) {
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must replay.
+  for (const ReadOptions& options : dialects()) {
     const Written table = write_table(options, 15'000, random);
     const auto contents = read_bytes(table.text, "csv", options, 3);
     ASSERT_TRUE(contents) << contents.error().text();
@@ -71,7 +72,8 @@ TEST(Dialect, ValuesReadBackAcrossBlocksAndThreads) {
 }
 
 TEST(Dialect, RecordsEndAlikeWhereverTheBytesAreCut) {
-  for (std::mt19937 random(2); const ReadOptions& options : dialects()) {
+  std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed): a failure must replay.
+  for (const ReadOptions& options : dialects()) {
     const Dialect dialect{options.delimiter, options.quote.c_str()[0], options.escape.c_str()[0]};
     const std::string text = write_table(options, 20, random).text;
     for (size_t cut = 0; cut < text.size(); ++cut) {
@@ -86,15 +88,14 @@ TEST(Dialect, RecordsEndAlikeWhereverTheBytesAreCut) {
 }
 
 TEST(Footer, TheLastRecordsAreLeftOutWhicheverChunksHoldThem) {
-  std::mt19937 random(3);
+  std::mt19937 random(3);  // NOLINT(bugprone-random-generator-seed): a failure must replay.
   ReadOptions options = options_of(",", "\"", "");
   Written table = write_table(options, 20'000, random);
   const std::string long_line = std::string(300'000, 'x') + "\n\n";
+  const std::string text = table.text + long_line + long_line + "\xFF,a,b,c\n\"never closed\n";
   options.footer_rows = 4;
   for (const size_t threads : {1, 4}) {
-    const auto contents =
-        read_bytes(table.text + long_line + long_line + "\xFF,a,b,c\n\"never closed\n", "csv",
-                   options, threads);
+    const auto contents = read_bytes(text, "csv", options, threads);
     ASSERT_TRUE(contents) << contents.error().text();
     EXPECT_TRUE(contents->rows == table.rows);
   }
