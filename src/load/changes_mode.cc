@@ -88,8 +88,11 @@ class ChangesMode final : public PartwiseMode {
   }
 
   Status restart_gate(const table::SchemaVersion& schema, const FileSet& left_out) override {
-    TRY(context_.gate->restart(schema, context_.current,
-                               {.files = context_.table.files({table::Content::Open})}));
+    // An amendment may have ended a row that its file still has as open.
+    TRY(context_.gate->restart(
+        schema, context_.current,
+        {.files = context_.table.files({table::Content::Open}),
+         .keep = [](const table::StoredRow& row) { return row.valid_to == kForever; }}));
     Replay request{.from = earliest(fresh_), .counts = all_but(left_out)};
     request.events.append(fresh_);
     left_out_from_ = kForever;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/debezium.h"
 #include "base/origin.h"
@@ -260,7 +261,14 @@ bool Decoder::is_placeholder(const formats::Field& field) const {
 
 // Without a header, each record must show for itself that a former name is another column's now.
 Status Decoder::check_names() const {
-  const auto name_of = [&](const formats::Field& field) { return targets_[field.column].folded; };
+  // `from` gives its column a field in every record, so only a value shows that it is there.
+  const auto name_of = [&](const formats::Field& field) {
+    const std::string& name = targets_[field.column].folded;
+    const auto derived = std::views::keys(parsing_.table.semantics.derived);
+    return field.kind == formats::Field::Null && std::ranges::contains(derived, name, fold_name)
+               ? ""
+               : name;
+  };
   for (const formats::Field& field : fields_.fields) {
     const Target& target = targets_[field.column];
     if (!target.renamed_to.empty() &&

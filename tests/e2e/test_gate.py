@@ -229,6 +229,16 @@ def test_a_bad_record_that_may_hide_others_deletes_no_row(p, suffix, content, is
     assert p.rows("id, v, w") == [("1", 1, "a"), ("2", 2, "b")]
 
 
+@pytest.mark.parametrize("mode", ["snapshot", "changes"])
+def test_a_guard_sees_no_version_that_an_earlier_run_ended(p, mode):
+    once = "SELECT count(*) = count(DISTINCT id) FROM {}"
+    p.configure(MODES[mode] + guard(once.format("old"), "a") + guard(once.format("new"), "b"))
+    for n in range(1, 5):
+        p.deliver(n, prices(n, *[1] * (30 if n == 1 or mode == "snapshot" else 0)))
+        p.run()
+    assert p.sql("SELECT count(*) FROM varve.guards WHERE passed") == [(8,)]
+
+
 def test_a_guard_that_fails_on_a_value_names_the_delivery(p):
     p.configure('key = ["id"]\n' + guard("SELECT bool_and(v::int > 0) FROM new"))
     for n, value in enumerate([1, "x", 3], 1):

@@ -353,3 +353,17 @@ def test_empty_parts_are_passed_over_even_when_compressed(p):
     p.deliver(1, gzip.compress(PLAIN.encode()), "t.0.20200101000001.csv.gz")
     p.run()
     assert p.rows() == AB
+
+
+def test_a_column_made_by_from_does_not_free_its_former_name(p):
+    settings = (
+        'key = ["id"]\non_schema_change = "evolve"\ncolumns.{0} = {{ from = "upper({0})" }}\n'
+    )
+    p.deliver(1, '{"id": 1, "a": "x"}\n', "t.0.jsonl")
+    for step in [settings.format("a"), settings.format("b") + 'aliases = { b = ["a"] }']:
+        p.configure(step)
+        p.run()
+    p.configure(settings.format("b"))
+    p.deliver(2, '{"id": 1, "a": "x"}\n', "t.0.jsonl")
+    assert "changed-columns" in p.run(status=1)
+    assert p.rows("id, b") == [("1", "X")]
