@@ -76,7 +76,8 @@ Status check_layout(const table::SchemaVersion& schema, const std::vector<Column
                     const Leeway& leeway) {
   const bool may_lack = leeway.only_deletes || table.semantics.partial_updates;
   const auto may_come = [&](const Target& target) {
-    return is_marker(target.folded, leeway) ||
+    // A write by SQL has no hidden column, and may be all that the table has left.
+    return target.is_hidden || is_marker(target.folded, leeway) ||
            (table.semantics.partial_updates && is_declared(target, table));
   };
   std::vector<std::string> added, missing, changes;

@@ -7,8 +7,6 @@
 namespace varve::table {
 namespace {
 
-std::string notes_key(const Table& table) { return table.key(kCacheFolder) + "notes.json"; }
-
 std::string to_text(const Notes& notes) {
   Json refusals = Json::array();
   for (const Refusal& refusal : notes.refusals) {
@@ -44,6 +42,8 @@ Notes from_json(const Json& json) {
 }
 
 }  // namespace
+
+std::string notes_key(const Table& table) { return table.key(kCacheFolder) + "notes.json"; }
 
 Result<Notes> read_notes(const Table& table) {
   const auto text = TRY(table.store().get_if_present(notes_key(table)));

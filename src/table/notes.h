@@ -25,6 +25,8 @@ struct Notes {
   std::map<std::string, std::string> unchanged;
 };
 
+std::string notes_key(const Table& table);
+
 // Returns empty notes if they are missing or damaged.
 Result<Notes> read_notes(const Table& table);
 

@@ -9,7 +9,11 @@ bool is_data_key(const Table& table, std::string_view key) {
 }
 
 Status remove_caches(const Table& table, const Notes& notes) {
-  TRY(remove_objects(table.store(), TRY(table.store().list(table.key(kCacheFolder), ""))));
+  std::vector<store::ObjectInfo> caches = TRY(table.store().list(table.key(kCacheFolder), ""));
+  // Notes of refusals are replaced in one step, so that a kill cannot hide them.
+  if (!notes.refusals.empty())
+    std::erase_if(caches, [&](const auto& cache) { return cache.key == notes_key(table); });
+  TRY(remove_objects(table.store(), caches));
   return save_notes(table, notes, {});
 }
 

@@ -140,6 +140,17 @@ def test_a_truncate_ends_every_row_wherever_it_comes_to_stand(p):
     assert [row[0] for row in p.rows()] == ["1", "3", "4", "5"]
 
 
+def test_files_load_again_when_a_write_is_all_that_is_left(p):
+    p.configure(CHANGES + 'sequence = "n"\nexclude = ["n"]\ncolumns = { n = "bigint" }')
+    p.deliver(1, "id,v,n\n1,a,1\n")
+    p.run()
+    p.varve("sql", "INSERT INTO s.t VALUES ('2', 'b')")
+    p.run("--withdraw", f"s/t@{day(1)}")
+    p.deliver(2, "id,v,n\n3,c,2\n3,x,1\n")
+    p.run()
+    assert p.rows() == [("2", "b"), ("3", "c")]
+
+
 def test_a_write_never_truncates(p):
     p.configure(CHANGES + "truncated = \"v = 'T'\"")
     p.deliver(1, "id,v\n1,a\n2,b\n")
