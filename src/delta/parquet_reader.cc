@@ -1,5 +1,5 @@
 #include <arrow/buffer.h>
-#include <arrow/io/interfaces.h>
+#include <arrow/io/memory.h>
 #include <parquet/column_reader.h>
 #include <parquet/exception.h>
 #include <parquet/file_reader.h>
@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "delta/page_checksums.h"
 #include "delta/parquet.h"
 
 namespace varve::delta {
@@ -65,6 +66,25 @@ class Source final : public arrow::io::RandomAccessFile {
   std::mutex mutex_;
   Status failure_;
 };
+
+std::shared_ptr<parquet::ColumnReader> open_column(Source& source,
+                                                   const parquet::RowGroupMetaData& group,
+                                                   int column) {
+  const auto chunk = group.ColumnChunk(column);
+  const int64_t start =
+      chunk->has_dictionary_page() ? chunk->dictionary_page_offset() : chunk->data_page_offset();
+  const int64_t size = chunk->total_compressed_size();
+  if (start < 0 || size < 0 || size > *source.GetSize() - start)
+    throw parquet::ParquetException("a column lies outside the file");
+  PARQUET_ASSIGN_OR_THROW(auto bytes, source.ReadAt(start, size));
+  if (!has_sound_pages(std::string_view(*bytes)))
+    throw parquet::ParquetException("a page does not match its checksum");
+  return parquet::ColumnReader::Make(
+      group.schema()->Column(column),
+      parquet::PageReader::Open(std::make_shared<arrow::io::BufferReader>(std::move(bytes)),
+                                chunk->num_values(), chunk->compression(),
+                                parquet::default_reader_properties()));
+}
 
 // A column of one row group, and which of its rows are wanted: all, if none is picked.
 struct Wanted {
@@ -166,7 +186,6 @@ void read_column(Wanted wanted, Type type, Vector& out) {
 
 struct ParquetReader::State {
   std::shared_ptr<Source> source;
-  std::unique_ptr<parquet::ParquetFileReader> file;
   std::shared_ptr<parquet::FileMetaData> metadata;
   std::vector<size_t> group_rows;
 };
@@ -176,10 +195,7 @@ Result<ParquetReader> ParquetReader::open(std::unique_ptr<store::ObjectReader> o
   reader.state_ = std::make_shared<State>(std::make_shared<Source>(std::move(object)));
   State& state = *reader.state_;
   TRY(state.source->guard([&] {
-    parquet::ReaderProperties properties;
-    properties.set_page_checksum_verification(true);
-    state.file = parquet::ParquetFileReader::Open(state.source, properties);
-    state.metadata = state.file->metadata();
+    state.metadata = parquet::ReadMetaData(state.source);
     for (int group = 0; group < state.metadata->num_row_groups(); ++group) {
       state.group_rows.push_back(state.metadata->RowGroup(group)->num_rows());
     }
@@ -211,8 +227,9 @@ Status ParquetReader::read(size_t group, const ParquetColumn& column, Vector& ou
   }
   out.present.resize(rows);
   return state_->source->guard([&] {
-    const auto row_group = state_->file->RowGroup(static_cast<int>(group));
-    read_column({*row_group->Column(index), group_rows(group), picked}, column.type, out);
+    const auto reader =
+        open_column(*state_->source, *state_->metadata->RowGroup(static_cast<int>(group)), index);
+    read_column({*reader, group_rows(group), picked}, column.type, out);
   });
 }
 

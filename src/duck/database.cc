@@ -97,6 +97,8 @@ Database::State::~State() {
 }
 
 Result<Database> Database::open(const Options& options) {
+  // DuckDB's own symbols are otherwise sought in 150 other libraries first, which takes 40 ms.
+  dlopen((library_folder() / kLibrary).c_str(), RTLD_NOW | RTLD_DEEPBIND);
   Database database(std::make_shared<State>());
   State& state = *database.state_;
   TRY(call(AdbcDatabaseNew, &state.database));

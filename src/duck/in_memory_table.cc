@@ -49,6 +49,33 @@ struct Strip {
     array.null_count += cell ? 0 : 1;
   }
 
+  // The strip must be empty.
+  void fill(const Field& field, size_t width, const InMemoryTable::Cells& cells, size_t first,
+            size_t count) {
+    const auto present = cells.present.subspan(first, count);
+    if (width == 0 || field.kind == Kind::Boolean) {
+      for (size_t i = first; i < first + count; ++i) {
+        const auto cell = width == 0 ? cells.texts[i] : cells.fixed.substr(i * width, width);
+        add(field, cells.present[i] != 0 ? std::optional(cell) : std::nullopt);
+      }
+      return;
+    }
+    const std::string_view fixed = cells.fixed.substr(first * width, count * width);
+    values = fixed;
+    if (std::cmp_less(width, field.width)) {  // Every decimal has 16 bytes here.
+      values.resize(count * sizeof(Int128));
+      for (size_t i = 0; i < count; ++i) {
+        const Int128 wide = cell_as<int64_t>(fixed.substr(i * width, width));
+        std::memcpy(&values[i * sizeof wide], &wide, sizeof wide);
+      }
+    }
+    valid.assign((count + 7) / 8, '\xFF');
+    array.length = std::ssize(present);
+    array.null_count = std::ranges::count(present, 0);
+    for (size_t i = 0; i < count && array.null_count != 0; ++i)
+      valid[i / 8] = static_cast<char>(valid[i / 8] ^ (present[i] == 0 ? 1 : 0) << i % 8);
+  }
+
   ArrowArray* finish(const Field& field) {
     const bool varies = field.format == "U";
     buffers = {valid.data(), varies ? static_cast<void*>(offsets.data()) : values.data(),
@@ -110,11 +137,14 @@ InMemoryTable::InMemoryTable(const std::vector<Column>& columns) : columns_(colu
 InMemoryTable::InMemoryTable(InMemoryTable&&) noexcept = default;
 InMemoryTable::~InMemoryTable() = default;
 
+InMemoryTable::Page& InMemoryTable::new_page() {
+  pages_.push_back(std::make_unique<Page>());
+  pages_.back()->strips.resize(fields_.size());
+  return *pages_.back();
+}
+
 InMemoryTable::Page& InMemoryTable::page_with_room() {
-  if (pages_.empty() || pages_.back()->rows == kPageRows) {
-    pages_.push_back(std::make_unique<Page>());
-    pages_.back()->strips.resize(fields_.size());
-  }
+  if (pages_.empty() || pages_.back()->rows == kPageRows) new_page();
   ++pages_.back()->rows;
   return *pages_.back();
 }
@@ -136,9 +166,14 @@ void InMemoryTable::add_row(std::string_view row) {
   }
 }
 
-void InMemoryTable::add_cells(std::span<const std::optional<std::string_view>> cells) {
-  Page& page = page_with_room();
-  for (size_t i = 0; i < fields_.size(); ++i) page.strips[i].add(fields_[i], cells[i]);
+void InMemoryTable::add_columns(std::span<const Cells> columns) {
+  const size_t rows = columns.front().present.size();
+  for (size_t first = 0; first < rows; first += kPageRows) {
+    Page& page = new_page();
+    page.rows = std::min<int64_t>(kPageRows, static_cast<int64_t>(rows - first));
+    for (size_t i = 0; i < fields_.size(); ++i)
+      page.strips[i].fill(fields_[i], columns_[i].type.width(), columns[i], first, page.rows);
+  }
 }
 
 Result<std::optional<Batch>> InMemoryTable::next() {

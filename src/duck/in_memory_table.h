@@ -63,8 +63,15 @@ class InMemoryTable final : public Rows {
   // Adds a row in the form of base/row.h, whose cells are matched to the columns by id.
   void add_row(std::string_view row);
 
-  // Adds a row, given each column's cell as in base/row.h.
-  void add_cells(std::span<const std::optional<std::string_view>> cells);
+  // One column of many rows. It has the cells of base/row.h, and for NULL any bytes.
+  struct Cells {
+    std::span<const int16_t> present;
+    std::string_view fixed;                   // They are here if the type has a fixed width,
+    std::span<const std::string_view> texts;  // and otherwise here.
+  };
+
+  // Adds rows a column at a time.
+  void add_columns(std::span<const Cells> columns);
 
   [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
   [[nodiscard]] const std::vector<Field>& fields() const override { return fields_; }
@@ -73,6 +80,7 @@ class InMemoryTable final : public Rows {
  private:
   struct Page;
   Page& page_with_room();
+  Page& new_page();
 
   std::vector<Column> columns_;
   std::vector<Field> fields_;

@@ -1,6 +1,7 @@
 #include "formats/records.h"
 
 #include <algorithm>
+
 #include "formats/text/scanner.h"
 
 namespace varve::formats {

@@ -199,7 +199,7 @@ Result<PreparedLoad> Batch::prepare(Instant system_time) {
   // A table in `changes` mode withdraws its own events, but this one may have left that mode.
   if (rebuild && settings_.semantics.mode != config::Mode::Changes)
     output.amend(TRY(current_.withdraw({table::Content::Events}, nullptr, [](const auto&) {})));
-  gate_.reset();
+  const std::jthread freeing([gate = std::move(gate_)]() mutable { gate.reset(); });
   TRY(mode_->write(output, schema_, done_));
   load.files = TRY(output.finish());
   load.next_id = output.next_id();

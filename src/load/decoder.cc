@@ -236,7 +236,6 @@ void Decoder::take_damage(std::string_view bytes, uint64_t number) {
   RecordFacts& facts = record_.facts;
   facts.harm = Harm::Whole;
   const bool is_in_place = facts.status.error().code == "failed-rule";
-  facts.is_short = facts.status.error().code == "short-row";
   size_t key_fields = 0;
   for (const formats::Field& field : fields_.fields) {
     const bool is_key = target_of(field, number).is_key;

@@ -59,11 +59,12 @@ struct RecordFacts {
   uint64_t source = 0;
   Harm harm = Harm::None;
   bool has_sure_key = true;  // No fault of the record leaves a doubt of whose it is.
-  bool is_short = false;     // It is bad for having too few fields.
   bool is_written = false;   // SQL wrote it.
 
   // This is what the record's stream or envelope says that it does.
   enum Effect : uint8_t { Sets, Deletes, Truncates, Nothing } effect = Sets;
+
+  [[nodiscard]] bool is_short() const { return !status && status.error().code == "short-row"; }
 };
 
 // Each thread that reads a file needs its own Decoder.

@@ -10,6 +10,16 @@
 #include "formats/records.h"
 
 namespace varve::load {
+namespace {
+
+// Orders the errors of one file. Where there are no lines, each message starts with its record's
+// number.
+auto place_in_file(const Error& error) {
+  return std::tuple(error.line, error.line == 0 ? error.message.find(':') : 0,
+                    std::string_view(error.message));
+}
+
+}  // namespace
 
 void FileFaults::add(FileFaults others) {
   const auto merge = [](std::vector<RecordFault>& own, std::vector<RecordFault>& more) {
@@ -56,12 +66,9 @@ Error placed(const RecordFault& fault, const std::string& file) {
 }
 
 std::vector<Error> further_faults(const Error& first, std::vector<Error> all) {
-  // Where there are no lines, each message starts with its record's number.
   std::ranges::sort(all, {}, [](const Error& error) {
     const bool is_clash = error.code == "repeated-key" || error.code == "tied-changes";
-    return std::tuple(is_clash, std::string_view(error.file), error.line,
-                      error.line == 0 ? error.message.find(':') : 0,
-                      std::string_view(error.message));
+    return std::tuple(is_clash, std::string_view(error.file), place_in_file(error));
   });
   // The fault that refuses a file may have a remark after its message.
   const auto is_same = [](const Error& a, const Error& b) {
@@ -76,7 +83,7 @@ std::vector<Error> further_faults(const Error& first, std::vector<Error> all) {
 std::vector<Error> first_of_each(std::vector<Error> warnings) {
   const auto kind_of = [](const Error& error) { return std::tie(error.file, error.code); };
   std::ranges::sort(warnings, {}, [&](const Error& error) {
-    return std::tuple(kind_of(error), error.message.find(':'), std::string_view(error.message));
+    return std::tuple(kind_of(error), place_in_file(error));
   });
   warnings.erase(std::ranges::unique(warnings, {}, kind_of).begin(), warnings.end());
   return warnings;

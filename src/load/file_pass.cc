@@ -141,7 +141,7 @@ class Worker {
     Decoder::Record* const decoded = decoder_.decode(chunk.record(i), number);
     if (decoded == nullptr) return void(++rows.of_other_ranges);
     Decoder::Record& record = *decoded;
-    if (record.facts.is_short && chunk.is_unended(i)) record.facts.has_sure_key = false;
+    if (record.facts.is_short() && chunk.is_unended(i)) record.facts.has_sure_key = false;
     if (record.facts.effect == RecordFacts::Nothing) {
       rows.kinds.has_deletes = true;
       return void(++rows.skipped);

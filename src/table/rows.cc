@@ -36,13 +36,15 @@ Member member(ParquetColumn column, Access) {
     }
   };
   const auto read = [](const Vector& in, size_t first, std::span<StoredRow> rows) {
+    const int16_t* const present = &in.present[first];
+    const Value* values = nullptr;
+    if constexpr (kIsText) {
+      values = &in.texts[first];
+    } else {
+      values = reinterpret_cast<const Value*>(in.fixed.data()) + first;
+    }
     for (size_t i = 0; i < rows.size(); ++i) {
-      if (in.is_null(first + i)) continue;
-      if constexpr (kIsText) {
-        Access{}(rows[i]) = in.texts[first + i];
-      } else {
-        Access{}(rows[i]) = reinterpret_cast<const Value*>(in.fixed.data())[first + i];
-      }
+      if (present[i] != 0) Access{}(rows[i]) = values[i];
     }
   };
   column.required = !column.name.ends_with("_to");
@@ -122,23 +124,25 @@ class GroupReader {
  public:
   GroupReader(const delta::ParquetReader& file, size_t group) : file_(file), group_(group) {}
 
-  // Reads these members of every row, and keeps the rows that are wanted.
-  Status pick(std::span<const Member> members, const std::function<bool(StoredRow&)>& wanted) {
+  // Reads these members of every row, and keeps the rows that the scan wants, or their keys.
+  Status pick(std::span<const Member> members, const Scan& scan) {
     constexpr size_t kPiece = 128;
     std::vector<Vector> vectors;
     for (const Member& member : members)
       TRY(file_.read(group_, member.column, vectors.emplace_back(member.column.type)));
     std::vector<StoredRow> piece;
-    rows.reserve(file_.group_rows(group_));
+    const bool keys_only = scan.take_columns != nullptr;
+    keys_only ? keys.reserve(file_.group_rows(group_)) : rows.reserve(file_.group_rows(group_));
     for (size_t first = 0, count = file_.group_rows(group_); first < count; first += kPiece) {
       piece.assign(std::min(kPiece, count - first), {});
       for (size_t i = 0; i < members.size(); ++i) members[i].read(vectors[i], first, piece);
       for (size_t i = 0; i < piece.size(); ++i) {
-        if (wanted && !wanted(piece[i])) continue;
-        rows.push_back(piece[i]);
+        if (scan.keep && !scan.keep(piece[i])) continue;
+        keys_only ? keys.push_back(piece[i].key) : rows.push_back(piece[i]);
         picked_.push_back(first + i);
       }
     }
+    if (picked_.size() == file_.group_rows(group_)) picked_.clear();
     for (Vector& vector : vectors) texts_.push_back(std::move(vector.storage));
     return {};
   }
@@ -153,12 +157,16 @@ class GroupReader {
     return {};
   }
 
-  Status read_values(std::span<const Column> columns) {
+  Status read_columns(std::span<const Column> columns) {
     const std::vector<ParquetColumn> stored = value_columns(columns);
-    std::vector<Vector> batch = delta::vectors_for(stored);
+    batch = delta::vectors_for(stored);
     for (size_t i = 0; i < stored.size(); ++i)
       TRY(file_.read(group_, stored[i], batch[i], picked_));
+    return {};
+  }
 
+  Status read_values(std::span<const Column> columns) {
+    TRY(read_columns(columns));
     Buffer<char>& bytes = texts_.emplace_back();
     std::vector<size_t> ends(rows.size());
     for (size_t row = 0; row < rows.size(); ++row) {
@@ -170,15 +178,20 @@ class GroupReader {
     for (size_t row = 0, begin = 0; row < rows.size(); begin = ends[row++]) {
       rows[row].values = bytes.bytes().substr(begin, ends[row] - begin);
     }
+    batch.clear();
     return {};
   }
 
+  [[nodiscard]] bool has_none() const { return rows.empty() && keys.empty(); }
+
   Buffer<StoredRow> rows;
+  Buffer<Hash128> keys;
+  std::vector<Vector> batch;
 
  private:
   const delta::ParquetReader& file_;
   size_t group_;
-  Buffer<uint32_t> picked_;  // It holds each row's position in the group.
+  Buffer<uint32_t> picked_;  // It holds each row's position in the group, unless all are kept.
   std::vector<Buffer<char>> texts_;
 };
 
@@ -191,8 +204,9 @@ Status read_group(GroupReader& group, Content content, const Scan& scan,
                        : scan.keep_needs == Scan::Narrow ? narrow
                                                          : std::min(narrow + 1, members.size());
   const size_t wanted = scan.whole_rows ? members.size() : std::max(narrow, early);
-  TRY(group.pick(std::span(members).first(early), scan.keep));
-  if (group.rows.empty()) return {};
+  TRY(group.pick(std::span(members).first(early), scan));
+  if (group.has_none()) return {};
+  if (scan.take_columns) return group.read_columns(scan.columns.value_or(std::vector<Column>()));
   TRY(group.read(std::span(members).first(wanted).subspan(early)));
   if (!scan.whole_rows || content == Content::Amendments) return {};
   return group.read_values(scan.columns ? *scan.columns : with_detail(columns, content));
@@ -291,7 +305,9 @@ Status scan_rows(const Table& table, const Scan& scan) {
     GroupReader reader(files[file], group);
     const Status read = read_group(reader, content_of(scan.files[file]), scan, columns);
     turn.wait();
-    return read && !reader.rows.empty() ? scan.take(reader.rows) : read;
+    if (!read || reader.has_none()) return read;
+    return scan.take_columns ? scan.take_columns(reader.keys, reader.batch)
+                             : scan.take(reader.rows);
   });
 }
 

@@ -66,11 +66,14 @@ struct Scan {
   // Set this if `take` needs `file`, `record`, `deleted` and `values`.
   bool whole_rows = false;
 
-  // If it is set, `values` has only these stored columns. They must be in order of id.
+  // If it is set, only these stored columns are read. For `values` they must be in order of id.
   std::optional<std::vector<Column>> columns;
 
   // Gets the kept rows of one row group, in stored order, one call at a time.
   std::function<Status(std::span<const StoredRow>)> take;
+
+  // If it is set, it is called in place of `take`, with those rows' keys and `columns`.
+  std::function<Status(std::span<const Hash128>, std::span<delta::Vector>)> take_columns;
 };
 
 // Rows come as stored: amendments are not applied.

@@ -299,3 +299,18 @@ def test_a_clock_that_steps_back_is_warned_of(p):
     assert "out-of-order" not in p.run()
     p.deliver(2, lines(event("d", row, 2, lsn=20)), "t.0.jsonl")
     assert "warning[out-of-order]: s/2020/01/01/t.0.jsonl: record 2" in p.run()
+
+
+def test_a_clock_step_is_warned_of_when_the_later_change_was_loaded_first(p):
+    p.configure(DEBEZIUM)
+
+    def change(key, seconds, lsn):
+        one = event("u", {"id": key, "v": str(lsn)}, 1, lsn=lsn)
+        one["source"]["ts_ms"] += seconds * 1000
+        return one
+
+    p.deliver(1, lines(change(1, 10, lsn=20), change(2, 10, lsn=21)), "t.0.jsonl")
+    p.run()
+    p.deliver(2, lines(change(2, 12, lsn=30), change(1, 12, lsn=10)), "t.0.jsonl")
+    assert "warning[out-of-order]: s/2020/01/02/t.0.jsonl: record 2" in p.run()
+    assert p.rows("id, v") == [("1", "10"), ("2", "30")]

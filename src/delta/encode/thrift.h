@@ -22,7 +22,15 @@ inline void append_zigzag(int64_t number, Buffer<char>& out) {
 // the ids of two neighbours may differ by at most 15.
 class ThriftStruct {
  public:
-  enum Kind : uint8_t { True = 1, Int32 = 5, Int64 = 6, Binary = 8, List = 9, Struct = 12 };
+  enum Kind : uint8_t {
+    True = 1,
+    False = 2,
+    Int32 = 5,
+    Int64 = 6,
+    Binary = 8,
+    List = 9,
+    Struct = 12
+  };
 
   explicit ThriftStruct(Buffer<char>& out) : out_(out) {}
   ThriftStruct(const ThriftStruct&) = delete;

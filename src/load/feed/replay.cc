@@ -18,6 +18,10 @@ const ParsedRow* row_of(const RowsByKey& rows, Hash128 key) {
   return found == rows.end() ? nullptr : found->second;
 }
 
+// A clock that steps back by up to this is noticed even if the change before came in an earlier
+// run.
+constexpr Duration kLongestClockStep = 60 * kMinute;
+
 // It has, for each file, one record that a warning is about.
 struct Witnesses {
   std::map<uint32_t, uint64_t> first_records;
@@ -44,6 +48,7 @@ class Player {
   // Takes the truncates out of the request's events, and reads what the others need of the past.
   Status prepare(Replay& request) {
     Buffer<Event>& events = request.events;
+    if (schema_.semantics.is_debezium) take_lead_up(events, request.from);
     if (schema_.semantics.may_truncate()) {
       const auto rest = std::ranges::partition(events, std::not_fn(&Event::truncates));
       truncates_.assign_range(rest);
@@ -83,7 +88,8 @@ class Player {
     State state{slot, row_of(bases_, key), row_of(tops_, key), truncates_};
     if (const ParsedRow* floor = row_of(tops_, kTruncateKey); floor != nullptr)
       raise(state, *floor);
-    const Event* last = nullptr;
+    const auto lead_up = lead_up_.empty() ? lead_up_.end() : lead_up_.find(key);
+    const Event* last = lead_up != lead_up_.end() ? &lead_up->second : nullptr;
     for (const uint32_t i : positions) {
       const Event& event = events[i];
       if (!state.truncates.empty()) truncate_before(&event, state);
@@ -139,6 +145,17 @@ class Player {
     bool may_have_row = true;
   };
 
+  // The stored events from just before the replay are not played. Each key's last is only compared.
+  void take_lead_up(Buffer<Event>& events, Instant from) {
+    const auto rest = std::ranges::partition(
+        events, [from](const Event& event) { return !event.is_stored || event.time >= from; });
+    for (const Event& event : rest) {
+      Event& last = lead_up_.try_emplace(event.key, event).first->second;
+      if (order_(last, event)) last = event;
+    }
+    events.truncate(events.size() - rest.size());
+  }
+
   void raise(State& state, const ParsedRow& row) const {
     if (order_.outranks(row.row(), state.top)) state.top = &row;
   }
@@ -172,6 +189,7 @@ class Player {
   const TransitionSink& sink_;
   std::vector<Event> truncates_;
   RowsByKey bases_, tops_;
+  std::unordered_map<Hash128, Event, Hash128::Hasher> lead_up_;
   Witnesses traceless_, baseless_, against_log_;
 };
 
@@ -188,7 +206,9 @@ Status add_stored_events(const ModeContext& context, Replay& request, RowArena& 
     std::call_once(gathered, gather);
     return keys.contains(key);
   };
-  return Past(context, arena).add_events(request.events, request.from, is_wanted, request.counts);
+  const Duration lead = context.settings.semantics.is_debezium ? kLongestClockStep : 0;
+  const Instant from = std::max(request.from, kBeginning + lead) - lead;
+  return Past(context, arena).add_events(request.events, from, is_wanted, request.counts);
 }
 
 }  // namespace

@@ -19,7 +19,6 @@ namespace {
 
 // Both tables have `key`, which is half of the key's hash, and then a column for each that is read.
 // `staged` has the changes, with `gone` for those that leave no row.
-duck::TableName table_named(const char* name) { return {"memory", "gate", name}; }
 constexpr const char* kSetUp =
     "CREATE SCHEMA gate; CREATE TABLE gate.rows (key BIGINT); "
     "CREATE TABLE gate.staged (gone BOOLEAN, key BIGINT)";
@@ -34,48 +33,59 @@ Error broken(const config::Guard& guard, std::string_view cause, std::string hin
 
 constexpr const char* kShapeHint = "write one SELECT over `new` and `old` that gives true or false";
 
-// Turns rows into the columns of one of the two tables.
-class Copier {
+// Each value of a widened column is in one of its forms. This moves them all to the last.
+void gather_forms(const table::TableColumn& column, std::span<delta::Vector> forms) {
+  for (const auto& [form, cells] : std::views::zip(column.narrower, forms)) {
+    for (size_t row = 0; row < cells.size(); ++row) {
+      FixedCell room;
+      if (!cells.is_null(row))
+        forms.back().set(row, column.from_stored({form.id, form.type, cells.cell(row)}, room));
+    }
+  }
+}
+
+// Some rows for one of the two tables, gathered a column at a time.
+class Columns {
  public:
-  Copier(std::span<const table::TableColumn> columns, bool says_gone)
-      : columns_(columns), says_gone_(says_gone), rooms_(columns.size()) {
-    if (says_gone) fields_.push_back({0, "gone", {Type::Boolean}});
-    fields_.push_back({0, "key", {Type::Bigint}});
-    for (const Column& column : columns)
-      fields_.push_back({0, table::stored_name(column.id), column.type});
+  template <class Rows, class ValueOf>
+  void add(const char* name, Type::Kind kind, const Rows& rows, const ValueOf& value_of) {
+    delta::Vector vector({kind});
+    vector.resize(rows.size());
+    for (size_t i = 0; i < rows.size(); ++i) vector.set(i, bytes_of(value_of(rows[i])));
+    fields_.push_back({0, name, {kind}});
+    vectors_.push_back(std::move(vector));
   }
 
-  template <class Rows, class ChangeOf>
-  Status copy(const Rows& all, const ChangeOf& change_of, const duck::Connection& connection,
-              const duck::TableName& name) {
-    for (const auto& rows : all | std::views::chunk(kRowsAtOnce)) {
-      duck::InMemoryTable table(fields_);
-      for (const auto& row : rows) add(change_of(row), table);
-      TRY(connection.append(name, table));
+  // `forms` has a vector for each stored form of each column.
+  void add(std::span<const table::TableColumn> columns, std::span<delta::Vector> forms) {
+    for (const table::TableColumn& column : columns) {
+      const auto own = forms.first(column.narrower.size() + 1);
+      gather_forms(column, own);
+      fields_.push_back({0, table::stored_name(column.id), column.type});
+      vectors_.push_back(std::move(own.back()));
+      forms = forms.subspan(own.size());
     }
-    return {};
+  }
+
+  Status append_to(const duck::Connection& connection, const char* name) const {
+    std::vector<duck::InMemoryTable::Cells> cells;
+    for (const delta::Vector& one : vectors_)
+      cells.push_back({one.present, one.fixed.bytes(), one.texts});
+    duck::InMemoryTable table(fields_);
+    table.add_columns(cells);
+    return connection.append({"memory", "gate", name}, table);
   }
 
  private:
-  void add(const RowChange& change, duck::InMemoryTable& table) {
-    const bool gone = !change.row;
-    cells_.clear();
-    if (says_gone_) cells_.emplace_back(bytes_of(gone));
-    cells_.emplace_back(bytes_of(change.key.low));
-    for (size_t i = 0; i < columns_.size(); ++i) {
-      const auto stored = columns_[i].find_in(change.row.value_or(""));
-      cells_.push_back(stored.transform(
-          [&](const auto& one) { return columns_[i].from_stored(one, rooms_[i]); }));
-    }
-    table.add_cells(cells_);
-  }
-
-  std::span<const table::TableColumn> columns_;
-  bool says_gone_;
   std::vector<Column> fields_;
-  std::vector<FixedCell> rooms_;
-  std::vector<std::optional<std::string_view>> cells_;
+  std::vector<delta::Vector> vectors_;
 };
+
+std::vector<Column> forms_of(std::span<const table::TableColumn> columns) {
+  std::vector<Column> forms;
+  for (const table::TableColumn& column : columns) forms.append_range(column.forms());
+  return forms;
+}
 
 // As in a scalar subquery, no row means NULL and a second row is an error.
 Result<table::GuardResult> ask(const config::Guard& guard, const duck::Connection& connection) {
@@ -156,7 +166,22 @@ Status Gate::settle() {
 Status Gate::stage(std::span<const RowChange> changes) {
   TRY(settle());
   TRY(connection_.execute("CREATE OR REPLACE TABLE gate.staged AS FROM gate.staged LIMIT 0"));
-  return Copier(columns_, true).copy(changes, std::identity(), connection_, table_named("staged"));
+  for (const auto& some : changes | std::views::chunk(kRowsAtOnce)) {
+    std::vector<delta::Vector> forms;
+    for (const Column& form : forms_of(columns_)) {
+      forms.emplace_back(form.type).assign_nulls(some.size());
+      for (size_t i = 0; i < some.size(); ++i) {
+        if (const auto cell = find_cell(some[i].row.value_or(""), form.id))
+          forms.back().set(i, *cell);
+      }
+    }
+    Columns staged;
+    staged.add("gone", Type::Boolean, some, [](const RowChange& one) { return !one.row; });
+    staged.add("key", Type::Bigint, some, [](const RowChange& one) { return one.key.low; });
+    staged.add(columns_, forms);
+    TRY(staged.append_to(connection_, "staged"));
+  }
+  return {};
 }
 
 Status Gate::advance(const table::SchemaVersion& schema, std::span<const RowChange> changes) {
@@ -179,16 +204,12 @@ Status Gate::restart(const table::SchemaVersion& schema, CurrentRows& current, t
   scan.keep = [&marks, keep = std::move(scan.keep)](table::StoredRow& row) {
     return (!keep || keep(row)) && !std::ranges::binary_search(marks, row.key, {}, &RowChange::key);
   };
-  scan.whole_rows = true;
-  std::vector<Column>& stored = scan.columns.emplace();
-  for (const table::TableColumn& column : columns_) stored.append_range(column.forms());
-  std::ranges::sort(stored, {}, &Column::id);
-  Copier copier(columns_, false);
-  scan.take = [&](std::span<const table::StoredRow> rows) {
-    const auto change_of = [](const table::StoredRow& row) {
-      return RowChange{row.key, row.values};
-    };
-    return copier.copy(rows, change_of, connection_, table_named("rows"));
+  scan.columns = forms_of(columns_);
+  scan.take_columns = [&](std::span<const Hash128> keys, std::span<delta::Vector> forms) {
+    Columns old;
+    old.add("key", Type::Bigint, keys, [](Hash128 key) { return key.low; });
+    old.add(columns_, forms);
+    return old.append_to(connection_, "rows");
   };
   return current.scan(std::move(scan));
 }
