@@ -27,6 +27,7 @@ dependencies:
   - openpyxl
   - xlsxwriter
   - psycopg 3.3.3
+  - sqlalchemy
   - selenium
   - jsonschema
   - clang-tools 22.1.0

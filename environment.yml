@@ -12,7 +12,6 @@ dependencies:
   - libarrow 23.0.1
   - libparquet 23.0.1
   - libduckdb 1.5.1
-  - libadbc-driver-manager 1.9.0
   - duckdb-extension-httpfs 1.5.1
   - aws-sdk-cpp
   - libhwy 1.4.0

@@ -1,5 +1,4 @@
 # Every library comes from environment.yml.
-find_package(AdbcDriverManager REQUIRED)
 find_package(Arrow REQUIRED)
 find_package(BZip2 REQUIRED)
 find_package(CLI11 REQUIRED)

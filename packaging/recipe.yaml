@@ -30,7 +30,6 @@ requirements:
     - libstdcxx >=16
     - libarrow 23.0.1.*
     - libparquet 23.0.1.*
-    - libadbc-driver-manager 1.9.0.*
     - aws-sdk-cpp
     - aws-crt-cpp
     - libhwy 1.4.0.*

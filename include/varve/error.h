@@ -28,6 +28,8 @@ struct Error {
   std::string hint;   // It says how to mend the cause.
   std::string file;   // It is empty when the failure has no place.
   uint64_t line = 0;  // It counts from 1, and is 0 when it is not known.
+  // A fault of a query has SQL's code for its kind, such as "42703" for an unknown column.
+  std::string sqlstate;
 
   // Returns the same error with a place, unless it already has one.
   [[nodiscard]] Error at(std::string place, uint64_t place_line = 0) &&;

@@ -28,13 +28,6 @@ std::string spill_folder() {
   return folder != nullptr && *folder != '\0' ? folder : "/var/tmp";
 }
 
-Descriptor spill_file() {
-  std::string name = spill_folder() + "/varve-spill-XXXXXX";
-  Descriptor file(mkostemp(name.data(), O_CLOEXEC));
-  if (file) unlink(name.c_str());
-  return file;
-}
-
 size_t resident_bytes(const Descriptor& statm) {
   std::array<char, 128> text{};
   if (statm.read_at(0, text) <= 0) return 0;
@@ -51,6 +44,13 @@ static void* map_file(size_t size) {
 }
 
 }  // namespace
+
+Descriptor spill_file() {
+  std::string name = spill_folder() + "/varve-spill-XXXXXX";
+  Descriptor file(mkostemp(name.data(), O_CLOEXEC));
+  if (file) unlink(name.c_str());
+  return file;
+}
 
 void* Memory::remap(void* block, size_t held, size_t used, size_t& wanted) {
   std::unique_lock lock(mutex_);

@@ -71,4 +71,7 @@ class MemoryLimit {
 // loop calls this every few megabytes.
 void keep_to_memory_limit();
 
+// Opens a file with no name, in TMPDIR or else /var/tmp. The result is closed if that fails.
+Descriptor spill_file();
+
 }  // namespace varve

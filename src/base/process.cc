@@ -1,5 +1,6 @@
 #include "base/process.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/prctl.h>
@@ -11,6 +12,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <filesystem>
 #include <system_error>
 
 #include "base/text.h"
@@ -43,7 +45,9 @@ bool is_program(const std::string& path) {
     if (given >= 0) dup2(given, stream);
     ++stream;
   }
-  if (chdir(options.folder.c_str()) == 0) execv(arguments[0], arguments);
+  char* const none[] = {nullptr};
+  if (chdir(options.folder.c_str()) == 0)
+    execve(arguments[0], arguments, options.shares_environment ? environ : none);
   const int number = errno;
   _exit(write(report, &number, sizeof number) > 0 ? 127 : 126);
 }
@@ -61,6 +65,20 @@ std::optional<std::string> find_program(const std::string& name, const std::stri
     if (place.starts_with('/') && is_program(path)) return path;
   }
   return {};
+}
+
+std::string own_program(std::string_view name) {
+  namespace fs = std::filesystem;
+  Dl_info code{};
+  dladdr(reinterpret_cast<void*>(&own_program), &code);
+  const bool is_library =
+      code.dli_fname != nullptr && std::string_view(code.dli_fname).contains("libvarve.so");
+  std::error_code unreadable;
+  const fs::path folder = (is_library ? fs::canonical(code.dli_fname, unreadable)
+                                      : fs::read_symlink("/proc/self/exe", unreadable))
+                              .parent_path();
+  return fs::exists(folder / name, unreadable) ? folder / name
+                                               : folder.parent_path() / "libexec" / name;
 }
 
 Result<Pipe> Pipe::open() {

@@ -17,6 +17,10 @@ namespace varve {
 // `folder`.
 std::optional<std::string> find_program(const std::string& name, const std::string& folder);
 
+// Returns the path of one of Varve's own programs. It is beside the running code in a build tree,
+// and in ../libexec once that is installed.
+std::string own_program(std::string_view name);
+
 // A child has its own process group, so Ctrl-C reaches only its parent. It ends with the thread
 // that started it, however that ends.
 class Process {
@@ -28,6 +32,7 @@ class Process {
     int input = -1;
     int output = -1;
     int errors = -1;
+    bool shares_environment = true;  // Otherwise it has no variables at all.
   };
 
   static Result<Process> start(const Options& options);

@@ -1,8 +1,12 @@
 #include "base/zone.h"
 
 #include <unicode/basictz.h>
+#include <unicode/strenum.h>
 
 #include <algorithm>
+#include <map>
+
+#include "base/text.h"
 
 namespace varve {
 
@@ -21,6 +25,27 @@ std::optional<TimeZone> TimeZone::find(std::string_view name) {
   TimeZone found;
   found.rules_ = std::make_shared<const Rules>(std::move(zone));
   return found;
+}
+
+std::string TimeZone::proper_name(std::string_view name) {
+  static const auto kNames = [] {
+    std::map<std::string, std::string> names;
+    UErrorCode status = U_ZERO_ERROR;
+    const std::unique_ptr<icu::StringEnumeration> all(icu::TimeZone::createEnumeration(status));
+    while (const char* one = all ? all->next(nullptr, status) : nullptr)
+      names.emplace(ascii_lower(one), one);
+    return names;
+  }();
+  const auto found = kNames.find(ascii_lower(name));
+  return found != kNames.end() ? found->second : std::string(name);
+}
+
+Duration TimeZone::offset_at(Instant time) const {
+  const int64_t milliseconds = time / kMillisecond - (time % kMillisecond < 0 ? 1 : 0);
+  int32_t standard = 0, summer = 0;
+  UErrorCode status = U_ZERO_ERROR;
+  rules_->zone->getOffset(static_cast<UDate>(milliseconds), 0, standard, summer, status);
+  return (standard + summer) * kMillisecond;
 }
 
 Instant TimeZone::instant_at(Instant local) const {

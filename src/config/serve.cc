@@ -68,6 +68,8 @@ Result<Serve> read_serve(Section section, const std::string& folder) {
   read_span(section, "idle_timeout", serve.idle_timeout);
   read_span(section, "query_timeout", serve.query_timeout);
   read_size(section, "query_memory", serve.query_memory);
+  read_limit(section, "max_workers", serve.max_workers);
+  serve.dialect = section.choice("dialect", {std::begin(kDialects), std::end(kDialects)});
 
   read_span(section, "heartbeat", serve.heartbeat);
   serve.availability_target =

@@ -13,6 +13,8 @@ namespace varve::config {
 
 class Section;
 
+inline constexpr std::string_view kDialects[] = {"duckdb", "postgresql"};
+
 struct Serve {
   // These two are the absolute paths of PEM files. Either both are set or neither is.
   std::string tls_cert;
@@ -28,6 +30,9 @@ struct Serve {
   Duration idle_timeout = 8 * kHour;
   Duration query_timeout = 5 * kMinute;
   uint64_t query_memory = uint64_t{2} << 30;
+  uint64_t max_workers = 32;
+
+  std::string dialect = "duckdb";  // It is one of kDialects.
 
   Duration heartbeat = 10 * kSecond;
   double availability_target = 0.999;

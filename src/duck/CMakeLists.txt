@@ -1,2 +1,1 @@
-varve_room(duck USES base
-           LIBRARIES AdbcDriverManager::adbc_driver_manager_shared ${CMAKE_DL_LIBS})
+varve_room(duck USES base LIBRARIES ${CMAKE_DL_LIBS})

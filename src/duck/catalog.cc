@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "duck/adbc.h"
+#include "duck/api.h"
 
 namespace varve::duck {
 

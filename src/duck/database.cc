@@ -1,6 +1,5 @@
 #include "duck/database.h"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,49 +8,21 @@
 
 #include "base/hash.h"
 #include "base/parallel.h"
-#include "duck/adbc.h"
+#include "duck/api.h"
+#include "duck/errors.h"
 #include "duck/sql.h"
 
 namespace varve::duck {
 namespace {
 
-#ifdef __APPLE__
-constexpr const char* kLibrary = "libduckdb.dylib";
-#else
-constexpr const char* kLibrary = "libduckdb.so";
-#endif
-
-// DuckDB is installed beside the driver manager, which the dynamic linker has found already.
-std::filesystem::path library_folder() {
-  Dl_info info{};
-  if (dladdr(reinterpret_cast<void*>(&AdbcDatabaseNew), &info) == 0) return {};
-  return std::filesystem::path(info.dli_fname).parent_path();
-}
-
-// DuckDB makes the folder only if it spills. What spills is users' data, so it goes under one that
-// is this account's alone. The result is empty, which turns spilling off, if there can be no such
-// folder.
-std::string spill_folder() {
-  std::error_code ignored;
-  const auto own =
-      std::filesystem::temp_directory_path(ignored) / fmt::format("varve-{}", geteuid());
-  mkdir(own.c_str(), S_IRWXU);
-  struct stat status{};
-  const bool is_private = lstat(own.c_str(), &status) == 0 && status.st_uid == geteuid() &&
-                          S_ISDIR(status.st_mode) && (status.st_mode & (S_IRWXG | S_IRWXO)) == 0;
-  return is_private ? own / random_uuid() : "";
-}
-
 std::vector<std::pair<const char*, std::string>> settings(const Database::Options& options) {
   std::vector<std::pair<const char*, std::string>> settings = {
-      {"driver", library_folder() / kLibrary},
-      {"entrypoint", "duckdb_adbc_init"},
       {"autoinstall_known_extensions", "false"},
       {"autoload_known_extensions", "false"},
       {"allow_persistent_secrets", "false"},
       {"enable_external_file_cache", "false"},  // The system caches local files already.
       {"arrow_lossless_conversion", "true"},
-      {"temp_directory", spill_folder()},
+      {"temp_directory", options.spill_folder ? *options.spill_folder : new_spill_folder()},
       {"threads", fmt::to_string(options.threads != 0 ? options.threads : core_count())},
   };
   if (options.memory != 0)
@@ -70,7 +41,7 @@ Status load_httpfs(const Connection& connection) {
   const std::string build =
       TRY(connection.scalar("SELECT version() || '/' || platform FROM pragma_platform()"));
   const auto path =
-      library_folder().parent_path() / "duckdb/extensions" / build / "httpfs.duckdb_extension";
+      api().folder().parent_path() / "duckdb/extensions" / build / "httpfs.duckdb_extension";
   return connection.execute("SET GLOBAL enable_external_file_cache = true; LOAD " +
                             literal(path.string()));
 }
@@ -92,28 +63,38 @@ std::string secret_sql(const Database::Bucket& bucket) {
 
 }  // namespace
 
-Database::State::~State() {
-  if (database.private_data != nullptr) std::ignore = call(AdbcDatabaseRelease, &database);
+std::string new_spill_folder() {
+  std::error_code ignored;
+  const auto own =
+      std::filesystem::temp_directory_path(ignored) / fmt::format("varve-{}", geteuid());
+  mkdir(own.c_str(), S_IRWXU);
+  struct stat status{};
+  const bool is_private = lstat(own.c_str(), &status) == 0 && status.st_uid == geteuid() &&
+                          S_ISDIR(status.st_mode) && (status.st_mode & (S_IRWXG | S_IRWXO)) == 0;
+  return is_private ? own / random_uuid() : "";
 }
 
 Result<Database> Database::open(const Options& options) {
-  // DuckDB's own symbols are otherwise sought in 150 other libraries first, which takes 40 ms.
-  dlopen((library_folder() / kLibrary).c_str(), RTLD_NOW | RTLD_DEEPBIND);
+  TRY(load_library());
   Database database(std::make_shared<State>());
   State& state = *database.state_;
-  TRY(call(AdbcDatabaseNew, &state.database));
-  for (const auto& [name, value] : settings(options)) {
-    TRY(call(AdbcDatabaseSetOption, &state.database, name, value.c_str()));
-  }
-  if (const Status started = call(AdbcDatabaseInit, &state.database); !started) {
-    return fail(storage_error("no-duckdb", "cannot start DuckDB: " + started.error().message,
-                              "install Varve's environment again"));
+  Owned config(api().destroy_config);
+  bool is_ready = api().create_config(config.out()) == kWorked;
+  for (const auto& [name, value] : settings(options))
+    is_ready = is_ready && api().set_config(config.get(), name, value.c_str()) == kWorked;
+  char* cause = nullptr;
+  if (!is_ready || api().open_ext(nullptr, state.database.out(), config.get(), &cause) != kWorked) {
+    const std::unique_ptr<char, void (*)(void*)> freed(cause, api().free);
+    return fail(storage_error(
+        "no-duckdb", fmt::format("cannot start DuckDB: {}", freed ? cause : "a setting is refused"),
+        "install Varve's environment again"));
   }
   // Data files never change, so what was read of their footers holds.
   TRY(TRY(database.connect())
           .execute(fmt::format("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'; {}",
                                options.trusted ? "SET GLOBAL parquet_metadata_cache = true"
                                                : "SET enable_external_access = false; "
+                                                 "SET allowed_configs = ['TimeZone']; "
                                                  "SET lock_configuration = true")));
   state.folder = options.folder;
   return database;
@@ -122,8 +103,8 @@ Result<Database> Database::open(const Options& options) {
 Result<Connection> Database::connect() const {
   auto state = std::make_shared<Connection::State>();
   state->database = state_;
-  TRY(call(AdbcConnectionNew, &state->connection));
-  TRY(call(AdbcConnectionInit, &state->connection, &state_->database));
+  if (api().connect(state_->database.get(), state->connection.out()) != kWorked)
+    return fail(query_error(sqlstate::kInternal, "cannot connect to DuckDB", "run it again"));
   Connection connection(std::move(state));
   if (!state_->folder.empty()) {
     TRY(connection.execute("SET file_search_path = " + literal(state_->folder)));

@@ -1,6 +1,6 @@
 #include "duck/in_memory_table.h"
 
-#include <arrow-adbc/adbc.h>
+#include <arrow/c/abi.h>
 #include <fmt/format.h>
 
 #include <array>

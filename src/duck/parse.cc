@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "duck/sql.h"
+#include "duck/errors.h"
 #include "duck/tokens.h"
 
 namespace varve::duck {
@@ -66,15 +66,17 @@ void add_names(const Json& tree, std::vector<std::string>& names) {
 }  // namespace
 
 Result<Json> parse_query(const Connection& connection, std::string_view sql) {
-  const std::string text = TRY(connection.scalar(fmt::format(
-      "SELECT json_serialize_sql({}, skip_null := true, skip_empty := true)", literal(sql))));
-  Json tree = Json::parse(text, nullptr, false);
+  const std::optional<std::string> values[] = {std::string(sql)};
+  const auto rows = TRY(connection.query_often(
+      fmt::format("SELECT json_serialize_sql({}::VARCHAR, skip_null := true, skip_empty := true)",
+                  placeholder(1)),
+      values));
+  Json tree = Json::parse(*TRY(rows->texts())[0][0], nullptr, false);
   if (tree.is_discarded()) {
     return fail(usage_error("bad-query", "cannot read the query", "look for a number too large"));
   }
   if (text_of(tree, "error_type") == "parser") {
-    return fail(usage_error("bad-query", "Parser Error: " + text_of(tree, "error_message"),
-                            "mend the query"));
+    return fail(query_error(sqlstate::kSyntax, "Parser Error: " + text_of(tree, "error_message")));
   }
   if (!tree.contains("statements") || tree["statements"].size() != 1) {
     return fail(usage_error("not-a-query", "this is not one query", "send one SELECT"));

@@ -1,19 +1,29 @@
 #include "duck/referenced_columns.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/text.h"
+#include "duck/packing.h"
 #include "duck/parse.h"
 
 namespace varve::duck {
 namespace {
 
-constexpr std::pair<std::string_view, std::string_view> kSigns[] = {
-    {"COMPARE_EQUAL", "="},
-    {"COMPARE_LESSTHAN", "<"},
-    {"COMPARE_GREATERTHAN", ">"},
-    {"COMPARE_LESSTHANOREQUALTO", "<="},
-    {"COMPARE_GREATERTHANOREQUALTO", ">="}};
+struct Sign {
+  std::string_view type;
+  std::string_view sign;
+  std::string_view mirrored;  // It applies if the constant comes first.
+};
+
+constexpr Sign kSigns[] = {{"COMPARE_EQUAL", "=", "="},
+                           {"COMPARE_LESSTHAN", "<", ">"},
+                           {"COMPARE_GREATERTHAN", ">", "<"},
+                           {"COMPARE_LESSTHANOREQUALTO", "<=", ">="},
+                           {"COMPARE_GREATERTHANOREQUALTO", ">=", "<="}};
+
+constexpr size_t kMostConstants = 1000;
 
 // Tells whether a node reads columns without naming them.
 bool reads_unnamed(const Json& node) {
@@ -23,51 +33,123 @@ bool reads_unnamed(const Json& node) {
          (type == "BASE_TABLE" && node.contains("column_name_alias"));
 }
 
-// A parameter with a type is a string literal under a cast.
-void read_constant(const Json& node, Comparison& comparison) {
-  const bool is_cast = text_of(node, "class") == "CAST";
-  const Json& constant = is_cast ? node["child"] : node;
-  if (text_of(constant, "class") != "CONSTANT") return;
-  const std::string own = text_of(constant["value"]["type"], "id");
-  const std::string type = is_cast ? text_of(node["cast_type"], "id") : own;
+std::optional<Comparison::Constant> read_constant(const Json& node) {
+  using Constant = Comparison::Constant;
   const auto is_whole = [](std::string_view id) {
     return id == "SMALLINT" || id == "INTEGER" || id == "BIGINT";
   };
-  const Json value = constant["value"].value("value", Json());
-  if (own == "VARCHAR" && value.is_string()) {
-    if (type == "VARCHAR") comparison.text = value.get<std::string>();
-    if (!is_cast || is_whole(type)) comparison.number = parse_integer(value.get<std::string>());
-  } else if (is_whole(own) && is_whole(type) && value.is_number_integer()) {
-    comparison.number = value.get<int64_t>();
+  const std::string kind = text_of(node, "class");
+  if (kind == "PARAMETER") {
+    const size_t number = placeholder_number(text_of(node, "identifier"));
+    return number != 0 ? std::optional(Constant{.placeholder = number}) : std::nullopt;
   }
+  if (kind == "CAST") {
+    std::optional<Constant> inner = read_constant(node["child"]);
+    const std::string type = text_of(node["cast_type"], "id");
+    if (!inner || (!is_whole(type) && (type != "VARCHAR" || inner->type == Constant::Whole)))
+      return {};
+    inner->type = is_whole(type) ? Constant::Whole : Constant::Text;
+    return inner;
+  }
+  if (kind != "CONSTANT") return {};
+  const std::string type = text_of(node["value"]["type"], "id");
+  const Json value = node["value"].value("value", Json());
+  if (type == "VARCHAR" && value.is_string()) return Constant{.text = value.get<std::string>()};
+  if (is_whole(type) && value.is_number_integer()) return Constant{Constant::Whole, value.dump()};
+  return {};
+}
+
+void add_comparison(const Json& column, std::string_view sign, std::span<const Json> constants,
+                    const std::string& table, std::vector<Comparison>& comparisons) {
+  if (text_of(column, "class") != "COLUMN_REF" || constants.size() > kMostConstants) return;
+  const auto parts = column["column_names"].get<std::vector<std::string>>();
+  const bool is_member = parts.size() > 2 || (parts.size() == 2 && ascii_lower(parts[0]) != table);
+  if (is_member) return;  // It reads a member of a JSON column.
+  Comparison comparison{parts.back(), std::string(sign)};
+  for (const Json& node : constants) {
+    std::optional<Comparison::Constant> constant = read_constant(node);
+    if (!constant) return;
+    comparison.constants.push_back(*std::move(constant));
+  }
+  comparisons.push_back(std::move(comparison));
 }
 
 void add_comparisons(const Json& condition, const std::string& table,
                      std::vector<Comparison>& comparisons) {
+  const auto add = [&](const Json& column, std::string_view sign, const Json& constant) {
+    add_comparison(column, sign, {&constant, 1}, table, comparisons);
+  };
   const std::string type = text_of(condition, "type");
+  const auto* sign = std::ranges::find(kSigns, type, &Sign::type);
   if (type == "CONJUNCTION_AND") {
     for (const Json& part : condition["children"]) add_comparisons(part, table, comparisons);
+  } else if (type == "COMPARE_IN") {
+    const std::span parts(condition["children"].get_ref<const Json::array_t&>());
+    add_comparison(parts[0], "=", parts.subspan(1), table, comparisons);
+  } else if (sign != std::end(kSigns) && text_of(condition, "class") == "COMPARISON") {
+    add(condition["left"], sign->sign, condition["right"]);
+    add(condition["right"], sign->mirrored, condition["left"]);
   }
-  const auto* sign = std::ranges::find(kSigns, type, [](const auto& one) { return one.first; });
-  if (sign == std::end(kSigns) || text_of(condition, "class") != "COMPARISON") return;
-  const Json& column = condition["left"];
-  if (text_of(column, "class") != "COLUMN_REF") return;
-  const auto parts = column["column_names"].get<std::vector<std::string>>();
-  const bool is_member = parts.size() > 2 || (parts.size() == 2 && ascii_lower(parts[0]) != table);
-  if (is_member) return;  // It reads a member of a JSON column.
-  read_constant(condition["right"],
-                comparisons.emplace_back(parts.back(), std::string(sign->second)));
 }
 
 bool is_plain_scan(const Json& tree) {
   if (text_of(tree, "type") != "SELECT_NODE" || !tree.contains("where_clause")) return false;
   const Json& from = tree["from_table"];
-  return text_of(from, "type") == "BASE_TABLE" && from.contains("schema_name") &&
-         !from.contains("column_name_alias") && !from.contains("sample") &&
-         !tree.contains("sample");
+  return text_of(from, "type") == "BASE_TABLE" && !from.contains("column_name_alias") &&
+         !from.contains("sample") && !tree.contains("sample");
 }
 
 }  // namespace
+
+std::vector<std::string> Comparison::spelled(bool as_text, Values values) const {
+  std::vector<std::string> all;
+  for (const auto& [type, own, placeholder] : constants) {
+    if (type == (as_text ? Constant::Whole : Constant::Text)) return {};
+    if (placeholder > values.size() || (placeholder != 0 && !values[placeholder - 1])) return {};
+    const std::string& text = placeholder != 0 ? *values[placeholder - 1] : own;
+    const std::optional<int64_t> number = parse_integer(text);
+    if (!as_text && !number) return {};
+    all.push_back(as_text ? text : fmt::to_string(*number));
+  }
+  return all;
+}
+
+void ReferencedColumns::add(const ReferencedColumns& other) {
+  everything_ |= other.everything_;
+  names_.insert_range(other.names_);
+  if (trees_ == 0) comparisons_ = other.comparisons_;
+  trees_ += other.trees_;
+}
+
+void ReferencedColumns::pack(Packer& out) const {
+  out.number(everything_ ? 1 : 0);
+  out.texts(names_);
+  out.number(trees_);
+  out.list(comparisons_, [&](const Comparison& one) {
+    out.text(one.column);
+    out.number(std::ranges::find(kSigns, one.sign, &Sign::sign) - kSigns);
+    out.list(one.constants, [&](const Comparison::Constant& constant) {
+      out.number(constant.type);
+      out.text(constant.text);
+      out.number(constant.placeholder);
+    });
+  });
+}
+
+ReferencedColumns ReferencedColumns::unpack(Unpacker& in) {
+  using Constant = Comparison::Constant;
+  ReferencedColumns read;
+  read.everything_ = in.number() != 0;
+  read.names_.insert_range(in.texts());
+  read.trees_ = in.number();
+  read.comparisons_ = in.list([&] {
+    return Comparison{
+        in.text(), std::string(kSigns[in.number() % std::size(kSigns)].sign), in.list([&] {
+          return Constant{static_cast<Constant::Type>(in.number()), in.text(), in.number()};
+        })};
+  });
+  return read;
+}
 
 void ReferencedColumns::add(const Json& tree) {
   size_t tables = 0;

@@ -9,22 +9,37 @@
 #include <string_view>
 #include <vector>
 
+#include "duck/database.h"
+
 namespace varve::duck {
 
-// A condition of the form `column <sign> constant`.
+class Packer;
+class Unpacker;
+
+// A condition of the form `column <sign> constant`, or `column IN (constants)` with the sign `=`.
 struct Comparison {
+  struct Constant {
+    // Text with no type takes the column's.
+    enum Type : uint8_t { Untyped, Text, Whole };
+
+    Type type = Untyped;
+    std::string text;
+    size_t placeholder = 0;  // Unless this is 0, that placeholder has the text.
+  };
+
   std::string column;
   std::string sign;
+  std::vector<Constant> constants;
 
-  // These hold the constant as a text column and as a bigint column would take it, without casting
-  // the column.
-  std::optional<std::string> text;
-  std::optional<int64_t> number;
+  // Returns the constants as a text column, or else a bigint column, would take them. It returns
+  // none if one is NULL, or if the column would have to be cast.
+  [[nodiscard]] std::vector<std::string> spelled(bool as_text, Values values) const;
 };
 
 class ReferencedColumns {
  public:
   void add(const nlohmann::ordered_json& tree);
+  void add(const ReferencedColumns& other);
 
   // Notes SQL that has no parse tree, and so may read anything.
   void add_unknown() { everything_ = true, ++trees_; }
@@ -38,6 +53,9 @@ class ReferencedColumns {
   // Returns the conditions that a row must meet to matter to the answer. There are none unless the
   // query reads one table, once.
   [[nodiscard]] std::vector<Comparison> comparisons() const;
+
+  void pack(Packer& out) const;
+  static ReferencedColumns unpack(Unpacker& in);
 
  private:
   bool everything_ = false;

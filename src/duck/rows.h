@@ -122,6 +122,9 @@ class Batch {
   [[nodiscard]] size_t size() const;
   [[nodiscard]] Value at(size_t row, size_t column) const;
 
+  [[nodiscard]] const std::vector<Field>& fields() const { return *fields_; }
+  [[nodiscard]] const ArrowArray& array() const { return *array_; }
+
   // Passes ownership of the array to the caller.
   void move_to(ArrowArray& array) &&;
 

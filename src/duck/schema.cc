@@ -1,6 +1,6 @@
 #include "duck/schema.h"
 
-#include <arrow-adbc/adbc.h>
+#include <arrow/c/abi.h>
 #include <fmt/format.h>
 
 #include "base/text.h"
@@ -28,11 +28,23 @@ constexpr ArrowFormat kFormats[] = {
     {"+m", Kind::Map, 4},       {"+us", Kind::Choice, 0},
 };
 
+struct Extension {
+  std::string_view name;
+  Kind kind;
+  Kind stored_as;
+  int width;  // It is 0 if the width varies.
+};
+
 // An entry matches if the field's metadata has its name.
-constexpr std::pair<std::string_view, Kind> kExtensions[] = {
-    {"arrow.bool8", Kind::Boolean}, {"arrow.json", Kind::Json},       {"arrow.uuid", Kind::Uuid},
-    {"\"hugeint\"", Kind::Integer}, {"\"uhugeint\"", Kind::Unsigned}, {"\"time_tz\"", Kind::TimeTz},
-    {"\"bit\"", Kind::Bits},        {"\"bignum\"", Kind::Bignum},
+constexpr Extension kExtensions[] = {
+    {"arrow.bool8", Kind::Boolean, Kind::Integer, 1},
+    {"arrow.json", Kind::Json, Kind::Text, 0},
+    {"arrow.uuid", Kind::Uuid, Kind::Blob, 16},
+    {"\"hugeint\"", Kind::Integer, Kind::Blob, 16},
+    {"\"uhugeint\"", Kind::Unsigned, Kind::Blob, 16},
+    {"\"time_tz\"", Kind::TimeTz, Kind::Blob, 8},
+    {"\"bit\"", Kind::Bits, Kind::Blob, 0},
+    {"\"bignum\"", Kind::Bignum, Kind::Blob, 0},
 };
 
 // Arrow's metadata is a count of pairs, and then each key and value after its size.
@@ -47,7 +59,9 @@ std::string metadata_of(const ArrowSchema& schema) {
 // Returns one of the numbers after the colon, as in "d:12,4" or "w:16".
 int format_number(std::string_view format, size_t position) {
   const auto numbers = split(format.substr(format.find(':') + 1), ',');
-  return static_cast<int>(parse_integer(numbers[position]).value_or(0));
+  if (position >= numbers.size()) return 0;
+  return static_cast<int>(
+      std::clamp<int64_t>(parse_integer(numbers[position]).value_or(0), 0, 1 << 20));
 }
 
 struct Children {
@@ -93,35 +107,51 @@ Result<Field> read_field(const ArrowSchema& schema) {
   Field field{.name = schema.name != nullptr ? schema.name : "",
               .format = schema.format,
               .metadata = metadata_of(schema)};
-  const std::string_view format = field.format;
-  const auto* known = std::ranges::find_if(
-      kFormats, [&](const ArrowFormat& one) { return format.starts_with(one.mark); });
-  if (known == std::end(kFormats)) {
+  for (int64_t i = 0; i < schema.n_children; ++i) {
+    field.children.push_back(TRY(read_field(*schema.children[i])));
+  }
+  if (schema.dictionary != nullptr) field.children.push_back(TRY(read_field(*schema.dictionary)));
+  return completed(std::move(field));
+}
+
+bool has_its_children(const Field& field) {
+  const size_t count = field.children.size();
+  if (field.kind == Kind::Map)
+    return count == 1 && field.children[0].kind == Kind::Struct &&
+           field.children[0].children.size() == 2;
+  if (field.kind == Kind::List) return count == 1;
+  return (field.kind == Kind::Struct || field.kind == Kind::Choice) == (count > 0);
+}
+
+}  // namespace
+
+Result<Field> completed(Field field) {
+  const auto unknown = [&] {
     return fail(usage_error("unknown-type",
                             fmt::format("cannot show the type of column {}", in_quotes(field.name)),
                             "cast it to text"));
-  }
+  };
+  const std::string_view format = field.format;
+  const auto* known = std::ranges::find_if(kFormats, [&](const ArrowFormat& one) {
+    return one.mark.size() == 1 ? format == one.mark : format.starts_with(one.mark);
+  });
+  if (known == std::end(kFormats)) return unknown();
   field.kind = known->kind;
-  field.width = format.contains("w:") ? format_number(format, 0) : known->width;
+  const bool says_width = known->mark.ends_with("w:");
+  field.width = says_width ? format_number(format, 0) : known->width;
   if (field.kind == Kind::Timestamp && !format.ends_with(':')) field.kind = Kind::TimestampTz;
   if (field.kind == Kind::Decimal) {
     field.precision = format_number(format, 0);
     field.scale = format_number(format, 1);
   }
-  for (const auto& [name, kind] : kExtensions) {
-    if (field.metadata.contains(name)) field.kind = kind;
+  for (const auto& [name, kind, stored_as, width] : kExtensions) {
+    const bool fits = known->kind == stored_as && (width == 0 ? !says_width : width == field.width);
+    if (fits && field.metadata.contains(name)) field.kind = kind;
   }
-  for (int64_t i = 0; i < schema.n_children; ++i) {
-    field.children.push_back(TRY(read_field(*schema.children[i])));
-  }
-  if (schema.dictionary != nullptr) {
-    field.kind = Kind::Choice;
-    field.children.push_back(TRY(read_field(*schema.dictionary)));
-  }
+  if (known->kind == Kind::Unsigned && field.children.size() == 1) field.kind = Kind::Choice;
+  if (!has_its_children(field)) return unknown();
   return field;
 }
-
-}  // namespace
 
 Result<std::vector<Field>> read_fields(const ArrowSchema& schema) {
   std::vector<Field> columns = TRY(read_field(schema)).children;

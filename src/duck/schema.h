@@ -9,7 +9,11 @@ struct ArrowSchema;
 
 namespace varve::duck {
 
-// Reads the columns of a result. It fails with a usage error for a type that Value cannot read.
+// Completes a field that has its name, format, metadata and children. The values of an enum are its
+// one child. It fails with a usage error for a type that Value cannot read.
+Result<Field> completed(Field field);
+
+// Reads the columns of a result.
 Result<std::vector<Field>> read_fields(const ArrowSchema& schema);
 
 // Fills `schema` with a struct of `fields`, which must outlive it.

@@ -88,6 +88,11 @@ Result<std::string> history_for(const std::string& folder, const store::Location
 }
 
 // A table that varve.toml cannot hold, such as one whose name collides, is commented out.
+constexpr std::string_view kServe = R"(
+[serve]
+dialect = "postgresql"  # Clients of `varve serve` get PostgreSQL's answers.
+)";
+
 Status write_text(ProposedConfig& proposed, const std::string& head, const std::string& folder) {
   for (;;) {
     proposed.text = head + std::string(proposed.tables.empty() ? kExample : "");
@@ -205,8 +210,8 @@ Result<ProposedConfig> propose_config(const std::string& folder, const std::stri
   const std::string root = TRY(store::locate(folder, ".")).url;
   const store::Location location = TRY(store::locate(lake, root));
   const std::string head =
-      fmt::format("{}\nlake = {}\nhistory = {}\n", comment(kIntroduction), toml_place(lake),
-                  toml_place(TRY(history_for(root, location))));
+      fmt::format("{}\nlake = {}\nhistory = {}\n{}", comment(kIntroduction), toml_place(lake),
+                  toml_place(TRY(history_for(root, location))), kServe);
   ProposedConfig proposed{.in_lake = (root + "/").starts_with(location.url + "/"), .from = from};
   if (from.empty()) {
     TRY(add_tables_of_lake(location, progress, proposed));

@@ -5,14 +5,16 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "duck/parse.h"
+#include "duck/errors.h"
 #include "duck/sql.h"
-#include "query/policy/allow_list.h"
+#include "query/statement.h"
 
 namespace varve::query {
 namespace {
 
 using duck::identifier;
+
+constexpr size_t kLongestLead = 4096;  // A statement's first word is sought in so many bytes.
 
 duck::Field field_of(const ResultColumn& column) {
   duck::Field field = duck::field_of({0, column.name, column.type});
@@ -38,123 +40,141 @@ bool same_name(std::string_view a, std::string_view b) { return ascii_lower(a) =
 // Returns the name in DuckDB's complaint of a table that it lacks.
 std::optional<std::string_view> missing_table(std::string_view message) {
   constexpr std::string_view kLead = "Catalog Error: Table with name ";
-  if (!message.starts_with(kLead)) return {};
-  message = message.substr(kLead.size(), message.find(" does not exist") - kLead.size());
+  if (!message.contains(kLead)) return {};
+  message.remove_prefix(message.find(kLead) + kLead.size());
+  message = message.substr(0, message.find(" does not exist"));
   return message.starts_with('"') ? message.substr(1, message.size() - 2) : message;
 }
 
 }  // namespace
 
 Result<std::unique_ptr<duck::Rows>> StatementBinder::run(std::string_view sql) {
-  if (duck::Tokens(sql)[0].is_any({"describe", "desc", "show"})) purpose_ = Purpose::Describe;
-  const std::string prepared = TRY(prepare(sql));
-  return connection_->query(prepared).transform_error(
-      [&](Error error) { return explained(std::move(error), sql, prepared != sql); });
+  if (duck::Tokens(sql.substr(0, kLongestLead))[0].is_any({"describe", "desc", "show"}))
+    purpose_ = Purpose::Describe;
+  TRY(prepare(sql));
+  const bool is_rewritten = job_.sql != sql;
+  auto rows = connection_
+                  ? connection_->query(job_.sql, job_.values)
+                  : context_->workers().run(std::move(job_), context_->watchdog().deadline());
+  if (!rows) return fail(explained(std::move(rows).error(), sql, is_rewritten));
+  return rows;
 }
 
-Result<std::vector<duck::Field>> StatementBinder::describe(std::string_view sql) {
-  const std::string prepared = TRY(prepare(sql));
-  auto rows = connection_->query(fmt::format("FROM ({}\n) LIMIT 0", prepared));
-  if (!rows) return fail(explained(std::move(rows).error(), sql, true));
-  auto fields = (*rows)->fields();
-  rows->reset();
-
-  // Because the statement ran as a subquery, columns of the same name have been numbered.
-  const auto is_numbered = [](const duck::Field& field) { return is_digit(field.name.back()); };
-  if (std::ranges::none_of(fields, is_numbered)) return fields;
-  if (const auto described = connection_->query("DESCRIBE " + prepared)) {
-    const auto names = TRY((*described)->texts());
-    for (size_t i = 0; i < fields.size(); ++i) fields[i].name = names.at(i)[0].value_or("");
-  }
+Result<std::vector<duck::Field>> StatementBinder::fields(std::string_view sql,
+                                                         worker::Job::Goal goal) {
+  job_.goal = goal;
+  TRY(prepare(sql));
+  const auto fields_of = [](const auto& rows) { return rows->fields(); };
+  auto fields = connection_ ? connection_->describe(job_.sql, job_.values)
+                            : context_->workers()
+                                  .run(std::move(job_), context_->watchdog().deadline())
+                                  .transform(fields_of);
+  if (!fields) return fail(explained(std::move(fields).error(), sql, true));
   return fields;
 }
 
-Result<std::string> StatementBinder::prepare(std::string_view sql) {
-  connection_ = TRY(context_->watchdog().connect(TRY(context_->database())));
-  std::string expanded = TRY(expand(sql, times_, depth_));
-  if (context_->user() != nullptr) {
-    TRY(check(expanded));
+Status StatementBinder::prepare(std::string_view sql) {
+  const bool is_owner = context_->user() == nullptr;
+  if (is_owner) connection_ = TRY(context_->watchdog().connect(TRY(context_->reader())));
+  job_.values = context_->values;
+  job_.sql = TRY(expand(sql, times_, depth_));
+  if (is_owner) {
+    unread_.push_back(job_.sql);
+    if (!definitions_.empty()) TRY(connection_->execute("USE " + TRY(catalog_for(times_))));
   } else {
-    unread_.push_back(expanded);
+    TRY(check());
+    TRY(read_references());
   }
-  if (!definitions_.empty()) TRY(connection_->execute("USE " + TRY(catalog_for(times_))));
   for (const Definition& definition : definitions_) TRY(define(definition));
-  TRY(context_->watchdog().check());
-  return expanded;
+  return context_->watchdog().check();
 }
 
-Status StatementBinder::check(const std::string& sql) {
-  const auto tree = duck::parse_query(*connection_, sql);
-  if (!tree && tree.error().code == "not-a-query") {
-    return fail(not_allowed("this statement is not open to users",
-                            "send one SELECT, or one INSERT, UPDATE or DELETE on a `changes` "
-                            "table; a PIVOT needs its IN list"));
-  }
-  if (!tree) return fail(tree.error());
-  referenced_.add(*tree);
-  return check_allowed(*tree, [this](const duck::TableName& name) -> Status {
+// A table that is named without its schema becomes a view of the one that the search path finds.
+Status StatementBinder::check() {
+  const auto analysis = TRY(context_->workers().analyse(job_.sql, context_->watchdog().deadline()));
+  TRY(Status(analysis->allowed));
+  referenced_.add(analysis->referenced);
+  for (const duck::TableName& name : analysis->tables) {
+    const std::string schema = name.schema.empty() ? "main" : name.schema;
     const auto is_it = [&](const Definition& one) {
-      return (name.catalog.empty() || name.catalog == one.name.catalog) &&
-             same_name(name.schema, one.name.schema) && same_name(name.table, one.name.table);
+      return (name.catalog.empty() ? worker::kFirstCatalog : name.catalog) == one.name.catalog &&
+             same_name(schema, one.name.schema) && same_name(name.table, one.name.table);
     };
-    if (std::ranges::any_of(definitions_, is_it)) return {};
-    return fail(context_->unknown_table(
-        name.catalog.empty() ? name.schema : name.catalog + "." + name.schema, name.table));
-  });
+    if (std::ranges::any_of(definitions_, is_it)) continue;
+    const Entry* entry = name.schema.empty() ? context_->find("", name.table) : nullptr;
+    if (entry == nullptr) {
+      return fail(context_->unknown_table(
+          name.catalog.empty() ? name.schema : name.catalog + "." + name.schema, name.table));
+    }
+    const duck::TableName found = TRY(plan(*entry, times_, depth_));
+    definitions_.push_back({{found.catalog, schema, name.table}, entry, {}, "FROM " + found.sql()});
+  }
+  return {};
+}
+
+// Returns the SQL for a view of the rows, or nothing if it has made a table of that name.
+Result<std::string> StatementBinder::define_rows(const Definition& definition) {
+  const auto& [name, entry, selection, derived] = definition;
+  if (entry->table != nullptr) {
+    if (purpose_ == Purpose::Describe)
+      return no_rows_sql(TRY(context_->columns(*entry->table, selection)));
+    return connection_ ? context_->owners_sql(*entry->table, selection)
+                       : context_->add_copy(*entry->table, selection, referenced_, job_);
+  }
+  duck::InMemoryTable in_memory(entry->relation->headings);
+  if (purpose_ == Purpose::Run) TRY(entry->relation->fill(*this, in_memory));
+  if (!connection_) {
+    job_.tables.push_back(
+        TRY(worker::SharedRows::copy(in_memory, context_->watchdog().deadline())));
+    return job_.tables.back()->sql();
+  }
+  TRY(connection_->execute(
+      fmt::format("CREATE SCHEMA IF NOT EXISTS {}.{}", name.catalog, identifier(name.schema))));
+  TRY(connection_->create_table(name, in_memory));
+  return "";
 }
 
 Status StatementBinder::define(const Definition& definition) {
-  const auto& [name, entry, selection, derived] = definition;
-  const std::string schema =
-      fmt::format("CREATE SCHEMA IF NOT EXISTS {}.{}", name.catalog, identifier(name.schema));
-  if (entry->relation != nullptr && entry->relation->fill) {
-    duck::InMemoryTable in_memory(entry->relation->headings);
-    if (purpose_ == Purpose::Run) TRY(entry->relation->fill(*this, in_memory));
-    TRY(connection_->execute(schema));
-    return connection_->create_table(name, in_memory);
-  }
-  std::string sql = derived;
-  if (sql.empty() && purpose_ == Purpose::Describe) {
-    sql = no_rows_sql(TRY(context_->columns(*entry->table, selection)));
-  } else if (sql.empty()) {
-    sql = TRY(context_->rows_sql(*entry->table, selection,
-                                 context_->user() != nullptr ? referenced() : referenced_));
-  }
-  const Status defined =
-      connection_->execute(fmt::format("{}; CREATE VIEW {} AS {}", schema, name.sql(), sql));
-  if (defined) return {};
-  Error error = explained(defined.error(), sql, true);
-  error.message = fmt::format("in {}: {}", entry->text(), error.message);
-  return fail(std::move(error));
+  const bool is_derived = !definition.sql.empty();
+  worker::View view{definition.name, is_derived ? definition.sql : TRY(define_rows(definition)),
+                    definition.entry->text(), is_derived};
+  if (view.sql.empty()) return {};
+  if (!connection_) return job_.views.push_back(std::move(view)), Status();
+  return worker::define_view(*connection_, view).transform_error([&](Error error) {
+    return explained(std::move(error), view.sql, true);
+  });
 }
 
-const duck::ReferencedColumns& StatementBinder::referenced() {
+Status StatementBinder::read_references() {
   for (const auto& sql : std::exchange(unread_, {})) {
-    if (const auto tree = duck::parse_query(*connection_, sql)) {
-      referenced_.add(*tree);
-    } else {
-      referenced_.add_unknown();
-    }
+    referenced_.add(
+        connection_
+            ? worker::Analysis::of(*connection_, sql).referenced
+            : TRY(context_->workers().analyse(sql, context_->watchdog().deadline()))->referenced);
   }
-  return referenced_;
+  return {};
 }
 
 Error StatementBinder::explained(Error error, std::string_view sql, bool rewritten) const {
-  const duck::Tokens tokens(sql);
   if (const auto missing = missing_table(error.message)) {
-    for (size_t i = 2; i < tokens.size(); ++i) {
-      if (!tokens[i - 1].is(".") || !same_name(tokens[i].unquoted(), *missing)) continue;
-      return context_->unknown_table(tokens[i - 2].unquoted(), *missing);
-    }
-    return context_->unknown_table("", *missing);
+    const duck::Tokens tokens(sql);
+    size_t i = 2;
+    while (i < tokens.size() &&
+           !(tokens[i - 1].is(".") && same_name(tokens[i].unquoted(), *missing)))
+      ++i;
+    Error unknown =
+        context_->unknown_table(i < tokens.size() ? tokens[i - 2].unquoted() : "", *missing);
+    // The message may start with the name of a view.
+    unknown.message.insert(0, error.message.substr(0, error.message.find("Catalog Error")));
+    return unknown;
   }
   // A line number helps only if the query has several lines, and is as the user wrote it.
   if (rewritten || !trim(sql).contains('\n')) error.line = 0;
   if (error.line != 0) error.file = "query";
   if (error.code != "bad-query") return error;
-  if (error.message.starts_with("Parser Error")) {
+  if (error.sqlstate == sqlstate::kSyntax) {
     error.hint = "the dialect is DuckDB's; the table a-b/c-d is written a_b.c_d";
-  } else if (error.message.starts_with("Binder Error")) {
+  } else if (duck::is_unbound(error)) {
     error.hint = "DESCRIBE source.table shows a table's columns; one that is not declared is text";
   }
   return error;
@@ -168,7 +188,20 @@ Result<std::shared_ptr<const table::Table>> StatementBinder::open(const config::
   return context_->open(table);
 }
 
-bool StatementBinder::may_read(std::string_view column) { return referenced().may_read(column); }
+bool StatementBinder::may_read(std::string_view column) {
+  return !read_references() || referenced_.may_read(column);
+}
+
+std::optional<std::pair<std::string, std::string>> StatementBinder::find(
+    std::string_view schema, std::string_view name) const {
+  const Entry* entry = context_->find(schema, name);
+  if (entry == nullptr) return std::nullopt;
+  return std::pair(entry->schema.substr(entry->schema.find(':') + 1), entry->name);
+}
+
+Result<std::vector<duck::Field>> StatementBinder::describe(std::string_view sql) {
+  return StatementBinder(context_, making_at_, Purpose::Describe, depth_ + 1).fields(sql);
+}
 
 Result<std::optional<std::vector<duck::Field>>> StatementBinder::columns(std::string_view schema,
                                                                          std::string_view name) {
@@ -177,8 +210,7 @@ Result<std::optional<std::vector<duck::Field>>> StatementBinder::columns(std::st
   const auto describe_entry = [&]() -> Result<std::vector<duck::Field>> {
     if (entry->table == nullptr) {
       if (entry->relation->fill) return duck::InMemoryTable(entry->relation->headings).fields();
-      return StatementBinder(context_, making_at_, Purpose::Describe, depth_ + 1)
-          .describe(fmt::format("FROM {}.{}", identifier(schema), identifier(name)));
+      return describe(fmt::format("FROM {}.{}", identifier(schema), identifier(name)));
     }
     std::vector<duck::Field> fields;
     for (const auto& column :
@@ -193,7 +225,8 @@ Result<std::optional<std::vector<duck::Field>>> StatementBinder::columns(std::st
   return TRY(std::move(fields));
 }
 
-Result<std::vector<Listed>> StatementBinder::catalog() {
+Result<std::span<const Listed>> StatementBinder::catalog() {
+  if (context_->listings.contains(making_at_)) return context_->listings[making_at_];
   std::vector<Listed> listed;
   for (const Entry* entry : context_->entries()) {
     if (is_catalogue(entry->schema)) continue;
@@ -207,7 +240,7 @@ Result<std::vector<Listed>> StatementBinder::catalog() {
       if (column.is_key) listed.back().key.push_back(column.name);
     }
   }
-  return listed;
+  return context_->listings[making_at_] = std::move(listed);
 }
 
 }  // namespace varve::query

@@ -1,4 +1,5 @@
-// Where one statement runs: a connection, with the names that it uses defined and no others.
+// Defines the names that one statement uses, and runs it: the owner's in this process, and a user's
+// as a worker's job.
 #pragma once
 
 #include <map>
@@ -27,17 +28,23 @@ class StatementBinder final : public Scope {
         purpose_(purpose),
         depth_(depth) {}
 
-  // Call one of these, once. The binder must outlive the rows.
+  // Call one of these, once, with a statement that is ready (query/statement.h). The binder must
+  // outlive the rows.
   Result<std::unique_ptr<duck::Rows>> run(std::string_view sql);
-  Result<std::vector<duck::Field>> describe(std::string_view sql);
+  Result<std::vector<duck::Field>> fields(std::string_view sql,
+                                          worker::Job::Goal goal = worker::Job::Describe);
 
   [[nodiscard]] const table::Workspace& workspace() const override;
+  [[nodiscard]] const Options& options() const override { return context_->options(); }
   [[nodiscard]] Times times() const override { return making_at_; }
   Result<std::shared_ptr<const table::Table>> open(const config::Table& table) override;
   bool may_read(std::string_view column) override;
   Result<std::optional<std::vector<duck::Field>>> columns(std::string_view schema,
                                                           std::string_view name) override;
-  Result<std::vector<Listed>> catalog() override;
+  [[nodiscard]] std::optional<std::pair<std::string, std::string>> find(
+      std::string_view schema, std::string_view name) const override;
+  Result<std::vector<duck::Field>> describe(std::string_view sql) override;
+  Result<std::span<const Listed>> catalog() override;
 
  private:
   // A name to be defined. It stands for a selection of a table, for a relation's table in memory,
@@ -50,10 +57,11 @@ class StatementBinder final : public Scope {
   };
 
   // These are defined in binder.cc.
-  Result<std::string> prepare(std::string_view sql);
-  Status check(const std::string& sql);
+  Status prepare(std::string_view sql);
+  Status check();
   Status define(const Definition& definition);
-  const duck::ReferencedColumns& referenced();
+  Result<std::string> define_rows(const Definition& definition);
+  Status read_references();
   [[nodiscard]] Error explained(Error error, std::string_view sql, bool rewritten) const;
 
   // These are defined in expansion.cc.
@@ -70,15 +78,15 @@ class StatementBinder final : public Scope {
   Purpose purpose_;
   int depth_;
 
-  std::map<Times, std::unique_ptr<duck::Catalog>> catalogs_;
+  worker::Job job_{.time_zone = context_->options().time_zone};
+  std::map<Times, std::string> catalogs_;
+  // These two are the owner's.
+  std::vector<std::unique_ptr<duck::Catalog>> attached_;
   std::optional<duck::Connection> connection_;
   std::vector<Definition> definitions_;  // Each comes after those that it names.
   std::vector<std::string> unread_;      // These queries are not yet in `referenced_`.
   duck::ReferencedColumns referenced_;
 };
-
-// Tells whether a schema is one that describes the others.
-bool is_catalogue(std::string_view schema);
 
 // Returns what a view of a table shows when no clause says otherwise.
 Selection selection_at(View view, const Times& times);

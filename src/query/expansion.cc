@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "duck/errors.h"
 #include "duck/sql.h"
 #include "query/binder.h"
 #include "query/edits.h"
@@ -41,10 +42,6 @@ void add_bounds(std::string_view axis, size_t number, bool shown, std::vector<st
 
 }  // namespace
 
-bool is_catalogue(std::string_view schema) {
-  return schema == "information_schema" || schema == "pg_catalog";
-}
-
 Selection selection_at(View view, const Times& times) {
   return {view, Period::as_of(view == View::Rows ? times.valid : std::nullopt),
           Period::as_of(view == View::Audit ? std::nullopt : times.system)};
@@ -75,9 +72,12 @@ Result<std::string> StatementBinder::expand(std::string_view sql, const Times& t
 }
 
 Result<std::string> StatementBinder::catalog_for(const Times& times) {
-  auto& catalog = catalogs_[times];
-  if (!catalog) catalog = TRY(duck::Catalog::attach(TRY(context_->database())));
-  return catalog->name();
+  if (catalogs_.contains(times)) return catalogs_[times];
+  // A worker has one statement at a time, but the owner's statements share a database.
+  if (!connection_ && times == times_) return worker::kFirstCatalog;
+  if (!connection_) return catalogs_[times] = fmt::format("varve__{}", catalogs_.size() + 1);
+  attached_.push_back(TRY(duck::Catalog::attach(TRY(context_->reader()))));
+  return catalogs_[times] = attached_.back()->name();
 }
 
 Result<duck::TableName> StatementBinder::plan(const Entry& entry, const Times& times, int depth) {
@@ -90,13 +90,14 @@ Result<duck::TableName> StatementBinder::plan(const Entry& entry, const Times& t
     making_at_ = times;
     const auto sql = entry.relation->sql(*this);
     making_at_ = times_;
-    definition.sql = TRY(expand(TRY(ready_statement(TRY(sql), {}, false)), times, depth + 1));
+    definition.sql = TRY(expand(TRY(ready_statement(TRY(sql), {})), times, depth + 1));
     unread_.push_back(definition.sql);
   }
   return definitions_.emplace_back(std::move(definition)).name;
 }
 
 Result<Binding> StatementBinder::bind(const Reference& reference, const Times& times, int depth) {
+  TRY(context_->watchdog().check());
   const Entry* entry = context_->find(reference.schema, reference.name);
   if (entry == nullptr) return fail(context_->unknown_table(reference.schema, reference.name));
   const auto valid = TRY(period_of(reference.valid, times, depth));
@@ -127,7 +128,7 @@ Result<Binding> StatementBinder::bind(const Reference& reference, const Times& t
   duck::TableName name{TRY(catalog_for(times_)), "main",
                        fmt::format("{}:{}", entry->text(), number)};
   definitions_.push_back({name, entry, selection});
-  Binding binding{name.sql()};
+  Binding binding{.relation = name.sql(), .runs_in_utc = job_.time_zone == "UTC"};
   if (valid && system) return binding;
 
   std::vector<std::string> added;
@@ -159,7 +160,7 @@ Result<std::optional<Period>> StatementBinder::period_of(const Clause& clause, c
   const auto second = clause.form == Clause::AsOf ? first : instant_of(clause.second, times, depth);
   if (!first || !second) {
     const Error& error = first ? second.error() : first.error();
-    const bool unbound = error.code == "unknown-table" || error.message.starts_with("Binder Error");
+    const bool unbound = error.code == "unknown-table" || duck::is_unbound(error);
     if (clause.names_column && unbound) return std::nullopt;
     return fail(error);
   }
@@ -178,15 +179,22 @@ Result<std::optional<Instant>> StatementBinder::instant_of(const std::string& sq
   if (tokens.size() == 1 && tokens[0].kind == duck::Token::String) {
     if (const auto time = parse_instant(tokens[0].unquoted())) return time;
   }
+  if (tokens.size() == 1 && tokens[0].kind == duck::Token::Parameter) {
+    const size_t number = duck::placeholder_number(tokens[0].text.substr(1));
+    context_->time_placeholders.insert(number);
+    const std::optional<std::string>& value = context_->values.at(number - 1);
+    if (const auto time = value.and_then(parse_instant); time || !value) return time;
+  }
   StatementBinder binder(context_, times, purpose_, depth + 1);
-  const auto rows = TRY(
-      binder.run(fmt::format("SELECT ({}\n)::TIMESTAMPTZ", sql)).transform_error([](Error error) {
-        error.file.clear();
-        error.line = 0;
-        if (error.code == "bad-query")
-          error.hint = "a time is a date or a timestamp, such as '2020-01-31'";
-        return error;
-      }));
+  const auto rows = TRY(binder.run("SELECT " + instant_sql(sql + "\n", job_.time_zone == "UTC"))
+                            .transform_error([](Error error) {
+                              error.file.clear();
+                              error.line = 0;
+                              if (error.code == "bad-query")
+                                error.hint =
+                                    "a time is a date or a timestamp, such as '2020-01-31'";
+                              return error;
+                            }));
   const auto batch = TRY(rows->next());
   if (!batch || batch->at(0, 0).is_null()) return std::nullopt;
   const duck::Value time = batch->at(0, 0);

@@ -6,8 +6,8 @@
 
 #include "base/text.h"
 #include "duck/sql.h"
-#include "query/policy/allow_list.h"
 #include "query/policy/grants.h"
+#include "worker/allow_list.h"
 
 namespace varve::query {
 namespace {
@@ -20,21 +20,43 @@ std::string list_of(std::span<const std::string> columns) {
   return quoted.empty() ? "NULL::BOOLEAN AS _row" : join(quoted);
 }
 
+struct Condition {
+  const ResultColumn& column;
+  std::string sign;
+  std::vector<std::string> values;
+
+  [[nodiscard]] std::string sql() const {
+    std::vector<std::string> constants = values;
+    if (column.type.kind == Type::Text)
+      std::ranges::transform(values, constants.begin(), duck::literal);
+    return fmt::format("{} {} ({})", identifier(column.name), values.size() > 1 ? "IN" : sign,
+                       join(constants));
+  }
+};
+
 // Keeps only the conditions that compare like with like. One that casts could fail, even on a
 // hidden row.
-std::string safe_conditions(std::span<const ResultColumn> columns,
-                            const duck::ReferencedColumns& referenced) {
-  std::vector<std::string> conditions;
-  for (const auto& [name, sign, text, number] : referenced.comparisons()) {
-    for (const auto& column : columns) {
-      if (column.is_list || ascii_lower(column.name) != ascii_lower(name)) continue;
-      const std::string lead = fmt::format("{} {} ", identifier(column.name), sign);
+std::vector<Condition> safe_conditions(std::span<const ResultColumn> columns,
+                                       const duck::ReferencedColumns& referenced,
+                                       duck::Values given) {
+  std::vector<Condition> conditions;
+  for (const duck::Comparison& comparison : referenced.comparisons()) {
+    for (const ResultColumn& column : columns) {
       const Type::Kind kind = column.type.kind;
-      if (text && kind == Type::Text) conditions.push_back(lead + duck::literal(*text));
-      if (number && kind == Type::Bigint) conditions.push_back(lead + fmt::to_string(*number));
+      if (column.is_list || (kind != Type::Text && kind != Type::Bigint) ||
+          ascii_lower(column.name) != ascii_lower(comparison.column))
+        continue;
+      std::vector<std::string> values = comparison.spelled(kind == Type::Text, given);
+      if (!values.empty()) conditions.push_back({column, comparison.sign, std::move(values)});
     }
   }
-  return join(conditions, " AND ");
+  return conditions;
+}
+
+uint64_t stored_bytes(const table::Table& table) {
+  uint64_t bytes = 0;
+  for (const delta::DataFile& file : table.snapshot().files) bytes += file.size;
+  return bytes;
 }
 
 }  // namespace
@@ -49,10 +71,6 @@ Result<std::shared_ptr<QueryContext>> QueryContext::make(
   return context;
 }
 
-Result<duck::Database> QueryContext::database() const {
-  return sandbox_ ? sandbox_->database() : session_state_->owner_database();
-}
-
 Result<duck::Database> QueryContext::reader() const {
   return sandbox_ ? sandbox_->reader() : session_state_->owner_database();
 }
@@ -65,7 +83,13 @@ bool QueryContext::sees(const Entry& entry) const {
 }
 
 const Entry* QueryContext::find(std::string_view schema, std::string_view name) const {
-  const Entry* entry = session_state_->find(schema, name);
+  for (size_t i = 0; schema.empty() && i < options_.search_path.size(); ++i) {
+    if (const Entry* entry = find(options_.search_path[i], name)) return entry;
+  }
+  const Entry* entry = options_.overlay.empty() || !is_catalogue(schema)
+                           ? nullptr
+                           : session_state_->find(options_.overlay + std::string(schema), name);
+  if (entry == nullptr) entry = session_state_->find(schema, name);
   return entry != nullptr && sees(*entry) ? entry : nullptr;
 }
 
@@ -86,6 +110,7 @@ Error QueryContext::unknown_table(std::string_view schema, std::string_view name
   for (const Entry* entry : entries()) {
     // Whether a user has a derived view is not known until it is tried.
     if (user_ != nullptr && entry->relation != nullptr && entry->relation->sql) continue;
+    if (entry->schema.contains(':')) continue;  // It is known by the name that it overlays.
     names.push_back(entry->text());
     if (ascii_lower(entry->name) == in_sql) in_sql = entry->text();
   }
@@ -111,10 +136,10 @@ Result<Policy> QueryContext::policy(const config::Table& settings, const table::
   if (!selection.shows_system_time()) return all;
   Policy unmasked = all.unmasked(columns);
   if (!unmasked.grants().empty()) return unmasked;
-  return fail(
-      not_allowed(fmt::format("the audit trail of {} needs a grant of every column, unmasked",
-                              settings.name.text()),
-                  "ask for one system time, with FOR SYSTEM_TIME AS OF"));
+  return fail(worker::not_allowed(
+      fmt::format("the audit trail of {} needs a grant of every column, unmasked",
+                  settings.name.text()),
+      "ask for one system time, with FOR SYSTEM_TIME AS OF"));
 }
 
 Result<std::vector<ResultColumn>> QueryContext::columns(const config::Table& settings,
@@ -146,14 +171,18 @@ Result<std::string> QueryContext::governed_sql(const Policy& rules, const table:
                      selection);
 }
 
-Result<std::string> QueryContext::rows_sql(const config::Table& settings,
-                                           const Selection& selection,
-                                           const duck::ReferencedColumns& referenced) {
+Result<std::string> QueryContext::owners_sql(const config::Table& settings,
+                                             const Selection& selection) {
   const auto table = TRY(open(settings));
-  if (user_ == nullptr) {
-    TRY(reach(TRY(reader()), *table));
-    return resolve(*table, settings, selection);
-  }
+  TRY(reach(TRY(reader()), *table));
+  return resolve(*table, settings, selection);
+}
+
+Result<std::string> QueryContext::add_copy(const config::Table& settings,
+                                           const Selection& selection,
+                                           const duck::ReferencedColumns& referenced,
+                                           worker::Job& job) {
+  const auto table = TRY(open(settings));
   const bool is_events = selection.view == View::Events;
   const auto shown = columns_of(*table, settings, selection);
   const Policy rules = TRY(policy(settings, *table, shown, selection));
@@ -163,29 +192,26 @@ Result<std::string> QueryContext::rows_sql(const config::Table& settings,
     const bool orders = is_events && (column.name == "_op" || column.name == "_valid_from");
     if (orders || referenced.may_read(column.name)) subject.columns.push_back(column.name);
   }
-  const std::string list = list_of(subject.columns);
-
-  // A condition on a column that is shown as stored lets the reader skip row groups. For any other
-  // it reads every row anyway, so the next query may as well find them all.
-  auto as_stored = visible;
-  std::erase_if(as_stored, [&](const ResultColumn& one) {
-    const auto own = std::ranges::find(shown, one.name, &ShownColumn::name);
-    return own != shown.end() && !rules.is_plain(own->life);
-  });
-  Sandbox::Subject wider = subject;
-  wider.conditions = safe_conditions(as_stored, referenced);
-  subject.conditions = safe_conditions(visible, referenced);
+  const std::vector<Condition> conditions = safe_conditions(visible, referenced, values);
+  for (const Condition& one : conditions)
+    subject.conditions += (subject.conditions.empty() ? "" : " AND ") + one.sql();
 
   // The order that rows are stored in tells of hidden changes, so a copy has an order of its own.
   const auto source = [&](const Sandbox::Subject& copied) -> Result<std::string> {
     TRY(reach(sandbox_->reader(), *table));
+    const std::string list = list_of(copied.columns);
     return fmt::format("SELECT {} FROM ({}) WHERE {} ORDER BY {}", list,
                        TRY(governed_sql(rules, *table, shown, selection)),
                        copied.conditions.empty() ? "true" : copied.conditions,
                        is_events ? "_valid_from, " + list : "ALL");
   };
-  copies_.push_back(TRY(sandbox_->copy(subject, wider, source, watchdog_)));
-  return fmt::format("SELECT {} FROM {}", list, copies_.back()->name().sql());
+  const Sandbox::Copy copy =
+      TRY(sandbox_->copy(std::move(subject), stored_bytes(*table), source, watchdog_));
+  job.tables.push_back(copy);
+  for (const auto& [column, sign, constants] : conditions) {
+    if (sign == "=") job.lookups.push_back({copy->id(), column.name, constants});
+  }
+  return copy->sql();
 }
 
 }  // namespace varve::query

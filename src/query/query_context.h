@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -22,20 +23,25 @@ class QueryContext {
   static Result<std::shared_ptr<QueryContext>> make(std::shared_ptr<SessionState> session_state,
                                                     const Options& options);
   QueryContext(std::shared_ptr<SessionState> session_state, const Options& options)
-      : session_state_(std::move(session_state)), watchdog_(options.time_limit, options.stop) {}
+      : session_state_(std::move(session_state)),
+        options_(options),
+        watchdog_({options.time_limit, options.stop}) {}
 
   [[nodiscard]] SessionState& session_state() const { return *session_state_; }
+  [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] Watchdog& watchdog() { return watchdog_; }
 
   // Returns null for the owner.
   [[nodiscard]] const config::User* user() const { return user_; }
 
-  // These return the database that runs the user's SQL, and the one that reads the history's files
-  // for them.
-  [[nodiscard]] Result<duck::Database> database() const;
+  // Returns the database that reads the history's files. The owner's SQL runs in it too.
   [[nodiscard]] Result<duck::Database> reader() const;
 
-  // Returns null if there is no such name, or it is hidden from the user.
+  // Only a user has workers.
+  [[nodiscard]] worker::Team& workers() const { return sandbox_->workers(); }
+
+  // Returns null if there is no such name, or it is hidden from the user. A name with no schema is
+  // sought along the search path.
   [[nodiscard]] const Entry* find(std::string_view schema, std::string_view name) const;
   [[nodiscard]] std::vector<const Entry*> entries() const;
   [[nodiscard]] Error unknown_table(std::string_view schema, std::string_view name) const;
@@ -47,14 +53,21 @@ class QueryContext {
   Result<std::vector<ResultColumn>> columns(const config::Table& settings,
                                             const Selection& selection);
 
-  // Returns SQL for database() that gives as much of a table as the user may see and `referenced`
-  // may need.
-  Result<std::string> rows_sql(const config::Table& settings, const Selection& selection,
-                               const duck::ReferencedColumns& referenced);
+  // Returns SQL for reader() that gives a table as its owner sees it.
+  Result<std::string> owners_sql(const config::Table& settings, const Selection& selection);
+
+  // Adds to a worker's job as much of a table as the user may see and `referenced` may need, and
+  // returns the SQL that reads it.
+  Result<std::string> add_copy(const config::Table& settings, const Selection& selection,
+                               const duck::ReferencedColumns& referenced, worker::Job& job);
 
   // Returns the row filters of the user's grants. A user is not told what is wrong with one, as
   // that can name hidden columns.
   Result<std::vector<RowFilter>> filters(const Policy& policy, const table::Table& table);
+
+  std::vector<std::optional<std::string>> values;  // They stand for the statement's placeholders.
+  std::set<size_t> time_placeholders;              // Each of these is the time of a clause.
+  std::map<Times, std::vector<Listed>> listings;   // It keeps what Scope::catalog() has found.
 
  private:
   [[nodiscard]] bool sees(const Entry& entry) const;
@@ -65,9 +78,9 @@ class QueryContext {
                                    std::span<const ShownColumn> shown, const Selection& selection);
 
   std::shared_ptr<SessionState> session_state_;
+  const Options options_;
   const config::User* user_ = nullptr;
   std::shared_ptr<Sandbox> sandbox_;
-  std::vector<std::shared_ptr<const Sandbox::Copy>> copies_;
   std::mutex mutex_;
   std::map<const config::Table*, std::shared_ptr<const table::Table>> tables_;
   Watchdog watchdog_;

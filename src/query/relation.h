@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,7 @@
 namespace varve::query {
 
 class SessionState;
+struct Options;
 
 // A time that is not set means now.
 struct Times {
@@ -34,12 +36,14 @@ struct Listed {
   std::vector<std::string> key;
 };
 
-// The query that a relation is being made for.
+// The query that a relation, or the SQL of another dialect, is being made for.
 class Scope {
  public:
   virtual ~Scope() = default;
 
   [[nodiscard]] virtual const table::Workspace& workspace() const = 0;
+
+  [[nodiscard]] virtual const Options& options() const = 0;
 
   // Returns the times that the relation is being made at.
   [[nodiscard]] virtual Times times() const = 0;
@@ -56,8 +60,16 @@ class Scope {
   virtual Result<std::optional<std::vector<duck::Field>>> columns(std::string_view schema,
                                                                   std::string_view name) = 0;
 
-  // Returns all that the asking user can query.
-  virtual Result<std::vector<Listed>> catalog() = 0;
+  // Returns the schema and name of what the asking user means, if they can query it. With no
+  // schema, it goes by their search path.
+  [[nodiscard]] virtual std::optional<std::pair<std::string, std::string>> find(
+      std::string_view schema, std::string_view name) const = 0;
+
+  // Returns the columns of any query of that user's.
+  virtual Result<std::vector<duck::Field>> describe(std::string_view sql) = 0;
+
+  // Returns all that the asking user can query. It stays valid as long as the query does.
+  virtual Result<std::span<const Listed>> catalog() = 0;
 };
 
 struct Relation {

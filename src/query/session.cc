@@ -1,9 +1,11 @@
 #include "query/session.h"
 
+#include "duck/errors.h"
 #include "duck/tokens.h"
 #include "query/binder.h"
 #include "query/policy/grants.h"
 #include "query/statement.h"
+#include "query/write/records.h"
 #include "query/write/write.h"
 
 namespace varve::query {
@@ -70,8 +72,12 @@ Answer answer_of(Written written) {
   return {std::move(count), std::move(written)};
 }
 
-Result<Answer> answer(const std::shared_ptr<QueryContext>& context, const std::string& sql,
-                      const Times& times) {
+StatementBinder describer(const std::shared_ptr<QueryContext>& context) {
+  return {context, context->options().times, StatementBinder::Purpose::Describe};
+}
+
+Result<Answer> answer(const std::shared_ptr<QueryContext>& context, const std::string& sql) {
+  const Times& times = context->options().times;
   if (context->user() == nullptr) TRY(check_writes_come_alone(*context, sql));
   const auto statement = read_write(sql);
   if (const Entry* target = TRY(target_of(*context, statement))) {
@@ -81,23 +87,51 @@ Result<Answer> answer(const std::shared_ptr<QueryContext>& context, const std::s
   const Status started = rows->start(sql);
   if (started) return Answer{std::move(rows)};
   // A user's tables held only the columns that the query names. With all, DuckDB can suggest one.
-  if (context->user() != nullptr && started.error().message.starts_with("Binder Error")) {
-    TRY(StatementBinder(context, times, StatementBinder::Purpose::Describe).describe(sql));
-  }
+  if (context->user() != nullptr && started.error().sqlstate == sqlstate::kUnknownColumn)
+    TRY(describer(context).fields(sql));
   return fail(started.error());
+}
+
+Result<std::vector<duck::Field>> fields_of(const std::shared_ptr<QueryContext>& context,
+                                           const std::string& sql) {
+  if (TRY(target_of(*context, read_write(sql))) != nullptr) return {};
+  return describer(context).fields(sql);
+}
+
+// Calls `use` with the statement made ready. With `fill`, parameters that are not given are NULL.
+template <class Use>
+std::invoke_result_t<Use, std::string> with_statement(const std::shared_ptr<QueryContext>& context,
+                                                      std::string_view given, bool fill,
+                                                      const Use& use) {
+  const Options& options = context->options();
+  StatementBinder scope = describer(context);
+  auto [sql, parameters] = options.compose ? TRY(options.compose(scope))
+                                           : Composed{std::string(given), options.parameters};
+  if (fill) parameters.resize(std::max(parameters.size(), TRY(count_parameters(sql))));
+  for (const Parameter& parameter : parameters) context->values.push_back(parameter.text);
+
+  // Of several statements, the first would have run by the time that a later one is refused.
+  if (parameters.empty() || !sql.contains(';') || duck::split_statements(sql).size() == 1) {
+    auto outcome = use(TRY(ready_statement(sql, parameters)));
+    const auto takes_no_placeholder = [](const Error& error) {
+      return error.sqlstate == sqlstate::kSyntax || error.sqlstate == sqlstate::kNotSupported ||
+             duck::is_unbound(error) || error.code == "bad-temporal-clause";
+    };
+    if (outcome || parameters.empty() || !takes_no_placeholder(outcome.error())) return outcome;
+  }
+  return use(TRY(ready_statement(sql, parameters, Passing::Spelled)));
 }
 
 }  // namespace
 
 Result<std::unique_ptr<Session>> Session::open(table::Workspace workspace, Settings settings) {
-  auto session_state =
-      TRY(SessionState::open(std::move(workspace), settings, std::make_shared<WriteTurns>()));
+  auto session_state = TRY(SessionState::open(std::move(workspace), settings, nullptr));
   return std::unique_ptr<Session>(new Session(std::move(settings), std::move(session_state)));
 }
 
 Status Session::reload(table::Workspace workspace) {
-  auto session_state = TRY(
-      SessionState::open(std::move(workspace), settings_, this->session_state()->write_turns()));
+  auto session_state =
+      TRY(SessionState::open(std::move(workspace), settings_, this->session_state().get()));
   TRY(check_all_grants(*session_state));
   const std::scoped_lock lock(mutex_);
   session_state_.swap(session_state);
@@ -118,23 +152,41 @@ std::shared_ptr<const table::Workspace> Session::workspace() const {
 
 Result<Answer> Session::run(std::string_view sql, const Options& options) const {
   const auto context = TRY(QueryContext::make(session_state(), options));
-  const std::string statement = TRY(ready_statement(sql, options.parameters, false));
-  return answer(context, statement, options.times).transform_error([&](Error error) {
-    return with_cause(*context, std::move(error));
-  });
+  return with_statement(context, sql, false, std::bind_front(answer, context))
+      .transform_error(std::bind_front(with_cause, std::ref(*context)));
 }
 
 Result<Description> Session::describe(std::string_view sql, const Options& options) const {
   const auto context = TRY(QueryContext::make(session_state(), options));
-  const std::string statement = TRY(ready_statement(sql, options.parameters, true));
-  Description description{.parameters = TRY(count_parameters(sql))};
-  if (TRY(target_of(*context, read_write(statement))) != nullptr) return description;
-  auto fields = StatementBinder(context, options.times, StatementBinder::Purpose::Describe)
-                    .describe(statement);
-  if (!fields) return fail(with_cause(*context, std::move(fields).error()));
-  description.fields = std::move(*fields);
-  return description;
+  auto fields = TRY(with_statement(context, sql, true, std::bind_front(fields_of, context))
+                        .transform_error(std::bind_front(with_cause, std::ref(*context))));
+  return Description{std::move(fields), options.compose ? 0 : TRY(count_parameters(sql))};
 }
+
+Result<std::vector<duck::Field>> Session::parameter_types(std::string_view sql,
+                                                          const Options& options) const {
+  const auto context = TRY(QueryContext::make(session_state(), options));
+  const auto infer = [&](std::string statement) -> Result<std::vector<duck::Field>> {
+    const auto write = read_write(statement);
+    if (const Entry* target = TRY(target_of(*context, write))) {
+      if (target->table == nullptr || !write->fault) return {};
+      statement = asked_sql(TRY(plan_write(*context, *target->table, *write)));
+    }
+    return describer(context).fields(statement, worker::Job::InferParameters);
+  };
+  std::vector<duck::Field> types = TRY(with_statement(context, sql, true, infer));
+  types.resize(context->values.size());
+  for (const size_t number : context->time_placeholders)
+    types[number - 1] = duck::field_of({.type = {Type::Timestamp}});
+  return types;
+}
+
+Status Session::consult(const Options& options, const std::function<Status(Scope&)>& use) const {
+  StatementBinder scope = describer(TRY(QueryContext::make(session_state(), options)));
+  return use(scope);
+}
+
+void Session::sweep() const { session_state()->sweep(); }
 
 Result<std::vector<ResultColumn>> Session::columns(const config::TableName& table,
                                                    const Options& options) const {
@@ -146,9 +198,8 @@ Result<std::vector<ResultColumn>> Session::columns(const config::TableName& tabl
 }
 
 Result<std::vector<Listed>> Session::catalog(const Options& options) const {
-  return StatementBinder(TRY(QueryContext::make(session_state(), options)), options.times,
-                         StatementBinder::Purpose::Describe)
-      .catalog();
+  const auto context = TRY(QueryContext::make(session_state(), options));
+  return std::vector(std::from_range, TRY(describer(context).catalog()));
 }
 
 }  // namespace varve::query

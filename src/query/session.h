@@ -1,6 +1,7 @@
 // SQL over a workspace's history: the one door for the command line, the servers and the console.
 #pragma once
 
+#include <any>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -25,6 +26,11 @@ struct Parameter {
   std::string type;
 };
 
+struct Composed {
+  std::string sql;
+  std::vector<Parameter> parameters;
+};
+
 struct Options {
   // This user's grants apply. With no user, the query runs as the owner, who sees everything and
   // may read and write files.
@@ -33,6 +39,15 @@ struct Options {
   std::vector<Parameter> parameters;  // They stand for $1, $2 and so on, or for each `?`.
   Duration time_limit = 0;            // It runs until the last row has been read. 0 means no limit.
   std::stop_token stop;               // It cancels the query, from any thread.
+
+  // The rest are for a connection to the server, and apply only to a user.
+  std::string time_zone = "UTC";
+  std::vector<std::string> search_path;
+  // A relation whose schema has this prefix takes the place of the one without it.
+  std::string overlay;
+  std::any connection;  // It is for the relations whose rows depend on the connection.
+  // If it is set, it gives the statement and its parameters, in place of those that were passed.
+  std::function<Result<Composed>(Scope&)> compose;
 };
 
 // What an INSERT, UPDATE or DELETE did.
@@ -57,15 +72,18 @@ struct Description {
 // A Session is long-lived, and safe to use from any number of threads. A query reads the latest
 // commit of each table that it names, and opens no other table.
 //
-// Usage errors have these codes: bad-query (with DuckDB's message, which starts with its kind, as
-// in "Parser Error: "), unknown-table, unknown-user, bad-temporal-clause, bad-parameter,
-// not-allowed, bad-grant, bad-write, cancelled, time-limit and out-of-memory.
+// The owner's SQL runs in this process, and a user's in workers.
+//
+// Usage errors have these codes: bad-query (with its kind in `sqlstate`), unknown-table,
+// unknown-user, bad-temporal-clause, bad-parameter, not-allowed, bad-grant, bad-write, cancelled,
+// time-limit and out-of-memory.
 class Session {
  public:
   struct Settings {
-    // One user's running queries may hold this many bytes together. Past it, work spills or fails.
-    // 0 means most of the machine's memory.
+    // Each worker, each user's reader and the owner's database may hold this many bytes. Past it,
+    // work spills or fails. 0 means most of the machine's memory.
     uint64_t memory_limit = 0;
+    size_t most_workers = 32;
     std::vector<Provider> providers;         // They add relations to those of relations.cc.
     std::function<void(const Error&)> warn;  // It is called from any thread, and may be null.
   };
@@ -88,6 +106,17 @@ class Session {
 
   // Reads no rows and writes nothing. Parameters that are not given are NULL.
   [[nodiscard]] Result<Description> describe(std::string_view sql, const Options& options) const;
+
+  // Returns the type that DuckDB infers for each parameter of a user's statement. It is Null where
+  // the parameter's place does not tell.
+  [[nodiscard]] Result<std::vector<duck::Field>> parameter_types(std::string_view sql,
+                                                                 const Options& options) const;
+
+  // Calls `use` with what a statement under these options could name.
+  Status consult(const Options& options, const std::function<Status(Scope&)>& use) const;
+
+  // Frees the workers and copies that are of no more use. A server calls it every few seconds.
+  void sweep() const;
 
   // Returns the columns that a table has for this user, at the options' system time.
   [[nodiscard]] Result<std::vector<ResultColumn>> columns(const config::TableName& table,

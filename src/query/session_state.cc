@@ -16,6 +16,11 @@ constexpr size_t kMaxIdleSandboxes = 32;
 
 }  // namespace
 
+bool is_catalogue(std::string_view schema) {
+  const std::string name = ascii_lower(schema.substr(schema.find(':') + 1));
+  return name == "information_schema" || name == "pg_catalog";
+}
+
 std::timed_mutex& WriteTurns::of(const config::TableName& table) {
   const std::scoped_lock lock(mutex_);
   return turns_[table];
@@ -23,9 +28,12 @@ std::timed_mutex& WriteTurns::of(const config::TableName& table) {
 
 Result<std::shared_ptr<SessionState>> SessionState::open(table::Workspace workspace,
                                                          const Session::Settings& settings,
-                                                         std::shared_ptr<WriteTurns> turns) {
+                                                         const SessionState* earlier) {
   std::shared_ptr<SessionState> session_state(new SessionState(std::move(workspace), settings));
-  session_state->turns_ = std::move(turns);
+  session_state->turns_ = earlier != nullptr ? earlier->turns_ : std::make_shared<WriteTurns>();
+  session_state->pool_ = earlier != nullptr ? earlier->pool_
+                                            : std::make_shared<worker::Pool>(worker::Pool::Limits{
+                                                  settings.memory_limit, settings.most_workers});
   if (!settings.warn) session_state->settings_.warn = [](const Error&) {};
   const config::Config& config = session_state->workspace_.config;
   for (const config::Table& table : config.tables) {
@@ -90,10 +98,24 @@ Result<std::shared_ptr<Sandbox>> SessionState::sandbox(const config::User& user)
   if (known != sandboxes_.end()) {
     sandboxes_.splice(sandboxes_.begin(), sandboxes_, known);
   } else {
-    sandboxes_.emplace_front(&user, TRY(Sandbox::open(settings_.memory_limit)));
+    sandboxes_.emplace_front(&user, TRY(Sandbox::open(pool_)));
     if (sandboxes_.size() > kMaxIdleSandboxes) sandboxes_.pop_back();
   }
   return sandboxes_.front().second;
+}
+
+void SessionState::sweep() {
+  std::unique_lock lock(mutex_);
+  const auto sandboxes = sandboxes_;
+  lock.unlock();
+  std::map<const config::Table*, std::string> commits;
+  const auto latest = [&](const config::Table& table) {
+    const auto [commit, is_new] = commits.try_emplace(&table);
+    const auto opened = is_new ? open_table(table).value_or(nullptr) : nullptr;
+    return opened ? commit->second = opened->snapshot().token : commit->second;
+  };
+  for (const auto& [user, sandbox] : sandboxes) sandbox->sweep(latest);
+  pool_->sweep();
 }
 
 Result<std::string> SessionState::mask_key() {

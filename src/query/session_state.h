@@ -13,6 +13,7 @@
 #include "duck/database.h"
 #include "query/resolve.h"
 #include "query/session.h"
+#include "worker/pool.h"
 
 namespace varve::query {
 
@@ -29,6 +30,9 @@ struct Entry {
   [[nodiscard]] std::string text() const { return schema + "." + name; }
 };
 
+// Tells whether a schema is one that describes the others.
+bool is_catalogue(std::string_view schema);
+
 // Lets only one write at a time run on each table. It outlives a reload, as a write in progress
 // does.
 class WriteTurns {
@@ -42,9 +46,10 @@ class WriteTurns {
 
 class SessionState {
  public:
+  // It takes over what outlives a reload from `earlier`, which may be null.
   static Result<std::shared_ptr<SessionState>> open(table::Workspace workspace,
                                                     const Session::Settings& settings,
-                                                    std::shared_ptr<WriteTurns> turns);
+                                                    const SessionState* earlier);
 
   [[nodiscard]] const table::Workspace& workspace() const { return workspace_; }
 
@@ -66,6 +71,8 @@ class SessionState {
   // Returns the sandbox in which this user's queries run.
   Result<std::shared_ptr<Sandbox>> sandbox(const config::User& user);
 
+  void sweep();
+
   // Returns the secret behind the `hash` mask. It is kept with the history, and made when first
   // needed.
   Result<std::string> mask_key();
@@ -79,6 +86,7 @@ class SessionState {
   table::Workspace workspace_;
   Session::Settings settings_;
   std::shared_ptr<WriteTurns> turns_;
+  std::shared_ptr<worker::Pool> pool_;
   std::list<Relation> relations_;
   Entries entries_;
 

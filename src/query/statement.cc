@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "duck/database.h"
 #include "duck/sql.h"
 #include "query/edits.h"
 
@@ -43,8 +44,7 @@ Result<std::vector<Place>> parameter_places(const Tokens& tokens) {
 
 // A value that stands alone in the result is cast to text, so that it is described alike whether or
 // not it was given.
-std::string value_sql(const Parameter& parameter, bool stands_alone) {
-  const std::string value = parameter.text ? duck::literal(*parameter.text) : "NULL";
+std::string value_sql(const Parameter& parameter, const std::string& value, bool stands_alone) {
   if (parameter.type.empty() && !stands_alone) return " " + value + " ";
   return fmt::format(" CAST({} AS {}) ", value,
                      parameter.type.empty() ? "VARCHAR" : parameter.type);
@@ -72,7 +72,7 @@ Result<size_t> count_parameters(std::string_view sql) {
 }
 
 Result<std::string> ready_statement(std::string_view sql, std::span<const Parameter> parameters,
-                                    bool fill) {
+                                    Passing passing) {
   const auto is_text = [](std::string_view text) { return is_utf8(text) && !text.contains('\0'); };
   if (!is_text(sql)) {
     return fail(usage_error("bad-query", "the query is not UTF-8 text", "save it as UTF-8"));
@@ -88,10 +88,10 @@ Result<std::string> ready_statement(std::string_view sql, std::span<const Parame
   Edits edits(tokens);
   const size_t list_end = tokens.find(0, {"from"});
   for (size_t top = 0; const auto [i, number] : TRY(parameter_places(tokens))) {
-    if (number > parameters.size() && !fill) {
+    if (number > parameters.size()) {
       return fail(parameter_error(fmt::format("no value was given for ${}", number)));
     }
-    const Parameter parameter = number > parameters.size() ? Parameter{} : parameters[number - 1];
+    const Parameter& parameter = parameters[number - 1];
     if (!is_utf8(parameter.text.value_or(""))) {
       return fail(parameter_error(fmt::format("the value of ${} is not UTF-8 text", number)));
     }
@@ -99,7 +99,10 @@ Result<std::string> ready_statement(std::string_view sql, std::span<const Parame
     const bool stands_alone = tokens[0].is("select") && top == i && i < list_end &&
                               tokens[i - 1].is_any({"select", ","}) &&
                               (i + 1 == size || tokens[i + 1].is_any({",", "as", "from"}));
-    edits.replace(i, i + 1, value_sql(parameter, stands_alone));
+    const std::string value = passing == Passing::Bound ? duck::placeholder(number)
+                              : parameter.text          ? duck::literal(*parameter.text)
+                                                        : "NULL";
+    edits.replace(i, i + 1, value_sql(parameter, value, stands_alone));
   }
   if (size < tokens.size()) edits.replace(size, tokens.size(), "");
   return std::move(edits).applied();

@@ -12,9 +12,14 @@ namespace varve::query {
 // Returns the highest $n, or the number of question marks.
 Result<size_t> count_parameters(std::string_view sql);
 
-// Returns the statement without its last semicolon, with literals for its parameters, and with SHOW
-// TABLES turned into a query. With `fill`, parameters that are not given are NULL.
+enum class Passing {
+  Bound,  // Each parameter becomes a placeholder (duck/database.h), cast to its type if it has one.
+  Spelled,  // Each becomes a literal. This is for the places where DuckDB takes no placeholder.
+};
+
+// Returns the statement without its last semicolon, and with SHOW TABLES turned into a query. It
+// fails with bad-parameter unless each parameter is given.
 Result<std::string> ready_statement(std::string_view sql, std::span<const Parameter> parameters,
-                                    bool fill);
+                                    Passing passing = Passing::Bound);
 
 }  // namespace varve::query

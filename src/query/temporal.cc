@@ -18,8 +18,9 @@ using duck::Tokens;
 constexpr int kMaxReferences = 1000;
 
 // This avoids OR, with which an outer join is no longer a hash join.
-std::string overlap_sql(const Clause& clause, const Binding::Bounds& bounds) {
-  const auto time = [](const std::string& sql) { return fmt::format("({})::TIMESTAMPTZ", sql); };
+std::string overlap_sql(const Clause& clause, const Binding::Bounds& bounds,
+                        const Binding& binding) {
+  const auto time = [&](const std::string& sql) { return instant_sql(sql, binding.runs_in_utc); };
   const std::string first = time(clause.first);
   if (clause.form == Clause::AsOf) {
     return fmt::format("{0} <= {2} AND {1} > {2}", bounds.from, bounds.to, first);
@@ -44,10 +45,11 @@ class Rewrite {
       for (std::string* time : {&inner.first, &inner.second}) {
         if (time->empty()) continue;
         const std::string name = identifier(fmt::format("varve:time:{}", times.size()));
-        times.push_back(fmt::format("({})::TIMESTAMPTZ AS {}", std::exchange(*time, name), name));
+        times.push_back(instant_sql(std::exchange(*time, name), binding.runs_in_utc) + " AS " +
+                        name);
       }
-      conditions.push_back(overlap_sql(clause, *bounds));
-      inner_conditions.push_back(overlap_sql(inner, *bounds));
+      conditions.push_back(overlap_sql(clause, *bounds, binding));
+      inner_conditions.push_back(overlap_sql(inner, *bounds, binding));
       hidden.push_back(bounds->from + ", " + bounds->to);
     }
     overlap_ = join(conditions, " AND ");
@@ -248,6 +250,14 @@ class Rewrite {
 };
 
 }  // namespace
+
+std::string instant_sql(const std::string& time, bool runs_in_utc) {
+  if (runs_in_utc) return fmt::format("({})::TIMESTAMPTZ", time);
+  return fmt::format(
+      "(CASE WHEN typeof({0}) = 'TIMESTAMP WITH TIME ZONE' THEN ({0})::TIMESTAMPTZ "
+      "ELSE timezone('UTC', ({0})::TIMESTAMP) END)",
+      time);
+}
 
 Result<std::string> rewrite_temporal(std::string sql, const Binder& bind) {
   for (int count = 0; count <= kMaxReferences; ++count) {

@@ -22,9 +22,14 @@ struct Binding {
   std::string relation;  // It is SQL.
   std::optional<Bounds> valid;
   std::optional<Bounds> system;
+  bool runs_in_utc = true;  // It is false if the query runs in another time zone.
 };
 
 using Binder = std::function<Result<Binding>(const Reference&)>;
+
+// Returns SQL for a clause's time as an instant. A lake's days are those of UTC, so a time that
+// names no zone is in UTC, whatever zone the query runs in.
+std::string instant_sql(const std::string& time, bool runs_in_utc);
 
 // SQL that has no temporal clause comes back as it is.
 Result<std::string> rewrite_temporal(std::string sql, const Binder& bind);

@@ -1,4 +1,4 @@
-// Ends a query when it is cancelled or its time is up.
+// Ends a query's work in this process when it is cancelled or its time is up.
 #pragma once
 
 #include <mutex>
@@ -6,34 +6,28 @@
 #include <thread>
 #include <vector>
 
-#include "base/time.h"
 #include "duck/database.h"
+#include "worker/deadline.h"
 
 namespace varve::query {
 
 class Watchdog {
  public:
-  // A `limit` of 0 means no limit.
-  Watchdog(Duration limit, const std::stop_token& cancel);
+  explicit Watchdog(worker::Deadline deadline) : deadline_(std::move(deadline)) {}
 
   // Opens a connection whose statements the watchdog will end.
   Result<duck::Connection> connect(const duck::Database& database);
 
-  // Returns a token that is stopped when the query is to end, for other waits to use.
-  [[nodiscard]] std::stop_token token() const { return ended_.get_token(); }
-
-  // Fails with cancelled or time-limit, once the query is to end.
-  [[nodiscard]] Status check() const;
+  [[nodiscard]] const worker::Deadline& deadline() const { return deadline_; }
+  [[nodiscard]] Status check() const { return deadline_.check(); }
 
  private:
   void watch(const std::stop_token& done);
 
-  Duration limit_;
-  std::stop_token cancel_;
-  std::stop_source ended_;
+  const worker::Deadline deadline_;
   std::mutex mutex_;
   std::vector<duck::Connection> connections_;
-  std::jthread thread_;
+  std::jthread thread_;  // It starts with the first connection.
 };
 
 }  // namespace varve::query

@@ -1,2 +1,2 @@
-varve_room(server USES api LIBRARIES OpenSSL::SSL OpenSSL::Crypto)
+varve_room(server USES api pg LIBRARIES OpenSSL::SSL OpenSSL::Crypto)
 include(console/console.cmake)

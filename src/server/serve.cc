@@ -17,6 +17,7 @@ using Listeners = std::vector<std::unique_ptr<Listener>>;
 
 constexpr const char* kDefaultAddress = "127.0.0.1:5432";
 constexpr Duration kConfigInterval = 200 * kMillisecond;
+constexpr Duration kSweepInterval = 2 * kSecond;
 
 Result<Listeners> listen(const api::State& project, const ServeRequest& request, Service& service) {
   config::Serve settings = service.limits();
@@ -39,6 +40,7 @@ Result<Listeners> listen(const api::State& project, const ServeRequest& request,
 void serve_until_stopped(Service& service, Heartbeat& heartbeat,
                          const std::function<Order()>& next_order) {
   const auto watching = every(kConfigInterval, [&] { service.reload_if_changed(); });
+  const auto sweeping = every(kSweepInterval, [&] { service.session().sweep(); });
   const auto beating = every(service.limits().heartbeat, [&] {
     if (const Status written = heartbeat.beat(); !written) service.warn(written.error());
   });

@@ -58,10 +58,12 @@ Service::Service(Settings settings, std::unique_ptr<query::Session> session)
 
 Result<std::unique_ptr<Service>> Service::open(table::Workspace workspace, Settings settings) {
   TRY(check_passwords(workspace.config));
-  const uint64_t memory = workspace.config.serve.query_memory;
-  auto session = TRY(query::Session::open(
-      std::move(workspace),
-      {.memory_limit = memory, .providers = settings.providers, .warn = settings.warn}));
+  const config::Serve limits = workspace.config.serve;
+  auto session =
+      TRY(query::Session::open(std::move(workspace), {.memory_limit = limits.query_memory,
+                                                      .most_workers = limits.max_workers,
+                                                      .providers = settings.providers,
+                                                      .warn = settings.warn}));
   TRY(session->check_grants());
   return std::unique_ptr<Service>(new Service(std::move(settings), std::move(session)));
 }
@@ -139,13 +141,17 @@ bool Service::still_admits(const std::string& user, const Verifier& verifier) co
   return this->verifier(user).stored_key == verifier.stored_key;
 }
 
+Duration Service::time_limit(Duration asked) const {
+  const Duration longest = workspace()->config.serve.query_timeout;
+  return asked == 0 ? longest : std::min(asked, longest);
+}
+
 query::LoggedQuery Service::begin(const Caller& caller, Request& request) {
   query::Options& options = request.options;
-  const Duration longest = limits().query_timeout;
   options.user = caller.user;
-  options.time_limit = options.time_limit == 0 ? longest : std::min(options.time_limit, longest);
+  options.time_limit = time_limit(options.time_limit);
 
-  auto entry = entry_for(caller, request.as_sent.empty() ? request.sql : request.as_sent);
+  auto entry = entry_for(caller, request.sql);
   for (const auto& parameter : options.parameters) entry.parameters.push_back(parameter.text);
   entry.valid_time = options.times.valid;
   entry.system_time = options.times.system;

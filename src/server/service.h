@@ -19,8 +19,6 @@ namespace varve::server {
 
 struct Request {
   std::string sql;
-  std::string as_sent;  // If `sql` was rewritten, this is the original, for the log.
-
   // Its user is always the caller, and its time limit at most query_timeout.
   query::Options options;
 };
@@ -40,6 +38,9 @@ class Service {
   // Returns the workspace as of the last reload. Ask again for each request.
   [[nodiscard]] std::shared_ptr<const table::Workspace> workspace() const;
   [[nodiscard]] config::Serve limits() const { return workspace()->config.serve; }
+
+  // Returns query_timeout, or a shorter limit that a client asks for. 0 asks for none.
+  [[nodiscard]] Duration time_limit(Duration asked) const;
 
   // Use this only for the server's own questions. What a user sends goes through run().
   [[nodiscard]] const query::Session& session() const { return *session_; }

@@ -1,6 +1,5 @@
 #include "tasks/spark.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
@@ -35,19 +34,6 @@ Result<std::string> find_spark_submit() {
                           "install Apache Spark 4 and Java 17, as environment-test.yml does"));
 }
 
-// Executors run varve-engine. That is this program, unless this code is in the shared library,
-// which has it beside itself in a build tree and in ../libexec once it is installed.
-fs::path engine_path() {
-  std::error_code unreadable;
-  Dl_info code{};
-  dladdr(reinterpret_cast<void*>(&engine_path), &code);
-  if (code.dli_fname == nullptr || !std::string_view(code.dli_fname).contains("libvarve.so"))
-    return fs::read_symlink("/proc/self/exe", unreadable);
-  const fs::path folder = fs::canonical(code.dli_fname, unreadable).parent_path();
-  const fs::path beside = folder / "varve-engine";
-  return fs::exists(beside, unreadable) ? beside : folder.parent_path() / "libexec/varve-engine";
-}
-
 Result<std::string> make_folder() {
   std::error_code no_folder;
   std::string path = fs::temp_directory_path(no_folder) / "varve-spark-XXXXXX";
@@ -66,7 +52,7 @@ Result<std::unique_ptr<SparkJob>> SparkJob::start(const SparkOptions& options,
   std::unique_ptr<SparkJob> job(new SparkJob(TRY(make_folder())));
   Json settings = Json::object();
   for (const auto& [name, text] : options.config.files) settings[name] = text;
-  const Json description = {{"program", engine_path().string()},
+  const Json description = {{"program", own_program("varve-engine")},
                             {"folder", options.config.folder},
                             {"settings", settings},
                             {"variables", options.config.variables.names()},

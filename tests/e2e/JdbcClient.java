@@ -28,6 +28,9 @@ public class JdbcClient {
     var columns = meta.getColumns(null, "crm", "people", "%");
     print("columns", columns, "COLUMN_NAME", "TYPE_NAME", "COLUMN_SIZE");
     print("key", meta.getPrimaryKeys(null, "crm", "people"), "COLUMN_NAME", "KEY_SEQ");
+    var indexes = meta.getIndexInfo(null, "crm", "people", false, true);
+    print("index", indexes, "INDEX_NAME", "COLUMN_NAME", "NON_UNIQUE");
+    System.out.println("keywords: " + meta.getSQLKeywords().contains("limit"));
   }
 
   static void parameters(Connection db) throws SQLException {

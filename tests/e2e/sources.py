@@ -155,7 +155,7 @@ def sftp_server():
 
 
 @contextlib.contextmanager
-def postgres_server(password):
+def postgres_server(password, **more):
     """Gives its URL with the password in it, and the path of its certificate."""
     with tempfile.TemporaryDirectory(prefix="varve-postgres-") as scratch:
         folder, port = Path(scratch), free_port()
@@ -176,7 +176,7 @@ def postgres_server(password):
             "ssl_key_file": folder / "key.pem",
             "timezone": "Asia/Tokyo",
             "datestyle": "German",
-        }
+        } | more
         url = f"postgresql://ana:{password}@127.0.0.1:{port}/postgres"
 
         def is_ready():

@@ -34,7 +34,10 @@ def test_psql_lists_only_what_the_user_may_query(server):
     assert server.psql(r"\d crm.people", user="ana") == columns
     assert server.psql(r"\d people__history", user="ana")[:3] == columns
     assert server.psql(r"\d+ crm.people", user="ana")[0].startswith("id|bigint|")
-    assert server.psql(r"\dt+", user="ana") == ["crm|people|table|varve|permanent|||"]
+    assert server.psql(r"\dt+", user="ana") == ["crm|people|table|varve|permanent|heap||"]
+    assert server.psql(r"\dp crm.people", user="ana") == ["crm|people|table|ana=r/varve||"]
+    assert server.psql(r"\di", user="ana") == ["crm|people_pkey|index|varve|people"]
+    assert server.psql(r"\df", r"\dx", r"\dT") == []
     assert "crm|people__events|view|varve" in server.psql(r"\dv", user="ana")
     for listing in (r"\l", r"\l+"):
         assert server.psql(listing)[0].startswith("varve|varve|UTF8|")
@@ -57,6 +60,8 @@ def test_jdbc(server):
         "tables: crm,people,TABLE",
         "columns: id,int8,19 name,text,2147483647 balance,numeric,12",
         "key: id,1",
+        "index: people_pkey,id,false",
+        "keywords: true",
         *["row: 1,20.25"] * 8,
         "types: 2024-02-29,2024-02-29 09:30:00.5,true,1.5,00000000-0000-0000-0000-000000000001",
         "described: int8 date numeric",
@@ -179,7 +184,7 @@ def test_transactions_scope_settings_and_fail_as_one(server):
         ("SELECT 'x'::int", "22P02"),
         ("SELECT 2147483647 + 1", "22003"),
         ("SET enable_external_access = true", "42501"),
-        ("SET TimeZone = 'Asia/Tokyo'", "22023"),
+        ("SET TimeZone = 'Asia/Nowhere'", "22023"),
         ("BEGIN ISOLATION LEVEL SERIALIZABLE", "22023"),
         ("FROM read_text('varve.toml')", "42501"),
         ("FROM pg_catalog.pg_class, read_text('varve.toml')", "42501"),

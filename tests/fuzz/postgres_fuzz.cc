@@ -1,8 +1,9 @@
 // Whatever a client sends is refused with a hint, or gives text that is safe to pass on.
 //
 // fuzz-sources: base/error.cc base/text.cc base/time.cc duck/tokens.cc server/postgres/messages.cc
-// fuzz-sources: server/postgres/parameters.cc server/postgres/types.cc
-// fuzz-sources: server/postgres/statement.cc server/postgres/settings.cc
+// fuzz-sources: server/postgres/parameters.cc server/postgres/statement.cc base/zone.cc
+// fuzz-sources: server/postgres/settings.cc duck/errors.cc pg/types.cc pg/values/*.cc
+// fuzz-libraries: lib::re2
 #include "base/text.h"
 #include "fuzz.h"
 #include "server/postgres/messages.h"
@@ -24,7 +25,7 @@ void require_text(std::string_view text) { require(is_utf8(text) && !text.contai
 
 void read_statement(std::string_view sql) {
   require_text(sql);
-  const auto statement = Statement::parse(sql);
+  const auto statement = Statement::parse(sql, {});
   if (!accepted(statement)) return;
   Settings settings;
   for (const auto& assignment : statement->assignments) {
@@ -34,10 +35,13 @@ void read_statement(std::string_view sql) {
 }
 
 void read_value(uint8_t choice, std::string_view bytes) {
-  const PgType& type = all_types()[(choice >> 2) % all_types().size()];
-  const auto parameter =
-      read_parameter((choice & 2) != 0 ? type.array : type.oid, (choice & 1) != 0, bytes);
-  if (accepted(parameter)) require_text(parameter->text.value());
+  const pg::KnownType& type = pg::all_types()[(choice >> 2) % pg::all_types().size()];
+  const auto argument =
+      read_argument((choice & 2) != 0 ? type.array : type.oid, (choice & 1) != 0, bytes);
+  if (!accepted(argument)) return;
+  require_text(argument->text.value());
+  if (const auto parameter = for_duckdb(*argument); accepted(parameter))
+    require_text(parameter->text.value());
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "base/call.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "duck/errors.h"
 #include "duck/in_memory_table.h"
 #include "duck/parse.h"
 #include "duck/sql.h"
@@ -239,7 +240,7 @@ Result<std::vector<table::GuardResult>> Gate::evaluate(const table::SchemaVersio
     TRY(check_not_stopped());
     if (!result && result.error().code != "bad-guard") {
       // The table has no rows, and its columns are not known, until a file of rows has come.
-      const bool is_unbound = result.error().message.starts_with("Binder Error");
+      const bool is_unbound = result.error().sqlstate == sqlstate::kUnknownColumn;
       if (!is_unbound || has_had_rows(schema)) {
         // DuckDB would suggest only among the columns that guards name already.
         const std::string& cause = result.error().message;

@@ -1,6 +1,7 @@
 #include "query/policy/sandbox.h"
 
 #include <algorithm>
+#include <chrono>
 
 #include "base/parallel.h"
 
@@ -8,8 +9,11 @@ namespace varve::query {
 namespace {
 
 constexpr size_t kMaxKept = 12;
-constexpr size_t kMaxAsked = 64;
-constexpr ptrdiff_t kAsksBeforeKeeping = 3;
+constexpr Duration kLongestUnused = 10 * kMinute;
+constexpr Duration kLately = kMinute;
+
+// Copying a whole table takes about four times as long as reading this many bytes a microsecond.
+constexpr uint64_t kStoredBytesAMicrosecond = 250;
 
 // More would be no quicker, and each holds a row group of every column that it reads.
 size_t copies_at_once() { return core_count() + 1; }
@@ -24,72 +28,100 @@ bool Sandbox::Subject::includes(const Subject& other) const {
          });
 }
 
-Result<std::shared_ptr<Sandbox>> Sandbox::open(uint64_t memory_limit) {
+Result<std::shared_ptr<Sandbox>> Sandbox::open(const std::shared_ptr<worker::Pool>& pool) {
   return std::make_shared<Sandbox>(
-      TRY(duck::Database::open({.trusted = true, .memory = memory_limit, .strict_try = true})),
-      TRY(duck::Database::open({.memory = memory_limit})));
+      TRY(duck::Database::open(
+          {.trusted = true, .memory = pool->limits().memory, .strict_try = true})),
+      pool);
 }
 
-Result<std::shared_ptr<const Sandbox::Copy>> Sandbox::copy(const Subject& needed,
-                                                           const Subject& wider,
-                                                           const Source& source,
-                                                           Watchdog& watchdog) {
+Result<Sandbox::Copy> Sandbox::copy(Subject needed, uint64_t stored_bytes, const Source& source,
+                                    Watchdog& watchdog) {
   std::unique_lock lock(mutex_);
-  std::shared_ptr<const Copy> kept;
   // After a commit all clients miss at once: one makes the copy, and the others wait for it.
-  copied_.wait(lock, watchdog.token(), [&] {
-    const auto will_serve = [&](const Subject& one) { return one.includes(needed); };
-    return (kept = find(needed)) ||
-           (under_way_.size() < copies_at_once() && std::ranges::none_of(under_way_, will_serve));
-  });
-  TRY(watchdog.check());
-  if (kept) return kept;
+  const auto will_serve = [&](const Subject& one) { return one.includes(needed); };
+  while (true) {
+    if (Copy kept = find(needed)) return kept;
+    if (under_way_.size() < copies_at_once() && std::ranges::none_of(under_way_, will_serve)) break;
+    copied_.wait_for(lock, std::chrono::microseconds(worker::Deadline::kTick));
+    TRY(watchdog.check());
+  }
 
-  const bool will_keep = needed.conditions.empty() || is_in_demand(wider);
-  const auto mine = under_way_.insert(under_way_.end(), will_keep ? wider : needed);
+  const bool fits = memory_ == 0 || stored_bytes <= memory_ / 4;
+  const bool widens =
+      fits && !needed.conditions.empty() &&
+      std::cmp_greater(spent_on(needed.table), stored_bytes / kStoredBytesAMicrosecond);
+  if (widens) {
+    needed.conditions.clear();
+    spent_on(needed.table) = 0;
+  }
+  const auto mine = under_way_.insert(under_way_.end(), needed);
   lock.unlock();
-  auto made = make(*mine, source, watchdog);
+  const Duration started = steady_now();
+  Result<Copy> made = make(needed, source, watchdog);
   lock.lock();
   under_way_.erase(mine);
-  if (made && will_keep) keep(*made);
+  if (!needed.conditions.empty()) spent_on(needed.table) += steady_now() - started;
+  if (made) keep({std::move(needed), *made, steady_now()});
   copied_.notify_all();
   return made;
 }
 
-std::shared_ptr<const Sandbox::Copy> Sandbox::find(const Subject& subject) {
-  std::erase_if(kept_, [&](const auto& copy) {
-    return copy->subject.table == subject.table && copy->subject.commit != subject.commit;
-  });
-  const auto found = std::ranges::find_if(
-      kept_, [&](const auto& copy) { return copy->subject.includes(subject); });
+Sandbox::Copy Sandbox::find(const Subject& subject) {
+  const auto found =
+      std::ranges::find_if(kept_, [&](const Kept& one) { return one.subject.includes(subject); });
   if (found == kept_.end()) return nullptr;
   kept_.splice(kept_.begin(), kept_, found);
-  return kept_.front();
+  found->last_used = steady_now();
+  return found->copy;
 }
 
-bool Sandbox::is_in_demand(const Subject& subject) {
-  asked_.push_front(subject);
-  if (asked_.size() > kMaxAsked) asked_.pop_back();
-  return std::ranges::count_if(asked_, [&](const Subject& one) { return subject.includes(one); }) >
-         kAsksBeforeKeeping;
+Duration& Sandbox::spent_on(const config::Table* table) {
+  Spending& spending = spending_[table];
+  if (steady_now() - spending.since > kLately) spending = {steady_now()};
+  return spending.total;
 }
 
-void Sandbox::keep(const std::shared_ptr<const Copy>& copy) {
-  std::erase_if(kept_, [&](const auto& other) { return copy->subject.includes(other->subject); });
-  kept_.push_front(copy);
-  if (kept_.size() > kMaxKept) kept_.pop_back();
+// Copies of a few rows are the first to go, as they are cheap to make again.
+void Sandbox::keep(Kept kept) {
+  std::erase_if(kept_, [&](const Kept& other) {
+    return kept.subject.includes(other.subject) || (other.subject.table == kept.subject.table &&
+                                                    other.subject.commit != kept.subject.commit);
+  });
+  kept_.push_front(std::move(kept));
+  const auto is_too_much = [this] {
+    uint64_t bytes = 0;
+    for (const Kept& one : kept_) bytes += one.copy->bytes();
+    return kept_.size() > kMaxKept || (memory_ != 0 && bytes > memory_ && kept_.size() > 1);
+  };
+  while (is_too_much()) {
+    const auto partial = std::ranges::find_last_if(
+        kept_, [](const Kept& one) { return !one.subject.conditions.empty(); });
+    kept_.erase(partial.empty() ? std::prev(kept_.end()) : partial.begin());
+  }
 }
 
-Result<std::shared_ptr<const Sandbox::Copy>> Sandbox::make(const Subject& subject,
-                                                           const Source& source,
-                                                           Watchdog& watchdog) const {
+Result<Sandbox::Copy> Sandbox::make(const Subject& subject, const Source& source,
+                                    Watchdog& watchdog) const {
   const std::string sql = TRY(source(subject));
-  auto copy = std::make_shared<Copy>(subject, TRY(duck::Catalog::attach(database_)));
-  const auto rows = TRY(TRY(watchdog.connect(reader_)).query(sql).transform_error(without_values));
-  TRY(TRY(watchdog.connect(database_))
-          .create_table(copy->name(), *rows)
-          .transform_error(without_values));
-  return copy;
+  return TRY(watchdog.connect(reader_))
+      .query(sql)
+      .and_then([&](auto rows) { return worker::SharedRows::copy(*rows, watchdog.deadline()); })
+      .transform_error(without_values);
+}
+
+void Sandbox::sweep(const std::function<std::string(const config::Table&)>& latest) {
+  std::map<const config::Table*, std::string> commits;
+  std::unique_lock lock(mutex_);
+  for (const Kept& one : kept_) commits.try_emplace(one.subject.table);
+  const Duration now = steady_now();
+  lock.unlock();
+  for (auto& [table, commit] : commits) commit = latest(*table);
+  lock.lock();
+  std::erase_if(kept_, [&](const Kept& one) {
+    return one.last_used < now && (now - one.last_used > kLongestUnused ||
+                                   one.subject.commit != commits[one.subject.table]);
+  });
 }
 
 Error without_values(Error error) {

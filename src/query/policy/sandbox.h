@@ -1,5 +1,5 @@
-// One user's two databases. The reader runs only Varve's own SQL, over the history's files. The
-// other runs the user's: it can reach no file, and holds only copies of what the user may see.
+// One user's reader and workers. The reader is a database that runs only Varve's own SQL, over the
+// history's files. The workers run the user's, and are given only copies of what the user may see.
 #pragma once
 
 #include <condition_variable>
@@ -10,9 +10,9 @@
 #include <string>
 #include <vector>
 
-#include "duck/catalog.h"
 #include "query/resolve.h"
 #include "query/watchdog.h"
+#include "worker/team.h"
 
 namespace varve::query {
 
@@ -31,45 +31,53 @@ class Sandbox {
     [[nodiscard]] bool includes(const Subject& other) const;
   };
 
-  // A copy's table lasts as long as someone holds the Copy.
-  struct Copy {
-    Subject subject;
-    std::unique_ptr<duck::Catalog> catalog;
-
-    [[nodiscard]] duck::TableName name() const { return {catalog->name(), "main", "copy"}; }
-  };
+  using Copy = std::shared_ptr<const worker::SharedRows>;
 
   // Returns the reader's SQL for a subject.
   using Source = std::function<Result<std::string>(const Subject&)>;
 
-  static Result<std::shared_ptr<Sandbox>> open(uint64_t memory_limit);
-  Sandbox(duck::Database reader, duck::Database database)
-      : reader_(std::move(reader)), database_(std::move(database)) {}
+  static Result<std::shared_ptr<Sandbox>> open(const std::shared_ptr<worker::Pool>& pool);
+  Sandbox(duck::Database reader, const std::shared_ptr<worker::Pool>& pool)
+      : reader_(std::move(reader)), workers_(pool), memory_(pool->limits().memory) {}
 
   [[nodiscard]] const duck::Database& reader() const { return reader_; }
-  [[nodiscard]] const duck::Database& database() const { return database_; }
+  worker::Team& workers() { return workers_; }
 
-  // Returns a copy that includes `needed`, reusing a kept one if it can. `wider` must include
-  // `needed` too, and cost the reader about as much. It is copied and kept instead once it has been
-  // asked for often enough.
-  Result<std::shared_ptr<const Copy>> copy(const Subject& needed, const Subject& wider,
-                                           const Source& source, Watchdog& watchdog);
+  // Returns a copy that includes `needed`, reusing a kept one if it can. Once copies of a few rows
+  // have cost a fair part of what all would, it copies all, if `stored_bytes` says that they fit.
+  Result<Copy> copy(Subject needed, uint64_t stored_bytes, const Source& source,
+                    Watchdog& watchdog);
+
+  // Drops the copies that have long been unused, or are not of the commit that `latest` gives.
+  void sweep(const std::function<std::string(const config::Table&)>& latest);
 
  private:
-  std::shared_ptr<const Copy> find(const Subject& subject);
-  bool is_in_demand(const Subject& subject);
-  void keep(const std::shared_ptr<const Copy>& copy);
-  Result<std::shared_ptr<const Copy>> make(const Subject& subject, const Source& source,
-                                           Watchdog& watchdog) const;
+  struct Kept {
+    Subject subject;
+    Copy copy;
+    Duration last_used;
+  };
+
+  // This is the time that copies of a few of a table's rows have taken lately.
+  struct Spending {
+    Duration since = 0;
+    Duration total = 0;
+  };
+
+  Copy find(const Subject& subject);
+  Duration& spent_on(const config::Table* table);
+  void keep(Kept kept);
+  Result<Copy> make(const Subject& subject, const Source& source, Watchdog& watchdog) const;
 
   duck::Database reader_;
-  duck::Database database_;
+  worker::Team workers_;
+  uint64_t memory_;
 
   std::mutex mutex_;
-  std::condition_variable_any copied_;
-  std::list<std::shared_ptr<const Copy>> kept_;  // The latest is first.
+  std::condition_variable copied_;
+  std::list<Kept> kept_;  // The latest is first.
   std::list<Subject> under_way_;
-  std::list<Subject> asked_;  // The latest is first.
+  std::map<const config::Table*, Spending> spending_;
 };
 
 // The reader's messages can quote any value that it read, so only its kind of failure is passed on.

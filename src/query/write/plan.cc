@@ -6,7 +6,7 @@
 
 #include "base/origin.h"
 #include "base/text.h"
-#include "query/policy/allow_list.h"
+#include "worker/allow_list.h"
 
 namespace varve::query {
 namespace {
@@ -37,7 +37,7 @@ Status find_set_columns(WritePlan& plan, std::span<const std::string> visible) {
 Status check_writable(const WritePlan& plan) {
   for (const size_t i : plan.written()) {
     if (!plan.grants_writing(i).empty()) continue;
-    return fail(not_allowed(
+    return fail(worker::not_allowed(
         plan.is(WriteStatement::Update)
             ? "you may not write " + in_quotes(plan.columns[i].name)
             : fmt::format("{} needs a grant to write every column", plan.statement.verb_name()),

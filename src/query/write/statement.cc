@@ -54,8 +54,7 @@ Status read_assignments(const Tokens& tokens, size_t& at, WriteStatement& write)
   return {};
 }
 
-Status read_change(const Tokens& tokens, size_t table, WriteStatement& write) {
-  size_t at = table + 3;
+Status read_change(const Tokens& tokens, size_t table, size_t at, WriteStatement& write) {
   at += tokens[at].is("as") ? 1 : 0;
   if (tokens[at].is_name() && !tokens[at].is_any({"set", "using", "where", "for"})) ++at;
   write.alias = tokens[at - 1].text;
@@ -98,16 +97,16 @@ std::optional<WriteStatement> read_write(std::string_view sql) {
   } else if (!tokens[start].is("insert") || !tokens[start + 1].is("into")) {
     return {};
   }
-  if (!tokens[table].is_name() || !tokens[table + 1].is(".") || !tokens[table + 2].is_name())
-    return {};
-  write.schema = tokens[table].unquoted();
-  write.name = tokens[table + 2].unquoted();
+  const size_t name = tokens[table + 1].is(".") ? table + 2 : table;
+  if (!tokens[table].is_name() || !tokens[name].is_name()) return {};
+  if (name != table) write.schema = tokens[table].unquoted();
+  write.name = tokens[name].unquoted();
   if (const size_t end = tokens.find(table, {";", "returning"}); end < tokens.size()) {
     write.fault = unreadable(tokens, end);
   } else if (write.verb == WriteStatement::Insert) {
-    write.fault = read_insert(tokens, table + 3, write);
+    write.fault = read_insert(tokens, name + 1, write);
   } else {
-    write.fault = read_change(tokens, table, write);
+    write.fault = read_change(tokens, table, name + 1, write);
   }
   return write;
 }

@@ -14,7 +14,7 @@ struct WriteStatement {
   enum Verb : uint8_t { Insert, Update, Delete };
 
   Verb verb = Insert;
-  std::string schema;
+  std::string schema;  // It is empty if the name has none.
   std::string name;
   // These are the columns that it sets. For an INSERT, none means all of them in order.
   std::vector<std::string> columns;
@@ -34,7 +34,7 @@ struct WriteStatement {
   [[nodiscard]] std::string_view verb_name() const;
 };
 
-// Returns nothing unless `sql` is an INSERT, UPDATE or DELETE on a table named with its schema.
+// Returns nothing unless `sql` is an INSERT, UPDATE or DELETE.
 std::optional<WriteStatement> read_write(std::string_view sql);
 
 Error write_error(std::string message, std::string hint);

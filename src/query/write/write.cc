@@ -5,10 +5,10 @@
 #include "base/origin.h"
 #include "base/text.h"
 #include "query/binder.h"
-#include "query/policy/allow_list.h"
 #include "query/write/landing.h"
 #include "query/write/records.h"
 #include "table/ledger.h"
+#include "worker/allow_list.h"
 
 namespace varve::query {
 namespace {
@@ -35,7 +35,8 @@ Status check_takes_writes(const Entry& entry, const Times& times) {
 
 Status check_record(const duck::Batch& batch, size_t row) {
   if (!batch.at(row, kIsAllowed).boolean()) {
-    return fail(not_allowed("your grants to write do not cover a row, before or after the change",
+    return fail(
+        worker::not_allowed("your grants to write do not cover a row, before or after the change",
                             "nothing was written; `varve grants` shows the rows that they cover"));
   }
   if (!batch.at(row, kIsSound).boolean()) {

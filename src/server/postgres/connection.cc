@@ -49,6 +49,7 @@ Status Connection::serve() {
     const auto message = out_.message('K');
     out_.int32(client_.process).bytes(client_.secret);
   }
+  for (const Error& notice : login_.notices) write_error(out_, notice, Severity::Notice);
   TRY(handle(Sync{}));
   while (!leaving_) {
     const config::Serve limits = service_.limits();
@@ -131,9 +132,9 @@ Status Connection::handle(const Parse& message) {
     return fail(usage_error("bad-statement", "a prepared statement cannot hold several",
                             "send them one at a time"));
   }
-  Prepared made{TRY(parse(statements.empty() ? "" : statements[0])), message.types};
+  Prepared made(TRY(parse(statements.empty() ? "" : statements[0])));
+  made.types = message.types;
   made.types.resize(std::max(made.types.size(), made.statement.parameters));
-  infer(made, false);
   prepared_.emplace(message.statement, std::make_shared<Prepared>(std::move(made)));
   out_.empty_message('1');
   return {};
@@ -148,9 +149,14 @@ Status Connection::handle(const Bind& message) {
         bad_message(fmt::format("the statement takes {}, and was given {}",
                                 counted(types.size(), "parameter"), message.values.size())));
   }
-  for (size_t i = 0; i < made.prepared->statement.parameters; ++i) {
-    made.parameters.push_back(
-        TRY(read_parameter(types[i], message.formats.is_binary(i), message.values[i])));
+  // Text with no type takes that of its place as the statement runs, so most need no inferring.
+  const Statement& statement = made.prepared->statement;
+  for (size_t i = 0; i < statement.parameters; ++i) {
+    const bool is_binary = message.formats.is_binary(i);
+    const bool is_duckdb = transaction_.settings().get("varve.dialect") == "duckdb";
+    if (types[i] == pg::kUnspecified && (is_binary || (is_duckdb && statement.needs_types)))
+      infer(*made.prepared);
+    made.arguments.push_back(TRY(read_argument(types[i], is_binary, message.values[i])));
   }
   TRY(add_portal(message.portal, std::make_shared<Portal>(std::move(made))));
   out_.empty_message('2');

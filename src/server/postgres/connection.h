@@ -6,9 +6,8 @@
 #include <optional>
 #include <string>
 
-#include "server/postgres/cursor.h"
+#include "server/postgres/dialect.h"
 #include "server/postgres/handshake.h"
-#include "server/postgres/tables.h"
 #include "server/postgres/transaction.h"
 
 namespace varve::server::postgres {
@@ -27,17 +26,18 @@ class Connection {
  private:
   static constexpr size_t kSendAt = size_t{64} << 10;
 
-  struct Prepared {
-    Statement statement;
-    std::vector<Oid> types;  // These are the types of its parameters.
-    // These are its columns' types, as the client was last told them.
-    std::optional<ColumnTypes> row_types;
+  struct Prepared : Translatable {
+    explicit Prepared(Statement given) : Translatable(std::move(given)) {}
+
+    std::vector<Oid> types;       // These are the types of its parameters.
+    bool is_inferred = false;     // Those that are still unspecified could not be found.
+    std::optional<Columns> told;  // The client was last told that its rows have these.
   };
 
   // A statement with its values. One that DECLARE made is what SQL calls a cursor.
   struct Portal {
     std::shared_ptr<Prepared> prepared;
-    std::vector<query::Parameter> parameters;
+    std::vector<pg::Argument> arguments;
     Formats formats;
     std::stop_source stop;
     std::optional<Cursor> cursor;
@@ -64,11 +64,13 @@ class Connection {
   Status add_portal(std::string_view name, std::shared_ptr<Portal> portal);
   void end_portals(bool committed);
 
-  ColumnsOf column_finder();
-  std::string engine_sql(const Statement& statement, const ColumnsOf& columns_of);
-  void infer(Prepared& prepared, bool thorough);
-  Request request_for(const Portal& portal);
-  Result<std::vector<duck::Field>> fields_of(const std::shared_ptr<Prepared>& prepared);
+  [[nodiscard]] Identity identity() const;
+  [[nodiscard]] query::Options options() const;
+  void infer(Prepared& prepared);
+  // The request writes to `made` when it is run.
+  Request request_for(const Portal& portal, Interpretation& made);
+  Result<Columns> describe_columns(const std::shared_ptr<Prepared>& prepared);
+  Result<Cursor> start(const Portal& portal);
   Status describe_statement(const std::shared_ptr<Prepared>& prepared);
   Status describe_portal(Portal& portal);
 

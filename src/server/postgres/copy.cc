@@ -47,7 +47,7 @@ void write_line(Writer& out, const CopyFormat& format, size_t columns, const aut
 
 void start_copy(Writer& out, const Cursor& cursor, const CopyFormat& format) {
   const bool binary = format.kind == CopyFormat::Binary;
-  const size_t columns = cursor.types().size();
+  const size_t columns = cursor.columns().size();
   {
     const auto message = out.message('H');
     out.byte(binary ? 1 : 0).int16(columns);
@@ -55,13 +55,14 @@ void start_copy(Writer& out, const Cursor& cursor, const CopyFormat& format) {
   }
   if (binary || !format.header) return;
   const auto message = out.message('d');
-  write_line(out, format, columns, [&](size_t i) { return cursor.fields()[i].name; });
+  write_line(out, format, columns, [&](size_t i) { return cursor.columns()[i].name; });
 }
 
 void copy_row(Writer& out, const Cursor& cursor, const CopyFormat& format, bool first) {
   const auto message = out.message('d');
   if (format.kind != CopyFormat::Binary) {
-    return write_line(out, format, cursor.types().size(), [&](size_t i) { return cursor.text(i); });
+    return write_line(out, format, cursor.columns().size(),
+                      [&](size_t i) { return cursor.text(i); });
   }
   if (first) write_signature(out);
   cursor.write_cells(out, {{true}});

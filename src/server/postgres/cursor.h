@@ -5,24 +5,26 @@
 #include <optional>
 #include <vector>
 
-#include "server/postgres/types.h"
+#include "pg/values/moments.h"
+#include "server/postgres/messages.h"
 #include "server/postgres/wire.h"
 
 namespace varve::server::postgres {
 
-using ColumnTypes = std::vector<ColumnType>;
+using Columns = std::vector<pg::Member>;
 
 // Fails with too-many-columns.
-Result<ColumnTypes> column_types_of(const std::vector<duck::Field>& fields);
+Result<Columns> columns_of(const std::vector<duck::Field>& fields);
 
-void write_description(Writer& out, const std::vector<duck::Field>& fields, const Formats& formats);
+void write_description(Writer& out, const Columns& columns, const Formats& formats);
 
 class Cursor {
  public:
-  static Result<Cursor> open(std::unique_ptr<duck::Rows> rows);
+  // Times are written as they are in `zone`.
+  Cursor(std::unique_ptr<duck::Rows> rows, Columns columns, pg::Zone zone)
+      : rows_(std::move(rows)), columns_(std::move(columns)), zone_(std::move(zone)) {}
 
-  [[nodiscard]] const std::vector<duck::Field>& fields() const { return fields_; }
-  [[nodiscard]] const ColumnTypes& types() const { return types_; }
+  [[nodiscard]] const Columns& columns() const { return columns_; }
 
   // Moves to the next row. At the end, or a failure, the query is released, and later calls give
   // the same outcome.
@@ -34,12 +36,9 @@ class Cursor {
   void write_cells(Writer& out, const Formats& formats) const;
 
  private:
-  Cursor(std::unique_ptr<duck::Rows> rows, ColumnTypes types)
-      : rows_(std::move(rows)), fields_(rows_->fields()), types_(std::move(types)) {}
-
   std::unique_ptr<duck::Rows> rows_;
-  std::vector<duck::Field> fields_;
-  ColumnTypes types_;
+  Columns columns_;
+  pg::Zone zone_;
   std::optional<duck::Batch> batch_;
   size_t row_ = 0;
   Status ended_;

@@ -25,36 +25,7 @@ constexpr std::pair<std::string_view, std::string_view> kByCode[] = {
     {"out-of-memory", "53200"},      {"too-many-connections", "53300"},
     {"too-many-prepared", "54000"},  {"too-many-columns", "54011"},
     {"cancelled", "57014"},          {"time-limit", "57014"},
-    {"timed-out", "57P05"},
-};
-
-// DuckDB tells its kinds of error apart only in the message. The first match counts.
-struct Spelling {
-  std::string_view start;
-  std::string_view within;
-  std::string_view state;
-};
-
-constexpr Spelling kByMessage[] = {
-    {"Parser Error", "", "42601"},
-    {"Syntax Error", "", "42601"},
-    {"Catalog Error: Table with", "", "42P01"},
-    {"Catalog Error", "Function with name", "42883"},
-    {"Catalog Error", "", "42704"},
-    {"Binder Error: Referenced column", "", "42703"},
-    {"Binder Error", "does not have a column named", "42703"},
-    {"Binder Error: Referenced table", "", "42P01"},
-    {"Binder Error: Ambiguous", "", "42702"},
-    {"Binder Error: No function matches", "", "42883"},
-    {"Binder Error: Cannot compare", "", "42804"},
-    {"Binder Error", "GROUP BY clause", "42803"},
-    {"Conversion Error", "out of range", "22003"},
-    {"Conversion Error", "", "22P02"},
-    {"Out of Range Error", "", "22003"},
-    {"Invalid Input Error", "", "22023"},
-    {"Permission Error", "", "42501"},
-    {"Not implemented Error", "", "0A000"},
-    {"INTERNAL Error", "", "XX000"},
+    {"timed-out", "57P05"},          {"too-many-cursors", "53000"},
 };
 
 }  // namespace
@@ -63,19 +34,18 @@ std::string_view sqlstate(const Error& error) {
   for (const auto& [code, state] : kByCode) {
     if (error.code == code) return state;
   }
-  for (const auto& [start, within, state] : kByMessage) {
-    if (error.message.starts_with(start) && error.message.contains(within)) return state;
-  }
+  if (!error.sqlstate.empty()) return error.sqlstate;
   if (error.kind == ErrorKind::Usage) return "42000";
   return error.kind == ErrorKind::Data ? "22000" : "58030";
 }
 
 void write_error(Writer& out, const Error& error, Severity severity) {
-  const auto message = out.message('E');
+  const auto message = out.message(severity == Severity::Notice ? 'N' : 'E');
   const auto field = [&](char name, std::string_view text) {
     if (!text.empty()) out.byte(name).string(is_utf8(text) ? std::string(text) : printable(text));
   };
-  for (const char name : {'S', 'V'}) field(name, severity == Severity::Fatal ? "FATAL" : "ERROR");
+  constexpr const char* kSeverities[] = {"NOTICE", "ERROR", "FATAL"};
+  for (const char name : {'S', 'V'}) field(name, kSeverities[std::to_underlying(severity)]);
   field('C', sqlstate(error));
   field('M', error.message);
   field('D', "Varve's code is " + error.code + ".");

@@ -8,7 +8,7 @@
 
 namespace varve::server::postgres {
 
-enum class Severity : uint8_t { Error, Fatal };
+enum class Severity : uint8_t { Notice, Error, Fatal };
 
 std::string_view sqlstate(const Error& error);
 

@@ -5,26 +5,22 @@
 
 #include "base/text.h"
 #include "duck/in_memory_table.h"
+#include "server/postgres/catalog.h"
 #include "server/postgres/connection.h"
 #include "server/postgres/copy.h"
-#include "server/postgres/dialect.h"
-#include "server/postgres/inference.h"
-#include "server/postgres/parameters.h"
 
 namespace varve::server::postgres {
 namespace {
-
-constexpr size_t kMostLookUps = 256;  // One statement looks up at most this many tables.
 
 constexpr std::string_view kRefusals[] = {"login-revoked", "not-allowed", "not-supported",
                                           "read-only"};
 
 using Headings = std::vector<duck::InMemoryTable::Heading>;
 
-std::unique_ptr<duck::Rows> show(const Settings& settings, const std::string& name) {
+Result<std::unique_ptr<duck::Rows>> show(const Settings& settings, const std::string& name) {
   if (name != "all") {
     auto in_memory = std::make_unique<duck::InMemoryTable>(Headings{{name}});
-    in_memory->add({settings.get(name)});
+    in_memory->add({TRY(settings.get(name))});
     return in_memory;
   }
   auto in_memory = std::make_unique<duck::InMemoryTable>(Headings{{"name"}, {"setting"}});
@@ -40,7 +36,8 @@ Error Connection::logged(std::string_view sql, Error error) {
 }
 
 Result<Statement> Connection::parse(std::string_view sql) {
-  return Statement::parse(sql).transform_error(std::bind_front(&Connection::logged, this, sql));
+  return Statement::parse(sql, transaction_.settings())
+      .transform_error(std::bind_front(&Connection::logged, this, sql));
 }
 
 Status Connection::check(const Statement& statement) {
@@ -52,70 +49,77 @@ Status Connection::check(const Statement& statement) {
   return allowed ? allowed : fail(logged(statement.sql, allowed.error()));
 }
 
-// Asks as the user, so a hidden table or column is like one that does not exist.
-ColumnsOf Connection::column_finder() {
-  using Columns = ColumnsOf::result_type;
-  return [this, known = std::map<std::string, Columns>()](const std::string& table) mutable {
-    if (known.contains(table)) return known[table];
-    if (known.size() == kMostLookUps) return Columns();
-    const auto described = service_.session().describe(
-        "FROM " + table, {.user = login_.caller.user,
-                          .times = transaction_.settings().times(),
-                          .time_limit = service_.limits().query_timeout});
-    return known[table] = described ? Columns(described->fields) : std::nullopt;
-  };
-}
-
-std::string Connection::engine_sql(const Statement& statement, const ColumnsOf& columns_of) {
+Identity Connection::identity() const {
   Identity identity{login_.caller.user, login_.database, client_.process, transaction_.settings()};
   for (const auto& [name, portal] : portals_) {
     if (!name.empty()) identity.cursors.push_back(name);
   }
-  return qualify(translate(statement.query, identity), identity.settings.search_path(), columns_of);
+  return identity;
 }
 
-void Connection::infer(Prepared& prepared, bool thorough) {
-  if (!std::ranges::contains(prepared.types, kUnspecified)) return;
-  const ColumnsOf columns_of = column_finder();
-  infer_types(engine_sql(prepared.statement, columns_of), columns_of, thorough, prepared.types);
-}
-
-Request Connection::request_for(const Portal& portal) {
+query::Options Connection::options() const {
   const Settings& settings = transaction_.settings();
-  const Statement& statement = portal.prepared->statement;
-  login_.caller.application = *settings.get("application_name");
-  client_.run_under(portal.stop);
-  return {.sql = engine_sql(statement, column_finder()),
-          .as_sent = statement.sql,
-          .options = {.times = settings.times(),
-                      .parameters = portal.parameters,
-                      .time_limit = settings.statement_timeout(),
-                      .stop = portal.stop.get_token()}};
+  query::Options options{.user = login_.caller.user,
+                         .times = settings.times(),
+                         .time_limit = settings.statement_timeout(),
+                         .time_zone = settings.zone().name,
+                         .search_path = settings.search_path(),
+                         .overlay = std::string(kOverlay)};
+  options.search_path.insert(options.search_path.begin(), "pg_catalog");
+  return options;
 }
 
-Result<std::vector<duck::Field>> Connection::fields_of(const std::shared_ptr<Prepared>& prepared) {
+// Asks as the user, so a hidden table or column is like one that does not exist.
+void Connection::infer(Prepared& prepared) {
+  if (!std::ranges::contains(prepared.types, pg::kUnspecified) ||
+      std::exchange(prepared.is_inferred, true))
+    return;
+  const std::stop_source stop;
+  client_.run_under(stop);
+  query::Options limited = options();
+  limited.time_limit = service_.time_limit(limited.time_limit);
+  limited.stop = stop.get_token();
+  infer_types(service_.session(), limited, prepared, identity(), prepared.types);
+}
+
+Request Connection::request_for(const Portal& portal, Interpretation& made) {
+  const Statement& statement = portal.prepared->statement;
+  login_.caller.application = *transaction_.settings().get("application_name");
+  client_.run_under(portal.stop);
+  Request request{statement.sql, options()};
+  for (const pg::Argument& argument : portal.arguments)
+    request.options.parameters.push_back({argument.text});
+  const auto own = std::make_shared<const Identity>(identity());
+  request.options.stop = portal.stop.get_token();
+  request.options.connection = own;
+  request.options.compose = [&portal, &made, own](query::Scope& scope) {
+    return compose(scope, *portal.prepared, *own, portal.arguments, made);
+  };
+  return request;
+}
+
+Result<Columns> Connection::describe_columns(const std::shared_ptr<Prepared>& prepared) {
   const Statement& statement = prepared->statement;
   if (!statement.returns_rows()) return {};
   Portal trial{prepared};
-  if (statement.kind != Statement::Read) return TRY(open(trial))->fields();
-  for (size_t i = 0; i < statement.parameters; ++i) {
-    trial.parameters.push_back(TRY(read_parameter(prepared->types[i], false, {})));
-  }
-  return TRY(service_.describe(login_.caller, request_for(trial))).fields;
+  if (statement.kind != Statement::Read) return TRY(open(trial))->columns();
+  for (size_t i = 0; i < statement.parameters; ++i) trial.arguments.push_back({prepared->types[i]});
+  Interpretation made;
+  const auto fields = TRY(service_.describe(login_.caller, request_for(trial, made))).fields;
+  return made.columns ? *made.columns : columns_of(fields);
 }
 
 Status Connection::describe_statement(const std::shared_ptr<Prepared>& prepared) {
   const Statement& statement = prepared->statement;
   TRY(check(statement));
-  infer(*prepared, true);
-  const auto fields = TRY(fields_of(prepared));
-  prepared->row_types = TRY(column_types_of(fields));
+  infer(*prepared);
+  prepared->told = TRY(describe_columns(prepared));
   {
     const auto message = out_.message('t');
     out_.int16(prepared->types.size());
-    for (const Oid type : prepared->types) out_.int32(type == kUnspecified ? kText : type);
+    for (const Oid type : prepared->types) out_.int32(type == pg::kUnspecified ? pg::kText : type);
   }
-  statement.returns_rows() ? write_description(out_, fields, {}) : out_.empty_message('n');
+  statement.returns_rows() ? write_description(out_, *prepared->told, {}) : out_.empty_message('n');
   return {};
 }
 
@@ -127,10 +131,24 @@ Status Connection::describe_portal(Portal& portal) {
   }
   TRY(check(portal.prepared->statement));
   const Cursor* cursor = TRY(open(portal));
-  portal.prepared->row_types = cursor->types();
+  portal.prepared->told = cursor->columns();
   portal.described = true;
-  write_description(out_, cursor->fields(), portal.formats);
+  write_description(out_, cursor->columns(), portal.formats);
   return {};
+}
+
+Result<Cursor> Connection::start(const Portal& portal) {
+  const Statement& statement = portal.prepared->statement;
+  Interpretation made;
+  std::unique_ptr<duck::Rows> rows =
+      statement.kind == Statement::Show
+          ? TRY(show(transaction_.settings(), statement.name))
+          : TRY(service_.run(login_.caller, request_for(portal, made))).rows;
+  Columns columns = made.columns ? *std::move(made.columns) : TRY(columns_of(rows->fields()));
+  const pg::Zone zone = transaction_.settings().zone();
+  if (!made.assignments.empty())
+    TRY(transaction_.apply({.kind = Statement::Set, .assignments = std::move(made.assignments)}));
+  return Cursor(std::move(rows), std::move(columns), zone);
 }
 
 Result<Cursor*> Connection::open(Portal& portal) {
@@ -144,12 +162,8 @@ Result<Cursor*> Connection::open(Portal& portal) {
                               "name one that DECLARE made"));
     }
   }
-  if (!source->cursor) {
-    source->cursor = TRY(Cursor::open(
-        kind == Statement::Show ? show(transaction_.settings(), name)
-                                : TRY(service_.run(login_.caller, request_for(*source))).rows));
-  }
-  if (!portal.formats.suit(source->cursor->types().size())) {
+  if (!source->cursor) source->cursor = TRY(start(*source));
+  if (!portal.formats.suit(source->cursor->columns().size())) {
     return fail(bad_message("the result formats do not match the columns"));
   }
   client_.run_under(source->stop);
@@ -183,9 +197,10 @@ Status Connection::execute(Portal& portal, uint64_t most_rows) {
 Status Connection::send_rows(Portal& portal, uint64_t most_rows) {
   const Statement& statement = portal.prepared->statement;
   Cursor* cursor = TRY(open(portal));
-  const auto& told = portal.prepared->row_types;
+  const auto& told = portal.prepared->told;
+  const auto type_of = [](const pg::Member& column) { return column.type.oid; };
   if (statement.returns_rows() && !std::exchange(portal.described, true) && told &&
-      !std::ranges::equal(*told, cursor->types(), {}, &ColumnType::oid, &ColumnType::oid)) {
+      !std::ranges::equal(*told, cursor->columns(), {}, type_of, type_of)) {
     return fail(usage_error("columns-changed", "cached plan must not change result type",
                             "prepare the statement again, and cast any untyped parameter"));
   }
@@ -226,7 +241,7 @@ Result<std::string> Connection::declare(const Portal& portal) {
   const auto query = std::make_shared<Prepared>(statement);
   query->statement.kind = Statement::Read;
   query->statement.tag = "SELECT";
-  const auto cursor = std::make_shared<Portal>(query, portal.parameters);
+  const auto cursor = std::make_shared<Portal>(query, portal.arguments);
   cursor->kept = !transaction_.is_open();
   TRY(open(*cursor));
   TRY(add_portal(statement.name, cursor));
@@ -234,7 +249,8 @@ Result<std::string> Connection::declare(const Portal& portal) {
 }
 
 Result<std::string> Connection::write(const Portal& portal) {
-  const auto written = TRY(service_.run(login_.caller, request_for(portal))).written;
+  Interpretation made;
+  const auto written = TRY(service_.run(login_.caller, request_for(portal, made))).written;
   if (!written) return "SELECT 0";
   if (written->rows > 0) transaction_.note_write();
   return fmt::format("{}{} {}", written->verb, written->verb == "INSERT" ? " 0" : "",

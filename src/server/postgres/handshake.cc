@@ -46,6 +46,11 @@ Status set_options(std::string_view options, Settings& settings) {
   return {};
 }
 
+Error ignored(std::string_view setting, std::string hint) {
+  return usage_error("bad-setting", fmt::format("the {} given at log-in is not used", setting),
+                     std::move(hint));
+}
+
 class Handshake {
  public:
   Handshake(const ServerContext& context, Client& client)
@@ -104,16 +109,23 @@ class Handshake {
 
   Result<Login> read_startup(const Startup& startup) const {
     Login login{.caller = {.client = client_.address, .endpoint = "postgres"}};
+    TRY(login.settings.set("varve.dialect", limits_.dialect));
     for (const auto& [name, value] : startup.parameters) {
-      if (name == "user") {
+      if (name == "TimeZone" && limits_.dialect == "duckdb") {
+        // JDBC sends its host's zone unasked, under this spelling. Programs count on getting UTC.
+        if (value != "UTC")
+          login.notices.push_back(ignored(name, "SET TIME ZONE to have another than UTC"));
+      } else if (name == "user") {
         login.caller.user = value;
       } else if (name == "database") {
         login.database = value;
       } else if (name == "options") {
         TRY(set_options(value, login.settings));
       } else if (const Status set = login.settings.set(name, value); !set) {
-        // Drivers send their host's zone and the like unasked, and are told what holds instead.
+        // Drivers send settings unasked, and are told what holds instead.
         if (name.starts_with("varve.")) return fail(set.error());
+        if (ascii_lower(name) == "timezone")
+          login.notices.push_back(ignored(name, set.error().hint));
       }
     }
     if (login.caller.user.empty() || login.caller.user.size() > kLongestName) {

@@ -22,6 +22,7 @@ struct Login {
   Verifier verifier;
   std::string database;
   Settings settings;
+  std::vector<Error> notices;  // The client is told these once it is in.
 };
 
 // Returns nothing if the client came only to cancel a query. The caller reports a failure to the

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "duck/sql.h"
+#include "pg/translate.h"
 
 namespace varve::server::postgres {
 namespace {
@@ -39,31 +40,10 @@ std::optional<std::string> Identity::fact(const duck::Tokens& tokens, size_t i) 
   }
   if (name.is("current_database")) return literal(database);
   if (name.is("pg_backend_pid")) return fmt::to_string(process);
-  if (name.is("version")) return fmt::format("'PostgreSQL {} (Varve)'", kServerVersion);
+  if (name.is("version")) return fmt::format("'PostgreSQL {} (Varve)'", pg::kServerVersion);
   if (!name.is("current_setting") || argument.kind != duck::Token::String) return std::nullopt;
-  return settings.get(argument.unquoted()).transform(literal);
-}
-
-bool is_connection_relation(std::string_view name) {
-  return name == "pg_cursors" || name == "pg_roles" || name == "pg_settings";
-}
-
-std::string Identity::relation(std::string_view name) const {
-  if (name == "pg_cursors") return fmt::format("FROM unnest({}) t(name)", list_of(cursors));
-  if (name == "pg_roles") {
-    // Who else may log in is none of this user's business.
-    return fmt::format(
-        "SELECT 1 AS oid, {} AS rolname, false AS rolsuper, true AS rolinherit, false AS "
-        "rolcreaterole, false AS rolcreatedb, true AS rolcanlogin, -1 AS rolconnlimit, "
-        "CAST(NULL AS TIMESTAMPTZ) AS rolvaliduntil, false AS rolreplication, false AS "
-        "rolbypassrls",
-        literal(user));
-  }
-  std::vector<std::string> rows;
-  for (const auto& [setting, value] : settings.all()) {
-    rows.push_back(fmt::format("({}, {})", literal(setting), literal(value)));
-  }
-  return fmt::format("FROM (VALUES {}) t(name, setting)", join(rows));
+  const Result<std::string> value = settings.get(argument.unquoted());
+  return value ? std::optional(literal(*value)) : std::nullopt;
 }
 
 }  // namespace varve::server::postgres

@@ -10,10 +10,11 @@
 #include <vector>
 
 #include "base/error.h"
+#include "pg/types.h"
 
 namespace varve::server::postgres {
 
-using Oid = uint32_t;
+using pg::Oid;
 
 // The first packet, which has no type byte, is one of these.
 struct TlsRequest {};

@@ -6,6 +6,11 @@
 #include <limits>
 
 #include "base/text.h"
+#include "pg/values/input.h"
+#include "pg/values/moments.h"
+#include "pg/values/texts.h"
+#include "server/postgres/binary.h"
+#include "server/postgres/messages.h"
 #include "server/postgres/wire.h"
 
 namespace varve::server::postgres {
@@ -13,23 +18,17 @@ namespace {
 
 // An empty one means NULL or, if it comes from a reader, a malformed value.
 using Text = std::optional<std::string>;
+using pg::Oid;
 
 std::unexpected<Error> malformed(std::string_view type) {
   return fail(usage_error("bad-parameter", fmt::format("a parameter is not a valid {}", type),
                           "send it as text, and cast it in the query"));
 }
 
-std::string hex(std::string_view bytes, std::string_view before_each) {
+std::string hex(std::string_view bytes) {
   std::string text;
-  for (const char c : bytes) text += fmt::format("{}{:02x}", before_each, static_cast<uint8_t>(c));
+  for (const char c : bytes) text += fmt::format("{:02x}", static_cast<uint8_t>(c));
   return text;
-}
-
-Text blob_from_text(std::string_view text) {
-  if (!text.starts_with("\\x") || text.size() % 2 != 0) return std::nullopt;
-  std::string blob;
-  for (size_t at = 2; at < text.size(); at += 2) blob.append("\\x").append(text.substr(at, 2));
-  return blob;
 }
 
 Text numeric_from_binary(Reader& in) {
@@ -55,14 +54,15 @@ Text numeric_from_binary(Reader& in) {
 }
 
 template <class T>
-Text moment_from_binary(T count, Duration unit) {
+Text moment_from_binary(T count, Duration unit, std::string_view offset = "") {
   if (count == std::numeric_limits<T>::max()) return "infinity";
   if (count == std::numeric_limits<T>::min()) return "-infinity";
   const Int128 time = Int128{count} * unit + start_of(kEpochDay);
   if (time < start_of(*to_day({1, 1, 1})) || time >= start_of(*to_day({9999, 12, 31}) + 1)) {
     return std::nullopt;
   }
-  return format_moment(static_cast<Instant>(time));
+  const auto instant = static_cast<Instant>(time);
+  return unit == kDay ? format_day(day_of(instant)) : pg::local_text(instant).append(offset);
 }
 
 Text time_from_binary(Duration time) {
@@ -86,62 +86,54 @@ Text interval_from_binary(Reader& in) {
 
 Text from_binary(Oid type, Reader& in) {
   switch (type) {
-    case kBool:
+    case pg::kBool:
       return in.number<char>() != 0 ? "true" : "false";
-    case kInt2:
+    case pg::kInt2:
       return fmt::to_string(in.number<int16_t>());
-    case kInt4:
+    case pg::kInt4:
       return fmt::to_string(in.number<int32_t>());
-    case kOid:
+    case pg::kOid:
       return fmt::to_string(in.number<uint32_t>());
-    case kInt8:
+    case pg::kInt8:
       return fmt::to_string(in.number<int64_t>());
-    case kFloat4:
+    case pg::kFloat4:
       return fmt::to_string(std::bit_cast<float>(in.number<int32_t>()));
-    case kFloat8:
+    case pg::kFloat8:
       return fmt::to_string(std::bit_cast<double>(in.number<int64_t>()));
-    case kNumeric:
+    case pg::kNumeric:
       return numeric_from_binary(in);
-    case kBytea:
-      return hex(in.rest(), "\\x");
-    case kUuid:
-      return hex(in.bytes(16), "");
-    case kDate:
+    case pg::kBytea:
+      return "\\x" + hex(in.rest());
+    case pg::kUuid:
+      return hex(in.bytes(16));
+    case pg::kDate:
       return moment_from_binary(in.number<int32_t>(), kDay);
-    case kTimestamp:
-    case kTimestampTz:
-      return moment_from_binary(in.number<int64_t>(), 1);
-    case kTime:
+    case pg::kTimestamp:
+    case pg::kTimestampTz:
+      return moment_from_binary(in.number<int64_t>(), 1, type == pg::kTimestampTz ? "+00" : "");
+    case pg::kTime:
       return time_from_binary(in.number<int64_t>());
-    case kTimeTz:
+    case pg::kTimeTz:
       return zoned_time_from_binary(in);
-    case kInterval:
+    case pg::kInterval:
       return interval_from_binary(in);
-    case kJsonb:
-      return in.number<char>() == 1 ? Text(in.rest()) : std::nullopt;
+    case pg::kJsonb:
+      return in.number<char>() == kJsonbVersion ? Text(in.rest()) : std::nullopt;
     default:
       return std::string(in.rest());
   }
 }
 
-Text from_text(Oid type, std::string_view text) {
-  if (type == kBytea) return blob_from_text(text);
-  std::string spelled(text);
-  // DuckDB takes neither "1 day +2 seconds" nor "1 day, 0:00:02".
-  if (type == kInterval) std::erase_if(spelled, [](char c) { return c == '+' || c == ','; });
-  return spelled;
-}
-
-Result<Text> read_scalar(const PgType& type, bool binary, std::optional<std::string_view> bytes) {
+Result<Text> read_scalar(Oid type, bool binary, std::optional<std::string_view> bytes) {
   if (!bytes) return Text();
   Reader in(*bytes);
-  Text text = binary ? from_binary(type.oid, in) : from_text(type.oid, in.rest());
-  if (!text || !in.read_exactly()) return malformed(type.name);
+  Text text = binary ? from_binary(type, in) : Text(in.rest());
+  if (!text || !in.read_exactly()) return malformed(pg::format_type(type, -1));
   if (!is_utf8(*text) || text->contains('\0')) return fail(bad_encoding());
   return text;
 }
 
-Result<std::vector<Text>> read_binary_array(const PgType& element, std::string_view bytes) {
+Result<Text> read_binary_array(Oid element, std::string_view bytes) {
   Reader in(bytes);
   const auto dimensions = in.number<uint32_t>();
   in.bytes(8);  // Skip the flag for NULLs, and the element's type.
@@ -150,42 +142,12 @@ Result<std::vector<Text>> read_binary_array(const PgType& element, std::string_v
     count = in.number<uint32_t>();
     in.bytes(4);  // Skip the first index.
   }
-  std::vector<Text> items;
+  pg::Texts items;
   while (items.size() < count && !in.overrun()) {
     items.push_back(TRY(read_scalar(element, true, in.value())));
   }
   if (dimensions > 1 || !in.read_exactly()) return malformed("array of one dimension");
-  return items;
-}
-
-Result<std::vector<Text>> read_text_array(const PgType& element, std::string_view text) {
-  if (!text.starts_with('{') || !text.ends_with('}')) return malformed("array");
-  std::vector<Text> items;
-  if (text == "{}") return items;
-  std::string item;
-  bool inside = false, quoted = false;
-  for (size_t i = 1; i < text.size(); ++i) {
-    const char c = text[i];
-    if (c == '\\' && i + 2 < text.size()) {
-      item += text[++i];
-    } else if (c == '"') {
-      if (!quoted) item.clear();
-      inside = !inside;
-      quoted = true;
-    } else if (!inside && (c == ',' || i + 1 == text.size())) {
-      const std::string_view spelled = quoted ? item : trim(item);
-      const bool is_null = !quoted && ascii_lower(spelled) == "null";
-      items.push_back(is_null ? Text() : TRY(read_scalar(element, false, spelled)));
-      item.clear();
-      quoted = false;
-    } else if (!inside && (c == '{' || c == '}')) {
-      return malformed("array of one dimension");
-    } else if (inside || !quoted) {
-      item += c;
-    }
-  }
-  if (inside) return malformed("array");
-  return items;
+  return pg::array_text(items);
 }
 
 std::string list_text(const std::vector<Text>& items) {
@@ -207,9 +169,15 @@ std::string list_text(const std::vector<Text>& items) {
 }
 
 // A numeric is the narrowest decimal that holds all of `values` exactly, if there is one.
-std::string duck_type(const PgType& type, std::span<const Text> values) {
-  std::string general(type.duck_name);
-  if (type.oid != kNumeric) return general;
+std::string duck_type(Oid type, std::span<const Text> values) {
+  if (type == pg::kJson || type == pg::kJsonb) return "JSON";
+  if (type == pg::kInt2)
+    return "INTEGER";  // Otherwise $1 * 1000 would overflow, unlike in PostgreSQL.
+  // Text is left to take the type of its place.
+  const pg::Type own{type};
+  if (type != pg::kNumeric)
+    return own.category() == 'S' || own.category() == 'X' ? "" : own.duck_name();
+  const char* const general = "DOUBLE";
   size_t whole = 1, scale = 0;
   for (const Text& value : values) {
     if (!value) continue;
@@ -222,27 +190,33 @@ std::string duck_type(const PgType& type, std::span<const Text> values) {
   return fmt::format("DECIMAL({},{})", whole + scale, scale);
 }
 
-Result<query::Parameter> read_array(const PgType& element, bool binary,
-                                    std::optional<std::string_view> bytes) {
-  std::vector<Text> items;
-  if (bytes) items = TRY((binary ? read_binary_array : read_text_array)(element, *bytes));
-  const std::string type = duck_type(element, items);
-  return query::Parameter{bytes ? Text(list_text(items)) : Text(),
-                          (type.empty() ? "VARCHAR" : type) + "[]"};
-}
-
 }  // namespace
 
-Result<query::Parameter> read_parameter(Oid type, bool binary,
-                                        std::optional<std::string_view> bytes) {
-  if (const PgType* element = element_of(type)) return read_array(*element, binary, bytes);
-  const PgType* known = type_with(type);
-  if (known == nullptr && binary && bytes && type != kUnspecified) {
+Result<pg::Argument> read_argument(Oid type, bool binary, std::optional<std::string_view> bytes) {
+  const pg::KnownType* element = pg::element_of(type);
+  if (binary && bytes && element != nullptr)
+    return pg::Argument{type, TRY(read_binary_array(element->oid, *bytes))};
+  if (binary && bytes && type != pg::kUnspecified && pg::type_with(type) == nullptr)
     return malformed(fmt::format("value of any known type (its type id is {})", type));
+  return pg::Argument{type, TRY(read_scalar(type, binary, bytes))};
+}
+
+Result<query::Parameter> for_duckdb(const pg::Argument& argument) {
+  const pg::KnownType* element = pg::element_of(argument.type);
+  const Oid type = element != nullptr ? element->oid : argument.type;
+  Result<pg::Texts> items =
+      element == nullptr ? pg::Texts{argument.text} : pg::array_items(argument.text.value_or("{}"));
+  if (!items) return malformed("array of one dimension");
+  for (Text& item : *items) {
+    if (!item || (type != pg::kBytea && type != pg::kInterval)) continue;
+    const Result<std::string> spelled = pg::read_value(type, *item, "UTC");
+    if (!spelled) return malformed(pg::format_type(type, -1));
+    item = *spelled;
   }
-  const PgType& read_as = known != nullptr ? *known : *type_with(kText);
-  const Text text = TRY(read_scalar(read_as, binary, bytes));
-  return query::Parameter{text, duck_type(read_as, {&text, 1})};
+  const std::string name = duck_type(type, *items);
+  if (element == nullptr) return query::Parameter{items->front(), name};
+  return query::Parameter{argument.text ? Text(list_text(*items)) : Text(),
+                          (name.empty() ? "VARCHAR" : name) + "[]"};
 }
 
 }  // namespace varve::server::postgres

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "pg/values/input.h"
+#include "pg/values/texts.h"
 #include "server/postgres/settings.h"
 #include "server/postgres/words.h"
 
@@ -33,14 +35,30 @@ Result<size_t> count_parameters(const Tokens& tokens) {
   return count;
 }
 
+void note_query(const Tokens& tokens, Statement& statement) {
+  statement.is_standard = tokens[0].is_any(
+      {"select", "with", "values", "table", "from", "(", "insert", "update", "delete"});
+  for (size_t i = 0; i < tokens.size(); ++i) {
+    const Token token = tokens[i];
+    if (token.kind == Token::Parameter) {
+      statement.needs_types |=
+          tokens[i + 1].is("::") || tokens[i - 2].is_any({"any", "all", "some", "cast"});
+    } else if (token.kind == Token::Word) {
+      statement.asks_catalog |= Token{Token::Word, token.text.substr(0, 3)}.is("pg_") ||
+                                token.is_any({"regclass", "regtype", "to_regclass", "to_regtype",
+                                              "format_type", "set_config"});
+    }
+  }
+}
+
 // Reads the statements that the server answers itself, and leaves any other as it is.
 class Parser : Words {
  public:
   Parser(const Tokens& tokens, Statement& statement)
       : Words(tokens), statement_(statement), copies_out_(is_copy_out(tokens)) {}
 
-  Status parse() {
-    if (take("show")) return show();
+  Status parse(const Settings& known) {
+    if (take("show")) return show(known);
     if (!transaction() && !settings() && !cursors() && !(copies_out_ && copy())) return {};
     TRY(Status(supported_));
     if (read_exactly()) return {};
@@ -65,7 +83,9 @@ class Parser : Words {
 
   void reads(std::string_view query) {
     statement_.query = query;
-    if (writes(Tokens(query))) refuse("a write inside " + statement_.tag, "send it by itself");
+    const Tokens tokens(query);
+    note_query(tokens, statement_);
+    if (writes(tokens)) refuse("a write inside " + statement_.tag, "send it by itself");
   }
 
   bool transaction() {
@@ -114,6 +134,10 @@ class Parser : Words {
   bool settings() {
     if (take("discard", "all")) {
       is(Statement::DiscardAll, "DISCARD ALL");
+    } else if (take("discard") || take("unlisten")) {
+      is(Statement::Idle,
+         peek(-1).is("discard") ? "DISCARD " + pg::ascii_upper(peek().text) : "UNLISTEN");
+      next();
     } else if (take("reset", "all")) {
       is(Statement::ResetAll, "RESET");
     } else if (take("reset")) {
@@ -130,6 +154,7 @@ class Parser : Words {
   std::string setting() {
     if (take("time", "zone")) return "timezone";
     if (take("transaction", "isolation", "level")) return "transaction_isolation";
+    if (take("session", "authorization") || take("authorization")) return "session_authorization";
     if (take("names")) return "client_encoding";
     if (take("schema")) return "search_path";
     std::string dotted = name();
@@ -138,7 +163,7 @@ class Parser : Words {
   }
 
   std::optional<std::string> value() {
-    if (take("default")) return std::nullopt;
+    if (take("default") || take("local")) return std::nullopt;
     if (peek(1).kind == Token::String) skip_any("date", "timestamp", "timestamptz");
     std::string text = next().unquoted();
     while (!at_end()) text += next().unquoted();
@@ -158,9 +183,9 @@ class Parser : Words {
   }
 
   // SHOW TABLES and the like are the engine's.
-  Status show() {
+  Status show(const Settings& known) {
     std::string named = setting();
-    if (at_end() && (named == "all" || Settings().get(named))) {
+    if (at_end() && (named == "all" || known.get(named))) {
       is(Statement::Show, "SHOW", std::move(named));
     }
     return {};
@@ -268,7 +293,7 @@ class Parser : Words {
   }
 
   bool truth() {
-    const std::optional<bool> on = parse_switch(next().unquoted());
+    const std::optional<bool> on = pg::read_truth(next().unquoted());
     require(on.has_value());
     return on == true;
   }
@@ -293,7 +318,7 @@ class Parser : Words {
 
 }  // namespace
 
-Result<Statement> Statement::parse(std::string_view sql) {
+Result<Statement> Statement::parse(std::string_view sql, const Settings& settings) {
   const Tokens tokens(sql);
   if (tokens.size() == 0) return Statement{};
   Statement statement{.kind = writes(tokens) ? Write : Read,
@@ -301,7 +326,8 @@ Result<Statement> Statement::parse(std::string_view sql) {
                       .query = std::string(sql),
                       .tag = "SELECT",
                       .parameters = TRY(count_parameters(tokens))};
-  TRY(Parser(tokens, statement).parse());
+  note_query(tokens, statement);
+  TRY(Parser(tokens, statement).parse(settings));
   return statement;
 }
 

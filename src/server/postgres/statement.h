@@ -13,6 +13,8 @@
 
 namespace varve::server::postgres {
 
+class Settings;
+
 struct CopyFormat {
   enum Kind : uint8_t { Text, Csv, Binary };
 
@@ -46,6 +48,7 @@ struct Statement {
     CloseAll,
     DeallocateAll,
     DiscardAll,
+    Idle,  // It ends what a connection here never has.
   };
 
   struct Assignment {
@@ -66,8 +69,13 @@ struct Statement {
   bool hold = false;  // The cursor outlives its transaction.
   CopyFormat copy;
 
+  // These three tell of `query`.
+  bool is_standard = false;   // It starts as a query or a write of PostgreSQL's does.
+  bool asks_catalog = false;  // It names what only PostgreSQL has, as the queries of tools do.
+  bool needs_types = false;   // DuckDB cannot take a parameter of it for a string literal.
+
   // `sql` is one statement. Fails with bad-statement or not-supported.
-  static Result<Statement> parse(std::string_view sql);
+  static Result<Statement> parse(std::string_view sql, const Settings& settings);
 
   [[nodiscard]] bool returns_rows() const { return kind == Read || kind == Show || kind == Fetch; }
 };

@@ -4,45 +4,38 @@
 #include <limits>
 
 #include "base/text.h"
+#include "pg/values/intervals.h"
+#include "pg/values/numeric.h"
+#include "pg/values/texts.h"
+#include "server/postgres/binary.h"
 
 namespace varve::server::postgres {
 namespace {
 
 using duck::Value;
+using pg::Oid;
 
-std::string scalar_text(const Value& value, Oid type) {
-  if (type == kBool) return value.boolean() ? "t" : "f";
-  std::string text = value.text();
-  if ((type == kFloat4 || type == kFloat8) && text.ends_with(".0")) text.resize(text.size() - 2);
-  return text;
+std::string scalar_text(const Value& value, Oid type, const pg::Zone& zone) {
+  if (type == pg::kBool) return value.boolean() ? "t" : "f";
+  if (type == pg::kFloat4 || type == pg::kFloat8)
+    return pg::float_text(value.real(), type == pg::kFloat4);
+  if (type == pg::kInterval) return pg::interval_text(value.interval());
+  if (type == pg::kTimeTz && value.text().ends_with(":00"))
+    return value.text().erase(value.text().size() - 3);
+  // A time outside the years of a lake stays in UTC.
+  constexpr Instant kFirst = -61'000'000'000 * kSecond, kLast = 253'000'000'000 * kSecond;
+  if (type != pg::kTimestampTz || zone.name == "UTC" || value.integer() < kFirst ||
+      value.integer() > kLast)
+    return value.text();
+  const Duration offset = zone.rules.offset_at(value.integer());
+  return pg::local_text(value.integer() + offset) + pg::offset_text(offset);
 }
 
-std::string array_item(std::string text) {
-  if (!text.empty() && text.find_first_of("{},\"\\ \t\n\r\v\f") == std::string::npos &&
-      ascii_lower(text) != "null") {
-    return text;
-  }
-  std::string quoted = "\"";
-  for (const char c : text) {
-    if (c == '"' || c == '\\') quoted += '\\';
-    quoted += c;
-  }
-  return quoted + '"';
-}
-
-std::string array_text(const Value& list, Oid element) {
-  std::vector<std::string> items;
-  for (const Value& item : list.items()) {
-    items.push_back(item.is_null() ? "NULL" : array_item(scalar_text(item, element)));
-  }
-  return "{" + join(items, ",") + "}";
-}
-
-void write_array(Writer& out, const Value& list, Oid element) {
+void write_array(Writer& out, const Value& list, Oid element, const pg::Zone& zone) {
   const std::vector<Value> items = list.items();
   out.int32(!items.empty()).int32(std::ranges::any_of(items, &Value::is_null)).int32(element);
   if (!items.empty()) out.int32(items.size()).int32(1);
-  for (const Value& item : items) write_value(out, item, element, true);
+  for (const Value& item : items) write_value(out, item, element, true, zone);
 }
 
 void write_numeric(Writer& out, std::string_view text) {
@@ -87,62 +80,70 @@ Writer& write_zoned_time(Writer& out, uint64_t bits) {
 
 Writer& write_binary(Writer& out, const Value& value, Oid type) {
   switch (type) {
-    case kBool:
+    case pg::kBool:
       return out.byte(value.boolean() ? 1 : 0);
-    case kInt2:
+    case pg::kInt2:
       return out.int16(value.integer());
-    case kInt4:
+    case pg::kInt4:
+    case pg::kOid:
       return out.int32(value.integer());
-    case kInt8:
-    case kTime:
+    case pg::kInt8:
+    case pg::kTime:
       return out.int64(value.integer());
-    case kFloat4:
+    case pg::kFloat4:
       return out.int32(std::bit_cast<int32_t>(static_cast<float>(value.real())));
-    case kFloat8:
+    case pg::kFloat8:
       return out.int64(std::bit_cast<int64_t>(value.real()));
-    case kNumeric:
+    case pg::kNumeric:
       write_numeric(out, value.text());
       return out;
-    case kBytea:
-    case kUuid:
+    case pg::kBytea:
+    case pg::kUuid:
       return out.bytes(value.bytes());
-    case kDate:
+    case pg::kDate:
       return out.int32(since_epoch(value, kEpochDay));
-    case kTimestamp:
-    case kTimestampTz:
+    case pg::kTimestamp:
+    case pg::kTimestampTz:
       return out.int64(since_epoch(value, start_of(kEpochDay)));
-    case kTimeTz:
+    case pg::kTimeTz:
       return write_zoned_time(out, value.integer());
-    case kInterval: {
+    case pg::kInterval: {
       const duck::Interval interval = value.interval();
       return out.int64(interval.microseconds).int32(interval.days).int32(interval.months);
     }
+    case pg::kJsonb:
+      return out.byte(kJsonbVersion).bytes(value.text());
     default:
       return out.bytes(value.text());
   }
 }
 
-const PgType* list_element(const Value& value, Oid type) {
-  return value.field().kind == duck::Kind::List ? element_of(type) : nullptr;
+const pg::KnownType* list_element(const Value& value, Oid type) {
+  return value.field().kind == duck::Kind::List ? pg::element_of(type) : nullptr;
 }
 
 }  // namespace
 
-std::string value_text(const Value& value, Oid type) {
-  const PgType* element = list_element(value, type);
-  return element != nullptr ? array_text(value, element->oid) : scalar_text(value, type);
+std::string value_text(const Value& value, Oid type, const pg::Zone& zone) {
+  const pg::KnownType* element = list_element(value, type);
+  if (element == nullptr) return scalar_text(value, type, zone);
+  pg::Texts items;
+  for (const Value& item : value.items())
+    items.push_back(item.is_null() ? std::nullopt
+                                   : std::optional(scalar_text(item, element->oid, zone)));
+  return pg::array_text(items);
 }
 
-void write_value(Writer& out, const Value& value, Oid type, bool binary) {
+void write_value(Writer& out, const Value& value, Oid type, bool binary, const pg::Zone& zone) {
   if (value.is_null()) {
     out.int32(-1);
     return;
   }
   const auto sized = out.value();
   if (!binary) {
-    out.bytes(value_text(value, type));
-  } else if (const PgType* element = list_element(value, type)) {
-    write_array(out, value, element->oid);
+    out.bytes(value_text(value, type, zone));
+  } else if (const pg::KnownType* element = list_element(value, type)) {
+    write_array(out, value, element->oid, zone);
   } else {
     write_binary(out, value, type);
   }

@@ -5,6 +5,7 @@
 | `schema` | The table's columns and settings, as a seed draws them and its steps change them |
 | `model` | What the history should be, worked out from scratch from all the files so far |
 | `world` | The project on disk, and the commands that are run on it |
+| `endpoint` | A server that runs beside the steps |
 | `steps` | The things that happen. A new kind is one function with `@step` above it |
 | `checks` | What must hold after each step |
 
@@ -38,6 +39,8 @@ def simulate(seed, folder):
             f"seed {seed} fails; replay it with ./dev simulate --seed {seed}\n"
             f"{story}\n{''.join(world.settings().values())}"
         ) from failure
+    finally:
+        world.endpoint.close()
 
 
 def take_a_step(world, steps):

@@ -4,6 +4,7 @@ The model says what the history should be now, whatever order its files came in.
 was seen to hold is then kept, and must never change but by erasure and retention.
 """
 
+import contextlib
 import datetime as dt
 import hashlib
 import itertools
@@ -279,7 +280,8 @@ def check_stored_bytes(world):
         left = [path for folder in earlier for path in folder.rglob("*") if path.is_file()]
         assert not left, f"{root} still has {left}"
         for path in root.rglob("*") if erased else ():
-            assert path.is_dir() or not erased & markers_in(world, path), f"{path} holds {erased}"
+            with contextlib.suppress(FileNotFoundError):  # The server renames what it has written.
+                assert path.is_dir() or not erased & markers_in(world, path), f"{path}: {erased}"
 
 
 def seen_by_ana(world, commit, mask_key):
@@ -331,3 +333,23 @@ def check_the_grant(world):
             keys = [next(v for k, v in r.items() if name(k) == "id") for r in records]
             found = merged((key, *version) for key, version in zip(keys, found, strict=True))
         same(found, seen_by_ana(world, world.commits[time], mask_key), f"ana's rows at {time}")
+    if times and answers[times[-1]]:
+        check_the_endpoint(world, table, answers[times[-1]])
+
+
+def check_the_endpoint(world, table, expected):
+    """A warm server gives her what a new process does, for all keys and for each."""
+    world.endpoint.follow(world.settings())
+    called = {world.schema.column_called(name): name for name in expected[0]}
+    # Numbers with a fraction are spelled otherwise in the two dialects.
+    names = [
+        name for column, name in called.items() if column != "amount" and "_origin" not in name
+    ]
+
+    def cells(records):
+        return [tuple(record[name] for name in names) for record in records]
+
+    for key in {record[called["id"]] for record in expected} - {None}:
+        found = world.endpoint.records(table, names, f'"{called["id"]}" = %s', key)
+        same(cells(found), cells(r for r in expected if r[called["id"]] == key), f"the key {key}")
+    same(cells(world.endpoint.records(table, names)), cells(expected), "the endpoint's rows")

@@ -453,6 +453,7 @@ def lose_the_primary(world):
     if not world.replica or not is_loaded(world):
         return False
     world.disturbed("replicate")
+    world.endpoint.close()
     world.forget_caches()
     shutil.rmtree(world.site / "history")
     world.alerts.unlink(missing_ok=True)

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 
 import spark_stand_in
 from project import Project
+from served import PASSWORD, verifier
 
+from simulation.endpoint import Endpoint
 from simulation.model import Model, Refused
 from simulation.schema import Schema, instant
 
@@ -24,7 +26,8 @@ class Grant:
     def settings(self, table):
         name = self.names.get
         masks = ", ".join(f'{name(column)} = "{mask}"' for column, mask in self.masks.items())
-        text = f'[users.ana]\nroles = ["r"]\n[[grants]]\nrole = "r"\ntable = "s/{table}"\n'
+        text = f'[users.ana]\nroles = ["r"]\npassword = "{verifier(PASSWORD)}"\n'
+        text += f'[[grants]]\nrole = "r"\ntable = "s/{table}"\n'
         text += f"mask = {{ {masks} }}\n"
         if self.team:
             text += f"rows = \"{name('team')} IS DISTINCT FROM '{self.team}'\"\n"
@@ -40,6 +43,7 @@ class World:
         self.project = Project(folder)
         self.folder = self.project.folder
         self.on_spark = spark_stand_in.install(self.project, ranges=2)
+        self.endpoint = Endpoint(self.project)
         self.schema = Schema(rng)
         self.model = Model(self.schema)
         self.site = self.folder  # It holds the lake and the history.

@@ -1,4 +1,4 @@
-#include "query/policy/allow_list.h"
+#include "worker/allow_list.h"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "duck/parse.h"
 
-namespace varve::query {
+namespace varve::worker {
 namespace {
 
 using duck::text_of;
@@ -41,8 +41,7 @@ bool is_recursive(const Json& node) { return text_of(node, "type") == "RECURSIVE
 
 class Checker {
  public:
-  explicit Checker(const std::function<Status(const duck::TableName&)>& check_table)
-      : check_table_(&check_table) {}
+  std::vector<duck::TableName> tables;
 
   Status check(const Json& node) {
     if (!node.is_structured()) return {};
@@ -92,8 +91,9 @@ class Checker {
     if (type != "BASE_TABLE") return {};
     const duck::TableName name{text_of(source, "catalog_name"), text_of(source, "schema_name"),
                                text_of(source, "table_name")};
-    if (name.schema.empty() && std::ranges::contains(ctes_, ascii_lower(name.table))) return {};
-    return (*check_table_)(name);
+    if (!name.schema.empty() || !std::ranges::contains(ctes_, ascii_lower(name.table)))
+      tables.push_back(name);
+    return {};
   }
 
   static Status check_table_function(const Json& function) {
@@ -104,7 +104,6 @@ class Checker {
                     "SHOW TABLES lists what you can query"));
   }
 
-  const std::function<Status(const duck::TableName&)>* check_table_;
   std::vector<std::string> ctes_;
 };
 
@@ -114,9 +113,10 @@ Error not_allowed(std::string message, std::string hint) {
   return usage_error("not-allowed", std::move(message), std::move(hint));
 }
 
-Status check_allowed(const Json& tree,
-                     const std::function<Status(const duck::TableName&)>& check_table) {
-  return Checker(check_table).check(tree);
+Result<std::vector<duck::TableName>> check_allowed(const Json& tree) {
+  Checker checker;
+  TRY(checker.check(tree));
+  return std::move(checker.tables);
 }
 
-}  // namespace varve::query
+}  // namespace varve::worker
