@@ -94,7 +94,7 @@ Result<Database> Database::open(const Options& options) {
           .execute(fmt::format("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'; {}",
                                options.trusted ? "SET GLOBAL parquet_metadata_cache = true"
                                                : "SET enable_external_access = false; "
-                                                 "SET allowed_configs = ['TimeZone']; "
+                                                 "SET allowed_configs = ['TimeZone', 'threads']; "
                                                  "SET lock_configuration = true")));
   state.folder = options.folder;
   return database;

@@ -36,7 +36,7 @@ Status add_rows(duck::Rows& rows, Channel& channel) {
 
 Result<std::unique_ptr<Executor>> Executor::open(const duck::Database::Options& options) {
   const duck::Connection connection = TRY(TRY(duck::Database::open(options)).connect());
-  std::unique_ptr<Executor> executor(new Executor(connection, options.memory));
+  std::unique_ptr<Executor> executor(new Executor(connection, options));
   TRY(executor->set_up());
   return executor;
 }
@@ -91,6 +91,14 @@ void Executor::pick_rows(std::span<const Lookup> lookups) {
   }
 }
 
+// Handing a lookup to another thread takes longer than the lookup, and this one spins meanwhile.
+Status Executor::choose_threads(const Job& job) {
+  const bool is_parallel = job.lookups.empty() || job.lookups.size() < job.views.size() ||
+                           !tables_.at(job.lookups[0].table).rows->picked;
+  if (std::exchange(is_parallel_, is_parallel) == is_parallel) return {};
+  return connection_.execute(fmt::format("SET threads = {}", is_parallel ? threads_ : 1));
+}
+
 Status Executor::run(const Job& job, Channel& channel) {
   if (job.time_zone != time_zone_) {
     TRY(change("SET TimeZone = " + duck::literal(job.time_zone)));
@@ -99,6 +107,7 @@ Status Executor::run(const Job& job, Channel& channel) {
   TRY(define(job.views));
   pick_rows(job.lookups);
   if (job.goal == Job::Run) {
+    TRY(choose_threads(job));
     // Planning is most of the work of a lookup, and little of any other query's.
     const bool is_lookup = !job.lookups.empty() && !job.values.empty();
     return add_rows(*TRY(is_lookup ? connection_.query_often(job.sql, job.values)

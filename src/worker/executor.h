@@ -25,17 +25,20 @@ class Executor {
     std::map<size_t, RowIndex> indexes;  // They go by the position of their column.
   };
 
-  Executor(duck::Connection connection, uint64_t memory)
-      : connection_(std::move(connection)), memory_(memory) {}
+  Executor(duck::Connection connection, const duck::Database::Options& options)
+      : connection_(std::move(connection)), memory_(options.memory), threads_(options.threads) {}
 
   Status set_up();
   Status change(const std::string& sql);
   Status define(std::span<const View> views);
   void pick_rows(std::span<const Lookup> lookups);
+  Status choose_threads(const Job& job);
   Status run(const Job& job, Channel& channel);
 
   duck::Connection connection_;
   uint64_t memory_;
+  size_t threads_;
+  bool is_parallel_ = true;
   std::string time_zone_ = "UTC";
   std::map<int64_t, Table> tables_;
   std::set<std::string> catalogs_ = {kFirstCatalog};
