@@ -2,6 +2,7 @@
 //
 // fuzz-sources: base/error.cc base/text.cc base/time.cc base/type.cc base/zone.cc duck/errors.cc
 // fuzz-sources: duck/sql.cc duck/tokens.cc pg/types.cc pg/syntax/*.cc pg/typing/*.cc pg/values/*.cc
+// fuzz-sources: duck/rows.cc duck/spelling.cc
 // fuzz-libraries: lib::re2
 #include "base/text.h"
 #include "duck/tokens.h"

@@ -3,6 +3,7 @@
 // fuzz-sources: base/error.cc base/text.cc base/time.cc duck/tokens.cc server/postgres/messages.cc
 // fuzz-sources: server/postgres/parameters.cc server/postgres/statement.cc base/zone.cc
 // fuzz-sources: server/postgres/settings.cc duck/errors.cc pg/types.cc pg/values/*.cc
+// fuzz-sources: duck/rows.cc duck/spelling.cc
 // fuzz-libraries: lib::re2
 #include "base/text.h"
 #include "fuzz.h"

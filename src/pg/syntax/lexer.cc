@@ -1,5 +1,7 @@
 #include "pg/syntax/lexer.h"
 
+#include <algorithm>
+
 #include <unicode/utf8.h>
 
 #include <charconv>

@@ -1,6 +1,9 @@
 // PostgreSQL's grammar of queries and writes, with Varve's temporal clauses.
 #pragma once
 
+#include <algorithm>
+#include <functional>
+
 #include "pg/syntax/lexer.h"
 #include "pg/syntax/tree.h"
 
