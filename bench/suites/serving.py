@@ -1,4 +1,4 @@
-"""The PostgreSQL endpoint beside PostgreSQL, what governing costs, and how it bears many clients."""
+"""The endpoint beside PostgreSQL, what governing costs, and how the server bears many clients."""
 
 import contextlib
 import os
@@ -53,7 +53,7 @@ columns = ["id", "isin", "issuer", "country", "currency", "price", "quantity", "
 mask = {{ isin = "hash" }}
 """
 
-# The same rows, filter and mask. The view reads the table as its user does, so row security applies.
+# The same rows, filter and mask. The view reads as its user does, so row security applies.
 PEER_TYPES = {"double": "float8"}
 PEER_ACCESS = f"""
 ALTER TABLE stored ADD PRIMARY KEY (id), ENABLE ROW LEVEL SECURITY;

@@ -66,7 +66,7 @@ Result<Plan> prepare(State& state, const std::string& sql, Values values) {
       api().extract_statements(state.connection.get(), sql.c_str(), statements.out());
   if (count == 0) return failure(api().extract_statements_error(statements.get()));
   for (Index i = 0;; ++i) {
-    const auto plan = std::make_shared<Owned>(api().destroy_prepare);
+    auto plan = std::make_shared<Owned>(api().destroy_prepare);
     if (api().prepare_extracted_statement(state.connection.get(), statements.get(), i,
                                           plan->out()) != kWorked)
       return failure(api().prepare_error(plan->get()));

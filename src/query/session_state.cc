@@ -99,7 +99,10 @@ Result<std::shared_ptr<Sandbox>> SessionState::sandbox(const config::User& user)
     sandboxes_.splice(sandboxes_.begin(), sandboxes_, known);
   } else {
     sandboxes_.emplace_front(&user, TRY(Sandbox::open(pool_)));
-    if (sandboxes_.size() > kMaxIdleSandboxes) sandboxes_.pop_back();
+    const auto idle = std::ranges::find_last_if(
+        sandboxes_, [](auto& one) { return one.second.use_count() == 1; });
+    if (sandboxes_.size() > kMaxIdleSandboxes && idle.begin() != sandboxes_.begin())
+      sandboxes_.erase(idle.begin());
   }
   return sandboxes_.front().second;
 }

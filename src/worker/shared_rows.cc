@@ -52,7 +52,7 @@ Status SharedRows::write(std::string_view bytes) {
 
 Result<std::shared_ptr<const SharedRows>> SharedRows::copy(duck::Rows& rows,
                                                            const Deadline& deadline) {
-  const std::shared_ptr<SharedRows> shared(new SharedRows(rows.fields()));
+  std::shared_ptr<SharedRows> shared(new SharedRows(rows.fields()));
   duck::Packer out;
   while (const std::optional<duck::Batch> batch = TRY(rows.next())) {
     TRY(deadline.check());

@@ -396,7 +396,7 @@ SELECT CASE WHEN n > 0 THEN 'up' ELSE 'down' END, count(*) FROM s.t GROUP BY 1
 SELECT 'all' AS k, count(*) FROM s.t GROUP BY 1
 SELECT count(*) FROM s.t HAVING count(*) > 100
 differs: SELECT stddev(amount) FROM s.u
-refused: SELECT id, name FROM s.t GROUP BY id
+SELECT id, name FROM s.t GROUP BY id
 refused: SELECT rank(2) WITHIN GROUP (ORDER BY id) FROM s.t
 
 -- Windows
@@ -542,9 +542,27 @@ SELECT obj_description('s.t'::regclass, 'pg_class'), col_description('s.t'::regc
 
 -- Where the answers differ
 differs: SELECT v::text FROM (SELECT 1 / 4.0 AS v UNION ALL SELECT 2.5) x
-differs: SELECT v FROM (SELECT 0.000000001 / 3 AS v) x
+SELECT v FROM (SELECT 0.000000001 / 3 AS v) x
+differs: SELECT max(v) FROM (SELECT 0.000000001 / 3 AS v) x
 differs: SELECT '{"a": 1.0}'::jsonb = '{"a": 1}'::jsonb
 differs: SELECT json_agg(x) FROM (SELECT id FROM s.t ORDER BY id) x
 differs: SELECT upper('straße')
 differs: SELECT row(1, 'a')
 SELECT id, (SELECT count(*) FROM s.u WHERE t_id = ANY (ARRAY[t.id, t.n])), n <> ALL (ARRAY[id, 8]), id = ANY (ARRAY[n, 3]), n = ANY ((ARRAY[id])[2:3]) FROM s.t
+
+-- Reports
+SELECT t.id, upper(t.name), t.price, count(u.id), sum(u.amount * t.price) FROM s.t LEFT JOIN s.u ON u.t_id = t.id GROUP BY t.id
+SELECT u.*, count(t.id) FROM s.u LEFT JOIN s.t ON u.t_id = t.id GROUP BY u.id ORDER BY u.id
+SELECT t.id, count(u.*), count(u), count(DISTINCT u.*), count(t.*) FROM s.t LEFT JOIN s.u ON u.t_id = t.id GROUP BY 1
+SELECT u.id, t IS NULL, row_to_json(t) IS NULL, to_jsonb(u) ->> 'kind', t::text IS NULL FROM s.t FULL JOIN s.u ON u.t_id = t.id
+SELECT t.id, jsonb_agg(u ORDER BY u.id) FROM s.u RIGHT JOIN s.t ON u.t_id = t.id GROUP BY 1
+differs: SELECT count(x) FROM (SELECT 1) one LEFT JOIN (SELECT NULL::int AS a) x ON true
+WITH r AS (SELECT round(100.0 * count(*) FILTER (WHERE ok) / count(*)) AS share FROM s.t) SELECT share || '%' FROM r
+SELECT ceil(amount / 7) || '', floor(avg(amount))::text, max(trunc(amount))::text FROM s.u GROUP BY ceil(amount / 7)
+WITH a AS (SELECT kind, avg(amount) AS mean FROM s.u GROUP BY kind) SELECT kind, mean::text, (mean * 2)::text FROM a ORDER BY mean
+SELECT p::text, p::text::float8 FROM (SELECT ('{"p": 1.50}'::jsonb ->> 'p')::numeric AS p) x
+SELECT * FROM (SELECT amount / 3 AS third FROM s.u ORDER BY 1 DESC LIMIT 3) x WHERE third > 5 ORDER BY third
+SELECT third > 5, count(*) FROM (SELECT amount / 4 AS third FROM s.u) x GROUP BY third ORDER BY third
+SELECT * FROM (SELECT amount / 4 AS part FROM s.u) x GROUP BY 1 ORDER BY 1
+SELECT string_agg(DISTINCT kind, ','), array_agg(DISTINCT quantity), jsonb_agg(DISTINCT quantity * 3), json_agg(DISTINCT kind) FROM s.u
+SELECT date_trunc('second', current_timestamp(0)) = current_timestamp(0), localtimestamp(3) > '2020-01-01'

@@ -18,14 +18,50 @@ TABLES = {
         {"id": "bigint", "name": "text", "n": "bigint", "x": "double", "price": "decimal(18,4)"}
         | {"ok": "boolean", "d": "date", "ts": "timestamp", "doc": "json"},
         [
-            (1, "alpha", 8, 1.5, "99.75", "true", "2020-01-01", "2020-01-01T09:30:00.123456Z", '{"a":1}'),
-            (2, "Béta_%", -7, -2.25, "0.0001", "false", "1999-12-31", "2020-01-02T23:59:59Z", "[1,2]"),
+            (
+                1,
+                "alpha",
+                8,
+                1.5,
+                "99.75",
+                "true",
+                "2020-01-01",
+                "2020-01-01T09:30:00.123456Z",
+                '{"a":1}',
+            ),
+            (
+                2,
+                "Béta_%",
+                -7,
+                -2.25,
+                "0.0001",
+                "false",
+                "1999-12-31",
+                "2020-01-02T23:59:59Z",
+                "[1,2]",
+            ),
             (3, *[None] * 8),
-            (4, "delta", 2**53 + 1, 1e20, "12345678.1234", "true", "2024-02-29", "2020-01-02T00:00:00Z", '{"a":{"b":"c"}}'),
+            (
+                4,
+                "delta",
+                2**53 + 1,
+                1e20,
+                "12345678.1234",
+                "true",
+                "2024-02-29",
+                "2020-01-02T00:00:00Z",
+                '{"a":{"b":"c"}}',
+            ),
         ],
     ),
     "u": (
-        {"id": "bigint", "t_id": "bigint", "kind": "text", "amount": "decimal(10,2)", "quantity": "bigint"},
+        {
+            "id": "bigint",
+            "t_id": "bigint",
+            "kind": "text",
+            "amount": "decimal(10,2)",
+            "quantity": "bigint",
+        },
         [
             (1, 1, "bond", "10.50", 3),
             (2, 1, "swap", "8.00", 1),
@@ -35,7 +71,7 @@ TABLES = {
             (6, 2, "swap", "12.25", 2),
         ],
     ),
-}  # fmt: skip
+}
 THEIR_TYPES = {"double": "float8", "timestamp": "timestamptz"}
 
 
@@ -73,7 +109,8 @@ def theirs():
     with postgres_server("secret") as (url, _):
         with psycopg.connect(url, autocommit=True) as db:
             db.execute(
-                "CREATE DATABASE peer TEMPLATE template0 LOCALE_PROVIDER builtin BUILTIN_LOCALE 'C.UTF-8'"
+                "CREATE DATABASE peer TEMPLATE template0 "
+                "LOCALE_PROVIDER builtin BUILTIN_LOCALE 'C.UTF-8'"
             )
         with psycopg.connect(url, dbname="peer", autocommit=True) as db:
             db.execute("SET DateStyle = 'ISO, YMD'; CREATE SCHEMA s")
@@ -160,6 +197,8 @@ def test_most_are_answered_and_the_manual_lists_each_that_differs():
         "SELECT id FROM s.t, s.u",
         "SELECT * FROM s.nothing",
         "SELECT name, count(*) FROM s.t",
+        "SELECT name, count(*) FROM s.t GROUP BY n",
+        "SELECT t.id, u.kind FROM s.t JOIN s.u ON t_id = t.id GROUP BY t.id",
         "SELECT CASE WHEN ok THEN 1 ELSE name END FROM s.t",
         "SELECT id FROM s.t WHERE n",
         "SELECT 'a' ~ '('",
@@ -176,14 +215,23 @@ def test_what_postgresql_refuses_is_refused_for_the_same_cause(ours, theirs, que
         ("SELECT id FROM s.t WHERE n + 1 = $1 AND name LIKE $2 LIMIT $3", ["9", "al%", "5"]),
         ("SELECT id, n / $1, price / $2 FROM s.t WHERE n = $3 + 1", ["3", "7", "7"]),
         ("SELECT id FROM s.t WHERE id = ANY($1) AND name <> ALL($2)", ["{1,2,4}", "{delta}"]),
-        ("SELECT id FROM s.t WHERE ts::date = $1 OR date_trunc('day', ts) = $2", ["2020-01-01", None]),
+        (
+            "SELECT id FROM s.t WHERE ts::date = $1 OR date_trunc('day', ts) = $2",
+            ["2020-01-01", None],
+        ),
         ("SELECT ok FROM s.t GROUP BY ok HAVING count(*) > $1", ["1"]),
         ("SELECT id / $1, count(*) FROM s.t GROUP BY id / $1", ["2"]),
         ("SELECT date_trunc($1, ts), round(price, $2), doc ->> $3 FROM s.t", ["month", "1", "a"]),
-        ("SELECT $1::int + 1, $2::jsonb, $3::interval, $4", ["1", '{"b":1,"a":2}', "1.5 h", "it's"]),
-        ("SELECT coalesce($1, n), CASE WHEN $2 THEN d ELSE $3 END FROM s.t", [None, "no", "2001-02-03"]),
+        (
+            "SELECT $1::int + 1, $2::jsonb, $3::interval, $4",
+            ["1", '{"b":1,"a":2}', "1.5 h", "it's"],
+        ),
+        (
+            "SELECT coalesce($1, n), CASE WHEN $2 THEN d ELSE $3 END FROM s.t",
+            [None, "no", "2001-02-03"],
+        ),
     ],
-)  # fmt: skip
+)
 def test_parameters_get_postgresqls_types(ours, theirs, query, values):
     def types(db):
         db.pgconn.prepare(b"", query.encode())
@@ -209,6 +257,7 @@ def test_a_session_chooses_its_dialect(ours):
     assert state_of(ours, "CREATE TABLE x (a int)") == "42501"
     ours.execute("SET varve.dialect = duckdb")
     assert ours.execute("SELECT 7 / 2").fetchone() == (3.5,)
+    assert ours.execute("SELECT 7 / 2, pg_typeof(1)").fetchone() == (3.5, "integer")
     assert state_of(ours, "SET varve.dialect = oracle") == "22023"
 
 

@@ -167,7 +167,7 @@ Status Gate::settle() {
 Status Gate::stage(std::span<const RowChange> changes) {
   TRY(settle());
   TRY(connection_.execute("CREATE OR REPLACE TABLE gate.staged AS FROM gate.staged LIMIT 0"));
-  for (const auto& some : changes | std::views::chunk(kRowsAtOnce)) {
+  for (const std::span<const RowChange> some : changes | std::views::chunk(kRowsAtOnce)) {
     std::vector<delta::Vector> forms;
     for (const Column& form : forms_of(columns_)) {
       forms.emplace_back(form.type).assign_nulls(some.size());

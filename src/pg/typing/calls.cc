@@ -76,7 +76,16 @@ Value Translator::call(const Expression& node) {
   if (special) return *std::move(special);
   if (name == "min" || name == "max")
     std::ranges::for_each(arguments, std::bind_front(&Translator::check_has_order, this));
-  return resolve(name, std::move(arguments), clauses);
+  if (clauses == nullptr || !clauses->is_distinct || !name.ends_with("_agg") || arguments.empty())
+    return resolve(name, std::move(arguments), clauses);
+
+  // PostgreSQL finds the distinct values by sorting them, and people count on that order.
+  CallClauses sorted = *clauses;
+  if (sorted.order.empty() && !arguments[0].type.is_json()) sorted.order = {{node.parts[0]}};
+  if (name != "json_agg" && name != "jsonb_agg")
+    return resolve(name, std::move(arguments), &sorted);
+  const Value all = resolve("to_jsonb", {resolve("array_agg", std::move(arguments), &sorted)});
+  return cast(all, {name == "json_agg" ? kJson : kJsonb});
 }
 
 Value Translator::resolve(const std::string& name, Values arguments, const CallClauses* clauses) {

@@ -320,10 +320,10 @@ std::string Translator::text_of(const Value& value) {
           {look_up(value, [&](const Object& one) { return literal(name_of(one)); }),
            fmt::format("CASE {0} WHEN 0 THEN '-' ELSE CAST({0} AS VARCHAR) END", value.sql)});
     case kRecord:
-      return invoked(
-          "pg_record_text",
-          {array_of(Values(std::from_range, members_of(value) | std::views::transform(as_text)))
-               .sql});
+      return fmt::format(
+          "CASE WHEN {} IS NOT NULL THEN pg_record_text({}) END", value.sql,
+          array_of(Values(std::from_range, members_of(value) | std::views::transform(as_text)))
+              .sql);
     default:
       return type.duck_name() == "VARCHAR" ? value.sql : typed(value.sql, {kText}).sql;
   }
@@ -341,7 +341,8 @@ std::string Translator::json_of(const Value& value) {
     Names parts;
     for (const auto& [member, one] : std::views::zip(*type.members, members_of(value)))
       parts.push_back(literal(duck::json_string(member.name) + ":") + " || " + json_of(one));
-    sql = fmt::format("'{{' || concat_ws(',', {}) || '}}'", join(parts));
+    sql = fmt::format("CASE WHEN {} IS NOT NULL THEN '{{' || concat_ws(',', {}) || '}}' END",
+                      value.sql, join(parts));
   } else if (type.is_float()) {
     sql = fmt::format("CASE WHEN isfinite({0}) THEN {1} ELSE pg_json_quote({1}) END", value.sql,
                       text_of(value));

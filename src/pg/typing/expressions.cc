@@ -32,6 +32,16 @@ Value record_of(const NamedValues& members) {
   return {"struct_pack(" + join(parts) + ")", {.oid = kRecord, .members = std::move(types)}};
 }
 
+// The row that an outer join does not find is NULL. It is known by all of its columns being so.
+Value row_of(const Range& range) {
+  Value row = record_of(range.columns);
+  Names tests;
+  for (const NamedValue& column : range.columns) tests.push_back(column.value.sql + " IS NOT NULL");
+  if (range.is_optional)
+    row.sql = fmt::format("(CASE WHEN {} THEN {} END)", join(tests, " OR "), row.sql);
+  return row;
+}
+
 Values members_of(const Value& record) {
   Values members;
   for (size_t i = 0; record.type.members && i < record.type.members->size(); ++i)
@@ -76,7 +86,7 @@ Value Translator::value_by_kind(const Expression& node) {
       return column(node.names);
     case Star:
       if (const Range* whole = node.names.empty() ? nullptr : range(node.names))
-        return record_of(whole->columns);
+        return row_of(*whole);
       return stop(sqlstate::kSyntax, "a * cannot stand here");
     case Cast:
       return explicit_cast(node);

@@ -108,10 +108,10 @@ Names names_in_sql(const NamedValues& columns) {
 
 std::string Translator::new_alias() { return fmt::format("\"t:{}\"", ++aliases_); }
 
-Relation Translator::query(const Query& query, std::span<const Type> wanted, bool is_outermost) {
+Relation Translator::query(const Query& query, std::span<const Type> wanted, Use use) {
   Inner scope(*this);
   const std::string definitions = with(query.with, scope);
-  Relation made = query.kind == Query::Select   ? select(query, is_outermost)
+  Relation made = query.kind == Query::Select   ? select(query, use)
                   : query.kind == Query::Values ? rows(query, wanted)
                                                 : combination(query);
   if (query.kind != Query::Select) made.sql += order_of_columns(query, made.columns);
@@ -131,7 +131,7 @@ std::string Translator::with(const With& with, Scope& scope) {
       made = recursion(named, scope);
       scope.definitions.pop_back();
     }
-    if (made.sql.empty()) made = query(*named.query);
+    if (made.sql.empty()) made = query(*named.query, {}, Use::Source);
     for (auto&& [column, name] : std::views::zip(made.columns, named.columns)) column.name = name;
     parts.push_back(
         fmt::format("{}({}) AS ({})", alias, join(names_in_sql(made.columns)), made.sql));
@@ -211,7 +211,37 @@ std::string Translator::group(const Node& node, const Query& query, Scope& scope
   return position && key.sql.contains("SELECT") ? fmt::to_string(*position + 1) : key.sql;
 }
 
-Relation Translator::select(const Query& query, bool is_outermost) {
+// A query that groups by a table's key may name the table's other columns. It returns those.
+Names Translator::fixed_by_keys(const NamedValues& items, const Scope& scope) {
+  const auto is_grouped = [&](const NamedValue& one) {
+    return std::ranges::contains(scope.groups, one.value.sql);
+  };
+  Names fixed;
+  for (const Range& range : scope.sources->ranges) {
+    Names others;
+    for (const NamedValue& column : range.columns) {
+      const auto names_it = [&](const NamedValue& item) {
+        return item.value.sql.contains(column.value.sql);
+      };
+      if (!is_grouped(column) && std::ranges::any_of(items, names_it))
+        others.push_back(column.value.sql);
+    }
+    if (range.table.empty() || others.empty() || std::ranges::none_of(range.columns, is_grouped))
+      continue;
+    const auto is_grouped_key = [&](const Object& one) {
+      return !one.key.empty() && Names{one.schema, one.table} == range.table &&
+             std::ranges::all_of(one.key, [&](const std::string& name) {
+               const auto column = std::ranges::find(range.columns, name, &NamedValue::name);
+               return column != range.columns.end() && is_grouped(*column);
+             });
+    };
+    if (std::ranges::any_of(objects(), is_grouped_key)) fixed.append_range(others);
+  }
+  return fixed;
+}
+
+Relation Translator::select(const Query& query, Use use) {
+  const bool is_outermost = use == Use::Result;
   Sources sources;
   add_sources(query.from, sources);
   Inner scope(*this);
@@ -231,22 +261,27 @@ Relation Translator::select(const Query& query, bool is_outermost) {
     for (const Node& part : is_list ? node->parts : Nodes{node})
       groups.push_back(group(part, query, scope));
   }
-  rest += clause("GROUP BY", groups);
-  const bool could_set = std::exchange(may_set_, is_outermost && rest.empty());
+  const bool could_set = std::exchange(may_set_, is_outermost && rest.empty() && groups.empty());
   Relation made{.columns = items(query)};
   may_set_ = could_set;
+  const auto has_sets = [](const Node& node) { return node->kind == Grouping; };
+  if (!groups.empty() && std::ranges::none_of(query.groups, has_sets))
+    groups.append_range(fixed_by_keys(made.columns, scope));
+  rest += clause("GROUP BY", groups);
   if (query.having) rest += " HAVING " + condition(query.having);
 
-  // A client gets a numeric's very digits, unless the query has yet to compare them.
-  const bool shows_digits = is_outermost && !query.is_distinct;
+  // A numeric's very digits are passed on, unless the query has yet to compare them.
+  for (auto& [name, value] : made.columns) {
+    if (use == Use::Operand || query.is_distinct || std::ranges::contains(scope.groups, value.sql))
+      value.digits.clear();
+  }
   const auto key_sql = [&](const Node& key) {
     const std::optional<size_t> position = position_meant(*key, made.columns);
     if (position >= made.columns.size())
       return stop(sqlstate::kUnknownColumn, "ORDER BY names no column").sql;
     const Value meant = position ? made.columns[*position].value : value(key);
     check_has_order(meant);
-    return position && (meant.digits.empty() || !shows_digits) ? fmt::to_string(*position + 1)
-                                                               : meant.sql;
+    return position && meant.digits.empty() ? fmt::to_string(*position + 1) : meant.sql;
   };
   Names order, distinct, selected;
   for (const Order& one : query.order) order.push_back(key_sql(one.key) + direction_sql(one));
@@ -254,7 +289,7 @@ Relation Translator::select(const Query& query, bool is_outermost) {
     order.push_back(*key);
   for (const Node& key : query.distinct_on) distinct.push_back(key_sql(key));
   for (auto& [name, value] : made.columns) {
-    selected.push_back(shows_digits && !value.digits.empty() ? value.digits : value.sql);
+    selected.push_back(value.digits.empty() ? value.sql : value.digits);
     value.is_constant &= query.groups.empty();
   }
   made.sql = fmt::format("SELECT {}{}{}{}",

@@ -22,7 +22,8 @@ Oid oid_of(std::string_view name) {
                               : type_named(name)->oid;
 }
 
-// A record is written as `name:type` for each member, with commas between.
+// `whole` is a numeric with no fraction. A record is written as `name:type` for each member, with
+// commas between.
 Signature with_result(std::string_view text) {
   constexpr std::string_view kSet = "setof ";
   Signature signature{.is_set = text.starts_with(kSet)};
@@ -37,7 +38,7 @@ Signature with_result(std::string_view text) {
       members->push_back({std::string(split(member, ':')[0]), {oid_of(split(member, ':')[1])}});
     signature.type = {.oid = kRecord, .members = std::move(members)};
   } else {
-    signature.type = {oid_of(text)};
+    signature.type = text == "whole" ? Type{kNumeric, Type::kMostDigits, 0} : Type{oid_of(text)};
   }
   return signature;
 }

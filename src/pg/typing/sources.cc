@@ -57,17 +57,17 @@ Sources Translator::source(const Source& source, const Sources& before) {
   if (source.kind != Source::Subquery || source.is_lateral) scope.sources = &before;
   if (source.kind == Source::Table) return table(source);
   if (source.kind == Source::Function) return function_source(source);
-  return named(subquery_source(query(*source.query)), source, "");
+  return named(subquery_source(query(*source.query, {}, Use::Source)), source, "");
 }
 
 // Makes the sources one range, which has the source's alias or else `name`.
-Sources Translator::named(Sources sources, const Source& source, std::string name) {
+Sources Translator::named(Sources sources, const Source& source, const std::string& name) {
   if (source.column_aliases.size() > sources.columns.size())
     stop(sqlstate::kUnknownColumn,
          in_quotes(source.alias) + " has fewer columns than names for them");
   for (auto&& [column, alias] : std::views::zip(sources.columns, source.column_aliases))
     column.name = alias;
-  sources.ranges = {{source.alias.empty() ? std::move(name) : source.alias, sources.columns}};
+  sources.ranges = {{source.alias.empty() ? name : source.alias, sources.columns}};
   return sources;
 }
 
@@ -79,8 +79,9 @@ Sources Translator::subquery_source(const Relation& relation) {
   for (const auto& [column, name] :
        std::views::zip(relation.columns, names_in_sql(relation.columns))) {
     const Type& type = column.value.type;
+    const Value plain{fmt::format("{}.{}", alias, name), type.oid == kUnknown ? Type{kText} : type};
     made.columns.push_back(
-        {column.name, {alias + "." + name, type.oid == kUnknown ? Type{kText} : type}});
+        {column.name, column.value.digits.empty() ? plain : from_digits(plain.sql)});
   }
   return made;
 }
@@ -98,10 +99,13 @@ Sources Translator::table(const Source& source) {
   const bool keeps_columns = std::ranges::all_of(
       source.times, [](const TemporalClause& one) { return one.start == "FOR VALID_TIME AS OF"; });
   const std::string clauses = temporal_clauses(source, false);
-  return stored_table(source,
-                      unless_failed(context_.table(
-                          source.names, keeps_columns ? "" : temporal_clauses(source, true))),
-                      clauses);
+  const Table table = unless_failed(
+      context_.table(source.names, keeps_columns ? "" : temporal_clauses(source, true)));
+  Sources made = stored_table(source, table, clauses);
+  // A time that depends on another table's row can give several versions of a key.
+  if (keeps_columns && !clauses.contains("\"t:") && source.column_aliases.empty())
+    made.ranges[0].table = {table.schema, table.name};
+  return made;
 }
 
 // With `as_nulls`, the SQL can stand alone, since a time that needs the rest of the query is NULL.
@@ -171,7 +175,7 @@ Sources Translator::function_source(const Source& source) {
   }
   Names selected = names_in_sql(relation.columns);
   for (auto&& [sql, column] : std::views::zip(selected, relation.columns))
-    sql.insert(0, column.value.sql + " AS ");
+    sql.insert(0, (column.value.digits.empty() ? column.value.sql : column.value.digits) + " AS ");
   relation.sql = "SELECT " + join(selected);
   // As a table, a long series need not be held in memory.
   const Value& first = results[0];
@@ -212,6 +216,8 @@ Sources Translator::joined(Sources left, const Source& side, const Sources& befo
     merged.push_back({name, side.join == "FULL" ? *variadic_call("coalesce", both) : one});
   }
   left.columns.insert_range(left.columns.begin(), merged);
+  for (Range& one : left.ranges) one.is_optional |= side.join == "RIGHT" || side.join == "FULL";
+  for (Range& one : right.ranges) one.is_optional |= side.join == "LEFT" || side.join == "FULL";
   left.add(std::move(right), " " + side.join + " JOIN ");
   Inner scope(*this);
   scope.sources = &left;
@@ -254,7 +260,7 @@ Value Translator::column(const Names& names) {
     if (!found.empty()) return (*columns)[found[0]].value;
   }
   if (const Range* whole = own == nullptr ? range(names) : nullptr)
-    return whole->is_scalar ? whole->columns[0].value : record_of(whole->columns);
+    return whole->is_scalar ? whole->columns[0].value : row_of(*whole);
   Names known;
   for (const NamedValues* columns : places)
     known.append_range(*columns | std::views::transform(&NamedValue::name));

@@ -54,7 +54,7 @@ Result<Translation> Translator::statement(const Statement& statement) {
 }
 
 Translation Translator::reading(const Query& query) {
-  const Relation relation = this->query(query, {}, true);
+  const Relation relation = this->query(query, {}, Use::Result);
   if (relation.columns.empty()) refuse("a query with no columns");
   Translation made{relation.sql};
   for (const auto& [name, value] : relation.columns)
@@ -64,7 +64,8 @@ Translation Translator::reading(const Query& query) {
   const Sources inner = subquery_source(relation);
   Names selected;
   for (auto&& [column, shown] : std::views::zip(inner.columns, made.columns)) {
-    selected.push_back(is_sent_as_text(shown.type) ? text_of(column.value) : column.value.sql);
+    const bool as_text = is_sent_as_text(shown.type) || !column.value.digits.empty();
+    selected.push_back(as_text ? text_of(column.value) : column.value.sql);
     if (is_sent_as_text(shown.type)) shown.type = {kText};
   }
   made.sql = fmt::format("SELECT {} FROM {}", join(selected), inner.sql);

@@ -33,7 +33,8 @@ struct NamedValue {
 };
 using NamedValues = std::vector<NamedValue>;
 
-// A query's SQL. Of its columns' values only the types count, and whether they are constants.
+// A query's SQL. Of its columns' values only the types count, whether they are constants, and
+// whether they have digits, in which case the SQL gives those.
 struct Relation {
   std::string sql;
   NamedValues columns;
@@ -43,7 +44,9 @@ struct Relation {
 struct Range {
   std::string name;
   NamedValues columns;
-  bool is_scalar = false;  // Its name alone stands for its one column.
+  bool is_scalar = false;    // Its name alone stands for its one column.
+  bool is_optional = false;  // An outer join may have no row of it.
+  Names table;  // It has the schema and the name, if these are a table's rows at one time.
 };
 
 struct Sources {
@@ -67,6 +70,9 @@ struct Scope {
   const Query* query = nullptr;  // It has the named windows.
   Names groups;                  // This is the SQL of what the query groups by.
 };
+
+// What a query is for. Only an operand must give each numeric as a decimal.
+enum class Use : uint8_t { Operand, Source, Result };
 
 struct Signature;
 
@@ -104,10 +110,11 @@ class Translator {
   Type type_of_column(const Table& table, const std::string& name);
 
   // These are defined in queries.cc. With `wanted`, the columns are cast to those types.
-  Relation query(const Query& query, std::span<const Type> wanted = {}, bool is_outermost = false);
+  Relation query(const Query& query, std::span<const Type> wanted = {}, Use use = Use::Operand);
   std::string with(const With& with, Scope& scope);
   Relation recursion(const NamedQuery& named, Scope& scope);
-  Relation select(const Query& query, bool is_outermost);
+  Relation select(const Query& query, Use use);
+  Names fixed_by_keys(const NamedValues& items, const Scope& scope);
   NamedValues items(const Query& query);
   std::string group(const Node& node, const Query& query, Scope& scope);
   Relation rows(const Query& query, std::span<const Type> wanted);
@@ -125,7 +132,7 @@ class Translator {
   std::string temporal_clauses(const Source& source, bool as_nulls);
   Sources function_source(const Source& source);
   Sources joined(Sources left, const Source& side, const Sources& before);
-  Sources named(Sources sources, const Source& source, std::string name);
+  Sources named(Sources sources, const Source& source, const std::string& name);
   Sources subquery_source(const Relation& relation);
   const Range* range(const Names& names);
   Value column(const Names& names);
@@ -217,6 +224,7 @@ Value each_of(const Value& array, const std::function<Value(const Value&)>& chan
 
 // These are defined in expressions.cc.
 Value record_of(const NamedValues& members);
+Value row_of(const Range& range);
 Values members_of(const Value& record);
 Names sql_of(std::span<const Value> values);
 

@@ -28,7 +28,7 @@ Numeric with_scale(Numeric number, int scale) {
 
 // `places` has the lowest digit first, and each may be negative or over 9. The whole is not
 // negative.
-std::string carried(std::vector<int> places) {
+std::string carried(const std::vector<int>& places) {
   std::string digits;
   for (int carry = 0; const int place : places) {
     const int digit = ((place + carry) % 10 + 10) % 10;

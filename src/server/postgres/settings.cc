@@ -122,6 +122,7 @@ constexpr Setting kSettings[] = {
     {"varve.dialect", "duckdb", false, a_dialect, "duckdb or postgresql"},
     {"varve.system_time", "", false, a_time, kTimeWanted},
     {"varve.valid_time", "", false, a_time, kTimeWanted},
+    {"work_mem", "4MB", false, any_text},
 };
 
 const Setting* find_setting(std::string_view name) {

@@ -44,6 +44,8 @@ void note_query(const Tokens& tokens, Statement& statement) {
       statement.needs_types |=
           tokens[i + 1].is("::") || tokens[i - 2].is_any({"any", "all", "some", "cast"});
     } else if (token.kind == Token::Word) {
+      // DuckDB has these two itself, and they say nothing of the catalogue.
+      if (token.is_any({"pg_typeof", "pg_size_pretty"})) continue;
       statement.asks_catalog |= Token{Token::Word, token.text.substr(0, 3)}.is("pg_") ||
                                 token.is_any({"regclass", "regtype", "to_regclass", "to_regtype",
                                               "format_type", "set_config"});
