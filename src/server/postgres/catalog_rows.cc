@@ -181,6 +181,7 @@ void add_key(const Entry& entry, const std::string&, Rows& rows) {
 void add_any(const Entry& entry, const std::string& user, Rows& rows) {
   rows.push_back(entry.row({{"table_type", entry.listed.is_table ? "BASE TABLE" : "VIEW"},
                             {"hasindexes", !entry.key_positions.empty()},
+                            {"relid", entry.oid},
                             {"grantee", user}}));
 }
 
@@ -198,6 +199,7 @@ constexpr std::pair<std::string_view, void (*)(const Entry&, const std::string&,
                     {"pg_index", add_key},
                     {"pg_indexes", add_key},
                     {"pg_tables", add_if<true>},
+                    {"pg_stat_user_tables", add_if<true>},
                     {"pg_views", add_if<false>},
                     {"columns", add_columns},
                     {"constraint_column_usage", add_key_columns},
