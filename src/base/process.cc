@@ -45,9 +45,10 @@ bool is_program(const std::string& path) {
     if (given >= 0) dup2(given, stream);
     ++stream;
   }
-  char* const none[] = {nullptr};
   if (chdir(options.folder.c_str()) == 0)
-    execve(arguments[0], arguments, options.shares_environment ? environ : none);
+    execve(
+        arguments[0], arguments,
+        options.environment != nullptr ? const_cast<char* const*>(options.environment) : environ);
   const int number = errno;
   _exit(write(report, &number, sizeof number) > 0 ? 127 : 126);
 }

@@ -32,7 +32,8 @@ class Process {
     int input = -1;
     int output = -1;
     int errors = -1;
-    bool shares_environment = true;  // Otherwise it has no variables at all.
+    // If it is set, the child has only these variables. The last is null.
+    const char* const* environment = nullptr;
   };
 
   static Result<Process> start(const Options& options);

@@ -15,6 +15,10 @@ namespace varve::worker {
 namespace {
 
 // This process holds each batch of a result whole.
+// Planning makes many small objects, and keeping more of them at hand saves a tenth of a lookup.
+constexpr const char* kEnvironment[] = {
+    "GLIBC_TUNABLES=glibc.malloc.tcache_count=2000:glibc.malloc.mxfast=0", nullptr};
+
 constexpr uint64_t kLargestFrame = uint64_t{1} << 30;
 
 }  // namespace
@@ -41,7 +45,7 @@ Result<std::unique_ptr<Worker>> Worker::start(uint64_t memory) {
                           .input = other.get(),
                           .output = nowhere.get(),
                           .errors = nowhere.get(),
-                          .shares_environment = false}));
+                          .environment = kEnvironment}));
   const uint64_t largest = memory != 0 ? std::min(memory, kLargestFrame) : kLargestFrame;
   return std::unique_ptr<Worker>(
       new Worker(std::move(process), {std::move(own), largest}, std::move(folder)));

@@ -1,5 +1,5 @@
-// A worker process, as the process that started it sees it. It has no environment and no open file,
-// and is given only rows that its user may see.
+// A worker process, as the process that started it sees it. It has none of our environment, no open
+// file, and is given only rows that its user may see.
 #pragma once
 
 #include <map>
