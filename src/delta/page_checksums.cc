@@ -31,7 +31,8 @@ class PageCursor {
   // A header holds only numbers, flags, bytes and two levels of structs.
   Numbers thrift_struct(int depth = 0) {
     Numbers numbers;
-    for (size_t id = 0; const uint8_t field = byte();) {
+    size_t id = 0;
+    for (uint8_t field = byte(); field != 0; field = byte()) {
       id += field >> 4;
       const int kind = field & 15;
       if (kind == ThriftStruct::Int32 || kind == ThriftStruct::Int64) {

@@ -52,7 +52,7 @@ Numeric add(Numeric a, Numeric b) {
   std::vector<int> places(a.digits.size() + 1);
   for (size_t i = 0; i < places.size(); ++i)
     places[i] = digit_at(a, i) + (a.is_negative == b.is_negative ? 1 : -1) * digit_at(b, i);
-  return normal({a.is_negative, carried(std::move(places)), scale});
+  return normal({a.is_negative, carried(places), scale});
 }
 
 Numeric negated(Numeric number) {
@@ -66,7 +66,7 @@ Result<Numeric> multiply(const Numeric& a, const Numeric& b) {
   for (size_t i = 0; i < a.digits.size(); ++i) {
     for (size_t j = 0; j < b.digits.size(); ++j) places[i + j] += digit_at(a, i) * digit_at(b, j);
   }
-  return normal({a.is_negative != b.is_negative, carried(std::move(places)), a.scale + b.scale});
+  return normal({a.is_negative != b.is_negative, carried(places), a.scale + b.scale});
 }
 
 // Returns the place of the first group of digits, where 0 is the one before the point, and its
