@@ -14,11 +14,11 @@
 namespace varve::worker {
 namespace {
 
-// This process holds each batch of a result whole.
 // Planning makes many small objects, and keeping more of them at hand saves a tenth of a lookup.
 constexpr const char* kEnvironment[] = {
     "GLIBC_TUNABLES=glibc.malloc.tcache_count=2000:glibc.malloc.mxfast=0", nullptr};
 
+// This process holds each batch of a result whole.
 constexpr uint64_t kLargestFrame = uint64_t{1} << 30;
 
 }  // namespace

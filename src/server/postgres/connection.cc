@@ -151,11 +151,11 @@ Status Connection::handle(const Bind& message) {
   }
   // Text with no type takes that of its place as the statement runs, so most need no inferring.
   const Statement& statement = made.prepared->statement;
+  const bool needs_types =
+      statement.needs_types && transaction_.settings().get("varve.dialect") == "duckdb";
   for (size_t i = 0; i < statement.parameters; ++i) {
     const bool is_binary = message.formats.is_binary(i);
-    const bool is_duckdb = transaction_.settings().get("varve.dialect") == "duckdb";
-    if (types[i] == pg::kUnspecified && (is_binary || (is_duckdb && statement.needs_types)))
-      infer(*made.prepared);
+    if (types[i] == pg::kUnspecified && (is_binary || needs_types)) infer(*made.prepared);
     made.arguments.push_back(TRY(read_argument(types[i], is_binary, message.values[i])));
   }
   TRY(add_portal(message.portal, std::make_shared<Portal>(std::move(made))));
