@@ -22,6 +22,9 @@ struct Viewpoint {
   // Only what this user's grants show is seen. Without a user, the SQL is the owner's, who sees
   // everything and may read and write files. Paths in SQL start from the process's own folder.
   std::optional<std::string> user;
+
+  // Tables and views are as this mark has them. Its valid time counts unless one is given.
+  std::string mark;
 };
 
 // A value for $1, $2 and so on. It is never read as SQL.

@@ -41,9 +41,10 @@ struct DiffRequest {
   Viewpoint from;  // Its user is the one for both sides.
   Viewpoint to;
   std::optional<uint64_t> limit;  // It limits the rows that are shown, and not the counts.
+  std::vector<std::string> key;   // Rows are matched by these columns, or else by a table's key.
 };
 
-// Shows how a table differs between two viewpoints.
+// Shows how a table or view differs between two viewpoints.
 Status explain_diff(const Project& project, const DiffRequest& request, Printout out,
                     const Control& control = {});
 

@@ -145,6 +145,36 @@ struct Publication {
   std::vector<std::string> deleted;  // These are the URLs of the files that it replaced.
 };
 
+// What a run did for one [[publish]] of the settings.
+struct Refreshed {
+  std::string table;
+  std::string url;
+  std::string view;
+  bool changed = false;
+  uint64_t rows = 0;   // The place has so many.
+  uint64_t files = 0;  // These two count what was written.
+  uint64_t bytes = 0;
+  Status status;
+};
+
+struct MarkRequest {
+  std::string name;  // It is any text of up to 200 bytes on one line, and can be used only once.
+  std::optional<Instant> valid_time;  // Questions at the mark are about this time by default.
+  std::string reason;
+};
+
+struct MarkReceipt {
+  struct Table {
+    std::string table;
+    std::optional<Instant> last_load;  // A table that was never loaded has none.
+  };
+
+  Instant system_time = 0;
+  std::vector<Table> tables;
+  std::vector<std::string> views;
+  std::vector<ReplicaCopy> copies;
+};
+
 struct DropRequest {
   std::string table;
   std::string reason;  // It is required, and is kept.

@@ -71,8 +71,8 @@ class Project {
                                         const Control& control = {}) const;
 
   // Brings the history up to date with the lake, does the upkeep that is due, and updates the
-  // replicas. It fails only if nothing could be started. A refused delivery or a table's own
-  // failure is in the report, and the other tables load all the same.
+  // published tables and the replicas. It fails only if nothing could be started. A refused
+  // delivery or a table's own failure is in the report, and the other tables load all the same.
   [[nodiscard]] Result<RunReport> run(const RunRequest& request = {},
                                       const Control& control = {}) const;
 
@@ -96,10 +96,10 @@ class Project {
   // reported for as long too, so what the callback refers to must outlive the answer.
   [[nodiscard]] Result<Answer> ask(const Question& question, const Control& control = {}) const;
 
-  // Removes one entity from all of a table's history and replicas, down to the bytes, and keeps it
-  // from loading again. It cannot be undone, and a query that is running may fail. Raw files are
-  // not changed, so the receipt names those that hold the entity. Once it has begun, a stop cuts
-  // short only the search for those files.
+  // Removes one entity from all of a table's history, replicas and [[publish]] places, down to the
+  // bytes, and keeps it from loading again. It cannot be undone, and a query that is running may
+  // fail. Raw files are not changed, so the receipt names those that hold the entity. Once it has
+  // begun, a stop cuts short only the search for those files.
   [[nodiscard]] Result<ErasureReceipt> erase(const Erasure& erasure,
                                              const Control& control = {}) const;
 
@@ -125,6 +125,11 @@ class Project {
   // Writes a table's history as a plain Delta table for other engines, in one commit.
   [[nodiscard]] Result<Publication> publish(const PublishRequest& request,
                                             const Control& control = {}) const;
+
+  // Gives a name to each table's last commit and each view's SQL, for good. A Viewpoint can then
+  // ask as of it.
+  [[nodiscard]] Result<MarkReceipt> mark(const MarkRequest& request,
+                                         const Control& control = {}) const;
 
   // Deletes a history that the settings no longer list, from the replicas too.
   [[nodiscard]] Result<DropReceipt> drop(const DropRequest& request,

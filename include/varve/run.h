@@ -85,6 +85,7 @@ struct RunReport {
   std::vector<std::string> unlisted;  // These tables are in the lake, but not in the settings.
   std::vector<ReplicaCopy> copies;    // A copy that failed is a warning, and fails no table.
   std::optional<PullReport> pull;     // It is set if the sources were pulled.
+  std::vector<Refreshed> published;   // A place that failed is a warning too.
 
   // Tells whether every table is up to date, with nothing refused.
   [[nodiscard]] bool ok() const;

@@ -3,7 +3,6 @@
 
 #include <atomic>
 
-#include "api/keep/replication.h"
 #include "api/run/alerts.h"
 #include "api/run/openlineage/announcement.h"
 #include "api/run/run.h"
@@ -120,8 +119,7 @@ Result<IngestReport> run_dataset(const State& project, const IngestRequest& aske
   report.is_unfinished = control.stop.stop_requested() && !done.continuous;
   report.had_refusals = had_refusals;
   if (!report.load || !dataset.table) return report;
-  report.load->copies = replicate_after_commit(project, {&report.table, 1});
-  if (alerts) alert_of_copies(alerts->alerter, project, {&report.table, 1}, report.load->copies);
+  pass_on(project, {&report.table, 1}, alerts ? &alerts->alerter : nullptr, *report.load);
   return report;
 }
 

@@ -81,7 +81,7 @@ using State = Project::State;
 std::string path_from(const std::string& folder, const std::string& given);
 
 inline query::Times times_of(const Viewpoint& viewpoint) {
-  return {viewpoint.valid_time, viewpoint.system_time};
+  return {viewpoint.valid_time, viewpoint.system_time, viewpoint.mark};
 }
 
 }  // namespace api

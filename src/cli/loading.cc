@@ -162,6 +162,11 @@ void describe_run(const RunReport& run, bool quiet) {
                       split->ranges));
     }
   }
+  for (const Refreshed& place : run.published) {
+    if (!place.changed) continue;
+    say(fmt::format("{}: published {} to {}, writing {} ({})", place.table, place.view, place.url,
+                    counted(place.files, "file"), format_bytes(place.bytes)));
+  }
   describe_copies(run.copies);
 }
 

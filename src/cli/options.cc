@@ -29,13 +29,20 @@ Place place_of(const Arguments& arguments, std::string_view name) {
 std::vector<Option> viewpoint_options() {
   return {{.name = "--valid-time", .value = "TIME", .help = "The rows that were true then"},
           {.name = "--system-time", .value = "TIME", .help = "As Varve believed them then"},
+          {.name = "--at", .value = "MARK", .help = "As this mark has the tables and views"},
           {.name = "--as", .value = "USER", .help = "Only what this user's grants show"}};
 }
 
 Result<Viewpoint> viewpoint_of(const Arguments& arguments) {
   const std::optional<Instant> valid = TRY(arguments.instant("--valid-time"));
   const std::optional<Instant> system = TRY(arguments.instant("--system-time"));
-  return Viewpoint{valid, system, arguments.optional("--as")};
+  return Viewpoint{valid, system, arguments.optional("--as"), TRY(mark_of(arguments, "--at"))};
+}
+
+// An empty name is most likely a shell variable that is not set, and must not mean today.
+Result<std::string> mark_of(const Arguments& arguments, const std::string& option) {
+  if (arguments.optional(option) != "") return arguments.value(option);
+  return fail(usage_error("bad-argument", option + " is empty", "give a mark's name"));
 }
 
 std::vector<Option> engine_options() {

@@ -16,9 +16,12 @@ Option region_option();
 Option endpoint_option();
 Place place_of(const Arguments& arguments, std::string_view name);
 
-// These are --valid-time, --system-time and --as.
+// These are --valid-time, --system-time, --at and --as.
 std::vector<Option> viewpoint_options();
 Result<Viewpoint> viewpoint_of(const Arguments& arguments);
+
+// Returns an empty string if the option was not given.
+Result<std::string> mark_of(const Arguments& arguments, const std::string& option);
 
 // These are --engine and --master.
 std::vector<Option> engine_options();

@@ -16,8 +16,8 @@ bool matches(const std::string& glob, const std::string& table) {
 
 std::vector<std::string> read_events(Section& section) {
   using namespace event;
-  std::vector<std::string> known = {kRefused,  kOverdue,       kWarned,
-                                    kRestated, kReplicaBehind, kTaskFailed};
+  std::vector<std::string> known = {kRefused,       kOverdue,       kWarned,    kRestated,
+                                    kReplicaBehind, kPublishBehind, kTaskFailed};
   if (!section.has("on")) return known;
   std::vector<std::string> events = section.texts("on");
   const std::string hint = "give some of: " + join(known);

@@ -17,6 +17,7 @@ inline constexpr const char* kOverdue = "overdue";
 inline constexpr const char* kWarned = "warned";
 inline constexpr const char* kRestated = "restated";
 inline constexpr const char* kReplicaBehind = "replica-behind";
+inline constexpr const char* kPublishBehind = "publish-behind";
 inline constexpr const char* kTaskFailed = "task-failed";
 }  // namespace event
 

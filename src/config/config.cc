@@ -89,6 +89,7 @@ Status read_settings(const Node& document, Config& config) {
   config.openlineage = TRY(read_openlineage(top.section("openlineage"), folder));
   config.access = TRY(read_access(top, config.tables));
   config.alerts = TRY(read_alerts(top, config.tables));
+  TRY(read_publications(top, config));
 
   TRY(top.finish());
   TRY(check_names(config.tables));

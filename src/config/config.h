@@ -11,6 +11,7 @@
 #include "config/alerts.h"
 #include "config/files.h"
 #include "config/openlineage.h"
+#include "config/publish.h"
 #include "config/serve.h"
 #include "config/table.h"
 #include "config/variables.h"
@@ -36,6 +37,7 @@ struct Config {
   OpenLineage openlineage;
   Access access;
   std::vector<Alert> alerts;
+  std::vector<Publish> publications;
 
   // Finds a table by "source/table". If there is none, the error suggests the nearest name.
   [[nodiscard]] Result<const Table*> table(std::string_view name) const;

@@ -6,43 +6,43 @@
 #include "config/section.h"
 
 namespace varve::config {
-namespace {
 
-Result<store::Location> read_replica(Section section, const Config& config) {
+bool overlap(const store::Location& a, const store::Location& b) {
+  if (a.url.empty() || b.url.empty()) return false;  // That fault is the one to report.
+  const std::string first = a.url + '/', second = b.url + '/';
+  return a.endpoint == b.endpoint && (first.starts_with(second) || second.starts_with(first));
+}
+
+bool overlaps_own_places(const Config& config, const store::Location& place) {
+  const auto overlaps = std::bind_front(overlap, place);
+  return overlaps(config.lake) || overlaps(config.history) ||
+         std::ranges::any_of(config.replicas, overlaps);
+}
+
+store::Location read_place(Section& section, const Config& config) {
   const auto found =
       store::locate(section.required_text("url", "s3://bucket/prefix"), config.folder);
   if (!found) section.reject("url", found.error().message, found.error().hint);
-  store::Location replica = found.value_or(store::Location());
-  replica.region = section.required_text("region", "eu-west-1");
-  replica.endpoint = section.text("endpoint");
+  store::Location place = found.value_or(store::Location());
+  place.endpoint = section.text("endpoint");
 
-  if (!replica.endpoint.empty() && !replica.is_s3()) {
+  if (!place.endpoint.empty() && !place.is_s3()) {
     section.reject("endpoint", "a folder has no endpoint", "leave it out, or give an s3:// url");
   }
-  if (overlaps_own_places(config, replica)) {
-    section.reject("url", in_quotes(replica.url) + " overlaps the lake, the history or a replica",
-                   "give each replica a place of its own");
+  if (overlaps_own_places(config, place)) {
+    section.reject("url", in_quotes(place.url) + " overlaps the lake, the history or a replica",
+                   "give it a place of its own");
   }
-  TRY(section.finish());
-  return replica;
-}
-
-}  // namespace
-
-bool overlaps_own_places(const Config& config, const store::Location& place) {
-  const auto overlaps = [&](const store::Location& own) {
-    if (own.url.empty()) return false;  // Its own fault is the one to report.
-    const std::string a = own.url + '/', b = place.url + '/';
-    return own.endpoint == place.endpoint && (a.starts_with(b) || b.starts_with(a));
-  };
-  return overlaps(config.lake) || overlaps(config.history) ||
-         std::ranges::any_of(config.replicas, overlaps);
+  return place;
 }
 
 Status read_replicas(Section& top, Config& config) {
   config.lake.region = config.history.region = top.text("region");
   for (Section& section : top.sections("replicas")) {
-    config.replicas.push_back(TRY(read_replica(std::move(section), config)));
+    store::Location replica = read_place(section, config);
+    replica.region = section.required_text("region", "eu-west-1");
+    TRY(section.finish());
+    config.replicas.push_back(std::move(replica));
   }
   return {};
 }

@@ -7,6 +7,12 @@ namespace varve::config {
 
 class Section;
 
+// Tells whether one of two places lies within the other.
+bool overlap(const store::Location& a, const store::Location& b);
+
+// Reads the `url` and `endpoint` of a place outside the lake, the history and the replicas.
+store::Location read_place(Section& section, const Config& config);
+
 // Tells whether `place` lies within the lake, the history or a replica, or one of them within it.
 bool overlaps_own_places(const Config& config, const store::Location& place);
 

@@ -42,6 +42,11 @@ Properties properties(const Json& action, const char* member) {
   return found;
 }
 
+std::string optional_text(const Json& action, const char* member) {
+  const auto found = action.find(member);
+  return found != action.end() && found->is_string() ? found->get<std::string>() : "";
+}
+
 Instant milliseconds(const Json& action, const char* member) {
   const Json value = action.value(member, Json());
   const int64_t count = value.is_null() ? 0 : value.get<int64_t>();
@@ -56,36 +61,42 @@ Json metadata_json(const Metadata& metadata) {
                       {"nullable", true},
                       {"metadata", field.metadata}});
   }
-  return {{"id", metadata.id},
-          {"format", {{"provider", "parquet"}, {"options", Json::object()}}},
-          {"schemaString", json_text({{"type", "struct"}, {"fields", fields}})},
-          {"partitionColumns", metadata.partition_columns},
-          {"configuration", metadata.configuration},
-          {"createdTime", metadata.created / kMillisecond}};
+  Json json = {{"id", metadata.id},
+               {"format", {{"provider", "parquet"}, {"options", Json::object()}}},
+               {"schemaString", json_text({{"type", "struct"}, {"fields", fields}})},
+               {"partitionColumns", metadata.partition_columns},
+               {"configuration", metadata.configuration},
+               {"createdTime", metadata.created / kMillisecond}};
+  if (!metadata.name.empty()) json["name"] = metadata.name;
+  if (!metadata.description.empty()) json["description"] = metadata.description;
+  return json;
 }
 
 Result<Metadata> parse_metadata(const Json& action) {
   Metadata metadata{.id = action.at("id"),
                     .partition_columns = action.at("partitionColumns"),
                     .configuration = properties(action, "configuration"),
-                    .created = milliseconds(action, "createdTime")};
+                    .created = milliseconds(action, "createdTime"),
+                    .name = optional_text(action, "name"),
+                    .description = optional_text(action, "description")};
   const Json schema = TRY(parse_json(action.at("schemaString").get<std::string>()));
   for (const Json& field : schema.at("fields")) {
     const std::optional<Type> type = parse_type(field.at("type"));
     if (!type) return fail(unsupported("the type " + in_quotes(json_text(field.at("type")))));
-    metadata.fields.push_back({field.at("name"), *type, properties(field, "metadata")});
+    metadata.fields.push_back({field.at("name"), *type, field.value("metadata", Json::object())});
   }
   return metadata;
 }
 
 Json add_json(const DataFile& file, bool changes_data) {
-  return {{"path", uri_encode(file.path, "/=")},
-          {"partitionValues", file.partition},
-          {"size", file.size},
-          {"modificationTime", file.modified / kMillisecond},
-          {"dataChange", changes_data},
-          {"stats", json_text({{"numRecords", file.rows}})},
-          {"tags", file.tags}};
+  return {
+      {"path", uri_encode(file.path, "/=")},
+      {"partitionValues", file.partition},
+      {"size", file.size},
+      {"modificationTime", file.modified / kMillisecond},
+      {"dataChange", changes_data},
+      {"stats", file.statistics.empty() ? json_text({{"numRecords", file.rows}}) : file.statistics},
+      {"tags", file.tags}};
 }
 
 Json remove_json(const DataFile& file, const Change& change) {
@@ -108,8 +119,10 @@ Result<DataFile> parse_add(const Json& action) {
                 .modified = milliseconds(action, "modificationTime"),
                 .tags = properties(action, "tags")};
   file.path = TRY(parse_path(action));
-  if (const Json stats = action.value("stats", Json()); stats.is_string()) {
-    file.rows = TRY(parse_json(stats.get<std::string>())).value("numRecords", uint64_t{0});
+  if (std::string text = optional_text(action, "stats"); !text.empty()) {
+    const Json statistics = TRY(parse_json(text));
+    file.rows = statistics.value("numRecords", uint64_t{0});
+    if (statistics.size() > 1) file.statistics = std::move(text);
   }
   return file;
 }

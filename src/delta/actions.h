@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/json.h"
 #include "base/time.h"
 #include "base/type.h"
 
@@ -17,7 +18,7 @@ using Properties = std::map<std::string, std::string>;
 struct Field {
   std::string name;
   Type type;  // JSON is stored as a string, and reads back as text.
-  Properties metadata;
+  Json metadata = Json::object();
 
   bool operator==(const Field&) const = default;
 };
@@ -28,7 +29,15 @@ struct Metadata {
   std::vector<std::string> partition_columns;
   Properties configuration;
   Instant created = 0;
+  std::string name;  // Only other programs set these two.
+  std::string description;
+
+  // Returns the length that a property such as "interval 7 days" gives, if it is set.
+  [[nodiscard]] std::optional<Duration> interval(const std::string& property) const;
 };
+
+// This property says how long a replaced file is kept for the readers of earlier versions.
+inline constexpr const char* kReplacedFileRetention = "delta.deletedFileRetentionDuration";
 
 struct DataFile {
   std::string path;  // It is a key under the table's folder, not URI-encoded.
@@ -37,6 +46,7 @@ struct DataFile {
   uint64_t rows = 0;
   Instant modified = 0;
   Properties tags;
+  std::string statistics;  // It is JSON. If it is empty, only the number of rows is recorded.
 };
 
 // What one commit does.

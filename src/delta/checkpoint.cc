@@ -54,9 +54,9 @@ std::shared_ptr<GroupNode> schema() {
             {text("path"), map("partitionValues"), scalar("size"), scalar("modificationTime"),
              scalar("dataChange", kBoolean), text("stats"), map("tags")}),
       group("remove", {text("path"), scalar("deletionTimestamp"), scalar("dataChange", kBoolean)}),
-      group("metaData",
-            {text("id"), group("format", {text("provider"), map("options")}), text("schemaString"),
-             list("partitionColumns"), map("configuration"), scalar("createdTime")}),
+      group("metaData", {text("id"), text("name"), text("description"),
+                         group("format", {text("provider"), map("options")}), text("schemaString"),
+                         list("partitionColumns"), map("configuration"), scalar("createdTime")}),
       group("protocol", {scalar("minReaderVersion", kInt), scalar("minWriterVersion", kInt),
                          list("readerFeatures"), list("writerFeatures")})};
   return std::static_pointer_cast<GroupNode>(

@@ -38,6 +38,11 @@ class Log {
   [[nodiscard]] Result<Commit> read(int64_t version) const;
   [[nodiscard]] Result<std::string> text(int64_t version) const;
 
+  // Returns the store's key for a data file.
+  [[nodiscard]] std::string key_of(std::string_view path) const {
+    return folder_ + std::string(path);
+  }
+
   // Returns the store's key for a commit's file.
   [[nodiscard]] std::string key(int64_t version) const;
 

@@ -28,8 +28,9 @@ class PageCursor {
     return taken;
   }
 
-  // A header holds only numbers, flags, bytes and two levels of structs.
-  Numbers thrift_struct(int depth = 0) {
+  // A header holds only numbers, flags, bytes and two levels of structs. Its field 5 describes a
+  // page of values.
+  Numbers thrift_struct(Numbers& fifth, int depth = 0) {
     Numbers numbers;
     size_t id = 0;
     for (uint8_t field = byte(); field != 0; field = byte()) {
@@ -41,7 +42,8 @@ class PageCursor {
       } else if (kind == ThriftStruct::Binary) {
         bytes(varint());
       } else if (kind == ThriftStruct::Struct && depth < 2) {
-        thrift_struct(depth + 1);
+        const Numbers inner = thrift_struct(fifth, depth + 1);
+        if (depth == 0 && id == 5) fifth = inner;
       } else {
         is_sound_ &= kind == ThriftStruct::True || kind == ThriftStruct::False;
       }
@@ -71,17 +73,26 @@ class PageCursor {
 
 }  // namespace
 
-bool has_sound_pages(std::string_view chunk) {
-  enum { kStoredSize = 3, kChecksum = 4 };
+bool has_sound_pages(std::string_view chunk, ChunkSummary summary) {
+  enum { kKind = 1, kStoredSize = 3, kChecksum = 4, kValuesPage = 0, kSecondVersion = 3 };
+  enum { kCount = 1, kEncoding = 2 };
+  bool is_counted = true;
   PageCursor cursor(chunk);
   while (cursor.has_more()) {
-    const PageCursor::Numbers header = cursor.thrift_struct();
+    PageCursor::Numbers page;
+    const PageCursor::Numbers header = cursor.thrift_struct(page);
+    is_counted &= header[kKind] != kSecondVersion;  // Only other programs write these.
+    if (header[kKind] == kValuesPage) {
+      const auto encoding = static_cast<uint64_t>(page[kEncoding].value_or(-1));
+      if (encoding >= 32 || (summary.encodings >> encoding & 1) == 0) return false;
+      summary.values -= static_cast<int32_t>(page[kCount].value_or(0));
+    }
     const std::string_view body = cursor.bytes(header[kStoredSize].value_or(-1));
     const uint32_t sum =
         crc32_gzip_refl(0, reinterpret_cast<const uint8_t*>(body.data()), body.size());
     if (static_cast<uint32_t>(header[kChecksum].value_or(sum)) != sum) return false;
   }
-  return cursor.is_sound();
+  return cursor.is_sound() && (summary.values == 0 || !is_counted);
 }
 
 }  // namespace varve::delta

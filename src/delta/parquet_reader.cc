@@ -77,8 +77,11 @@ std::shared_ptr<parquet::ColumnReader> open_column(Source& source,
   if (start < 0 || size < 0 || size > *source.GetSize() - start)
     throw parquet::ParquetException("a column lies outside the file");
   PARQUET_ASSIGN_OR_THROW(auto bytes, source.ReadAt(start, size));
-  if (!has_sound_pages(std::string_view(*bytes)))
-    throw parquet::ParquetException("a page does not match its checksum");
+  ChunkSummary summary{chunk->num_values()};
+  for (const parquet::Encoding::type encoding : chunk->encodings())
+    summary.encodings |= 1U << (encoding % 32);
+  if (!has_sound_pages(std::string_view(*bytes), summary))
+    throw parquet::ParquetException("a page does not match its checksum, or the file's footer");
   return parquet::ColumnReader::Make(
       group.schema()->Column(column),
       parquet::PageReader::Open(std::make_shared<arrow::io::BufferReader>(std::move(bytes)),

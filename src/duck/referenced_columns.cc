@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "duck/packing.h"
 #include "duck/parse.h"
+#include "duck/sql.h"
 
 namespace varve::duck {
 namespace {
@@ -46,9 +47,17 @@ std::optional<Comparison::Constant> read_constant(const Json& node) {
   if (kind == "CAST") {
     std::optional<Constant> inner = read_constant(node["child"]);
     const std::string type = text_of(node["cast_type"], "id");
-    if (!inner || (!is_whole(type) && (type != "VARCHAR" || inner->type == Constant::Whole)))
+    if (!inner) return {};
+    const bool is_text = inner->type == Constant::Untyped || inner->type == Constant::Text;
+    if (is_whole(type) && inner->type != Constant::Time) {
+      inner->type = Constant::Whole;
+    } else if (type == "VARCHAR" && is_text) {
+      inner->type = Constant::Text;
+    } else if (type == "TIMESTAMP WITH TIME ZONE" && inner->type != Constant::Whole) {
+      inner->type = Constant::Time;
+    } else {
       return {};
-    inner->type = is_whole(type) ? Constant::Whole : Constant::Text;
+    }
     return inner;
   }
   if (kind != "CONSTANT") return {};
@@ -92,6 +101,12 @@ void add_comparisons(const Json& condition, const std::string& table,
   }
 }
 
+// Tells whether an ISO 8601 timestamp means the same in every time zone.
+bool names_offset(std::string_view time) {
+  constexpr size_t kDate = 10;
+  return time.find_first_of("Z+-", kDate) != std::string_view::npos;
+}
+
 bool is_plain_scan(const Json& tree) {
   if (text_of(tree, "type") != "SELECT_NODE" || !tree.contains("where_clause")) return false;
   const Json& from = tree["from_table"];
@@ -101,15 +116,23 @@ bool is_plain_scan(const Json& tree) {
 
 }  // namespace
 
-std::vector<std::string> Comparison::spelled(bool as_text, Values values) const {
+std::vector<std::string> Comparison::spelled(Type::Kind column, Values values,
+                                             bool is_in_utc) const {
   std::vector<std::string> all;
   for (const auto& [type, own, placeholder] : constants) {
-    if (type == (as_text ? Constant::Whole : Constant::Text)) return {};
     if (placeholder > values.size() || (placeholder != 0 && !values[placeholder - 1])) return {};
     const std::string& text = placeholder != 0 ? *values[placeholder - 1] : own;
-    const std::optional<int64_t> number = parse_integer(text);
-    if (!as_text && !number) return {};
-    all.push_back(as_text ? text : fmt::to_string(*number));
+    const auto is = [&](Type::Kind kind, Constant::Type like) {
+      return column == kind && (type == Constant::Untyped || type == like);
+    };
+    std::optional<std::string> value;
+    if (is(Type::Text, Constant::Text)) value = text;
+    if (is(Type::Bigint, Constant::Whole))
+      value = parse_integer(text).transform([](int64_t number) { return fmt::to_string(number); });
+    if (is(Type::Timestamp, Constant::Time) && (is_in_utc || names_offset(text)))
+      value = parse_instant(text).transform(timestamp);
+    if (!value) return {};
+    all.push_back(*std::move(value));
   }
   return all;
 }

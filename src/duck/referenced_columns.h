@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/type.h"
 #include "duck/database.h"
 
 namespace varve::duck {
@@ -20,7 +21,7 @@ class Unpacker;
 struct Comparison {
   struct Constant {
     // Text with no type takes the column's.
-    enum Type : uint8_t { Untyped, Text, Whole };
+    enum Type : uint8_t { Untyped, Text, Whole, Time };
 
     Type type = Untyped;
     std::string text;
@@ -31,9 +32,10 @@ struct Comparison {
   std::string sign;
   std::vector<Constant> constants;
 
-  // Returns the constants as a text column, or else a bigint column, would take them. It returns
-  // none if one is NULL, or if the column would have to be cast.
-  [[nodiscard]] std::vector<std::string> spelled(bool as_text, Values values) const;
+  // Returns the constants as a column of text would take them, or as SQL for a bigint or timestamp
+  // column. It returns none if one is NULL, or if the column would have to be cast.
+  [[nodiscard]] std::vector<std::string> spelled(Type::Kind column, Values values,
+                                                 bool is_in_utc) const;
 };
 
 class ReferencedColumns {

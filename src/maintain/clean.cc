@@ -12,17 +12,17 @@ using Objects = std::vector<store::ObjectInfo>;
 constexpr Duration kClockSkew = kHour;
 
 // Takes out of `orphans` the files that the table names, or that a commit from `first` on replaced.
-Status spare_named(const table::Table& table, int64_t first, Objects& orphans) {
+Status spare_named(const delta::Log& log, const delta::Snapshot& snapshot, int64_t first,
+                   Objects& orphans) {
   std::set<std::string> named;
-  for (const delta::DataFile& file : table.snapshot().files) named.insert(table.key(file.path));
+  for (const delta::DataFile& file : snapshot.files) named.insert(log.key_of(file.path));
   const auto spare = [&] {
     std::erase_if(orphans, [&](const auto& object) { return named.contains(object.key); });
   };
   spare();
-  for (int64_t version = first; version <= table.snapshot().version && !orphans.empty();
-       ++version) {
-    const delta::Commit commit = TRY(table.log().read(version));
-    for (const std::string& path : commit.change.removed) named.insert(table.key(path));
+  for (int64_t version = first; version <= snapshot.version && !orphans.empty(); ++version) {
+    const delta::Commit commit = TRY(log.read(version));
+    for (const std::string& path : commit.change.removed) named.insert(log.key_of(path));
   }
   spare();
   return {};
@@ -30,21 +30,27 @@ Status spare_named(const table::Table& table, int64_t first, Objects& orphans) {
 
 }  // namespace
 
-Result<Objects> find_orphans(const table::Table& table, Duration grace) {
+Result<Objects> orphans_among(Objects objects, const std::function<bool(std::string_view)>& is_data,
+                              const delta::Log& log, const delta::Snapshot& snapshot,
+                              Duration grace) {
   const Instant before = grace == 0 ? kForever : system_now() - grace;
-  Objects objects = TRY(table.store().list(table.key(""), ""));
-
-  int64_t first_recent = table.snapshot().version + 1;
+  int64_t first_recent = snapshot.version + 1;
   for (; first_recent > 0; --first_recent) {
-    const std::string key = table.log().key(first_recent - 1);
+    const std::string key = log.key(first_recent - 1);
     const auto commit = std::ranges::lower_bound(objects, key, {}, &store::ObjectInfo::key);
-    if (commit == objects.end() || commit->modified < before) break;
+    if (commit == objects.end() || commit->key != key || commit->modified < before) break;
   }
   std::erase_if(objects, [&](const store::ObjectInfo& object) {
-    return !table::is_data_key(table, object.key) || object.modified >= before;
+    return !is_data(object.key) || object.modified >= before;
   });
-  TRY(spare_named(table, first_recent, objects));
+  TRY(spare_named(log, snapshot, first_recent, objects));
   return objects;
+}
+
+Result<Objects> find_orphans(const table::Table& table, Duration grace) {
+  return orphans_among(TRY(table.store().list(table.key(""), "")),
+                       std::bind_front(table::is_data_key, std::cref(table)), table.log(),
+                       table.snapshot(), grace);
 }
 
 Status commit_cutoff(table::Table& table, Duration grace) {
@@ -68,7 +74,8 @@ Result<Objects> clean_up(table::Table& table, Duration grace) {
   // Writers that got in before the cutoff may have named some of them.
   const int64_t seen = table.snapshot().version;
   TRY(commit_cutoff(table, grace));
-  TRY(spare_named(table, grace == 0 ? table.snapshot().version : seen + 1, orphans));
+  TRY(spare_named(table.log(), table.snapshot(), grace == 0 ? table.snapshot().version : seen + 1,
+                  orphans));
   TRY(table::remove_objects(table.store(), orphans));
   return orphans;
 }

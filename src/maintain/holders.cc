@@ -21,9 +21,8 @@ Result<bool> published_file_holds(Reader object, const delta::Metadata& metadata
   for (size_t group = 0; group < file.group_count(); ++group) {
     std::vector<int> equal(file.group_rows(group));
     for (const delta::Field& field : metadata.fields) {
-      const auto name = field.metadata.find(table::kPublishedName);
       const auto position =
-          entity.position(name == field.metadata.end() ? field.name : name->second);
+          entity.position(field.metadata.value(table::kPublishedName, field.name));
       if (!position) continue;
       delta::Vector cells(field.type);
       TRY(file.read(group, {field.name, field.type}, cells));

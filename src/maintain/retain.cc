@@ -8,6 +8,7 @@
 #include "maintain/clean.h"
 #include "maintain/rewrite.h"
 #include "table/amendments.h"
+#include "table/mark.h"
 #include "table/sequence.h"
 
 namespace varve::maintain {
@@ -79,16 +80,19 @@ Status for_each_belief(const table::Table& table,
 }
 
 // All that was ever believed of a version goes with it: the belief that it was still open holds
-// the same values.
+// the same values. A mark pins a whole commit, and so every version that was loaded by then.
 Status find_versions(const table::Table& table, Instant horizon, Expired& expired) {
-  table::IdSet all, believed_since;
+  const Instant pinned = table::last_pinned_load(table);
+  table::IdSet all, ended, believed_since, marked;
   TRY(for_each_belief(table, [&](const table::StoredRow& row) {
     all.insert(row.id);
-    if (row.valid_to <= horizon) expired.ids.insert(row.id);
+    if (row.valid_to <= horizon) ended.insert(row.id);
+    if (row.system_from <= pinned) marked.insert(row.id);
     if (row.system_to > horizon) believed_since.insert(row.id);
   }));
   for (int64_t id = 0; id < all.bound(); ++id) {
-    if (all.contains(id) && !believed_since.contains(id)) expired.ids.insert(id);
+    if (!all.contains(id) || marked.contains(id)) continue;
+    if (ended.contains(id) || !believed_since.contains(id)) expired.ids.insert(id);
   }
   expired.versions = expired.ids.size();
   return {};

@@ -9,8 +9,9 @@ namespace varve::maintain {
 Result<uint64_t> count_expired(const table::Table& table, Instant horizon);
 
 // Drops, at every system time, each version that ended or was withdrawn at or before `horizon`, and
-// the events that only those rest on. Commits a load unless there is nothing to drop. Returns the
-// number of versions; their bytes go at a later clean-up.
+// the events that only those rest on. It spares the versions that a mark needs. Commits a load
+// unless there is nothing to drop. Returns the number of versions; their bytes go at a later
+// clean-up.
 Result<uint64_t> drop_expired(table::Table& table, Instant horizon, Instant now);
 
 }  // namespace varve::maintain

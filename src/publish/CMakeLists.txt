@@ -1,1 +1,1 @@
-varve_room(publish USES maintain)
+varve_room(publish USES query)

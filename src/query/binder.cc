@@ -101,10 +101,11 @@ Status StatementBinder::check() {
              same_name(schema, one.name.schema) && same_name(name.table, one.name.table);
     };
     if (std::ranges::any_of(definitions_, is_it)) continue;
-    const Entry* entry = name.schema.empty() ? context_->find("", name.table) : nullptr;
+    const Entry* entry = name.schema.empty() ? context_->find("", name.table, times_) : nullptr;
     if (entry == nullptr) {
       return fail(context_->unknown_table(
-          name.catalog.empty() ? name.schema : name.catalog + "." + name.schema, name.table));
+          name.catalog.empty() ? name.schema : name.catalog + "." + name.schema, name.table,
+          times_));
     }
     const duck::TableName found = TRY(plan(*entry, times_, depth_));
     definitions_.push_back({{found.catalog, schema, name.table}, entry, {}, "FROM " + found.sql()});
@@ -162,8 +163,8 @@ Error StatementBinder::explained(Error error, std::string_view sql, bool rewritt
     while (i < tokens.size() &&
            !(tokens[i - 1].is(".") && same_name(tokens[i].unquoted(), *missing)))
       ++i;
-    Error unknown =
-        context_->unknown_table(i < tokens.size() ? tokens[i - 2].unquoted() : "", *missing);
+    Error unknown = context_->unknown_table(i < tokens.size() ? tokens[i - 2].unquoted() : "",
+                                            *missing, times_);
     // The message may start with the name of a view.
     unknown.message.insert(0, error.message.substr(0, error.message.find("Catalog Error")));
     return unknown;
@@ -188,13 +189,19 @@ Result<std::shared_ptr<const table::Table>> StatementBinder::open(const config::
   return context_->open(table);
 }
 
+Result<Instant> StatementBinder::believed_at(const config::Table& table) {
+  const Entry* entry = context_->find(table.name.sql_schema(), table.name.sql_table(), making_at_);
+  return TRY(context_->selection_at(entry != nullptr ? *entry : Entry{.table = &table}, making_at_))
+      .believed_at();
+}
+
 bool StatementBinder::may_read(std::string_view column) {
   return !read_references() || referenced_.may_read(column);
 }
 
 std::optional<std::pair<std::string, std::string>> StatementBinder::find(
     std::string_view schema, std::string_view name) const {
-  const Entry* entry = context_->find(schema, name);
+  const Entry* entry = context_->find(schema, name, making_at_);
   if (entry == nullptr) return std::nullopt;
   return std::pair(entry->schema.substr(entry->schema.find(':') + 1), entry->name);
 }
@@ -205,7 +212,7 @@ Result<std::vector<duck::Field>> StatementBinder::describe(std::string_view sql)
 
 Result<std::optional<std::vector<duck::Field>>> StatementBinder::columns(std::string_view schema,
                                                                          std::string_view name) {
-  const Entry* entry = context_->find(schema, name);
+  const Entry* entry = context_->find(schema, name, making_at_);
   if (entry == nullptr) return std::nullopt;
   const auto describe_entry = [&]() -> Result<std::vector<duck::Field>> {
     if (entry->table == nullptr) {
@@ -214,7 +221,7 @@ Result<std::optional<std::vector<duck::Field>>> StatementBinder::columns(std::st
     }
     std::vector<duck::Field> fields;
     for (const auto& column :
-         TRY(context_->columns(*entry->table, selection_at(entry->view, making_at_)))) {
+         TRY(context_->columns(*entry->table, TRY(context_->selection_at(*entry, making_at_))))) {
       fields.push_back(field_of(column));
     }
     return fields;
@@ -228,7 +235,7 @@ Result<std::optional<std::vector<duck::Field>>> StatementBinder::columns(std::st
 Result<std::span<const Listed>> StatementBinder::catalog() {
   if (context_->listings.contains(making_at_)) return context_->listings[making_at_];
   std::vector<Listed> listed;
-  for (const Entry* entry : context_->entries()) {
+  for (const Entry* entry : context_->entries(making_at_)) {
     if (is_catalogue(entry->schema)) continue;
     auto fields = TRY(columns(entry->schema, entry->name));
     const bool is_table = entry->table != nullptr && entry->view == View::Rows;
@@ -236,7 +243,7 @@ Result<std::span<const Listed>> StatementBinder::catalog() {
     listed.push_back({entry->schema, entry->name, is_table, std::move(*fields)});
     if (!is_table) continue;
     for (const auto& column :
-         TRY(context_->columns(*entry->table, selection_at(entry->view, making_at_)))) {
+         TRY(context_->columns(*entry->table, TRY(context_->selection_at(*entry, making_at_))))) {
       if (column.is_key) listed.back().key.push_back(column.name);
     }
   }

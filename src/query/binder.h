@@ -23,8 +23,8 @@ class StatementBinder final : public Scope {
   StatementBinder(std::shared_ptr<QueryContext> context, Times times, Purpose purpose,
                   int depth = 0)
       : context_(std::move(context)),
-        times_(times),
-        making_at_(times),
+        times_(std::move(times)),
+        making_at_(times_),
         purpose_(purpose),
         depth_(depth) {}
 
@@ -38,6 +38,7 @@ class StatementBinder final : public Scope {
   [[nodiscard]] const Options& options() const override { return context_->options(); }
   [[nodiscard]] Times times() const override { return making_at_; }
   Result<std::shared_ptr<const table::Table>> open(const config::Table& table) override;
+  Result<Instant> believed_at(const config::Table& table) override;
   bool may_read(std::string_view column) override;
   Result<std::optional<std::vector<duck::Field>>> columns(std::string_view schema,
                                                           std::string_view name) override;
@@ -68,7 +69,8 @@ class StatementBinder final : public Scope {
   Result<std::string> expand(std::string_view sql, const Times& times, int depth);
   Result<duck::TableName> plan(const Entry& entry, const Times& times, int depth);
   Result<std::string> catalog_for(const Times& times);
-  Result<Binding> bind(const Reference& reference, const Times& times, int depth);
+  Result<Binding> bind(const Reference& reference, const Times& outer, int depth);
+  Result<Times> times_of(const Reference& reference, const Times& outer, int depth);
   Result<std::optional<Period>> period_of(const Clause& clause, const Times& times, int depth);
   Result<std::optional<Instant>> instant_of(const std::string& sql, const Times& times, int depth);
 
@@ -87,8 +89,5 @@ class StatementBinder final : public Scope {
   std::vector<std::string> unread_;      // These queries are not yet in `referenced_`.
   duck::ReferencedColumns referenced_;
 };
-
-// Returns what a view of a table shows when no clause says otherwise.
-Selection selection_at(View view, const Times& times);
 
 }  // namespace varve::query

@@ -14,6 +14,11 @@ constexpr const char* kForms =
     "write FOR VALID_TIME or FOR SYSTEM_TIME, then AS OF t, FROM a TO b, BETWEEN a AND b or ALL";
 
 bool starts_clause(const Tokens& tokens, size_t i) {
+  // A column may be called mark, as in substring(a FROM 1 FOR mark).
+  if (tokens[i].is("for") && tokens[i + 1].is("mark")) {
+    return tokens[i + 2].kind == Token::String || tokens[i + 2].kind == Token::Parameter ||
+           tokens[i + 2].is("cast");
+  }
   return tokens[i].is("for") && tokens[i + 1].is_any({"valid_time", "system_time"}) &&
          !tokens[i + 2].is("in");  // That is UNPIVOT (… FOR valid_time IN …).
 }
@@ -160,7 +165,10 @@ Result<Clause> read_clause(const Tokens& tokens, size_t& at) {
   };
 
   at += 2;
-  if (skip("all")) {
+  if (tokens[start + 1].is("mark")) {
+    clause.form = Clause::AsOf;
+    if (!read_time(clause.first)) return stuck();
+  } else if (skip("all")) {
     clause.form = Clause::All;
   } else if (skip("as")) {
     clause.form = Clause::AsOf;
@@ -192,7 +200,9 @@ Result<Reference> read_reference(const Tokens& tokens, size_t begin, size_t at) 
                       .name = tokens[at - 1].unquoted(),
                       .begin = begin};
   while (starts_clause(tokens, at)) {
-    Clause& clause = tokens[at + 1].is("valid_time") ? reference.valid : reference.system;
+    Clause& clause = tokens[at + 1].is("valid_time") ? reference.valid
+                     : tokens[at + 1].is("mark")     ? reference.mark
+                                                     : reference.system;
     if (clause.form != Clause::None) {
       return fail(clause_error(
           fmt::format("{} has two clauses FOR {}", in_quotes(reference.name), tokens[at + 1].text),

@@ -1,4 +1,4 @@
-// Reading the temporal clauses: a table's name, FOR VALID_TIME or SYSTEM_TIME…, and an alias.
+// Reading the temporal clauses: a table's name, FOR VALID_TIME, SYSTEM_TIME or MARK…, and an alias.
 #pragma once
 
 #include <cstdint>
@@ -26,6 +26,7 @@ struct Reference {
   std::string name;
   Clause valid;
   Clause system;
+  Clause mark;  // Its form is AsOf, and in place of a time it has the mark's name.
 
   // These three are positions of tokens.
   size_t begin = 0;        // It is the name's first token.

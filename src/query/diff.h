@@ -1,4 +1,4 @@
-// How a table differs between two points in time, as far as the asking user can see.
+// How a table or view differs between two points in time, as far as the asking user can see.
 #pragma once
 
 #include <cstdint>
@@ -31,9 +31,10 @@ struct RowChange {
 };
 
 struct Diff {
-  std::string table;  // It is "source/table".
+  std::string table;  // It is "source/table", or a view's "schema/name".
   Times from;
-  Times to;
+  Times to;  // If only `from` has a mark, its valid time is the default here too.
+  std::vector<std::string> key;  // If it is empty, a table's own key is used.
   // It limits the changes that are listed. The counts cover them all.
   std::optional<uint64_t> limit;
 
@@ -41,8 +42,8 @@ struct Diff {
   std::function<Status(const RowChange&)> take_change;   // It is called in order of key.
 };
 
-// Columns are matched by identity, and rows by today's key. With no key, or one that the user
-// cannot see, a changed row is a delete and an insert.
+// A table's columns are matched by identity, a view's by name, and rows by the key. With no key, or
+// one that the user cannot see, a changed row is a delete and an insert.
 Status run_diff(const Session& session, const Diff& diff, const Options& options);
 
 }  // namespace varve::query

@@ -42,11 +42,6 @@ void add_bounds(std::string_view axis, size_t number, bool shown, std::vector<st
 
 }  // namespace
 
-Selection selection_at(View view, const Times& times) {
-  return {view, Period::as_of(view == View::Rows ? times.valid : std::nullopt),
-          Period::as_of(view == View::Audit ? std::nullopt : times.system)};
-}
-
 // Any `a.b` that is a known name gets defined. That needs no parse tree, which DuckDB has only for
 // a SELECT, and defining a name that turns out to be a column's does no harm.
 Result<std::string> StatementBinder::expand(std::string_view sql, const Times& times, int depth) {
@@ -61,7 +56,7 @@ Result<std::string> StatementBinder::expand(std::string_view sql, const Times& t
   Edits edits(tokens);
   for (size_t i = 0; i + 2 < tokens.size(); ++i) {
     if (!tokens[i].is_name() || !tokens[i + 1].is(".") || !tokens[i + 2].is_name()) continue;
-    const Entry* entry = context_->find(tokens[i].unquoted(), tokens[i + 2].unquoted());
+    const Entry* entry = context_->find(tokens[i].unquoted(), tokens[i + 2].unquoted(), times);
     if (entry == nullptr || tokens[i - 1].is(".")) continue;
     const duck::TableName name = TRY(plan(*entry, times, depth));
     if (times != times_ || needs_catalog(*entry) || name.schema != entry->schema) {
@@ -83,7 +78,7 @@ Result<std::string> StatementBinder::catalog_for(const Times& times) {
 Result<duck::TableName> StatementBinder::plan(const Entry& entry, const Times& times, int depth) {
   Definition definition{{TRY(catalog_for(times)), schema_of(entry), entry.name},
                         &entry,
-                        selection_at(entry.view, times)};
+                        TRY(context_->selection_at(entry, times))};
   const auto is_it = [&](const Definition& one) { return one.name.sql() == definition.name.sql(); };
   if (std::ranges::any_of(definitions_, is_it)) return definition.name;
   if (entry.relation != nullptr && entry.relation->sql) {
@@ -96,12 +91,30 @@ Result<duck::TableName> StatementBinder::plan(const Entry& entry, const Times& t
   return definitions_.emplace_back(std::move(definition)).name;
 }
 
-Result<Binding> StatementBinder::bind(const Reference& reference, const Times& times, int depth) {
+// A mark takes the place of all the times that the query around it has.
+Result<Times> StatementBinder::times_of(const Reference& reference, const Times& outer, int depth) {
+  if (reference.mark.form == Clause::None) return outer;
+  const duck::Tokens tokens(reference.mark.first);
+  std::string name = tokens[0].unquoted();
+  if (tokens.size() > 1 || tokens[0].kind != duck::Token::String) {
+    StatementBinder binder(context_, outer, purpose_, depth + 1);
+    const auto rows = TRY(binder.run(fmt::format("SELECT ({}\n)::VARCHAR", reference.mark.first)));
+    const auto batch = TRY(rows->next());
+    name = batch && !batch->at(0, 0).is_null() ? batch->at(0, 0).text() : "";
+    if (name.empty() && purpose_ == Purpose::Describe) return outer;
+  }
+  if (name.empty()) return fail(clause_error("FOR MARK has no name", "write FOR MARK 'name'"));
+  return context_->settle({.mark = std::move(name)});
+}
+
+Result<Binding> StatementBinder::bind(const Reference& reference, const Times& outer, int depth) {
   TRY(context_->watchdog().check());
-  const Entry* entry = context_->find(reference.schema, reference.name);
-  if (entry == nullptr) return fail(context_->unknown_table(reference.schema, reference.name));
-  const auto valid = TRY(period_of(reference.valid, times, depth));
-  const auto system = TRY(period_of(reference.system, times, depth));
+  const Times times = TRY(times_of(reference, outer, depth));
+  const Entry* entry = context_->find(reference.schema, reference.name, times);
+  if (entry == nullptr)
+    return fail(context_->unknown_table(reference.schema, reference.name, times));
+  const auto valid = TRY(period_of(reference.valid, outer, depth));
+  const auto system = TRY(period_of(reference.system, outer, depth));
   const auto is_one_time = [](const auto& period) {
     return period && period->kind != Period::Range;
   };
@@ -114,14 +127,15 @@ Result<Binding> StatementBinder::bind(const Reference& reference, const Times& t
     if (!entry->relation->sql) return refuse("keeps no history");
     if (!is_one_time(valid) || !is_one_time(system)) return refuse("has no periods");
     const Times moved{valid->kind == Period::AsOf ? valid->from : times.valid,
-                      system->kind == Period::AsOf ? system->from : times.system};
+                      system->kind == Period::AsOf ? system->from : times.system, times.mark};
     return Binding{TRY(plan(*entry, moved, depth)).sql()};
   }
   if (entry->view == View::Events && (!valid || !is_one_time(system))) {
     return refuse("takes no range of system time, and no time for each row");
   }
+  if (entry->view == View::Changes && !system) return refuse("takes no system time for each row");
 
-  Selection selection = selection_at(entry->view, times);
+  Selection selection = TRY(context_->selection_at(*entry, times));
   if (reference.valid.form != Clause::None) selection.valid = valid.value_or(Period::all());
   if (reference.system.form != Clause::None) selection.system = system.value_or(Period::all());
   const size_t number = definitions_.size();

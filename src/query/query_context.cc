@@ -38,19 +38,24 @@ struct Condition {
 // hidden row.
 std::vector<Condition> safe_conditions(std::span<const ResultColumn> columns,
                                        const duck::ReferencedColumns& referenced,
-                                       duck::Values given) {
+                                       duck::Values given, bool is_in_utc) {
   std::vector<Condition> conditions;
   for (const duck::Comparison& comparison : referenced.comparisons()) {
     for (const ResultColumn& column : columns) {
       const Type::Kind kind = column.type.kind;
-      if (column.is_list || (kind != Type::Text && kind != Type::Bigint) ||
-          ascii_lower(column.name) != ascii_lower(comparison.column))
-        continue;
-      std::vector<std::string> values = comparison.spelled(kind == Type::Text, given);
+      if (column.is_list || ascii_lower(column.name) != ascii_lower(comparison.column)) continue;
+      std::vector<std::string> values = comparison.spelled(kind, given, is_in_utc);
       if (!values.empty()) conditions.push_back({column, comparison.sign, std::move(values)});
     }
   }
   return conditions;
+}
+
+// Returns what a view's rows are sorted by, if they are.
+std::vector<std::string> order_of(View view) {
+  if (view == View::Events) return {"_valid_from", "_op"};
+  if (view == View::Changes) return {"_system_time", "_change DESC"};
+  return {};
 }
 
 uint64_t stored_bytes(const table::Table& table) {
@@ -64,6 +69,7 @@ uint64_t stored_bytes(const table::Table& table) {
 Result<std::shared_ptr<QueryContext>> QueryContext::make(
     std::shared_ptr<SessionState> session_state, const Options& options) {
   auto context = std::make_shared<QueryContext>(std::move(session_state), options);
+  context->options_.times = TRY(context->settle(options.times));
   if (options.user) {
     context->user_ = TRY(context->session_state_->workspace().config.access.user(*options.user));
     context->sandbox_ = TRY(context->session_state_->sandbox(*context->user_));
@@ -82,40 +88,69 @@ bool QueryContext::sees(const Entry& entry) const {
   return !session_state_->workspace().config.access.grants_on(name, *user_).empty();
 }
 
-const Entry* QueryContext::find(std::string_view schema, std::string_view name) const {
-  for (size_t i = 0; schema.empty() && i < options_.search_path.size(); ++i) {
-    if (const Entry* entry = find(options_.search_path[i], name)) return entry;
-  }
-  const Entry* entry = options_.overlay.empty() || !is_catalogue(schema)
-                           ? nullptr
-                           : session_state_->find(options_.overlay + std::string(schema), name);
-  if (entry == nullptr) entry = session_state_->find(schema, name);
-  return entry != nullptr && sees(*entry) ? entry : nullptr;
+Result<Times> QueryContext::settle(Times times) {
+  if (!names_.contains(times.mark))
+    names_.emplace(times.mark, TRY(session_state_->names(times.mark)));
+  const table::Mark* mark = names_[times.mark]->mark();
+  if (mark != nullptr && !times.valid) times.valid = mark->valid_time;
+  return times;
 }
 
-std::vector<const Entry*> QueryContext::entries() const {
+const Entry* QueryContext::find(std::string_view schema, std::string_view name,
+                                const Times& times) const {
+  for (size_t i = 0; schema.empty() && i < options_.search_path.size(); ++i) {
+    if (const Entry* entry = find(options_.search_path[i], name, times)) return entry;
+  }
+  const Names& names = *names_.at(times.mark);
+  const Entry* entry = options_.overlay.empty() || !is_catalogue(schema)
+                           ? nullptr
+                           : names.find(options_.overlay + std::string(schema), name);
+  if (entry == nullptr) entry = names.find(schema, name);
+  if (entry == nullptr) return nullptr;
+  return sees(*entry) || (entry->relation != nullptr && entry->relation->governs_itself) ? entry
+                                                                                         : nullptr;
+}
+
+std::vector<const Entry*> QueryContext::entries(const Times& times) const {
   std::vector<const Entry*> seen;
-  for (const auto& [key, entry] : session_state_->entries()) {
+  for (const auto& [key, entry] : names_.at(times.mark)->entries()) {
     if (sees(entry)) seen.push_back(&entry);
   }
   return seen;
 }
 
-Error QueryContext::unknown_table(std::string_view schema, std::string_view name) const {
+Error QueryContext::unknown_table(std::string_view schema, std::string_view name,
+                                  const Times& times) const {
   const std::string asked = schema.empty() ? std::string(name) : fmt::format("{}.{}", schema, name);
   std::string in_sql = ascii_lower(asked);
   std::ranges::replace(in_sql, '-', '_');
   std::ranges::replace(in_sql, '/', '.');
   std::vector<std::string> names;
-  for (const Entry* entry : entries()) {
+  for (const Entry* entry : entries(times)) {
     // Whether a user has a derived view is not known until it is tried.
     if (user_ != nullptr && entry->relation != nullptr && entry->relation->sql) continue;
     if (entry->schema.contains(':')) continue;  // It is known by the name that it overlays.
     names.push_back(entry->text());
     if (ascii_lower(entry->name) == in_sql) in_sql = entry->text();
   }
-  return usage_error("unknown-table", "there is no table " + in_quotes(asked),
-                     suggest(in_sql, names, "write source.table; SHOW TABLES lists what there is"));
+  const bool is_marked = !times.mark.empty();
+  return usage_error(
+      "unknown-table",
+      "there is no table " + in_quotes(asked) +
+          (is_marked ? " at the mark " + in_quotes(times.mark) : ""),
+      suggest(in_sql, names,
+              is_marked ? "a mark has only the views that there were when it was made"
+                        : "write source.table; SHOW TABLES lists what there is"));
+}
+
+Result<Selection> QueryContext::selection_at(const Entry& entry, const Times& times) {
+  Selection selection{entry.view,
+                      Period::as_of(entry.view == View::Rows ? times.valid : std::nullopt),
+                      Period::as_of(entry.view == View::Audit ? std::nullopt : times.system)};
+  if (!times.mark.empty() && entry.table != nullptr)
+    selection.known_until =
+        TRY(names_.at(times.mark)->known_until(entry, *TRY(open(*entry.table))));
+  return selection;
 }
 
 Result<std::shared_ptr<const table::Table>> QueryContext::open(const config::Table& table) {
@@ -183,16 +218,18 @@ Result<std::string> QueryContext::add_copy(const config::Table& settings,
                                            const duck::ReferencedColumns& referenced,
                                            worker::Job& job) {
   const auto table = TRY(open(settings));
-  const bool is_events = selection.view == View::Events;
+  const std::vector<std::string> order = order_of(selection.view);
   const auto shown = columns_of(*table, settings, selection);
   const Policy rules = TRY(policy(settings, *table, shown, selection));
   const auto visible = result_columns(rules.presentation(shown), selection);
   Sandbox::Subject subject{&settings, selection, table->snapshot().token};
   for (const auto& column : visible) {
-    const bool orders = is_events && (column.name == "_op" || column.name == "_valid_from");
+    const bool orders = std::ranges::any_of(
+        order, [&](const std::string& one) { return one.substr(0, one.find(' ')) == column.name; });
     if (orders || referenced.may_read(column.name)) subject.columns.push_back(column.name);
   }
-  const std::vector<Condition> conditions = safe_conditions(visible, referenced, values);
+  const std::vector<Condition> conditions =
+      safe_conditions(visible, referenced, values, options_.time_zone == "UTC");
   for (const Condition& one : conditions)
     subject.conditions += (subject.conditions.empty() ? "" : " AND ") + one.sql();
 
@@ -203,13 +240,14 @@ Result<std::string> QueryContext::add_copy(const config::Table& settings,
     return fmt::format("SELECT {} FROM ({}) WHERE {} ORDER BY {}", list,
                        TRY(governed_sql(rules, *table, shown, selection)),
                        copied.conditions.empty() ? "true" : copied.conditions,
-                       is_events ? "_valid_from, " + list : "ALL");
+                       order.empty() ? "ALL" : join(order) + ", " + list);
   };
   const Sandbox::Copy copy =
       TRY(sandbox_->copy(std::move(subject), stored_bytes(*table), source, watchdog_));
   job.tables.push_back(copy);
   for (const auto& [column, sign, constants] : conditions) {
-    if (sign == "=") job.lookups.push_back({copy->id(), column.name, constants});
+    if (sign == "=" && column.type.kind != Type::Timestamp)
+      job.lookups.push_back({copy->id(), column.name, constants});
   }
   return copy->sql();
 }

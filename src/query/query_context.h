@@ -40,11 +40,20 @@ class QueryContext {
   // Only a user has workers.
   [[nodiscard]] worker::Team& workers() const { return sandbox_->workers(); }
 
+  // Reads the mark that `times` names, if it names one, and returns them with its valid time as the
+  // default. All other calls take only times that have come from here, as those of options() have.
+  Result<Times> settle(Times times);
+
   // Returns null if there is no such name, or it is hidden from the user. A name with no schema is
   // sought along the search path.
-  [[nodiscard]] const Entry* find(std::string_view schema, std::string_view name) const;
-  [[nodiscard]] std::vector<const Entry*> entries() const;
-  [[nodiscard]] Error unknown_table(std::string_view schema, std::string_view name) const;
+  [[nodiscard]] const Entry* find(std::string_view schema, std::string_view name,
+                                  const Times& times) const;
+  [[nodiscard]] std::vector<const Entry*> entries(const Times& times) const;
+  [[nodiscard]] Error unknown_table(std::string_view schema, std::string_view name,
+                                    const Times& times) const;
+
+  // Returns what a view of a table shows when no clause says otherwise.
+  Result<Selection> selection_at(const Entry& entry, const Times& times);
 
   // Returns the same commit each time. It is safe to call from several threads.
   Result<std::shared_ptr<const table::Table>> open(const config::Table& table);
@@ -78,7 +87,8 @@ class QueryContext {
                                    std::span<const ShownColumn> shown, const Selection& selection);
 
   std::shared_ptr<SessionState> session_state_;
-  const Options options_;
+  Options options_;
+  std::map<std::string, std::shared_ptr<const Names>> names_;  // The keys are marks.
   const config::User* user_ = nullptr;
   std::shared_ptr<Sandbox> sandbox_;
   std::mutex mutex_;

@@ -23,6 +23,8 @@ struct Options;
 struct Times {
   std::optional<Instant> valid;
   std::optional<Instant> system;
+  // If it is set, tables and views are as this mark has them, and its valid time is the default.
+  std::string mark;
 
   auto operator<=>(const Times&) const = default;
 };
@@ -51,6 +53,9 @@ class Scope {
   // Returns the same commit for the whole query, whatever the user's grants. It is safe to call
   // from several threads.
   virtual Result<std::shared_ptr<const table::Table>> open(const config::Table& table) = 0;
+
+  // Returns the last system time of a table that the relation is being made with.
+  virtual Result<Instant> believed_at(const config::Table& table) = 0;
 
   // Returns false only if the query cannot read a column of this name, which may then be left NULL.
   virtual bool may_read(std::string_view column) = 0;
@@ -83,6 +88,10 @@ struct Relation {
   // Returns a query, which may name tables and relations and have temporal clauses. It runs as the
   // asking user, at the asking query's times.
   std::function<Result<std::string>(Scope&)> sql;
+
+  // If it is set, the relation shows only what the user's other grants allow. It is then listed
+  // only for those with a grant on it, but anyone may ask it.
+  bool governs_itself = false;
 };
 
 // A Provider is called when a session opens or reloads, so it does no I/O. `config` outlives the

@@ -11,6 +11,8 @@ std::vector<Relation> files_relation(const config::Config&);
 std::vector<Relation> freshness_relation(const config::Config&);
 std::vector<Relation> guards_relation(const config::Config&);
 std::vector<Relation> lineage_relation(const config::Config&);
+std::vector<Relation> marks_relation(const config::Config&);
+std::vector<Relation> resets_relation(const config::Config&);
 std::vector<Relation> tasks_relation(const config::Config&);
 std::vector<Relation> information_schema(const config::Config&);
 std::vector<Relation> queries_relation(const config::Config&);
@@ -20,7 +22,7 @@ std::vector<Provider> standard_providers() {
       commits_relation, errors_relation,  files_relation,      freshness_relation,
       lineage_relation, orphans_relation, view_relations,      vault_relations,
       queries_relation, tasks_relation,   deliveries_relation, information_schema,
-      guards_relation,
+      guards_relation,  marks_relation,   resets_relation,
   };
 }
 

@@ -58,9 +58,9 @@ std::string cast_sql(std::string_view value, Type from, Type to) {
     return fmt::format("timezone('UTC', {}::TIMESTAMP)", value);
   if (from.kind == Type::Timestamp && to.kind == Type::Date)
     return fmt::format("timezone('UTC', {})::DATE", value);
-  const bool may_overflow = widens(to, from);
-  return may_overflow ? fmt::format("TRY_CAST({} AS {})", value, duck::type_name(to))
-                      : fmt::format("{}::{}", value, duck::type_name(to));
+  const bool may_fail = from != to && !widens(from, to) && to.kind != Type::Text;
+  return may_fail ? fmt::format("TRY_CAST({} AS {})", value, duck::type_name(to))
+                  : fmt::format("{}::{}", value, duck::type_name(to));
 }
 
 std::string value_sql(const ShownColumn& column) {
@@ -155,7 +155,51 @@ std::string audit_sql(const table::Table& table, std::span<const ShownColumn> co
       amendments);
 }
 
+// An amendment retracts the version as it stood, and asserts it with its new end. Each branch takes
+// its time from a stored column, so that a filter on it skips the other loads' files.
+std::string changes_sql(const table::Table& table, std::span<const ShownColumn> columns) {
+  using enum table::Content;
+  const auto beliefs = [&](std::initializer_list<table::Content> contents) {
+    return beliefs_sql(table, table.files(contents), columns);
+  };
+  std::string sql = fmt::format(
+      "SELECT * REPLACE (NULL::TIMESTAMPTZ AS system_to) FROM ({}) UNION ALL "
+      "SELECT * REPLACE (system_to AS system_from) FROM ({})",
+      beliefs({Open, Ended, Past}), beliefs({Past}));
+  const std::string amendments = amendments_sql(table);
+  if (amendments.empty()) return sql;
+  return fmt::format(
+      "{0} UNION ALL SELECT b.* REPLACE (coalesce(a.valid_to, b.valid_to) AS valid_to, "
+      "a.system_from AS system_from, a.system_to AS system_to) FROM ({1}) b JOIN ("
+      "SELECT id, system_from, system_from AS system_to, "
+      "lag(valid_to) OVER (PARTITION BY id ORDER BY system_from) AS valid_to FROM ({2}) UNION ALL "
+      "SELECT id, system_from, NULL, valid_to FROM ({2}) WHERE valid_to IS NOT NULL) a "
+      "ON a.id = b.id",
+      sql, beliefs({Open, Ended}), amendments);
+}
+
+// Returns the versions over system time as they stood after one load.
+std::string known_until(std::string_view versions, Instant load) {
+  if (load == kForever) return std::string(versions);
+  return fmt::format(
+      "SELECT * REPLACE (CASE WHEN system_to <= {1} THEN system_to END AS system_to) FROM ({0}) "
+      "WHERE system_from <= {1}",
+      versions, timestamp(load));
+}
+
+// Returns an empty condition unless the period is a range.
+std::string falls_in(std::string_view time, const Period& period) {
+  if (period.kind != Period::Range) return "";
+  return fmt::format("{0} >= {1} AND {0} < {2}", time, timestamp(period.from),
+                     timestamp(period.to));
+}
+
 std::string versions_asked(std::string_view versions, const Selection& selection) {
+  if (selection.view == View::Changes) {
+    return fmt::format("({}) ORDER BY system_from, system_to NULLS LAST",
+                       where(where(versions, falls_in("system_from", selection.system)),
+                             overlaps("valid", selection.valid)));
+  }
   const bool open_only = selection.view == View::Rows && selection.valid.kind == Period::Default;
   std::string believed =
       where(versions, selection.shows_system_time() ? overlaps("system", selection.system) : "");
@@ -182,12 +226,8 @@ std::string events_sql(std::string_view versions, const Presentation& presentati
       "FROM versions v ANTI JOIN versions n ON {2} AND n.valid_from = v.valid_to "
       "WHERE v.valid_to IS NOT NULL",
       versions, join(changes), "n.key_high = v.key_high AND n.key_low = v.key_low");
-  std::string asked;
-  if (valid.kind == Period::AsOf) asked = "happened <= " + timestamp(valid.from);
-  if (valid.kind == Period::Range) {
-    asked =
-        fmt::format("happened >= {} AND happened < {}", timestamp(valid.from), timestamp(valid.to));
-  }
+  const std::string asked = valid.kind == Period::AsOf ? "happened <= " + timestamp(valid.from)
+                                                       : falls_in("happened", valid);
   return fmt::format("({}) ORDER BY happened, op", where(events, asked));
 }
 
@@ -210,7 +250,12 @@ std::vector<ResultColumn> added_columns(const Presentation& presentation,
   if (selection.shows_lineage() && !presentation.owner.empty()) {
     added.push_back({"_owner", {}, presentation.owner});
   }
-  if (selection.shows_system_time()) add("system_from", kTime), add("system_to", kTime);
+  if (selection.view == View::Changes) {
+    added.push_back({"_system_time", kTime, "system_from"});
+    added.push_back({"_change", {}, "if(system_to IS NULL, 'assert', 'retract')"});
+  } else if (selection.shows_system_time()) {
+    add("system_from", kTime), add("system_to", kTime);
+  }
   return added;
 }
 
@@ -236,11 +281,12 @@ ShownColumn shown_as(const table::TableColumn& column, const table::ColumnLife& 
 }
 
 // Adds to `shown` the values that an earlier schema version stored for the same column.
-void add_forms(ShownColumn& shown, const table::TableColumn& column) {
+void add_forms(ShownColumn& shown, const table::TableColumn& column, bool keeps_type) {
   for (const Column& form : column.forms()) {
     if (std::ranges::contains(shown.stored, form.id, &Column::id)) continue;
     shown.stored.push_back(form);
-    if (form.type == shown.type || std::ranges::contains(shown.narrower, form.type)) continue;
+    if (keeps_type || form.type == shown.type || std::ranges::contains(shown.narrower, form.type))
+      continue;
     shown.type = {Type::Text};
     shown.narrower.clear();
   }
@@ -249,14 +295,13 @@ void add_forms(ShownColumn& shown, const table::TableColumn& column) {
 }  // namespace
 
 std::string_view view_suffix(View view) {
-  constexpr std::string_view kSuffixes[] = {"", "__history", "__audit", "__events"};
+  constexpr std::string_view kSuffixes[] = {"", "__history", "__audit", "__events", "__changes"};
   return kSuffixes[std::to_underlying(view)];
 }
 
 std::vector<ShownColumn> columns_of(const table::Table& table, const config::Table& settings,
                                     const Selection& selection) {
-  const bool is_past = selection.system.kind == Period::AsOf && !selection.shows_system_time();
-  const table::SchemaVersion* then = table.schema_at(is_past ? selection.system.from : kForever);
+  const table::SchemaVersion* then = table.schema_at(selection.believed_at());
   const table::ColumnLives lives(table.schemas(), settings);
   std::vector<ShownColumn> shown;
   std::map<const table::ColumnLife*, size_t> positions;
@@ -266,12 +311,15 @@ std::vector<ShownColumn> columns_of(const table::Table& table, const config::Tab
     shown.push_back(shown_as(column, lives.of(column)));
   }
   if (!selection.shows_system_time()) return shown;
+  const bool is_feed = selection.view == View::Changes;
   for (const table::SchemaVersion& schema : table.schemas()) {
+    if (&schema > then) break;
     for (const table::TableColumn& column : own_columns(schema, settings)) {
       const table::ColumnLife& life = lives.of(column);
       const auto [position, is_new] = positions.try_emplace(&life, shown.size());
-      if (is_new) shown.push_back(shown_as(life.last, life));
-      add_forms(shown[position->second], column);
+      if (is_new) shown.emplace_back(shown_as(life.last, life)).is_shown = !is_feed;
+      ShownColumn& ever = shown[position->second];
+      add_forms(ever, column, is_feed && ever.is_shown);
     }
   }
   return shown;
@@ -300,9 +348,10 @@ std::string value_name(size_t position) { return fmt::format("v{}", position); }
 
 std::string versions_sql(const table::Table& table, std::span<const ShownColumn> columns,
                          const Selection& selection) {
-  if (selection.shows_system_time()) return audit_sql(table, columns);
-  const bool is_past =
-      selection.system.kind == Period::AsOf && selection.system.from < table.last_load();
+  const Instant then = selection.believed_at();
+  if (selection.view == View::Changes) return known_until(changes_sql(table, columns), then);
+  if (selection.shows_system_time()) return known_until(audit_sql(table, columns), then);
+  const bool is_past = then < table.last_load();
   const bool open_only = !selection.shows_valid_time() && selection.valid.kind == Period::Default;
 
   std::vector<delta::DataFile> files = table.files({table::Content::Open});
@@ -312,8 +361,8 @@ std::string versions_sql(const table::Table& table, std::span<const ShownColumn>
   std::string amendments = amendments_sql(table);
   if (is_past) {
     // A belief's amendments are later than all its past rows, so they never meet here.
-    beliefs = where(beliefs, overlaps("system", selection.system));
-    amendments = where(amendments, "system_from <= " + timestamp(selection.system.from));
+    beliefs = where(beliefs, overlaps("system", Period::as_of(then)));
+    amendments = where(amendments, "system_from <= " + timestamp(then));
   } else if (open_only) {
     beliefs = fmt::format("SELECT * REPLACE (NULL::TIMESTAMPTZ AS valid_to) FROM ({})", beliefs);
   }
@@ -346,7 +395,7 @@ Presentation full_presentation(const config::Table& settings,
                                std::span<const ShownColumn> columns) {
   Presentation presentation{.owner = owner_sql(settings, columns)};
   for (size_t i = 0; i < columns.size(); ++i) {
-    presentation.own.push_back(result_column(settings, columns[i], i));
+    if (columns[i].is_shown) presentation.own.push_back(result_column(settings, columns[i], i));
   }
   return presentation;
 }

@@ -1,7 +1,8 @@
 // The one place that knows what versions and ends mean: from a table's files to the SQL of t,
-// t__history, t__audit and t__events at given times.
+// t__history, t__audit, t__events and t__changes at given times.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -29,24 +30,31 @@ struct Period {
   auto operator<=>(const Period&) const = default;
 };
 
-enum class View : uint8_t { Rows, History, Audit, Events };
-inline constexpr View kViews[] = {View::Rows, View::History, View::Audit, View::Events};
+enum class View : uint8_t { Rows, History, Audit, Events, Changes };
+inline constexpr View kViews[] = {View::Rows, View::History, View::Audit, View::Events,
+                                  View::Changes};
 
 // Returns what follows the table's name in SQL: "", "__history" and so on.
 std::string_view view_suffix(View view);
 
 // By default valid time is "no end" for Rows and all of it otherwise; system time is all of it for
-// Audit and the last load otherwise. Events takes no range of system time.
+// Audit and Changes, and the last load otherwise. Events takes no range of system time.
 struct Selection {
   View view = View::Rows;
   Period valid;
   Period system;
+  Instant known_until = kForever;  // The loads after this one count as never made.
 
+  // Returns the last system time that the answer knows of.
+  [[nodiscard]] Instant believed_at() const {
+    const bool is_past = system.kind == Period::AsOf && view != View::Audit;
+    return std::min(known_until, is_past ? system.from : kForever);
+  }
   [[nodiscard]] bool shows_valid_time() const {
     return view != View::Rows || valid.kind == Period::Range;
   }
   [[nodiscard]] bool shows_system_time() const {
-    return view == View::Audit || system.kind == Period::Range;
+    return view == View::Audit || view == View::Changes || system.kind == Period::Range;
   }
   [[nodiscard]] bool shows_lineage() const { return view == View::History || view == View::Audit; }
 
@@ -61,6 +69,7 @@ struct ShownColumn {
   // There are several if the column was widened or stored anew, and none if it is all NULL.
   std::vector<Column> stored;
   std::vector<Type> narrower;  // These are the types that it was widened from, narrowest first.
+  bool is_shown = true;        // If it is false, the column is there only for grants to judge by.
 
   // Tells whether varve.toml means this column by `other`.
   [[nodiscard]] bool is_named(std::string_view other) const { return life.is_named(other); }
@@ -72,7 +81,7 @@ struct ShownColumn {
 
 // Returns the table's own columns as of the selection's system time. If the selection shows system
 // time, it returns every column that the table has ever had, under its last name, and as text if a
-// rebuild changed its type.
+// rebuild changed its type. Of those, Changes shows only the columns of History, in their types.
 std::vector<ShownColumn> columns_of(const table::Table& table, const config::Table& settings,
                                     const Selection& selection);
 
@@ -83,7 +92,8 @@ const ShownColumn* find_column(std::span<const ShownColumn> columns, std::string
 //
 // Versions have the columns value_name(0), value_name(1)… and key_high, key_low, valid_from,
 // valid_to, system_from, system_to, file and record. They include all that the selection shows; a
-// period is exact only if the selection shows it.
+// period is exact only if the selection shows it. For Changes, system_from is the time of the
+// change, and system_to is NULL unless that retracts the version.
 std::string value_name(size_t position);
 std::string versions_sql(const table::Table& table, std::span<const ShownColumn> columns,
                          const Selection& selection);

@@ -49,9 +49,9 @@ class BoundRows final : public duck::Rows {
 Result<const Entry*> target_of(const QueryContext& context,
                                const std::optional<WriteStatement>& statement) {
   if (!statement) return nullptr;
-  const Entry* entry = context.find(statement->schema, statement->name);
+  const Entry* entry = context.find(statement->schema, statement->name, context.options().times);
   if (entry != nullptr || context.user() == nullptr) return entry;
-  return fail(context.unknown_table(statement->schema, statement->name));
+  return fail(context.unknown_table(statement->schema, statement->name, context.options().times));
 }
 
 // This matters for the owner, who may otherwise send several statements.
@@ -191,10 +191,11 @@ void Session::sweep() const { session_state()->sweep(); }
 Result<std::vector<ResultColumn>> Session::columns(const config::TableName& table,
                                                    const Options& options) const {
   const auto context = TRY(QueryContext::make(session_state(), options));
-  const Entry* entry = context->find(table.sql_schema(), table.sql_table());
+  const Times& times = context->options().times;
+  const Entry* entry = context->find(table.sql_schema(), table.sql_table(), times);
   if (entry == nullptr || entry->table == nullptr)
-    return fail(context->unknown_table(table.sql_schema(), table.sql_table()));
-  return context->columns(*entry->table, {.system = Period::as_of(options.times.system)});
+    return fail(context->unknown_table(table.sql_schema(), table.sql_table(), times));
+  return context->columns(*entry->table, TRY(context->selection_at(*entry, times)));
 }
 
 Result<std::vector<Listed>> Session::catalog(const Options& options) const {

@@ -1,25 +1,19 @@
 #include "query/session_state.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
-#include "base/text.h"
 #include "query/policy/sandbox.h"
 #include "replica/failover.h"
+#include "replica/marks.h"
 #include "replica/mask_key.h"
 
 namespace varve::query {
 namespace {
 
 constexpr size_t kMaxIdleSandboxes = 32;
+constexpr size_t kMostMarksKept = 32;
 
 }  // namespace
-
-bool is_catalogue(std::string_view schema) {
-  const std::string name = ascii_lower(schema.substr(schema.find(':') + 1));
-  return name == "information_schema" || name == "pg_catalog";
-}
 
 std::timed_mutex& WriteTurns::of(const config::TableName& table) {
   const std::scoped_lock lock(mutex_);
@@ -35,35 +29,22 @@ Result<std::shared_ptr<SessionState>> SessionState::open(table::Workspace worksp
                                             : std::make_shared<worker::Pool>(worker::Pool::Limits{
                                                   settings.memory_limit, settings.most_workers});
   if (!settings.warn) session_state->settings_.warn = [](const Error&) {};
-  const config::Config& config = session_state->workspace_.config;
-  for (const config::Table& table : config.tables) {
-    for (const View view : kViews) {
-      const std::string name = table.name.sql_table().append(view_suffix(view));
-      TRY(session_state->add({table.name.sql_schema(), name, &table, view}));
-    }
-  }
   auto providers = standard_providers();
   providers.append_range(settings.providers);
-  for (const auto& provider : providers) session_state->relations_.append_range(provider(config));
-  for (const Relation& relation : session_state->relations_) {
-    TRY(session_state->add(
-        {.schema = relation.schema, .name = relation.name, .relation = &relation}));
-  }
+  session_state->names_ = TRY(Names::of(session_state->workspace_.config, providers));
   return session_state;
 }
 
-Status SessionState::add(Entry entry) {
-  const std::string name = entry.text();
-  const std::pair key(ascii_lower(entry.schema), ascii_lower(entry.name));
-  if (entries_.emplace(key, std::move(entry)).second) return {};
-  return fail(usage_error("bad-config", fmt::format("two things take the name {} in SQL", name),
-                          "rename one of them; in SQL `-` is `_` and case does not count")
-                  .at(workspace_.config.files.front().name));
-}
-
-const Entry* SessionState::find(std::string_view schema, std::string_view name) const {
-  const auto found = entries_.find({ascii_lower(schema), ascii_lower(name)});
-  return found == entries_.end() ? nullptr : &found->second;
+Result<std::shared_ptr<const Names>> SessionState::names(const std::string& mark) {
+  if (mark.empty()) return names_;
+  std::unique_lock lock(mutex_);
+  if (const auto known = names_at_marks_.find(mark); known != names_at_marks_.end())
+    return known->second;
+  lock.unlock();
+  std::shared_ptr<const Names> names = names_->at(TRY(replica::find_mark(workspace_, mark)));
+  lock.lock();
+  if (names_at_marks_.size() >= kMostMarksKept) names_at_marks_.clear();
+  return names_at_marks_[mark] = std::move(names);
 }
 
 Result<std::shared_ptr<const table::Table>> SessionState::open_table(const config::Table& table) {

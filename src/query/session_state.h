@@ -11,27 +11,13 @@
 #include <vector>
 
 #include "duck/database.h"
-#include "query/resolve.h"
+#include "query/names.h"
 #include "query/session.h"
 #include "worker/pool.h"
 
 namespace varve::query {
 
 class Sandbox;
-
-// What a name in SQL stands for: a view of a table, or a relation.
-struct Entry {
-  std::string schema;
-  std::string name;
-  const config::Table* table = nullptr;
-  View view = View::Rows;
-  const Relation* relation = nullptr;
-
-  [[nodiscard]] std::string text() const { return schema + "." + name; }
-};
-
-// Tells whether a schema is one that describes the others.
-bool is_catalogue(std::string_view schema);
 
 // Lets only one write at a time run on each table. It outlives a reload, as a write in progress
 // does.
@@ -53,12 +39,8 @@ class SessionState {
 
   [[nodiscard]] const table::Workspace& workspace() const { return workspace_; }
 
-  // The keys are the schema and the name, in lower case.
-  using Entries = std::map<std::pair<std::string, std::string>, Entry>;
-  [[nodiscard]] const Entries& entries() const { return entries_; }
-
-  // Ignores case, and returns null if there is no such name.
-  [[nodiscard]] const Entry* find(std::string_view schema, std::string_view name) const;
+  // Returns the names at a mark, or today's if `mark` is empty.
+  Result<std::shared_ptr<const Names>> names(const std::string& mark);
 
   // Returns the table's latest commit. Queries open a table's store only through this.
   Result<std::shared_ptr<const table::Table>> open_table(const config::Table& table);
@@ -81,16 +63,14 @@ class SessionState {
   SessionState(table::Workspace workspace, Session::Settings settings)
       : workspace_(std::move(workspace)), settings_(std::move(settings)) {}
 
-  Status add(Entry entry);
-
   table::Workspace workspace_;
   Session::Settings settings_;
   std::shared_ptr<WriteTurns> turns_;
   std::shared_ptr<worker::Pool> pool_;
-  std::list<Relation> relations_;
-  Entries entries_;
+  std::shared_ptr<const Names> names_;
 
   std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<const Names>> names_at_marks_;
   std::map<const config::Table*, std::shared_ptr<const table::Table>> tables_;
   std::optional<duck::Database> owner_database_;
   // The latest is first.

@@ -155,6 +155,7 @@ query::LoggedQuery Service::begin(const Caller& caller, Request& request) {
   for (const auto& parameter : options.parameters) entry.parameters.push_back(parameter.text);
   entry.valid_time = options.times.valid;
   entry.system_time = options.times.system;
+  entry.mark = options.times.mark;
   ++metrics_.queries_running;
   return entry;
 }

@@ -143,6 +143,7 @@ class Project:
         *,
         valid_time: Moment | None = None,
         system_time: Moment | None = None,
+        at: str | None = None,
         user: str | None = None,
         time_limit: str | None = None,
         memory_limit: str | int | None = None,
@@ -150,7 +151,8 @@ class Project:
         """Runs SQL, with `parameters` as the values of $1, $2 and so on.
 
         The rows are those that were true at `valid_time`, as believed at `system_time`. A time
-        without a zone is in UTC. With a `user`, only what that user's grants show is seen.
+        without a zone is in UTC. With `at`, tables and views are as that mark has them. With a
+        `user`, only what that user's grants show is seen.
         """
         if not isinstance(parameters, list | tuple):
             raise Error("bad-parameter", "the parameters are not a list", "write them as [value]")
@@ -158,6 +160,7 @@ class Project:
         options = _options(
             valid_time=valid_time,
             system_time=system_time,
+            at=at,
             time_limit=time_limit,
             memory_limit=memory_limit,
             **{"as": user},
@@ -171,6 +174,12 @@ class Project:
         if finished.status != 0:
             raise finished.error()
         return Result(finished.output)
+
+    def mark(
+        self, name: str, *, valid_time: Moment | None = None, reason: str | None = None
+    ) -> dict[str, Any]:
+        """Names what every table and view says now, for good, and returns what it pinned."""
+        return self.command("mark", *_options(valid_time=valid_time, reason=reason), "--", name)
 
     def command(self, name: str, *arguments: str) -> dict[str, Any]:
         """Runs any command that has --json, and returns that summary.

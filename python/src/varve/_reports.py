@@ -78,6 +78,21 @@ class TableReport:
 
 
 @dataclass(frozen=True)
+class Refreshed:
+    """What a run did for one [[publish]] of the settings."""
+
+    table: str
+    url: str
+    view: str
+    changed: bool
+    rows: int
+    files: int
+    bytes: int
+    error: Error | None
+    """Why the place is behind. It does not fail the run."""
+
+
+@dataclass(frozen=True)
 class RunReport:
     run: str
     """The id that the run's commits have in varve.commits."""
@@ -89,6 +104,7 @@ class RunReport:
     """The tables that are in the lake, but not in the settings."""
     pull: PullReport | None = None
     """What was pulled first, if that was asked for."""
+    published: tuple[Refreshed, ...] = ()
 
     @property
     def refused(self) -> list[Refusal]:
@@ -140,4 +156,8 @@ def run_report(summary: dict[str, Any]) -> RunReport:
     members["tables"] = [_table_report(one) for one in summary["tables"]]
     members["strays"] = [_error(one) for one in summary["strays"]]
     members["pull"] = pull_report(summary["pull"]) if "pull" in summary else None
+    members["published"] = tuple(
+        Refreshed(**_members(Refreshed, one) | {"error": one["error"] and _error(one["error"])})
+        for one in summary.get("published", [])
+    )
     return RunReport(**members)

@@ -56,7 +56,7 @@ std::string change_json(const RowChange& change) {
 Status print_diff(const api::State& project, const DiffRequest& request, Printout out,
                   const Control& control) {
   query::Diff diff{request.table, api::times_of(request.from), api::times_of(request.to),
-                   request.limit};
+                   request.key, request.limit};
   const bool json = out.json;
   uint64_t printed = 0, total = 0;
   diff.take_counts = [&](const DiffCounts& counts) {

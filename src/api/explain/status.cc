@@ -11,13 +11,14 @@ namespace {
 
 using api::StatusPart;
 
-constexpr std::array kParts = {api::tables_status, api::replicas_status, api::streams_status,
-                               api::failed_tasks_status};
+constexpr std::array kParts = {api::tables_status, api::replicas_status, api::published_status,
+                               api::streams_status, api::failed_tasks_status};
 
 Status check_troubles(std::span<const std::string> names) {
   using namespace config::event;
-  const std::vector<std::string> known = {kRefused,    kOverdue,  kWarned,   kReplicaBehind,
-                                          kTaskFailed, "missing", "waiting", "pending"};
+  const std::vector<std::string> known = {kRefused,       kOverdue,       kWarned,
+                                          kReplicaBehind, kPublishBehind, kTaskFailed,
+                                          "missing",      "waiting",      "pending"};
   for (const std::string& name : names) {
     if (std::ranges::contains(known, name)) continue;
     return fail(usage_error("usage", "--fail-on cannot take " + in_quotes(name),

@@ -25,6 +25,10 @@ Result<StatusPart> tables_status(const State& project, std::span<const std::stri
 // or has diverged.
 Result<StatusPart> replicas_status(const State& project, std::span<const std::string> names);
 
+// Shows whether each [[publish]] place has its table's last load. It is alarming if one is out of
+// reach, or would be refused.
+Result<StatusPart> published_status(const State& project, std::span<const std::string> names);
+
 // Shows how far each continuous dataset is behind its source.
 Result<StatusPart> streams_status(const State& project, std::span<const std::string> names);
 

@@ -1,6 +1,7 @@
 // The calls that remove something for good: an entity, or a whole history.
 #include "maintain/erase.h"
 
+#include "api/keep/publishing.h"
 #include "api/keep/replication.h"
 #include "base/text.h"
 #include "maintain/drop.h"
@@ -24,9 +25,13 @@ Result<ErasureReceipt> erase_entity(const api::State& project, const Erasure& er
   const maintain::Erasure job = TRY(job_of(erasure, "an erasure"));
   TRY(check_not_stopped());
   // Once an erasure has begun it goes to its end, since only its receipt can say what it removed.
+  const auto erase_everywhere = [&]() -> Result<maintain::Erased> {
+    maintain::Erased erased = TRY(maintain::erase(project.workspace, table, job));
+    if (!job.plan) erased.unfinished.append_range(api::forget_in_publications(project, table));
+    return erased;
+  };
   const maintain::Erased erased =
-      TRY(project.call({.progress = control.progress}, erasure.table,
-                       [&] { return maintain::erase(project.workspace, table, job); }));
+      TRY(project.call({.progress = control.progress}, erasure.table, erase_everywhere));
   Result<maintain::Holders> search = maintain::find_holders(project.workspace, table, job.key);
   if (!search && search.error().kind == ErrorKind::Stopped)
     search =

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "maintain/takeover.h"
+#include "replica/marks.h"
 #include "replica/replicate.h"
 #include "replica/residency.h"
 
@@ -31,6 +32,13 @@ Result<replica::Copied> restore_table(const table::Workspace& workspace, const c
   return copied;
 }
 
+// Marks belong to no one table, so a failure to copy them counts as that of the last.
+void copy_marks_after(const State& project, store::ObjectStore& from, store::ObjectStore& to,
+                      const table::Replica& replica, Copies& copies) {
+  if (!copies.empty() && copies.back().replica == replica.location.url && copies.back().status)
+    copies.back().status = project.concealed(replica::copy_marks(from, to));
+}
+
 // A replica that is out of reach is tried for one table only.
 Result<Copies> replicate_tables(const State& project, std::span<const std::string> names,
                                 const Control& control) {
@@ -51,6 +59,7 @@ Result<Copies> replicate_tables(const State& project, std::span<const std::strin
       is_down = !copied && copied.error().kind == ErrorKind::Transient;
       copies.push_back(copy_of(project, table, replica, copied));
     }));
+    copy_marks_after(project, *workspace.history, *replica.history, replica, copies);
   }
   return copies;
 }
@@ -80,6 +89,7 @@ Result<Copies> replicate(const State& project, const ReplicateRequest& request,
     copies.push_back(
         copy_of(project, table, replica, restore_table(project.workspace, table, replica)));
   }));
+  copy_marks_after(project, *replica.history, *project.workspace.history, replica, copies);
   return copies;
 }
 

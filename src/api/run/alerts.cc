@@ -49,6 +49,18 @@ void alert_of_pull(alert::Alerter& alerter, const PullReport& pull) {
   alerter.tell(findings);
 }
 
+void alert_of_publishing(alert::Alerter& alerter, const State& project,
+                         std::span<const Refreshed> places) {
+  std::vector<alert::Finding> findings;
+  for (const Refreshed& place : places) {
+    if (!place.status && place.status.error().kind == ErrorKind::Stopped) continue;
+    findings.push_back(alert::outcome_of(
+        config::event::kPublishBehind, place.table,
+        "publishing to " + project.workspace.config.variables.conceal(place.url), place.status));
+  }
+  if (!findings.empty()) alerter.tell(findings);
+}
+
 void alert_of_copies(alert::Alerter& alerter, const State& project,
                      std::span<const std::string> tables, std::span<const ReplicaCopy> copies) {
   const config::Config& config = project.workspace.config;

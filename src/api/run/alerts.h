@@ -24,4 +24,7 @@ void alert_of_pull(alert::Alerter& alerter, const PullReport& pull);
 void alert_of_copies(alert::Alerter& alerter, const State& project,
                      std::span<const std::string> tables, std::span<const ReplicaCopy> copies);
 
+void alert_of_publishing(alert::Alerter& alerter, const State& project,
+                         std::span<const Refreshed> places);
+
 }  // namespace varve::api

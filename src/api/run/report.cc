@@ -125,6 +125,17 @@ std::string RunReport::json() const {
                {"strays", errors_to_json(strays)},
                {"unlisted", unlisted}};
   if (pull) json["pull"] = api::pull_to_json(*pull);
+  for (const Refreshed& place : published) {
+    json["published"].push_back(
+        {{"table", place.table},
+         {"url", place.url},
+         {"view", place.view},
+         {"changed", place.changed},
+         {"rows", place.rows},
+         {"files", place.files},
+         {"bytes", place.bytes},
+         {"error", place.status ? Json() : error_to_json(place.status.error())}});
+  }
   return json_text(json);
 }
 

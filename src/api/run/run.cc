@@ -1,9 +1,10 @@
-// A run is a load of each table with its upkeep, reported to OpenLineage, and then the alerts and
-// the replicas.
+// A run is a load of each table with its upkeep, reported to OpenLineage, and then the alerts, the
+// published tables and the replicas.
 #include "api/run/run.h"
 
 #include <algorithm>
 
+#include "api/keep/publishing.h"
 #include "api/keep/replication.h"
 #include "api/pull.h"
 #include "api/run/alerts.h"
@@ -67,12 +68,21 @@ Result<RunReport> run(const State& project, const RunRequest& asked, const Contr
   report.pull = std::move(pulled);
   if (!alerter) return report;
   alert_of_load(*alerter, report.tables);
-  report.copies = replicate_after_commit(project, loading.request.tables);
-  alert_of_copies(*alerter, project, loading.request.tables, report.copies);
+  pass_on(project, loading.request.tables, &*alerter, report);
   return report;
 }
 
 }  // namespace
+
+// Publishing comes first, since it records a new place in the table's log.
+void pass_on(const State& project, std::span<const std::string> tables, alert::Alerter* alerter,
+             RunReport& report) {
+  report.published = publish_after_commit(project, tables);
+  report.copies = replicate_after_commit(project, tables);
+  if (alerter == nullptr) return;
+  alert_of_publishing(*alerter, project, report.published);
+  alert_of_copies(*alerter, project, tables, report.copies);
+}
 
 Result<Loading> Loading::begin(const State& project, const RunRequest& asked,
                                const Control& control) {

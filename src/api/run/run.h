@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "api/run/alerts.h"
 #include "api/state.h"
 #include "base/json.h"
 #include "base/memory.h"
@@ -26,5 +27,10 @@ RunReport report_of(const State& project, const maintain::UpdateReport& update, 
 
 // Reads one table of RunReport::json(). `failure` is the kind of its error, if it has one.
 load::LoadReport table_from_json(const Json& json, ErrorKind failure);
+
+// Updates the published tables and the replicas after a load of these tables, or of all, and adds
+// the outcomes to the report. The alerter may be null.
+void pass_on(const State& project, std::span<const std::string> tables, alert::Alerter* alerter,
+             RunReport& report);
 
 }  // namespace varve::api

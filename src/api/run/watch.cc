@@ -4,7 +4,6 @@
 #include <set>
 #include <unordered_set>
 
-#include "api/keep/replication.h"
 #include "api/pull.h"
 #include "api/run/alerts.h"
 #include "api/run/openlineage/announcement.h"
@@ -18,6 +17,7 @@ namespace {
 
 // A file that changed more recently may still be being written, or be the first of several parts.
 constexpr Duration kQuiet = kSecond;
+constexpr Duration kRetryEvery = kMinute;
 
 uint64_t signature(const lake::File& file) {
   return hash64(file.object.stamp, hash64(file.object.key, file.object.size));
@@ -66,7 +66,7 @@ class Watcher {
       const uint64_t files = signatures[table->name] =
           signature(*table, listing, workspace_.clock());
       const auto last = loaded_.find(table->name);
-      if (last == loaded_.end() || last->second != files)
+      if (last == loaded_.end() || last->second != files || is_due_again(table->name))
         request.tables.push_back(table->name.text());
     }
     if (request.tables.empty()) {
@@ -84,13 +84,23 @@ class Watcher {
     RunReport told = report_of(project_, report, false);
     alert_of_load(alerter_, told.tables, unsettled);
     alerter_.after_waiting();
-    told.copies = replicate_after_commit(project_, request.tables);
-    alert_of_copies(alerter_, project_, request.tables, told.copies);
+    pass_on(project_, request.tables, &alerter_, told);
+    for (const Refreshed& place : told.published) {
+      if (!place.status) retries_[place.table] = steady_now() + kRetryEvery;
+    }
     tell(told);
     return report.status();
   }
 
  private:
+  // Tells, once, that it is time to try again a place that the table could not be published to.
+  bool is_due_again(const config::TableName& table) {
+    const auto retry = retries_.find(table.text());
+    const bool is_due = retry != retries_.end() && retry->second <= steady_now();
+    if (is_due) retries_.erase(retry);
+    return is_due;
+  }
+
   // A snapshot's parts load together, so there a file that is not settled holds back its day.
   // Returns the tables of which a day is held back.
   std::set<std::string> hide_unsettled(lake::Listing& listing) {
@@ -133,6 +143,7 @@ class Watcher {
   alert::Alerter& alerter_;
   std::string last_failure_;
   std::map<config::TableName, uint64_t> loaded_;
+  std::map<std::string, Duration> retries_;
   std::unordered_set<uint64_t> recent_;
 };
 

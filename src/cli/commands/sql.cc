@@ -106,6 +106,7 @@ Command sql_command() {
           .examples = {"varve sql \"SHOW TABLES\"",
                        "varve sql \"FROM acme.bonds\" --valid-time 2020-03-31  # as true that day",
                        "varve sql \"FROM acme.bonds__history WHERE isin = 'XS01'\"  # each version",
+                       "varve sql \"FROM reports.exposure\" --at march  # as it was reported",
                        "varve sql --format parquet < report.sql > report.parquet"},
           .run = ask};
 }

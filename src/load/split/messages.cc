@@ -17,7 +17,7 @@ MEMBERS(Hash128, high, low)
 MEMBERS(Error, kind, code, message, hint, file, line, sqlstate)
 
 namespace delta {
-MEMBERS(DataFile, path, partition, size, rows, modified, tags)
+MEMBERS(DataFile, path, partition, size, rows, modified, tags, statistics)
 }
 
 namespace formats {

@@ -239,7 +239,8 @@ Source Parser::single_source() {
       source = {.kind = Source::Function, .call = call(source.names.back())};
       source.has_ordinality = take("with ordinality");
     }
-    while (is_next("for") && (is_next("valid_time", 1) || is_next("system_time", 1)))
+    while (is_next("for") &&
+           (is_next("valid_time", 1) || is_next("system_time", 1) || is_next("mark", 1)))
       source.times.push_back(temporal_clause());
   }
   alias(source);
@@ -248,7 +249,8 @@ Source Parser::single_source() {
 }
 
 TemporalClause Parser::temporal_clause() {
-  TemporalClause clause{take_any({"for valid_time", "for system_time"})};
+  TemporalClause clause{take_any({"for valid_time", "for system_time", "for mark"})};
+  if (clause.start == "FOR MARK") return clause.first = above(kRange), clause;
   const std::string form = take_any({"all", "as of", "from", "between"});
   if (form.empty()) stop_here();
   clause.start += " " + form;

@@ -110,12 +110,12 @@ Sources Translator::table(const Source& source) {
 
 // With `as_nulls`, the SQL can stand alone, since a time that needs the rest of the query is NULL.
 std::string Translator::temporal_clauses(const Source& source, bool as_nulls) {
-  const auto time = [&](const Node& node) -> std::string {
+  const auto time = [&](const Node& node, Oid wanted) -> std::string {
     Value given = value(node);
     // A time with no zone is left for the clause to read, as one in UTC.
     if (given.type.oid == kUnknown) {
       if (given.parameter - 1 < inferred_.size() && inferred_[given.parameter - 1] == kUnspecified)
-        inferred_[given.parameter - 1] = kTimestampTz;
+        inferred_[given.parameter - 1] = wanted;
       return given.text ? duck::literal(*given.text) : "NULL";
     }
     given.is_bound = false;
@@ -125,8 +125,9 @@ std::string Translator::temporal_clauses(const Source& source, bool as_nulls) {
   };
   std::string sql;
   for (const auto& [start, first, middle, second] : source.times)
-    sql += fmt::format(" {} {} {} {}", start, first ? time(first) : "", middle,
-                       second ? time(second) : "");
+    sql += fmt::format(" {} {} {} {}", start,
+                       first ? time(first, start == "FOR MARK" ? kText : kTimestampTz) : "", middle,
+                       second ? time(second, kTimestampTz) : "");
   return sql;
 }
 

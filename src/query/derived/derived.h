@@ -2,6 +2,7 @@
 // query's times, so it needs no grants or history of its own.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "query/relation.h"
@@ -10,6 +11,9 @@ namespace varve::query {
 
 // Returns the [views] of varve.toml.
 std::vector<Relation> view_relations(const config::Config& config);
+
+// Returns these views, which must outlive the relations.
+std::vector<Relation> relations_of(std::span<const config::View> views);
 
 // Returns the Data Vault's hubs, satellites, links and point-in-time tables, which follow from keys
 // and references.

@@ -15,7 +15,7 @@ namespace {
 
 Result<std::vector<ShownColumn>> columns_then(Scope& scope, const config::Table& settings) {
   return columns_of(*TRY(scope.open(settings)), settings,
-                    {.system = Period::as_of(scope.times().system)});
+                    {.known_until = TRY(scope.believed_at(settings))});
 }
 
 // Returns the parent's key as it is declared, so that a reference means the same at every system

@@ -57,15 +57,19 @@ Result<std::string> checked_sql(std::span<const View> views, const View& view) {
 
 }  // namespace
 
-std::vector<Relation> view_relations(const config::Config& config) {
+std::vector<Relation> relations_of(std::span<const View> views) {
   std::vector<Relation> relations;
-  relations.reserve(config.views.size());
-  for (const View& view : config.views) {
+  relations.reserve(views.size());
+  for (const View& view : views) {
     relations.push_back({.schema = view.name.sql_schema(),
                          .name = view.name.sql_table(),
-                         .sql = [&](Scope&) { return checked_sql(config.views, view); }});
+                         .sql = [views, &view](Scope&) { return checked_sql(views, view); }});
   }
   return relations;
+}
+
+std::vector<Relation> view_relations(const config::Config& config) {
+  return relations_of(config.views);
 }
 
 }  // namespace varve::query

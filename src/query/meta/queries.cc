@@ -38,7 +38,8 @@ std::vector<Cell> cells_of(const Json& entry) {
           text_cell(entry, "file"),
           text_cell(entry, "endpoint"),
           text_cell(entry, "client"),
-          text_cell(entry, "application")};
+          text_cell(entry, "application"),
+          text_cell(entry, "mark")};
 }
 
 Status add_line(std::string_view line, duck::InMemoryTable& in_memory) {
@@ -99,6 +100,7 @@ std::string LoggedQuery::line() const {
   for (const auto& value : parameters) entry["parameters"].push_back(value ? Json(*value) : Json());
   if (valid_time) add("valid_time", format_instant(*valid_time));
   if (system_time) add("system_time", format_instant(*system_time));
+  add("mark", mark);
   add("outcome", outcome);
   add("code", code);
   add("message", message);
@@ -126,7 +128,8 @@ std::vector<Relation> queries_relation(const config::Config&) {
                         {"file"},
                         {"endpoint"},
                         {"client"},
-                        {"application"}},
+                        {"application"},
+                        {"mark"}},
            .fill = fill}};
 }
 

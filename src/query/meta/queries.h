@@ -24,6 +24,7 @@ struct LoggedQuery {
   std::vector<std::optional<std::string>> parameters;
   std::optional<Instant> valid_time;
   std::optional<Instant> system_time;
+  std::string mark;
   std::string outcome;  // It is "ok", "refused", "cancelled" or "failed".
   std::string code;
   std::string message;

@@ -134,7 +134,7 @@ Presentation Policy::presentation(std::span<const ShownColumn> columns) const {
   Presentation presentation{.lineage = lineage_};
   const bool has_key = shows_key();
   for (size_t i = 0; i < columns.size(); ++i) {
-    if (masks_of(columns[i].life).empty()) continue;
+    if (!columns[i].is_shown || masks_of(columns[i].life).empty()) continue;
     ResultColumn shown = result_column(*table_, columns[i], i);
     if (shows_as_text(columns[i].life)) shown.type = {};
     shown.is_key &= has_key;

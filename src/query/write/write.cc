@@ -30,7 +30,8 @@ Status check_takes_writes(const Entry& entry, const Times& times) {
                             "take `parts` out of the table's settings"));
   }
   if (times == Times()) return {};
-  return fail(write_error("a write changes the present", "leave out the valid and system times"));
+  return fail(write_error("a write changes the present",
+                          "leave out the mark, and the valid and system times"));
 }
 
 Status check_record(const duck::Batch& batch, size_t row) {

@@ -79,7 +79,7 @@ Result<Question> read_question(const Json& json) {
   };
   Question question{{.sql = json.at("sql")}, json.value("limit", kUsualRows)};
   query::Options& options = question.request.options;
-  options.times = {TRY(time("valid_time")), TRY(time("system_time"))};
+  options.times = {TRY(time("valid_time")), TRY(time("system_time")), json.value("mark", "")};
   for (const Json& value : json.value("parameters", Json::array())) {
     query::Parameter& parameter = options.parameters.emplace_back();
     if (!value.is_null()) parameter.text = value.get<std::string>();

@@ -26,6 +26,7 @@ constexpr std::pair<std::string_view, std::string_view> kByCode[] = {
     {"too-many-prepared", "54000"},  {"too-many-columns", "54011"},
     {"cancelled", "57014"},          {"time-limit", "57014"},
     {"timed-out", "57P05"},          {"too-many-cursors", "53000"},
+    {"unknown-mark", "42704"},
 };
 
 }  // namespace

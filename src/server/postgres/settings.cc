@@ -120,6 +120,7 @@ constexpr Setting kSettings[] = {
     {"transaction_isolation", "read committed"},
     {"transaction_read_only", "off", false, a_switch, "on or off"},
     {"varve.dialect", "duckdb", false, a_dialect, "duckdb or postgresql"},
+    {"varve.mark", "", false, any_text},
     {"varve.system_time", "", false, a_time, kTimeWanted},
     {"varve.valid_time", "", false, a_time, kTimeWanted},
     {"work_mem", "4MB", false, any_text},
@@ -196,7 +197,8 @@ Settings::Named Settings::reported() const {
 }
 
 query::Times Settings::times() const {
-  return {parse_instant(*get("varve.valid_time")), parse_instant(*get("varve.system_time"))};
+  return {parse_instant(*get("varve.valid_time")), parse_instant(*get("varve.system_time")),
+          *get("varve.mark")};
 }
 
 std::vector<std::string> Settings::search_path() const { return schemas_of(*get("search_path")); }

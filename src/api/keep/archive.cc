@@ -1,7 +1,6 @@
-// The calls that write to a place outside the project: an archive of raw days, or a publication.
-#include "api/state.h"
+// Moving raw days to an archive outside the project.
 #include "maintain/archive.h"
-#include "publish/publish.h"
+#include "api/state.h"
 
 namespace varve {
 namespace {
@@ -33,17 +32,6 @@ Result<Each<Archival>> Project::archive(const ArchiveRequest& request,
                                   [&] { return archive_table(workspace, table, listing, job); }));
     }));
     return each;
-  });
-}
-
-Result<Publication> Project::publish(const PublishRequest& request, const Control& control) const {
-  return state_->call(control, request.table, [&]() -> Result<Publication> {
-    const config::Table& table = *TRY(state_->workspace.config.table(request.table));
-    const table::Place place = TRY(state_->open(request.to));
-    const publish::Published published =
-        TRY(publish::publish(state_->workspace, table, place, request.plan));
-    return Publication{table.name.text(), place.location.url, published.rows, published.changed,
-                       published.replaced};
   });
 }
 
