@@ -27,7 +27,7 @@ include(cmake/rooms.cmake)
 
 # Bottom up: a room may use only the ones before it.
 foreach(room base store formats config lake delta duck pg worker tasks table load replica maintain
-             publish explain alert onboard pull query ingest api server cli)
+             explain alert onboard pull query publish ingest api server cli)
   add_subdirectory(src/${room})
 endforeach()
 

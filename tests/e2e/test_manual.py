@@ -116,7 +116,7 @@ def test_a_command_prints_what_is_shown(acme, page, command):
     check_session(block(page, "console", f"$ varve {command}"), acme.folder)
 
 
-@pytest.mark.parametrize("page", ["gate", "change-feeds"])
+@pytest.mark.parametrize("page", ["gate", "change-feeds", "downstream"])
 def test_a_worked_example_prints_what_is_shown(p, page):
     events = "".join(blocks(page, "json")).strip()
     write(p.folder, {"varve.toml": PLACES + blocks(page, "toml")[0], "events.jsonl": events})

@@ -15,6 +15,13 @@ def output(*command, **options):
     return subprocess.run(command, check=True, capture_output=True, text=True, **options).stdout
 
 
+def test_the_demo_closes_a_month_and_shows_what_was_restated(tmp_path):
+    story = output(ROOT / "examples/demo/run", VARVE, tmp_path)
+    reported, restated = story.split("The mark still gives")[1].split("What has been restated")
+    assert "10.10" in reported and "101.00" not in reported
+    assert "price: 10.10 -> 101.00" in restated and "acme/2024/03/29/bonds.1.csv" in restated
+
+
 def test_the_demo_answers_one_question_two_ways(tmp_path):
     story = output(ROOT / "examples/demo/run", VARVE, tmp_path)
     now, then = story.split("As we know it now")[1].split("as we believed")

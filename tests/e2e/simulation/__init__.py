@@ -8,6 +8,8 @@
 | `endpoint` | A server that runs beside the steps |
 | `steps` | The things that happen. A new kind is one function with `@step` above it |
 | `checks` | What must hold after each step |
+| `downstream` | The same for the feed, the marks and a published table |
+| `asking` | What those two share |
 
 A seed fixes every choice. Only the moment of a kill, and who wins a race, are left to chance.
 """

@@ -9,13 +9,12 @@ import datetime as dt
 import hashlib
 import itertools
 import json
-import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import pyarrow.parquet
-
+from simulation.asking import ask, markers_in, same
+from simulation.downstream import check_marks, check_published, published_query
 from simulation.model import FAR_AHEAD, Version, day, versions_of
 from simulation.schema import KEPT, Row, holds, instant, marker, parsed, shown
 
@@ -39,23 +38,6 @@ class Commit:
 
     def erase(self, key):
         self.rows = [cited for cited in self.rows if cited.version.row.id != key]
-
-
-def same(found, expected, what):
-    found, expected = Counter(found), Counter(expected)
-    assert found == expected, f"{what}:\n  extra {found - expected}\n  missing {expected - found}"
-
-
-def ask(world, queries, *options):
-    """Runs many queries in one process. Gives each one's rows, with their values as text."""
-    union = " UNION ALL ".join(
-        f"SELECT {i} AS i, to_json(r)::text AS r FROM (SELECT COLUMNS(*)::text FROM ({query})) r"
-        for i, query in enumerate(queries.values())
-    )
-    answers = {name: [] for name in queries}
-    for i, row in world.project.sql(union, *options):
-        answers[list(queries)[i]].append(json.loads(row))
-    return answers
 
 
 def row_of(world, record):
@@ -117,7 +99,9 @@ def check_everything(world):
             "audit": f"FROM {table}__audit",
             "events": f"FROM {table}__events",
         }
-        | {time: f"FROM {table}__history {as_of(time)}" for time in past},
+        | {time: f"FROM {table}__history {as_of(time)}" for time in past}
+        | world.consumer.queries(table)
+        | published_query(world),
     )
     history = [cited_of(world, record) for record in answers["history"]]
     versions = [cited.version for cited in history]
@@ -137,6 +121,9 @@ def check_everything(world):
     assert refusals.items() <= {(instant(r["delivery"]), r["code"]) for r in answers["faults"]}
     check_missing_days(world, [instant(record["delivery"]) for record in answers["missing"]])
     check_stored_bytes(world)
+    world.consumer.check(answers)
+    check_published(world, answers)
+    check_marks(world)
     if world.grant:
         check_the_grant(world)
 
@@ -260,16 +247,6 @@ def check_citations(world, history):
             said = [as_far_as_given(world.schema, row, version.row) for row in said]
             assert version.row in said, f"{version} cites record {number} of {key}"
         assert not key or model.files[key].day in model.loaded, f"{version} cites {key}, withdrawn"
-
-
-def markers_in(world, path):
-    """Data files never change, so each is decoded once."""
-    if path.suffix != ".parquet" or "kind=" not in path.parent.name:
-        return set(re.findall(r"secret-\d+-", path.read_text("latin-1")))
-    if path.name not in world.markers_in:
-        text = str(pyarrow.parquet.ParquetFile(path).read(use_threads=False).to_pydict())
-        world.markers_in[path.name] = set(re.findall(r"secret-\d+-", text))
-    return world.markers_in[path.name]
 
 
 def check_stored_bytes(world):

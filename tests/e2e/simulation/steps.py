@@ -6,8 +6,11 @@ import re
 import shutil
 from decimal import Decimal
 
+import deltalake
 from sources import export
 
+from simulation.asking import ask
+from simulation.downstream import VIEWS, queries_at_a_mark, without_key
 from simulation.files import encoded
 from simulation.model import FAR_AHEAD, File, day
 from simulation.schema import (
@@ -318,6 +321,9 @@ def erase(world):
     world.saved_caches = None
     for commit in world.commits.values():
         commit.erase(key)
+    for _, answers in world.marks.values():
+        answers |= {query: without_key(world, rows, key) for query, rows in answers.items()}
+    world.is_refreshed = (world.folder / "published").exists()
     for file in world.model.files.values():
         if any(row.id == key for row in file.rows):
             assert any(url.endswith(file.key) for url in receipt["raw_files"]), (file.key, receipt)
@@ -503,3 +509,44 @@ def share_the_settings(world):
     world.is_shared = not world.is_shared
     world.configure(f"the settings are {'shared' if world.is_shared else 'in one file'}")
     deliver(world)
+
+
+@step(2)
+def mark(world):
+    if not is_loaded(world) or len(world.marks) == 2:
+        return False
+    name = f"{len(world.log)}: it's ../é"
+    at = world.rng.choice([[], ["--valid-time", world.rng.choice(DAYS).date()]])
+    expected = ask(world, queries_at_a_mark(f"s.{world.schema.table}"), *at)
+    world.varve("mark", name, *at)
+    world.marks[name] = len(world.schema.tables) - 1, expected
+    world.edition += 1
+    world.configure("the view is edited")
+    world.next_steps = [correct, retain, rename_table, rename_column, lose_the_primary, erase]
+
+
+@step(1)
+def trouble_the_published_table(world):
+    """It is out of reach for a run, is given another view, or another engine writes to it."""
+    place, aside = world.folder / "published", world.folder / "aside"
+    if not place.exists():
+        return False
+    trouble = world.rng.choice(["down", "view", "compacted", "emptied"])
+    world.log.append(f"the published table's trouble is: {trouble}")
+    if trouble == "down":
+        place.rename(aside)
+        place.write_text("no folder")
+        world.is_place_down = True
+        deliver(world)
+        world.is_place_down = False
+        place.unlink()
+        aside.rename(place)
+        world.next_steps = [erase, deliver]
+        return None
+    if trouble == "view":
+        world.published_view = world.rng.choice(list(VIEWS))
+        world.configure()
+    else:
+        table = deltalake.DeltaTable(place)
+        table.optimize.compact() if trouble == "compacted" else table.delete()
+    world.run()

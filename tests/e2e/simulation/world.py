@@ -9,6 +9,7 @@ import spark_stand_in
 from project import Project
 from served import PASSWORD, verifier
 
+from simulation.downstream import VIEWS, Consumer
 from simulation.endpoint import Endpoint
 from simulation.model import Model, Refused
 from simulation.schema import Schema, instant
@@ -49,6 +50,9 @@ class World:
         self.site = self.folder  # It holds the lake and the history.
         self.replica = self.folder / "site-1" if rng.random() < 0.4 else None
         self.alerts = self.folder / "alerts.jsonl"
+        self.published_view = rng.choice([None, *VIEWS])
+        self.is_refreshed = self.is_place_down = False
+        self.edition = 0  # Of the view r/v.
         self.grant = None
         self.horizon = None  # That `retain` stands for.
         self.saved_caches = None
@@ -57,6 +61,7 @@ class World:
         # Kept by the checks: what each commit was seen to hold, and the last run's refusals.
         self.commits = {}
         self.refusals = {}
+        self.consumer, self.marks, self.last_published = Consumer(), {}, []
         self.markers_in = {}
         self.may_lack_records = False
         self.is_shared = False
@@ -78,7 +83,11 @@ class World:
             places += f'[[replicas]]\nurl = "{self.replica}"\nregion = "elsewhere"\n'
         if self.schema.has_alerts:
             places += f'[[alerts]]\ncommand = ["tee", "-a", "{self.alerts.name}"]\n'
-        table = self.schema.settings()
+        if self.published_view:
+            places += f'[[publish]]\ntable = "{self.name}"\nurl = "published"\n'
+            places += f'view = "{self.published_view}"\n'
+        view = f"SELECT *, {self.edition} AS edition FROM s.{self.schema.table}"
+        table = f'[views."r/v"]\nsql = "{view}"\n' + self.schema.settings()
         grant = self.grant.settings(self.schema.table) if self.grant else ""
         if not self.is_shared:
             return {"varve.toml": places + table + grant}
@@ -94,6 +103,7 @@ class World:
     def varve(self, *args, status=0):
         self.log.append(" ".join(map(str, ["varve", *args])))
         done = self.project.varve(*args, status=status)
+        self.is_refreshed = args[0] in ("run", "rebuild") and not self.is_place_down
         assert not self.is_shared or f"{self.site}/history" not in done.stderr, done.stderr
         return done
 
@@ -136,7 +146,8 @@ class World:
         except Refused as fault:
             assert report["error"] and report["error"]["code"] in fault.args, (fault, done.stderr)
             return
-        assert not report["error"] and "not up to date" not in done.stderr, done.stderr
+        assert not report["error"], done.stderr
+        assert ("not up to date" in done.stderr) == self.is_place_down, done.stderr
         assert refused.keys() == expected.keys(), (expected, done.stderr)
         assert all(code in expected[day] for day, code in refused.items()), (expected, done.stderr)
         assert done.returncode == bool(refused)
