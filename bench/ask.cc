@@ -14,7 +14,8 @@ Status ask(const std::string& project, const std::string& user, std::span<char* 
   if (!user.empty()) options.user = user;
   for (const char* sql : queries) {
     const Instant start = system_now();
-    TRY(TRY(session->run(sql, options)).rows->texts());
+    const query::Answer answer = TRY(session->run(sql, options));
+    while (TRY(answer.rows->next())) continue;
     fmt::println("{}", static_cast<double>(system_now() - start) / kSecond);
   }
   return {};

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <expected>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -30,6 +31,8 @@ struct Error {
   uint64_t line = 0;  // It counts from 1, and is 0 when it is not known.
   // A fault of a query has SQL's code for its kind, such as "42703" for an unknown column.
   std::string sqlstate;
+  // A service that is throttling has asked for a pause of at least this many microseconds.
+  std::optional<int64_t> retry_after;
 
   // Returns the same error with a place, unless it already has one.
   [[nodiscard]] Error at(std::string place, uint64_t place_line = 0) &&;

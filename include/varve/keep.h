@@ -68,6 +68,8 @@ struct ErasureReceipt {
   std::vector<std::string> raw_files;  // These still hold it, though it will not load from them.
   std::vector<std::string> published_files;  // These hold it until they are published again.
   std::vector<Error> unread;                 // These could not be read, and may hold it.
+  // These mention it: records that have yet to land, task ledgers and logs of queries.
+  std::vector<std::string> working_files;
 };
 
 struct LiftReceipt {

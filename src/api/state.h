@@ -34,8 +34,11 @@ class Project::State {
   // Does the same, and reports the progress of each of the body's passes under `subject`.
   template <class Body>
   auto call(const Control& control, std::string_view subject, const Body& body) const {
-    const CallScope scope({&pool_, memory_, control.stop, subject, &control.progress});
+    const CallScope scope({&pool_, memory_, control.stop, subject, &control.progress, &warner_});
     return without_exceptions(body).transform_error([&](Error error) {
+      // A stop cuts short the retries that a passing fault would have had.
+      if (error.kind == ErrorKind::Transient && control.stop.stop_requested())
+        error = check_not_stopped().error();
       if (error.code == "cancelled") error.kind = ErrorKind::Stopped;
       return concealed(std::move(error));
     });
@@ -48,9 +51,7 @@ class Project::State {
 
   void warn(const Error& warning) const;
   void notify(std::string_view notice) const;
-  [[nodiscard]] std::function<void(const Error&)> warner() const {
-    return [this](const Error& warning) { warn(warning); };
-  }
+  [[nodiscard]] const std::function<void(const Error&)>& warner() const { return warner_; }
 
   // Returns a path from a request as this process can open it.
   [[nodiscard]] std::string path(const std::string& given) const;
@@ -67,6 +68,7 @@ class Project::State {
                         const std::function<void(const config::Table&)>& step) const;
 
  private:
+  const std::function<void(const Error&)> warner_ = [this](const Error& warning) { warn(warning); };
   const std::shared_ptr<Memory> memory_ = std::make_shared<Memory>();
   mutable ThreadPool pool_;
   mutable std::mutex mutex_;

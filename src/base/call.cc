@@ -20,7 +20,7 @@ CallScope::CallScope(Call call)
 CallScope::~CallScope() { current_call = outer_; }
 
 Status check_not_stopped() {
-  if (!Call::current().stop.stop_requested()) return {};
+  if (!Call::current().is_stopped()) return {};
   return fail({ErrorKind::Stopped, "stopped", "the work was stopped", "run it again to go on"});
 }
 

@@ -11,6 +11,7 @@
 #include <string_view>
 
 #include "base/error.h"
+#include "base/time.h"
 #include "varve/control.h"
 
 namespace varve {
@@ -24,12 +25,29 @@ struct Call {
   std::stop_token stop;
   std::string_view subject;  // Progress is reported under this name.
   const std::function<void(const Progress&)>* progress = nullptr;
+  const std::function<void(const Error&)>* warnings = nullptr;
+  Duration deadline = kForever;  // At this steady time the call counts as asked to stop.
+  // A service that gives no good answer for this long is down, whatever retries are left.
+  Duration patience = kForever;
 
   // Returns the innermost scope's call, or an empty one outside any scope.
   static const Call& current();
 
   // Returns only what the project owns, for work that must not be cut short or outlasts the call.
-  [[nodiscard]] Call resources() const { return {pool, memory}; }
+  [[nodiscard]] Call resources() const { return {pool, memory, {}, {}, nullptr, warnings}; }
+
+  // Returns the same call, for work that reports no progress.
+  [[nodiscard]] Call quiet() const {
+    return {pool, memory, stop, {}, nullptr, warnings, deadline, patience};
+  }
+
+  [[nodiscard]] bool is_stopped() const {
+    return stop.stop_requested() || (deadline != kForever && steady_now() >= deadline);
+  }
+
+  void warn(const Error& warning) const {
+    if (warnings != nullptr) (*warnings)(warning);
+  }
 
   void report(Progress::Unit unit, uint64_t done, uint64_t total) const {
     if (progress != nullptr && *progress) (*progress)({subject, unit, done, total});

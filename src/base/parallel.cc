@@ -38,7 +38,9 @@ struct ThreadPool::Loop {
   }
 
   void take_steps(ThreadPool& pool) {
-    const CallScope scope({&pool, call.memory, call.stop});
+    Call own = call.quiet();
+    own.pool = &pool;
+    const CallScope scope(std::move(own));
     while (next < count) {
       // A step that has been given its number must run, as later ones may wait for its turn.
       if (Status go = check_not_stopped(); !go) return give_up(count - 1, std::move(go));

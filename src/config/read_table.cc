@@ -108,6 +108,7 @@ Result<Table> read_table(Section section) {
   table.schedule = read_schedule(section);
   table.max_future = section.duration("max_future");
   table.retain = section.duration("retain");
+  table.uses_snappy = section.choice("compression", {"lz4", "snappy"}) == "snappy";
   table.regions = section.texts("regions");
   table.owner = section.text("owner");
   table.owner_column = table.resolve_alias(trim(section.text("owner_column")));

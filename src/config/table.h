@@ -131,6 +131,7 @@ struct Table {
   Schedule schedule;
   std::optional<Duration> max_future;
   std::optional<Duration> retain;
+  bool uses_snappy = false;          // It is set by compression = "snappy".
   std::vector<std::string> regions;  // If it is empty, the table may be stored in any region.
   std::string owner;
   std::string owner_column;

@@ -9,6 +9,7 @@
 #include <parquet/file_reader.h>
 #include <parquet/file_writer.h>
 
+#include "base/uri.h"
 #include "delta/action_json.h"
 
 namespace varve::delta {
@@ -172,7 +173,8 @@ void read_column(parquet::ColumnReader& column, std::vector<Json>& actions) {
   }
 }
 
-Result<Snapshot> read_snapshot(std::string_view bytes, int64_t version) {
+// Reads either the tombstones or all else. There can be many of them, and few readers need any.
+std::vector<Json> read_actions(std::string_view bytes, bool tombstones) {
   parquet::ReaderProperties properties(arrow::system_memory_pool());
   properties.set_page_checksum_verification(true);
   const auto file = parquet::ParquetFileReader::Open(
@@ -182,16 +184,26 @@ Result<Snapshot> read_snapshot(std::string_view bytes, int64_t version) {
   parquet::SchemaDescriptor known;
   known.Init(schema());
 
-  Commit all;
+  std::vector<Json> all;
   for (int g = 0; g < footer->num_row_groups(); ++g) {
     const auto rows = file->RowGroup(g);
-    std::vector<Json> actions(rows->metadata()->num_rows(), Json::object());
+    std::vector<Json> actions(rows->metadata()->num_rows());
     for (int c = 0; c < known.num_columns(); ++c) {
-      const int index = footer->schema()->ColumnIndex(known.Column(c)->path()->ToDotString());
-      if (index >= 0) read_column(*rows->Column(index), actions);
+      const std::string path = known.Column(c)->path()->ToDotString();
+      const int index = footer->schema()->ColumnIndex(path);
+      if (index >= 0 && path.starts_with("remove.") == tombstones)
+        read_column(*rows->Column(index), actions);
     }
-    for (const Json& action : actions) TRY(add_action(action, all));
+    for (Json& action : actions) {
+      if (!action.is_null()) all.push_back(std::move(action));
+    }
   }
+  return all;
+}
+
+Result<Snapshot> read_snapshot(std::string_view bytes, int64_t version) {
+  Commit all;
+  for (const Json& action : read_actions(bytes, false)) TRY(add_action(action, all));
   if (!all.change.metadata) throw parquet::ParquetException("it has no schema");
   Snapshot snapshot{.version = version - 1};
   apply(all, snapshot);
@@ -207,7 +219,7 @@ Error damaged(const std::exception& problem) {
 
 }  // namespace
 
-Result<Checkpoint> make_checkpoint(const Snapshot& snapshot) try {
+Result<Checkpoint> make_checkpoint(const Snapshot& snapshot, const Tombstones& tombstones) try {
   const Change all{.metadata = snapshot.metadata,
                    .added = snapshot.files,
                    .counters = snapshot.counters,
@@ -215,6 +227,11 @@ Result<Checkpoint> make_checkpoint(const Snapshot& snapshot) try {
                    .locks_out_writers = snapshot.locks_out_writers};
   std::vector<Json> actions = actions_of({.change = all}, Snapshot());
   std::erase_if(actions, [](const Json& action) { return action.contains("commitInfo"); });
+  for (const auto& [path, time] : tombstones) {
+    actions.emplace_back()["remove"] = {{"path", uri_encode(path, "/=")},
+                                        {"deletionTimestamp", time / kMillisecond},
+                                        {"dataChange", false}};
+  }
 
   parquet::WriterProperties::Builder properties;
   properties.memory_pool(arrow::system_memory_pool())->disable_dictionary()->disable_statistics();
@@ -229,6 +246,18 @@ Result<Checkpoint> make_checkpoint(const Snapshot& snapshot) try {
   }
   file->Close();
   return Checkpoint{sink->Finish().ValueOrDie()->ToString(), actions.size()};
+} catch (const std::exception& problem) {
+  return fail(damaged(problem));
+}
+
+Result<Tombstones> parse_tombstones(std::string_view bytes) try {
+  Tombstones tombstones;
+  for (const Json& action : read_actions(bytes, true)) {
+    const Json& removed = action.at("remove");
+    tombstones[uri_decode(removed.at("path").get<std::string>())] =
+        removed.value("deletionTimestamp", int64_t{0}) * kMillisecond;
+  }
+  return tombstones;
 } catch (const std::exception& problem) {
   return fail(damaged(problem));
 }

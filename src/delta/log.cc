@@ -8,7 +8,6 @@
 #include "base/json.h"
 #include "base/parallel.h"
 #include "base/text.h"
-#include "delta/checkpoint.h"
 
 namespace varve::delta {
 namespace {
@@ -16,18 +15,22 @@ namespace {
 constexpr size_t kDigits = 20;
 constexpr const char* kTokenTag = "varve.token";
 constexpr const char* kHashTag = "varve.hash";
+constexpr const char* kTombstonesTag = "varve.tombstones";
+constexpr Duration kUsualRetention = 7 * kDay;  // It is Delta's, for a table that sets none.
 
 // What `_last_checkpoint` says. One that another program wrote has only a version.
 struct Pointer {
   int64_t version;
   std::string token;
   std::string hash;
+  bool has_tombstones = false;  // The first release wrote none.
 };
 
 Pointer parse_pointer(const Json& json) {
   const Json tags = json.value("tags", Json());
   if (!tags.is_object()) return {json.at("version")};
-  return {json.at("version"), tags.value(kTokenTag, ""), tags.value(kHashTag, "")};
+  return {json.at("version"), tags.value(kTokenTag, ""), tags.value(kHashTag, ""),
+          tags.contains(kTombstonesTag)};
 }
 
 std::optional<int64_t> version_named(std::string_view name) {
@@ -152,10 +155,40 @@ Status Log::commit(Snapshot& snapshot, const Change& change) const {
   return {};
 }
 
+// Goes back through the commits until the last checkpoint, or until their removals have expired.
+Result<Tombstones> Log::tombstones_of(const Snapshot& snapshot) const {
+  const Instant now = system_now();
+  const Instant expired =
+      now - snapshot.metadata.interval(kReplacedFileRetention).value_or(kUsualRetention);
+  const Result<Pointer> last =
+      read_json(TRY(store_->get_if_present(pointer_key())).value_or(""), parse_pointer);
+  Tombstones tombstones;
+  for (int64_t version = snapshot.version; version >= 0; --version) {
+    if (last && last->has_tombstones && last->version == version) {
+      auto earlier =
+          parse_tombstones(TRY(store_->get_if_present(checkpoint_key(version))).value_or(""));
+      if (earlier) tombstones.merge(*earlier);
+      if (earlier) break;
+    }
+    const Result<Commit> commit = read(version);
+    // The start of a log may have been cleaned away.
+    if (!commit && commit.error().kind == ErrorKind::Data) break;
+    if (!commit) return fail(commit.error());
+    const Instant time = commit->change.time != 0 ? commit->change.time : now;
+    if (time <= expired) break;
+    for (const std::string& path : commit->change.removed) tombstones.emplace(path, time);
+  }
+  std::erase_if(tombstones, [&](const auto& one) { return one.second <= expired; });
+  for (const DataFile& file : snapshot.files) tombstones.erase(file.path);
+  return tombstones;
+}
+
 Status Log::write_checkpoint(const Snapshot& snapshot) const {
-  const Checkpoint checkpoint = TRY(make_checkpoint(snapshot));
+  const Checkpoint checkpoint = TRY(make_checkpoint(snapshot, TRY(tombstones_of(snapshot))));
   TRY(store_->put(checkpoint_key(snapshot.version), checkpoint.bytes, store::WriteMode::Replace));
-  const Json tags = {{kTokenTag, snapshot.token}, {kHashTag, hash128(checkpoint.bytes).hex()}};
+  const Json tags = {{kTokenTag, snapshot.token},
+                     {kHashTag, hash128(checkpoint.bytes).hex()},
+                     {kTombstonesTag, "true"}};
   const Json pointer = {
       {"version", snapshot.version}, {"size", checkpoint.actions}, {"tags", tags}};
   return store_->put(pointer_key(), json_text(pointer), store::WriteMode::Replace);

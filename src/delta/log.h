@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "delta/actions.h"
+#include "delta/checkpoint.h"
 #include "delta/commit.h"
 #include "store/object_store.h"
 
@@ -68,6 +69,7 @@ class Log {
  private:
   [[nodiscard]] std::string checkpoint_key(int64_t version) const;
   [[nodiscard]] std::string pointer_key() const;
+  [[nodiscard]] Result<Tombstones> tombstones_of(const Snapshot& snapshot) const;
   [[nodiscard]] Status skip_to_checkpoint(Snapshot& snapshot) const;
 
   store::ObjectStore* store_;

@@ -221,7 +221,7 @@ struct Database::State {
   std::string folder;
   std::atomic<uint64_t> catalogs = 0;
   std::mutex mutex;
-  std::map<std::string, Bucket> buckets;
+  bool has_relay = false;
 };
 
 struct Connection::State {

@@ -46,19 +46,14 @@ Status load_httpfs(const Connection& connection) {
                             literal(path.string()));
 }
 
-std::string secret_sql(const Database::Bucket& bucket) {
-  std::string sql = fmt::format(
-      "CREATE OR REPLACE SECRET {} (TYPE s3, SCOPE {}, KEY_ID {}, SECRET {}, SESSION_TOKEN {}",
-      identifier("bucket_" + hash128(bucket.url).hex()), literal(bucket.url + "/"),
-      literal(bucket.key_id), literal(bucket.secret), literal(bucket.session_token));
-  if (!bucket.region.empty()) sql += ", REGION " + literal(bucket.region);
-  if (std::string_view host = bucket.endpoint; !host.empty()) {
-    const bool plain = host.starts_with("http://");
-    if (host.contains("://")) host.remove_prefix(host.find("://") + 3);
-    if (host.ends_with('/')) host.remove_suffix(1);
-    sql += fmt::format(", ENDPOINT {}, URL_STYLE 'path', USE_SSL {}", literal(host), !plain);
-  }
-  return sql + ")";
+// Naming the server as its own proxy keeps any proxy of the environment out of it. The timeout is
+// a day, in seconds: the server ends a wait when it should.
+std::string relay_sql(const std::string& address, const std::string& secret) {
+  return fmt::format(
+      "CREATE SECRET varve_relay (TYPE http, SCOPE {}, HTTP_PROXY {}, "
+      "EXTRA_HTTP_HEADERS MAP {{{}: {}}}); SET GLOBAL http_timeout = 86400",
+      literal("http://" + address + "/"), literal(address), literal(Database::kRelaySecretHeader),
+      literal(secret));
 }
 
 }  // namespace
@@ -112,19 +107,16 @@ Result<Connection> Database::connect() const {
   return connection;
 }
 
-Status Database::reach(const Bucket& bucket) const {
+Status Database::reach(const std::string& address, const std::string& secret) const {
   const std::scoped_lock lock(state_->mutex);
-  const auto known = state_->buckets.find(bucket.url);
-  if (known != state_->buckets.end() && known->second == bucket) return {};
+  if (state_->has_relay) return {};
   const Connection connection = TRY(connect());
-  if (state_->buckets.empty()) TRY(load_httpfs(connection));
+  TRY(load_httpfs(connection));
   // DuckDB's message could quote the statement, and with it the secret.
-  if (!connection.execute(secret_sql(bucket))) {
-    return fail(storage_error("query-storage", "cannot set up access to " + bucket.url,
-                              "check the endpoint, the region and the credentials"));
-  }
-  state_->buckets[bucket.url] = bucket;
-  return {};
+  state_->has_relay = connection.execute(relay_sql(address, secret)).has_value();
+  if (state_->has_relay) return {};
+  return fail(storage_error("query-storage", "cannot set DuckDB up to read from S3",
+                            "install Varve's environment again"));
 }
 
 }  // namespace varve::duck

@@ -109,19 +109,10 @@ class Database {
 
   [[nodiscard]] Result<Connection> connect() const;
 
-  struct Bucket {
-    std::string url;       // It has the form s3://bucket/prefix.
-    std::string endpoint;  // It has the form http[s]://host:port, and is empty for AWS.
-    std::string region;
-    std::string key_id;
-    std::string secret;
-    std::string session_token;
-
-    bool operator==(const Bucket&) const = default;
-  };
-
-  // Lets a trusted database read under `bucket.url`. Call it again when the credentials change.
-  Status reach(const Bucket& bucket) const;
+  // Lets a trusted database read from the one server at `address`, which is HOST:PORT and wants the
+  // secret in this header.
+  static constexpr const char* kRelaySecretHeader = "Varve-Secret";
+  Status reach(const std::string& address, const std::string& secret) const;
 
   struct State;
 

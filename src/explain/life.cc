@@ -30,24 +30,45 @@ struct Edge {
   }
 };
 
-// `rows` are in order of key and valid time.
-std::vector<Edge> edges_at(std::span<const table::StoredRow> rows, Instant system_time) {
-  std::vector<Edge> edges;
-  const table::StoredRow* last = nullptr;
-  const auto end_last = [&] {
-    if (last != nullptr && last->valid_to != kForever) edges.push_back({last->valid_to, last, {}});
-  };
-  for (const table::StoredRow& row : rows) {
-    if (row.system_from > system_time || row.system_to <= system_time) continue;
-    const bool follows =
-        last != nullptr && last->key == row.key && last->valid_to == row.valid_from;
-    if (!follows) end_last();
-    edges.push_back({row.valid_from, follows ? last : nullptr, &row});
-    last = &row;
+// The beliefs that start or end at one valid time of one timeline.
+struct Point {
+  std::vector<const table::StoredRow*> starting, ending;
+  std::multimap<decltype(Edge().identity()), size_t> changes;  // It has those that are believed.
+
+  [[nodiscard]] std::vector<Edge> edges() const {
+    const table::StoredRow* before = ending.empty() ? nullptr : ending.front();
+    std::vector<Edge> edges;
+    for (const table::StoredRow* row : starting) edges.push_back({row->valid_from, before, row});
+    if (edges.empty() && before != nullptr) edges.push_back({before->valid_to, before, nullptr});
+    return edges;
   }
-  end_last();
-  return edges;
-}
+};
+
+// The points of all the timelines, as of a system time that moves on.
+class Points {
+ public:
+  // These two add the points that they change to `touched`.
+  void add(const table::StoredRow& row) {
+    at(row, row.valid_from).starting.push_back(&row);
+    if (row.valid_to != kForever) at(row, row.valid_to).ending.push_back(&row);
+  }
+  void remove(const table::StoredRow& row) {
+    std::erase(at(row, row.valid_from).starting, &row);
+    if (row.valid_to != kForever) std::erase(at(row, row.valid_to).ending, &row);
+  }
+
+  std::set<Point*> touched;
+
+ private:
+  // Rows with no key have no neighbours, so each has a timeline of its own.
+  Point& at(const table::StoredRow& row, Instant time) {
+    Point& point = points_[{row.key, time, row.key == Hash128{} ? row.values : ""}];
+    touched.insert(&point);
+    return point;
+  }
+
+  std::map<std::tuple<Hash128, Instant, std::string_view>, Point> points_;
+};
 
 class Biographer {
  public:
@@ -60,9 +81,16 @@ class Biographer {
   Status tell(store::ObjectStore& lake, Life& life) {
     hashes_ = entity_.key_hashes(table_.schemas());
     ledger_ = TRY(table::read_ledger(table_));
+    for (size_t i = 0; i < ledger_.size(); ++i) {
+      const table::LedgerEntry& entry = ledger_[i];
+      if (entry.kind == table::LedgerEntry::Reset) entries_[kForever].push_back(i);
+      if (entry.kind == table::LedgerEntry::Load || entry.kind == table::LedgerEntry::Withdraw)
+        entries_[entry.valid_time].push_back(i);
+    }
     beliefs_ = TRY(rows_in({table::Content::Open, table::Content::Ended, table::Content::Past}));
     if (std::ranges::any_of(beliefs_, [](auto& row) { return row.valid_to != kForever; })) {
       events_ = TRY(rows_in({table::Content::Events}));
+      std::ranges::stable_sort(events_, {}, &table::StoredRow::valid_from);
     }
     for (const table::StoredRow& row : beliefs_) {
       life.beliefs.push_back({row.valid_from, row.valid_to, row.system_from, row.system_to,
@@ -101,21 +129,26 @@ class Biographer {
   }
 
   [[nodiscard]] std::vector<Change> changes() const {
-    std::set<Instant> system_times;
-    for (const table::StoredRow& row : beliefs_)
-      system_times.insert({row.system_from, row.system_to});
-    system_times.erase(kForever);
-
+    std::map<Instant, std::vector<const table::StoredRow*>> by_load;
+    for (const table::StoredRow& row : beliefs_) {
+      if (row.system_from >= row.system_to) continue;
+      by_load[row.system_from].push_back(&row);
+      if (row.system_to != kForever) by_load[row.system_to].push_back(&row);
+    }
     std::vector<Change> all;
-    std::map<decltype(Edge().identity()), size_t> believed;
-    for (const Instant now : system_times) {
-      auto earlier = std::exchange(believed, {});
-      for (const Edge& edge : edges_at(beliefs_, now)) {
-        if (believed.insert(earlier.extract(edge.identity())).inserted) continue;
-        believed[edge.identity()] = all.size();
-        all.push_back(change_of(edge, now));
+    Points points;
+    for (const auto& [now, rows] : by_load) {
+      for (const table::StoredRow* row : rows)
+        row->system_from == now ? points.add(*row) : points.remove(*row);
+      for (Point* point : std::exchange(points.touched, {})) {
+        auto earlier = std::exchange(point->changes, {});
+        for (const Edge& edge : point->edges()) {
+          auto same = earlier.extract(edge.identity());
+          point->changes.emplace(edge.identity(), same ? same.mapped() : all.size());
+          if (!same) all.push_back(change_of(edge, now));
+        }
+        for (const auto& [identity, position] : earlier) all[position].system_to = now;
       }
-      for (const auto& [identity, position] : earlier) all[position].system_to = now;
     }
     std::ranges::sort(all, {}, [](const Change& change) {
       return std::tie(change.valid_time, change.system_from, change.file, change.record);
@@ -144,11 +177,24 @@ class Biographer {
       change.file = said->file;
       change.record = said->record;
     } else if (table_.schema_at(system_time)->semantics.mode == config::Mode::Snapshot) {
-      const Calendar calendar = loaded_calendar(ledger_, system_time);
-      const auto delivery = std::ranges::find(calendar, edge.time, &CalendarEntry::time);
-      if (delivery != calendar.end()) change.lacked_by = delivery->files;
+      change.lacked_by = files_of(edge.time, system_time);
     }
     return change;
+  }
+
+  // Returns the files that a delivery had at a system time.
+  [[nodiscard]] std::vector<std::string> files_of(Instant delivery, Instant system_time) const {
+    std::vector<size_t> positions;
+    for (const Instant time : {delivery, kForever}) {
+      if (const auto found = entries_.find(time); found != entries_.end())
+        positions.append_range(found->second);
+    }
+    std::ranges::sort(positions);
+    std::vector<table::LedgerEntry> own;
+    own.reserve(positions.size());
+    for (const size_t position : positions) own.push_back(ledger_[position]);
+    const Calendar calendar = loaded_calendar(own, system_time);
+    return calendar.empty() ? std::vector<std::string>() : calendar.front().files;
   }
 
   // Returns the event behind a deletion. It returns null for a snapshot, and once the event has
@@ -157,9 +203,9 @@ class Biographer {
   [[nodiscard]] const table::StoredRow* deleting_event(const Edge& edge,
                                                        Instant system_time) const {
     const table::StoredRow* best = nullptr;
-    for (const table::StoredRow& event : events_) {
-      if (!event.deleted || event.valid_from != edge.time || event.system_to <= system_time)
-        continue;
+    for (const table::StoredRow& event :
+         std::ranges::equal_range(events_, edge.time, {}, &table::StoredRow::valid_from)) {
+      if (!event.deleted || event.system_to <= system_time) continue;
       if (best == nullptr || event.system_from < best->system_from ||
           (event.system_from == best->system_from && best->key == Hash128{}))
         best = &event;
@@ -204,6 +250,8 @@ class Biographer {
   std::string owner_column_ = lives_.present_name(settings_.owner_column);
   std::vector<Hash128> hashes_;  // A table with no key has none.
   std::vector<table::LedgerEntry> ledger_;
+  // It has the positions in the ledger of each delivery's files, and of the rebuilds at kForever.
+  std::map<Instant, std::vector<size_t>> entries_;
   std::vector<table::StoredRow> beliefs_, events_;
   std::deque<std::string> texts_;  // Those rows point into this.
 };
@@ -216,8 +264,9 @@ std::string_view op_name(Life::Change::Op op) {
 }
 
 const table::CommitDetail* Life::commit_at(Instant system_time) const {
-  const auto found = std::ranges::find(commits, system_time, [](auto& one) { return one.first; });
-  return found == commits.end() ? nullptr : &found->second;
+  const auto found =
+      std::ranges::lower_bound(commits, system_time, {}, [](auto& one) { return one.first; });
+  return found == commits.end() || found->first != system_time ? nullptr : &found->second;
 }
 
 Result<Life> life_of(const table::Workspace& workspace, const config::Table& settings,

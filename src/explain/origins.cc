@@ -52,13 +52,9 @@ Status read_origins(store::ObjectStore& lake, std::span<const table::LedgerEntry
 }
 
 // Reads the origin from the row's own columns, where an `append` table has it.
-Origin origin_in_row(const Life& life, const Life::Change& change) {
-  const auto belief = std::ranges::find_if(life.beliefs, [&](const Life::Belief& one) {
-    return one.record == change.record && one.file == change.file;
-  });
+Origin origin_in_row(const Life::Belief& belief) {
   Origin found;
-  if (belief == life.beliefs.end()) return found;
-  for (const auto& [column, value] : belief->values) {
+  for (const auto& [column, value] : belief.values) {
     if (origin::is_column(column) && value) found.emplace_back(short_name(column), *value);
   }
   return found;
@@ -67,10 +63,14 @@ Origin origin_in_row(const Life& life, const Life::Change& change) {
 }  // namespace
 
 void add_origins(store::ObjectStore& lake, std::span<const table::LedgerEntry> ledger, Life& life) {
+  std::map<std::pair<int64_t, std::string_view>, const Life::Belief*> beliefs;
+  for (const Life::Belief& belief : life.beliefs)
+    beliefs.try_emplace({belief.record, belief.file}, &belief);
   std::map<std::string, Wanted> files;
   for (Life::Change& change : life.changes) {
     if (change.record == 0) continue;
-    change.origin = origin_in_row(life, change);
+    if (const auto belief = beliefs.find({change.record, change.file}); belief != beliefs.end())
+      change.origin = origin_in_row(*belief->second);
     files[change.file].emplace(change.record, &change);
   }
   for (const auto& [name, wanted] : files) {

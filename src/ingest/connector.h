@@ -171,6 +171,7 @@ struct ConnectorContext {
 
   std::function<void(const Error&)> warn;  // It is safe to call from any thread.
   std::string master;                      // It is Spark's master, if one was named.
+  std::stop_token stop;                    // It is the same as each TaskRun's.
 };
 
 // Reads and checks the connector's own fields of the dataset. What the context refers to outlives

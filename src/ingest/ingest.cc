@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "ingest/follower.h"
 #include "ingest/scheduler.h"
+#include "replica/arrival.h"
 #include "replica/residency.h"
 #include "tasks/spark.h"
 
@@ -50,8 +51,8 @@ class Ingestion {
         dataset_(dataset),
         request_(request),
         on_stop_(stop, [this] { stop_.request_stop(); }),
-        context_{workspace, dataset, [this](const auto& tables) { return load(tables); },
-                 request.warn, request.master} {}
+        context_{workspace,    dataset,        [this](const auto& tables) { return load(tables); },
+                 request.warn, request.master, stop_.get_token()} {}
 
   Result<Report> run() && {
     connector_ = TRY(open_connector(context_));
@@ -64,6 +65,8 @@ class Ingestion {
           usage_error("usage", "--engine spark reads only S3 and LOCAL datasets",
                       "run streams with the local engine, in as many processes as you like"));
     }
+    if (!request_.plan && !request_.subset)
+      TRY(replica::finish_arrivals(*workspace_.lake, *workspace_.history));
     tasks::Ledger ledger = TRY(tasks::Ledger::open(*workspace_.history, dataset_.name));
     TRY(check_same_table(dataset_, ledger));
     if (request_.plan) return preview(ledger);

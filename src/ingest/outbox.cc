@@ -9,18 +9,13 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "maintain/ingest_errors.h"
+#include "tasks/posts.h"
 
 namespace varve::ingest {
 namespace {
 
 using store::ObjectStore;
 using store::WriteMode;
-
-// The names of these notes end in the number of their entry. Each value is a list of lines: the
-// file to write (empty for held rows), and then the staged files that make it up.
-constexpr std::string_view kRows = "post/rows/";
-constexpr std::string_view kErrors = "post/errors/";
-constexpr std::string_view kHeld = "post/held/";
 
 constexpr std::string_view kLastTime = "last_time";  // It holds the latest time specifier reserved.
 // It names the file that held rows last went to.
@@ -110,10 +105,6 @@ Status Outbox::discard(const std::string& staged) {
   return staged.empty() ? Status() : workspace_.history->remove(folder_ + staged);
 }
 
-std::string Outbox::note_name(std::string_view kind) const {
-  return fmt::format("{}{:020}", kind, ledger_.position() + 1);
-}
-
 std::optional<tasks::Notes::value_type> Outbox::first_note(std::string_view kind) const {
   const auto first = ledger_.notes().lower_bound(kind);
   if (first == ledger_.notes().end() || !first->first.starts_with(kind)) return {};
@@ -123,10 +114,12 @@ std::optional<tasks::Notes::value_type> Outbox::first_note(std::string_view kind
 Status Outbox::post(const std::string& rows, const std::string& errors, tasks::Change& change) {
   if (whole_ && !change.updated.empty()) change.notes.emplace(kOpen, "true");
   if (!errors.empty())
-    change.notes[note_name(kErrors)] = fmt::format("{}-{}\n{}", note_name(""), errors, errors);
+    change.notes[tasks::next_note(ledger_, tasks::kPostedErrors)] =
+        fmt::format("{}-{}\n{}", tasks::next_note(ledger_, ""), errors, errors);
   if (rows.empty()) return {};
   const std::string file = whole_ ? "" : TRY(new_part(change)).key();
-  change.notes[note_name(whole_ ? kHeld : kRows)] = file + "\n" + rows;
+  change.notes[tasks::next_note(ledger_, whole_ ? tasks::kHeldRows : tasks::kPostedRows)] =
+      file + "\n" + rows;
   return {};
 }
 
@@ -186,16 +179,17 @@ Result<tasks::Change> Outbox::post_held() {
   std::string value = TRY(whole_name(change)).key();
   change.notes.emplace(kLastWhole, value);
   for (const auto& [name, held] : ledger_.notes()) {
-    if (name.starts_with(kHeld)) value += held;
-    if (name.starts_with(kHeld) || name == kOpen || name == kReplacing) change.notes[name] = "";
+    if (name.starts_with(tasks::kHeldRows)) value += held;
+    if (name.starts_with(tasks::kHeldRows) || name == kOpen || name == kReplacing)
+      change.notes[name] = "";
   }
-  change.notes[note_name(kRows)] = std::move(value);
+  change.notes[tasks::next_note(ledger_, tasks::kPostedRows)] = std::move(value);
   return change;
 }
 
 Status Outbox::deliver() {
   TRY(ledger_.commit([this] { return post_held(); }));
-  for (const std::string_view kind : {kErrors, kRows}) {
+  for (const std::string_view kind : {tasks::kPostedErrors, tasks::kPostedRows}) {
     while (const auto note = first_note(kind)) {
       Status delivered = deliver_note(note->first, note->second);
       if (delivered || delivered.error().kind != ErrorKind::NotFound) {
@@ -226,7 +220,7 @@ Status Outbox::deliver_note(const std::string& note, const std::string& value) {
   const std::vector<std::string_view> lines = split(value, '\n');
   const std::string key(lines.front());
   const auto staged = std::span(lines).subspan(1);
-  if (note.starts_with(kErrors)) {
+  if (note.starts_with(tasks::kPostedErrors)) {
     TRY(note_error_folder());
     const ErrorPlace place = TRY(ErrorPlace::of(workspace_, dataset_));
     const auto file = TRY(place.store->write(place.folder + key, WriteMode::Replace));
@@ -237,7 +231,10 @@ Status Outbox::deliver_note(const std::string& note, const std::string& value) {
     return ledger_.commit([&] { return rename(note, value); });
   }
   TRY(ledger_.commit([&] {
-    return ledger_.note(note).empty() ? tasks::Change() : tasks::Change{.notes = {{note, ""}}};
+    if (ledger_.note(note).empty()) return tasks::Change();
+    tasks::Change change{.notes = {{note, ""}}};
+    if (note.starts_with(tasks::kPostedRows)) tasks::note_landing(ledger_, key, change);
+    return change;
   }));
   for (const std::string_view name : staged) TRY(discard(std::string(name)));
   return {};

@@ -48,7 +48,6 @@ class Outbox {
   Status sweep();
 
  private:
-  [[nodiscard]] std::string note_name(std::string_view kind) const;
   [[nodiscard]] std::optional<tasks::Notes::value_type> first_note(std::string_view kind) const;
 
   Result<lake::FileName> new_part(tasks::Change& change);

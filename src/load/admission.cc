@@ -115,6 +115,7 @@ Result<std::vector<table::Refusal>> turn_away(Plan& plan, const table::Table& ta
       if (rebuild && !delivery.before.empty())
         admitted.push_back({delivery.time, delivery.before, delivery.before});
     } else {
+      delivery.needed_accepting |= is_too_far_ahead(settings, delivery.time, now);
       if (has_news && is_in_future(delivery.time, now))
         plan.warnings.push_back(future_delivery(settings, delivery, now, false));
       admitted.push_back(std::move(delivery));

@@ -1,5 +1,7 @@
 #include "load/batch.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <ranges>
 
@@ -34,6 +36,7 @@ Batch::Batch(const Job& job, std::function<void(uint64_t)> progress)
       table_(job.table),
       request_(job.request),
       plan_(job.plan),
+      is_split_(job.range_task != nullptr),
       registry_(settings_, table_.schemas(), agreed_schema(job)),
       parsing_{settings_, read_options(settings_, last_schema(table_)), registry_, range_of(job)},
       files_(*workspace_.lake),
@@ -88,11 +91,28 @@ Status Batch::offer(const Delivery& delivery) {
   const bool is_loaded = std::ranges::all_of(delivery.parts, &Part::loaded) && delivery.naming;
   if (is_loaded && request_.decisions.rebuild) return retake(delivery);
   const Status outcome = is_loaded ? Status() : take(delivery);
+  if (delivery.accepted) note_idle_acceptance(delivery, is_loaded, outcome);
   if (outcome && delivery.accepted) return note_decision(delivery, table::LedgerEntry::Accept);
   if (!is_refusal(outcome)) return outcome;
 
   note_refusal(delivery, outcome.error());
   return request_.decisions.rebuild && !delivery.before.empty() ? retake(delivery) : Status();
+}
+
+void Batch::note_idle_acceptance(const Delivery& delivery, bool is_loaded, const Status& outcome) {
+  // A rebuild judges a copy of the delivery, and one range of a split load sees only its own rows.
+  const bool sees_all = !request_.decisions.rebuild && !is_split_;
+  std::string cause;
+  if (is_loaded) {
+    cause = "it was loaded already";
+  } else if (is_refusal(outcome)) {
+    cause = "it overrules the guards, and not the fault " + outcome.error().code;
+  } else if (outcome && sees_all && !delivery.needed_accepting) {
+    cause = "nothing held it back";
+  }
+  if (cause.empty()) return;
+  done_.notices.push_back(fmt::format("--accept had no effect on {}@{}: {}", settings_.name.text(),
+                                      format_moment(delivery.time), cause));
 }
 
 void Batch::note_refusal(const Delivery& delivery, Error error) {

@@ -46,6 +46,7 @@ class Batch {
   Status take(const Delivery& delivery);
   void note_guards(const Delivery& delivery, std::span<const table::GuardResult> results);
   void note_refusal(const Delivery& delivery, Error error);
+  void note_idle_acceptance(const Delivery& delivery, bool is_loaded, const Status& outcome);
   Status retake(const Delivery& delivery);
   Status note_decision(const Delivery& delivery, table::LedgerEntry::Kind kind);
 
@@ -54,6 +55,7 @@ class Batch {
   const table::Table& table_;
   const LoadRequest& request_;
   const Plan& plan_;
+  const bool is_split_;
   ColumnRegistry registry_;
   ParseContext parsing_;
   Unpacker files_;

@@ -118,7 +118,8 @@ class ChangesMode final : public PartwiseMode {
     }));
     request.all_keys = has_truncate(request.other_keys) || has_truncate(keys_of(offered_));
     if (!stored.empty() || request.all_keys || !supersedes_all_taken(reading.schema)) {
-      KeyBag keys(std::from_range, keys_of(offered_));
+      KeyBag keys;
+      keys.insert_range(keys_of(offered_));
       keys.insert_range(request.other_keys);
       for (const Event& event : fresh_) {
         if (request.all_keys || event.truncates() || keys.contains(event.key))

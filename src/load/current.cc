@@ -15,11 +15,11 @@ Status CurrentRows::scan(table::Scan scan) {
   return table::scan_rows(table_, scan);
 }
 
-Result<std::vector<Amendment>> CurrentRows::withdraw(
+Result<Buffer<Amendment>> CurrentRows::withdraw(
     std::initializer_list<table::Content> contents,
     const std::function<bool(const table::StoredRow&)>& wanted,
     const std::function<void(const table::StoredRow&)>& tell) {
-  std::vector<Amendment> amendments;
+  Buffer<Amendment> amendments;
   TRY(scan({.files = table_.files(contents),
             .keep_needs = table::Scan::NarrowAndFile,
             .keep = wanted,

@@ -22,10 +22,9 @@ class CurrentRows {
   // Returns amendments that withdraw the rows which `wanted` picks from files of these contents.
   // `wanted` may look at a row's `file`. `tell` gets each such row, without its values, one at a
   // time.
-  Result<std::vector<Amendment>> withdraw(
-      std::initializer_list<table::Content> contents,
-      const std::function<bool(const table::StoredRow&)>& wanted,
-      const std::function<void(const table::StoredRow&)>& tell);
+  Result<Buffer<Amendment>> withdraw(std::initializer_list<table::Content> contents,
+                                     const std::function<bool(const table::StoredRow&)>& wanted,
+                                     const std::function<void(const table::StoredRow&)>& tell);
 
  private:
   const table::Table& table_;

@@ -1,6 +1,7 @@
 #include "load/file_pass.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <deque>
 #include <numeric>
@@ -12,6 +13,25 @@ namespace varve::load {
 namespace {
 
 constexpr size_t kRuleBatch = 16'384;  // Each call to DuckDB has a fixed cost.
+
+// After a key has come twice, so many more records are read, for the other faults among them.
+constexpr uint64_t kRecordsAfterRepeat = 250'000;
+
+// Notices a key that comes again soon. It is small enough to cost next to nothing.
+class RecentKeys {
+ public:
+  explicit RecentKeys(bool takes_equal) : takes_equal_(takes_equal) {}
+
+  bool repeats(const ParsedRow& row) {
+    const auto [key, value] =
+        std::exchange(seen_[row.key.low % seen_.size()], {row.key.high, row.value_hash});
+    return key == row.key.high && !(takes_equal_ && value == row.value_hash);
+  }
+
+ private:
+  bool takes_equal_;
+  std::array<std::pair<uint64_t, uint64_t>, 1'024> seen_{};
+};
 
 class Worker {
  public:
@@ -33,6 +53,8 @@ class Worker {
       if (!more) rows.status = fail(more.error());
       if (more != Next::Ready) break;
       take(chunk);
+      if (first_repeat_ && rows.records > *first_repeat_ + kRecordsAfterRepeat)
+        stopped_ = rows.stopped_at_repeat = true;
       if (waiting_.size() >= kRuleBatch) TRY(apply_rules());
       if (pass_.progress) pass_.progress(chunk.file_bytes);
     }
@@ -253,6 +275,9 @@ class Worker {
   void keep_good(const ParsedRow& header, std::string_view row) {
     rows.evidence.kept |= header.evidence;
     if (pass_.is_survey) return;
+    if (pass_.stops_at_repeat && recent_.repeats(header) && !first_repeat_ &&
+        (header.evidence & formats::kUnsure) == 0)
+      first_repeat_ = rows.records;
     if (std::exchange(starts_run_, false))
       run_starts.push_back({rows.parsed_rows.size(), header.record});
     rows.parsed_rows.push_back(rows.arena.add(header, row));
@@ -284,6 +309,8 @@ class Worker {
   KeyRange range_;
   Decoder decoder_;
   std::unique_ptr<GridDecoder> grid_;  // It is null if Decoder must read every record.
+  RecentKeys recent_{pass_.parsing.table.takes_equal_repeats};
+  std::optional<uint64_t> first_repeat_;  // So many records had been read by then.
   Bits unseen_;
   Buffer<std::string_view> records_;
   Buffer<uint32_t> misses_;
@@ -305,6 +332,7 @@ void merge_into(FileRows& all, FileRows& rows) {
   all.evidence |= rows.evidence;
   all.kinds |= rows.kinds;
   all.stopped |= rows.stopped;
+  all.stopped_at_repeat |= rows.stopped_at_repeat;
   if (!rows.names) all.names = rows.names;
   if (!rows.status) all.status = rows.status;
   all.faults.add(std::move(rows.faults));

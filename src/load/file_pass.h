@@ -58,8 +58,9 @@ struct FileRows {
   // The pass met a fault that no other reading of the file would mend, and went on only for as long
   // as it took to list some more.
   bool stopped = false;
-  bool may_hide_a_fault = false;  // It was, and an earlier record may be bad too.
-  Status status;                  // It holds an error if the file as a whole is damaged.
+  bool stopped_at_repeat = false;  // It did the same for a key that seems to come twice.
+  bool may_hide_a_fault = false;   // It stopped, and an earlier record may be bad too.
+  Status status;                   // It holds an error if the file as a whole is damaged.
   Status names;  // It holds an error if a record has a column under a former name alone.
 
   formats::FileEvidence evidence;
@@ -79,8 +80,9 @@ struct FilePass {
   // A survey finds out how the file spells its values, and which records are dropped or bad. It
   // keeps no rows, and reads every record whatever its range and whatever faults it meets.
   bool is_survey = false;
-  bool reads_to_end = false;  // No bad record stops it.
-  bool stops_at_row = false;  // The file is of use only if it has nothing but deletes.
+  bool reads_to_end = false;     // No bad record stops it.
+  bool stops_at_repeat = false;  // A key that comes twice is likely to refuse the file.
+  bool stops_at_row = false;     // The file is of use only if it has nothing but deletes.
 
   // If there is a salt, parsed rows get fingerprints. If there is also an index, a record that
   // matches one of its `unseen` rows is not parsed, and that row is taken out of `unseen`.

@@ -187,7 +187,7 @@ class Loader {
     LoadReport earlier = std::exchange(report_, std::move(batch));
     report_.follow(earlier);
     report_.table = std::move(earlier.table);
-    report_.notices = std::move(earlier.notices);
+    report_.notices.insert_range(report_.notices.begin(), earlier.notices);
     report_.refusals.insert_range(report_.refusals.begin(), earlier.refusals);
     report_.warnings.insert_range(report_.warnings.begin(), earlier.warnings);
   }

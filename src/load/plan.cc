@@ -243,6 +243,7 @@ class Planner {
     delivery.accepted = accepted;
     delivery.withdrawn = withdrawn;
     if (delivery.parts.empty()) return {};
+    delivery.needed_accepting = delivery.parts.size() < table_.parts || !state.withdrawn.empty();
     if (delivery.parts.size() < table_.parts && !accepted && !withdrawn && !must_revisit) {
       plan_.notices.push_back(fmt::format("{}@{} has {} of its {} parts, and waits (rule 7)",
                                           table_.name.text(), format_moment(time),

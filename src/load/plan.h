@@ -33,6 +33,8 @@ struct Delivery {
   bool accepted = false;     // The guards do not apply.
   bool withdrawn = false;    // The delivery is to be treated as never delivered.
   Status naming;             // It holds an error if the files break a rule, whatever their content.
+  // Whatever would have held the delivery back, had it not been accepted, sets this.
+  mutable bool needed_accepting = false;
 
   // Returns the files of `before` that would no longer count.
   [[nodiscard]] std::vector<std::string> replaced() const;

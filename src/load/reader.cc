@@ -35,6 +35,13 @@ Hash128 salt_of(const ParseContext& parsing, const Part& part, const OpenFile& f
                              json_text(file.former_names)));
 }
 
+// Tells whether nothing in the table's settings can put two records of one key in order.
+bool has_one_record_a_key(const config::TableSemantics& semantics) {
+  return semantics.mode == config::Mode::Snapshot ||
+         (semantics.mode == config::Mode::Changes && !semantics.in_file_order &&
+          !semantics.is_debezium && semantics.ordering_columns().empty());
+}
+
 void adopt(const Part& part, FileRows& rows, ParsedDelivery& reading) {
   reading.arena.adopt(std::move(rows.arena));
   if (reading.parsed_rows.empty()) reading.parsed_rows.swap(rows.parsed_rows);
@@ -80,8 +87,13 @@ Result<ParsedDelivery> DeliveryReader::read(const Delivery& delivery,
   // its own step, so that the others are found too.
   bool goes_on = true;
   const auto take_step = [&](size_t step) -> Result<ReadOutcome> {
-    if (step == delivery.parts.size())
-      return check && !reading.lacks_a_part ? check(reading) : ReadOutcome::Stands;
+    if (step == delivery.parts.size()) {
+      if (check && !reading.lacks_a_part && TRY(check(reading)) != ReadOutcome::Stands)
+        return ReadOutcome::NeedsEveryRecord;
+      if (!reading.stopped_at_repeat || !reading.refusals.empty()) return ReadOutcome::Stands;
+      reading.reads_to_end = true;
+      return ReadOutcome::NeedsEveryRecord;
+    }
     const Part& part = delivery.parts[step];
     if (parts == Parts::New && part.loaded) return ReadOutcome::Stands;
     Result<ReadOutcome> outcome = read_part(part, delivery, index, reading);
@@ -134,7 +146,23 @@ Result<ReadOutcome> DeliveryReader::read_part(const Part& part, const Delivery& 
   if (reading.unseen) pass.unseen = &*reading.unseen;
   pass.progress = progress_;
   pass.reads_to_end = reading.reads_to_end;
+  // What `ingest` lands has its own order.
+  pass.stops_at_repeat = !reading.reads_to_end && range_task_ == nullptr &&
+                         has_one_record_a_key(parsing_.table.semantics) &&
+                         (file.records->has_header() || !part.name.time);
   FileRows rows = TRY(pass_over(file, pass));
+  if (rows.stopped_at_repeat) {
+    // Only the whole file can give the verdict if anything else is in doubt.
+    if (rows.stopped || !rows.status || !rows.names || !rows.faults.bad_records.empty() ||
+        formats::conventions_of(rows.evidence, reading.conventions) != reading.conventions ||
+        !admit(part, file, rows, reading.schema)) {
+      reading.reads_to_end = true;
+      return ReadOutcome::NeedsEveryRecord;
+    }
+    reading.stopped_at_repeat = true;
+    adopt(part, rows, reading);
+    return ReadOutcome::Stands;
+  }
   if (range_task_ != nullptr) range_task_->result.kinds[part.file] = rows.kinds;
   if (file.records->has_header()) TRY(admit(part, file, rows, reading.schema));
   // A refusal names the first bad record, and only the whole file can say which that is.

@@ -36,7 +36,8 @@ struct ParsedDelivery {
 
   // If the delivery is refused, these are its faults. The first is the one that refuses it.
   std::vector<Error> refusals;
-  bool lacks_a_part = false;  // A part was refused as a whole, so its rows are not here.
+  bool stopped_at_repeat = false;  // A part was not read to its end, so this must be refused.
+  bool lacks_a_part = false;       // A part was refused as a whole, so its rows are not here.
 };
 
 // What becomes of a reading that did not refuse its delivery.

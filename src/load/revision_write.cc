@@ -294,7 +294,7 @@ class Reviser {
   BeliefWriter writer_;
   std::vector<Version> believed_, versions_;
   std::vector<Transition> transitions_;
-  std::vector<Amendment> amendments_;
+  Buffer<Amendment> amendments_;
   Counts counts_;
 };
 

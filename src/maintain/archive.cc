@@ -97,7 +97,7 @@ Status record(table::Table& table, const std::vector<table::LedgerEntry>& entrie
 Status remove_if_unchanged(store::ObjectStore& lake, const store::ObjectInfo& object) {
   const auto now = lake.open(object.key);
   if (!now) return now.error().kind == ErrorKind::NotFound ? Status() : fail(now.error());
-  if ((*now)->info().stamp == object.stamp) return lake.remove(object.key);
+  if ((*now)->info().stamp == object.stamp) return lake.remove_copied(object);
   return fail(data_error("file-changed", "the file changed while it was being archived, and stays",
                          "run `varve run`, then archive it to another place")
                   .at(lake.url(object.key)));

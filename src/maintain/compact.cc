@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "maintain/rewrite.h"
@@ -45,6 +46,20 @@ Files foldable(std::span<const Files> merges) {
   return files;
 }
 
+// A full compaction also writes again each file that has another codec than the table asks for.
+CompactionPlan plan_for(const table::Table& table, Effort effort) {
+  CompactionPlan plan = plan_compaction(table.snapshot().files, effort);
+  if (effort != Effort::Full) return plan;
+  std::set<std::string> merged;
+  for (const delta::DataFile& file : plan.merges | std::views::join) merged.insert(file.path);
+  using enum table::Content;
+  for (const delta::DataFile& file : table.files({Open, Ended, Past, Events})) {
+    if (file.tags.contains(table::kCodecTag) != table.uses_snappy() && !merged.contains(file.path))
+      plan.merges.push_back({file});
+  }
+  return plan;
+}
+
 }  // namespace
 
 CompactionPlan plan_compaction(std::span<const delta::DataFile> files, Effort effort) {
@@ -79,7 +94,7 @@ CompactionPlan plan_compaction(std::span<const delta::DataFile> files, Effort ef
 Result<size_t> compact(table::Table& table, Effort effort) {
   size_t replaced = 0;
   const auto attempt = [&]() -> Status {
-    const CompactionPlan plan = plan_compaction(table.snapshot().files, effort);
+    const CompactionPlan plan = plan_for(table, effort);
     if (plan.empty()) return {};
     Rewrite rewrite(table, "compact");
     if (plan.fold) TRY(rewrite.fold(foldable(plan.merges)));
@@ -97,8 +112,7 @@ Result<size_t> compact(table::Table& table, Effort effort) {
 Result<size_t> files_to_compact(const table::Table& table) {
   Files files = table.files({table::Content::Amendments});
   TRY(add_amended_files(table, files));
-  for (const Files& merge : plan_compaction(table.snapshot().files, Effort::Full).merges)
-    files.append_range(merge);
+  for (const Files& merge : plan_for(table, Effort::Full).merges) files.append_range(merge);
   std::set<std::string_view> paths;
   for (const delta::DataFile& file : files) paths.insert(file.path);
   return paths.size();

@@ -116,6 +116,9 @@ Result<Dropped> drop(const table::Workspace& workspace, const Dropping& job) {
   }
   for (auto& [history, copy] : held) {
     Status removed = job.plan ? Status() : table::remove_history(*history, job.table);
+    if (removed && !job.plan && workspace.config.table_fed_by(job.table.text()) == nullptr)
+      removed = table::remove_folder(*history,
+                                     std::string(tasks::kErrorsFolder) + job.table.text() + "/");
     if (removed) dropped.copies.push_back(std::move(copy));
     if (!removed) dropped.unfinished.push_back(std::move(removed).error());
   }

@@ -7,7 +7,7 @@
 #include "maintain/rewrite.h"
 #include "maintain/takeover.h"
 #include "maintain/traces.h"
-#include "replica/mirror.h"
+#include "replica/replicate.h"
 #include "replica/residency.h"
 #include "table/erased.h"
 #include "table/notes.h"
@@ -84,11 +84,16 @@ Status remove_unnamed_bytes(table::Table& table) {
   return clean_up(table, 0).transform([](const auto&) {});
 }
 
-Status erase_from(const table::Replica& replica, const config::Table& settings,
-                  table::Table& table) {
+Status erase_from(const table::Workspace& workspace, const table::Replica& replica,
+                  const config::Table& settings, table::Table& table) {
   if (replica::allows_region(settings, replica.location.region)) {
     replica::Copied copied;
-    TRY(replica::mirror(table, replica.history, copied));
+    // A replica must not have a load of records that its task ledgers would land again.
+    replica::Ledgers ledgers(*workspace.history);
+    TRY(replica::mirror(table, replica.history, copied, [&]() -> Status {
+      TRY(replica::replicate_ingested(workspace, settings, ledgers, replica, copied));
+      return {};
+    }));
     TRY(replica.history->purge(table.key("")));
     return table.name() == settings.name ? remove_left_behind(replica.history, settings) : Status();
   }
@@ -125,7 +130,7 @@ Status erase_in(const table::Workspace& workspace, const config::Table& settings
   if (Status purged = table.store().purge(table.key("")); !purged)
     erased.unfinished.push_back(purged.error());
   for (const table::Replica& replica : workspace.replicas) {
-    Status done = erase_from(replica, settings, table);
+    Status done = erase_from(workspace, replica, settings, table);
     if (done) continue;
     erased.unfinished.push_back(std::move(done).error());
     std::erase(erased.replicas, replica.location.url);
@@ -145,6 +150,14 @@ void erase_from_ingest(const table::Workspace& workspace, const config::TableNam
   const Status purged =
       workspace.history->purge(std::string(tasks::kStagedFolder) + name.text() + "/");
   if (!purged) erased.unfinished.push_back(purged.error());
+  for (const table::Replica& replica : workspace.replicas) {
+    if (!std::ranges::contains(erased.replicas, replica.location.url)) continue;
+    const auto count = erase_error_records(
+        *replica.history, std::string(tasks::kErrorsFolder) + name.text() + "/", entity, false);
+    if (count) continue;
+    erased.unfinished.push_back(count.error());
+    std::erase(erased.replicas, replica.location.url);
+  }
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/parallel.h"
+#include "maintain/mentions.h"
 #include "maintain/raw_search.h"
 #include "maintain/takeover.h"
 #include "table/entity.h"
@@ -63,6 +64,10 @@ class Search {
       return published_file_holds(std::move(object), metadata, entity_);
     };
     return search(store, "", is_data, holds, found.published);
+  }
+
+  Status working_files_in(store::ObjectStore& history) {
+    return find_mentions(history, settings_, entity_, found);
   }
 
   // A place that is out of reach goes on the receipt, and does not stop the search.
@@ -138,8 +143,11 @@ Result<Holders> find_holders(const table::Workspace& workspace, const config::Ta
   for (const std::string& archive : archives)
     search.look(&Search::raw_files_in,
                 *TRY(store::open_store(TRY(table::place_from_json(archive)))));
-  for (const table::Replica& replica : workspace.replicas)
+  search.look(&Search::working_files_in, *workspace.history);
+  for (const table::Replica& replica : workspace.replicas) {
     search.look(&Search::raw_files_in, *replica.lake);
+    search.look(&Search::working_files_in, *replica.history);
+  }
   for (const std::string& place : published)
     search.look(&Search::published_files_in,
                 *TRY(store::open_store(TRY(table::place_from_json(place)))));

@@ -12,6 +12,7 @@ struct Holders {
   // These are the URLs of files in the lake, the archives and the replicas.
   std::vector<std::string> raw;
   std::vector<std::string> published;  // These are the URLs of published files.
+  std::vector<std::string> working;    // These are the URLs of the files that mentions.h describes.
   // These files and places could not be read, and may hold the entity too.
   std::vector<Error> unread;
 };

@@ -73,7 +73,7 @@ Status take_over(const table::Workspace& workspace, const config::Table& setting
     TRY(own.refresh());
     if (own.snapshot().version < 0) return moved;
     TRY(remove_late_copies(table, own));
-    table = std::move(own);
+    table = TRY(table::Table::find(workspace.history, settings));
   }
   TRY(remove_remains(table, settings));
   for (const table::Table& separate : TRY(separate_histories(workspace, settings, table)))

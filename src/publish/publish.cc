@@ -139,6 +139,10 @@ class Refresh {
       return refuse("this holds something other than a publication of " + table_.name().text(),
                     "give a place that is empty");
     }
+    if (job_.listed_view && snapshot_.version >= 0 && table_.schemas().empty()) {
+      return refuse("this has rows of " + table_.name().text() + ", which now has no history",
+                    "restore the history, or load it anew; until then the place is left as it is");
+    }
     // Delta has each writer obey these.
     const auto has_rule = [](const delta::Field& one) {
       return one.metadata.contains("delta.invariants");

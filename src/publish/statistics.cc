@@ -50,9 +50,7 @@ std::optional<std::string> bound_json(Type type, const std::string& cell, bool i
 Statistics::Statistics(std::span<const delta::ParquetColumn> columns) {
   for (size_t i = 0; i < columns.size(); ++i) {
     if (i < kFirstColumns || i + kLastColumns >= columns.size())
-      columns_.push_back({.position = i,
-                          .column = columns[i],
-                          .has_order = columns[i].type.kind != Type::Boolean});
+      columns_.push_back({.position = i, .column = columns[i], .has_order = true});
   }
 }
 
@@ -81,10 +79,11 @@ std::string Statistics::json() const {
   for (const Bounds& bounds : columns_) {
     const std::string name = json_text(bounds.column.name) + ":";
     nulls.push_back(name + fmt::to_string(bounds.nulls));
-    if (!bounds.has_order || !bounds.least || !bounds.greatest) continue;
+    if (bounds.column.type.kind == Type::Boolean || !bounds.least || !bounds.greatest) continue;
     const auto lower = bound_json(bounds.column.type, *bounds.least, false);
     const auto upper = bound_json(bounds.column.type, *bounds.greatest, true);
-    if (!lower || !upper) continue;
+    // deltalake passes over a file that has bounds for some columns, but not for the one filtered.
+    if (!bounds.has_order || !lower || !upper) return fmt::format(R"({{"numRecords":{}}})", rows_);
     least.push_back(name + *lower);
     greatest.push_back(name + *upper);
   }

@@ -71,7 +71,7 @@ class Landing {
       // Progress counts bytes for a file that is long enough to wait for, and else files.
       constexpr uint64_t kLong = uint64_t{8} << 20;
       const bool counts_bytes = total == 1 || steps[i].file().object.size >= kLong;
-      const CallScope scope(counts_bytes ? call : Call{call.pool, call.memory, call.stop});
+      const CallScope scope(counts_bytes ? call : call.quiet());
       const Status& status = steps[i].status =
           without_exceptions([&] { return prepare(steps[i], group); });
       steps[i].was_tried = true;
@@ -82,7 +82,7 @@ class Landing {
       return {};
     };
     // It can fail only for a stop, which run() tells of.
-    const CallScope quiet({call.pool, call.memory, call.stop});
+    const CallScope quiet(call.quiet());
     std::ignore = parallel_io(steps.size(), prepare_one, source_.concurrency());
   }
 

@@ -40,6 +40,7 @@ std::string common_type(const std::string& a, const std::string& b) {
   if (a == b) return a;
   const auto declared = [](const std::string& name) {
     if (name == "TINYINT" || name == "SMALLINT" || name == "INTEGER") return Type{Type::Bigint};
+    if (name == "FLOAT") return Type{Type::Double};
     if (name.starts_with("TIMESTAMP")) return Type{Type::Timestamp};
     return Type::parse(name == "HUGEINT" ? "decimal(38,0)" : ascii_lower(name)).value_or(Type());
   };
@@ -160,9 +161,9 @@ Status run_diff(const Session& session, const Diff& diff, const Options& options
   const config::Config& config = workspace->config;
   const config::Table* table = config.table_fed_by(diff.table);
   // To a user, an unknown table looks like a hidden one.
-  const config::TableName name =
-      table != nullptr ? table->name : config::TableName::parse(diff.table).value_or({"-", "-"});
-  const bool may_be_view = options.user || !diff.from.mark.empty() ||
+  const auto spelled = config::TableName::parse(diff.table);
+  const config::TableName name = table != nullptr ? table->name : spelled.value_or({"-", "-"});
+  const bool may_be_view = options.user || (spelled && !diff.from.mark.empty()) ||
                            std::ranges::contains(config.views, name, &config::View::name);
   if (table == nullptr && !may_be_view) TRY(config.table(diff.table));
 
@@ -180,9 +181,12 @@ Status run_diff(const Session& session, const Diff& diff, const Options& options
     add_side(columns, TRY(side_of(session, name, table != nullptr, sides[side])), side);
   TRY(choose_key(diff, columns));
 
+  // What a mark spares would otherwise look deleted, where retention has dropped its successor.
+  Options exact = options;
+  exact.stops_at_horizon = !diff.from.mark.empty() || !diff.to.mark.empty();
   bool counted = false;
   const std::string tables[] = {table_sql(name, sides[0].times), table_sql(name, sides[1].times)};
-  const Answer answer = TRY(session.run(diff_sql(tables, columns, diff), options)
+  const Answer answer = TRY(session.run(diff_sql(tables, columns, diff), exact)
                                 .transform_error(std::bind_front(with_key_explained, diff)));
   TRY(answer.rows->for_each([&](const duck::Batch& batch, size_t row) -> Status {
     const auto count = [&](size_t i) { return static_cast<uint64_t>(batch.at(row, i).integer()); };

@@ -9,6 +9,7 @@
 #include "query/binder.h"
 #include "query/edits.h"
 #include "query/statement.h"
+#include "query/time_cells.h"
 
 namespace varve::query {
 namespace {
@@ -29,14 +30,20 @@ std::string schema_of(const Entry& entry) {
 
 // Adds the columns that a reference with a time for each row needs, and those that it must not
 // show.
-void add_bounds(std::string_view axis, size_t number, bool shown, std::vector<std::string>& added,
-                std::vector<std::string>& surplus, std::optional<Binding::Bounds>& bounds) {
+void add_bounds(std::string_view axis, size_t number, bool shown, bool has_cell,
+                std::vector<std::string>& added, std::vector<std::string>& surplus,
+                std::optional<Binding::Bounds>& bounds) {
   const auto name = [&](std::string_view end) {
     return duck::identifier(fmt::format("varve:{}_{}:{}", axis, end, number));
   };
   bounds = {name("from"), name("to")};
   added.push_back(fmt::format("_{0}_from AS {1}, coalesce(_{0}_to, {3}) AS {2}", axis, bounds->from,
                               bounds->to, duck::timestamp(kForever)));
+  if (has_cell) {
+    bounds->cell = name("cell");
+    added.push_back(cell_sql(fmt::format("_{}_from", axis), fmt::format("_{}_to", axis)) + " AS " +
+                    bounds->cell);
+  }
   if (!shown) surplus.push_back(fmt::format("_{0}_from, _{0}_to", axis));
 }
 
@@ -145,15 +152,22 @@ Result<Binding> StatementBinder::bind(const Reference& reference, const Times& o
   Binding binding{.relation = name.sql(), .runs_in_utc = job_.time_zone == "UTC"};
   if (valid && system) return binding;
 
+  // Cells serve one axis, on which each row asks for an instant.
+  const bool by_valid = !valid && reference.valid.form == Clause::AsOf;
+  const bool by_system = !by_valid && !system && reference.system.form == Clause::AsOf;
+  const bool has_cells =
+      purpose_ == Purpose::Run && (by_valid || by_system) &&
+      TRY(has_long_lives(*TRY(context_->open(*entry->table)),
+                         selection.shows_system_time() || selection.believed_at() != kForever));
   std::vector<std::string> added;
   std::vector<std::string> surplus;
   if (!valid) {
     const bool shown = entry->view != View::Rows || reference.valid.form != Clause::AsOf;
-    add_bounds("valid", number, shown, added, surplus, binding.valid);
+    add_bounds("valid", number, shown, has_cells && by_valid, added, surplus, binding.valid);
   }
   if (!system) {
     const bool shown = entry->view == View::Audit || reference.system.form != Clause::AsOf;
-    add_bounds("system", number, shown, added, surplus, binding.system);
+    add_bounds("system", number, shown, has_cells && by_system, added, surplus, binding.system);
   }
   unread_.push_back(fmt::format("SELECT {}", join(added)));
   const std::string sql = fmt::format("SELECT *{}, {} FROM {}",

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "duck/sql.h"
 #include "query/policy/grants.h"
+#include "table/ledger.h"
 #include "worker/allow_list.h"
 
 namespace varve::query {
@@ -66,15 +67,30 @@ uint64_t stored_bytes(const table::Table& table) {
 
 }  // namespace
 
-Result<std::shared_ptr<QueryContext>> QueryContext::make(
-    std::shared_ptr<SessionState> session_state, const Options& options) {
-  auto context = std::make_shared<QueryContext>(std::move(session_state), options);
-  context->options_.times = TRY(context->settle(options.times));
-  if (options.user) {
-    context->user_ = TRY(context->session_state_->workspace().config.access.user(*options.user));
-    context->sandbox_ = TRY(context->session_state_->sandbox(*context->user_));
-  }
-  return context;
+Status QueryContext::start() {
+  options_.times = TRY(settle(options_.times));
+  if (!options_.user) return {};
+  user_ = TRY(session_state_->workspace().config.access.user(*options_.user));
+  sandbox_ = TRY(session_state_->sandbox(*user_));
+  return {};
+}
+
+Call QueryContext::call() const {
+  const worker::Deadline& deadline = watchdog_.deadline();
+  Call call = Call::current().quiet();
+  if (deadline.cancel.stop_possible()) call.stop = deadline.cancel;
+  if (deadline.limit != 0) call.deadline = deadline.started + deadline.limit;
+  return call;
+}
+
+Error QueryContext::with_cause(Error error) const {
+  if (error.code == "write-not-loaded") return error;
+  if (const Status running = watchdog_.check(); !running) return running.error();
+  return user_ == nullptr ? lease_.explained(std::move(error)) : error;
+}
+
+Result<Stored> QueryContext::reach(const table::Table& table) {
+  return Stored{table, TRY(lease_.folder_of(table, TRY(reader())))};
 }
 
 Result<duck::Database> QueryContext::reader() const {
@@ -174,7 +190,8 @@ Result<Policy> QueryContext::policy(const config::Table& settings, const table::
   return fail(worker::not_allowed(
       fmt::format("the audit trail of {} needs a grant of every column, unmasked",
                   settings.name.text()),
-      "ask for one system time, with FOR SYSTEM_TIME AS OF"));
+      selection.view == View::Changes ? "read the table's __history, or ask for such a grant"
+                                      : "ask for one system time, with FOR SYSTEM_TIME AS OF"));
 }
 
 Result<std::vector<ResultColumn>> QueryContext::columns(const config::Table& settings,
@@ -200,17 +217,34 @@ Result<std::string> QueryContext::governed_sql(const Policy& rules, const table:
                                                std::span<const ShownColumn> shown,
                                                const Selection& selection) {
   const std::string key = rules.needs_mask_key() ? TRY(session_state_->mask_key()) : "";
-  const std::string judged =
-      rules.judged_sql(versions_sql(table, shown, selection), shown, TRY(filters(rules, table)));
+  const std::string judged = rules.judged_sql(versions_sql(TRY(reach(table)), shown, selection),
+                                              shown, TRY(filters(rules, table)));
   return present_sql(rules.visible_sql(judged, shown, selection, key), rules.presentation(shown),
                      selection);
+}
+
+Status QueryContext::check_horizon(const table::Table& table, const Selection& selection) const {
+  if (!options_.stops_at_horizon || selection.valid.kind != Period::AsOf) return {};
+  for (const table::LedgerEntry& entry : TRY(table::read_ledger(table))) {
+    if (entry.kind != table::LedgerEntry::Horizon || entry.system_time > selection.known_until ||
+        entry.valid_time <= selection.valid.from)
+      continue;
+    return fail(usage_error(
+        "before-horizon",
+        fmt::format("retention has dropped versions of {} that ended by {}, so it lacks rows at {}",
+                    table.name().text(), format_day(day_of(entry.valid_time)),
+                    format_moment(selection.valid.from)),
+        "a mark from before that still answers, with `varve sql --at`; or give a later "
+        "--valid-time"));
+  }
+  return {};
 }
 
 Result<std::string> QueryContext::owners_sql(const config::Table& settings,
                                              const Selection& selection) {
   const auto table = TRY(open(settings));
-  TRY(reach(TRY(reader()), *table));
-  return resolve(*table, settings, selection);
+  TRY(check_horizon(*table, selection));
+  return resolve(TRY(reach(*table)), settings, selection);
 }
 
 Result<std::string> QueryContext::add_copy(const config::Table& settings,
@@ -218,6 +252,7 @@ Result<std::string> QueryContext::add_copy(const config::Table& settings,
                                            const duck::ReferencedColumns& referenced,
                                            worker::Job& job) {
   const auto table = TRY(open(settings));
+  TRY(check_horizon(*table, selection));
   const std::vector<std::string> order = order_of(selection.view);
   const auto shown = columns_of(*table, settings, selection);
   const Policy rules = TRY(policy(settings, *table, shown, selection));
@@ -235,7 +270,6 @@ Result<std::string> QueryContext::add_copy(const config::Table& settings,
 
   // The order that rows are stored in tells of hidden changes, so a copy has an order of its own.
   const auto source = [&](const Sandbox::Subject& copied) -> Result<std::string> {
-    TRY(reach(sandbox_->reader(), *table));
     const std::string list = list_of(copied.columns);
     return fmt::format("SELECT {} FROM ({}) WHERE {} ORDER BY {}", list,
                        TRY(governed_sql(rules, *table, shown, selection)),

@@ -20,12 +20,22 @@ namespace varve::query {
 
 class QueryContext {
  public:
-  static Result<std::shared_ptr<QueryContext>> make(std::shared_ptr<SessionState> session_state,
-                                                    const Options& options);
   QueryContext(std::shared_ptr<SessionState> session_state, const Options& options)
       : session_state_(std::move(session_state)),
         options_(options),
-        watchdog_({options.time_limit, options.stop}) {}
+        watchdog_({options.time_limit, options.stop}),
+        lease_(session_state_->relay(), call()) {}
+
+  // Finds the user and the mark that the options name. Call it before all else.
+  Status start();
+
+  // Returns the current call, so changed that it is stopped when the query is cancelled or its time
+  // is up.
+  [[nodiscard]] Call call() const;
+
+  // Returns the true cause of a failure. DuckDB knows only that it was interrupted, or could not
+  // read.
+  [[nodiscard]] Error with_cause(Error error) const;
 
   [[nodiscard]] SessionState& session_state() const { return *session_state_; }
   [[nodiscard]] const Options& options() const { return options_; }
@@ -58,6 +68,9 @@ class QueryContext {
   // Returns the same commit each time. It is safe to call from several threads.
   Result<std::shared_ptr<const table::Table>> open(const config::Table& table);
 
+  // Lets reader() read the table's files, for as long as this context lives.
+  Result<Stored> reach(const table::Table& table);
+
   // Returns a table's columns as the user may see them.
   Result<std::vector<ResultColumn>> columns(const config::Table& settings,
                                             const Selection& selection);
@@ -80,6 +93,7 @@ class QueryContext {
 
  private:
   [[nodiscard]] bool sees(const Entry& entry) const;
+  [[nodiscard]] Status check_horizon(const table::Table& table, const Selection& selection) const;
   [[nodiscard]] Result<Policy> policy(const config::Table& settings, const table::Table& table,
                                       std::span<const ShownColumn> columns,
                                       const Selection& selection) const;
@@ -94,6 +108,7 @@ class QueryContext {
   std::mutex mutex_;
   std::map<const config::Table*, std::shared_ptr<const table::Table>> tables_;
   Watchdog watchdog_;
+  Relay::Lease lease_;
 };
 
 }  // namespace varve::query

@@ -22,9 +22,8 @@ struct StoredColumn {
   std::string type;
 };
 
-// DuckDB takes a local path for a pattern.
+// DuckDB takes a path for a pattern.
 std::string file_sql(const std::string& url) {
-  if (url.starts_with("s3://")) return literal(url);
   std::string pattern;
   for (const char c : url) {
     pattern += c == '*' || c == '?' || c == '[' ? std::string{'[', c, ']'} : std::string{c};
@@ -34,7 +33,7 @@ std::string file_sql(const std::string& url) {
 
 // Naming the columns spares DuckDB from opening each file to find them, and makes one that a file
 // lacks NULL.
-std::string scan_sql(const table::Table& table, std::span<const delta::DataFile> files,
+std::string scan_sql(const Stored& stored, std::span<const delta::DataFile> files,
                      std::span<const StoredColumn> columns) {
   std::vector<std::string> parts;
   if (files.empty()) {
@@ -47,7 +46,7 @@ std::string scan_sql(const table::Table& table, std::span<const delta::DataFile>
         fmt::format("'{0}': {{name: '{0}', type: '{1}', default_value: NULL}}", name, type));
   }
   std::vector<std::string> urls;
-  for (const auto& file : files) urls.push_back(file_sql(table.store().url(table.key(file.path))));
+  for (const auto& file : files) urls.push_back(file_sql(stored.folder + file.path));
   return fmt::format("read_parquet([{}], hive_partitioning = false, schema = MAP {{{}}})",
                      join(urls), join(parts));
 }
@@ -73,36 +72,36 @@ std::string value_sql(const ShownColumn& column) {
   return sources.size() == 1 ? sources[0] : fmt::format("coalesce({})", join(sources));
 }
 
-std::string beliefs_sql(const table::Table& table, std::span<const delta::DataFile> files,
+std::string beliefs_sql(const Stored& stored, std::span<const delta::DataFile> files,
                         std::span<const ShownColumn> columns) {
-  std::vector<StoredColumn> stored = {{"id", "BIGINT"},
-                                      {"key_high", "BIGINT"},
-                                      {"key_low", "BIGINT"},
-                                      {"valid_from", "TIMESTAMPTZ"},
-                                      {"valid_to", "TIMESTAMPTZ"},
-                                      {"system_from", "TIMESTAMPTZ"},
-                                      {"system_to", "TIMESTAMPTZ"},
-                                      {"file", "VARCHAR"},
-                                      {"record", "BIGINT"}};
+  std::vector<StoredColumn> read = {{"id", "BIGINT"},
+                                    {"key_high", "BIGINT"},
+                                    {"key_low", "BIGINT"},
+                                    {"valid_from", "TIMESTAMPTZ"},
+                                    {"valid_to", "TIMESTAMPTZ"},
+                                    {"system_from", "TIMESTAMPTZ"},
+                                    {"system_to", "TIMESTAMPTZ"},
+                                    {"file", "VARCHAR"},
+                                    {"record", "BIGINT"}};
   std::vector<std::string> selected;
-  selected.reserve(stored.size() + columns.size());
-  for (const auto& column : stored) selected.push_back(column.name);
+  selected.reserve(read.size() + columns.size());
+  for (const auto& column : read) selected.push_back(column.name);
   for (size_t i = 0; i < columns.size(); ++i) {
     selected.push_back(value_sql(columns[i]) + " AS " + value_name(i));
     for (const Column& source : columns[i].stored) {
       const Type type = source.type.kind == Type::Json ? Type{} : source.type;
-      stored.push_back({table::stored_name(source.id), duck::type_name(type)});
+      read.push_back({table::stored_name(source.id), duck::type_name(type)});
     }
   }
-  return fmt::format("SELECT {} FROM {}", join(selected), scan_sql(table, files, stored));
+  return fmt::format("SELECT {} FROM {}", join(selected), scan_sql(stored, files, read));
 }
 
 // Returns an empty string if the table has no amendments.
-std::string amendments_sql(const table::Table& table) {
-  const auto files = table.files({table::Content::Amendments});
+std::string amendments_sql(const Stored& stored) {
+  const auto files = stored.table.files({table::Content::Amendments});
   const StoredColumn columns[] = {
       {"id", "BIGINT"}, {"system_from", "TIMESTAMPTZ"}, {"valid_to", "TIMESTAMPTZ"}};
-  return files.empty() ? "" : "FROM " + scan_sql(table, files, columns);
+  return files.empty() ? "" : "FROM " + scan_sql(stored, files, columns);
 }
 
 std::string where(std::string_view rows, std::string_view condition) {
@@ -135,11 +134,11 @@ std::string with_amended_ends(std::string_view beliefs, std::string_view amendme
 }
 
 // A belief holds until its first amendment, and each amendment until the next.
-std::string audit_sql(const table::Table& table, std::span<const ShownColumn> columns) {
+std::string audit_sql(const Stored& stored, std::span<const ShownColumn> columns) {
   const auto beliefs = [&](std::initializer_list<table::Content> contents) {
-    return beliefs_sql(table, table.files(contents), columns);
+    return beliefs_sql(stored, stored.table.files(contents), columns);
   };
-  const std::string amendments = amendments_sql(table);
+  const std::string amendments = amendments_sql(stored);
   if (amendments.empty())
     return beliefs({table::Content::Open, table::Content::Ended, table::Content::Past});
   return fmt::format(
@@ -157,16 +156,16 @@ std::string audit_sql(const table::Table& table, std::span<const ShownColumn> co
 
 // An amendment retracts the version as it stood, and asserts it with its new end. Each branch takes
 // its time from a stored column, so that a filter on it skips the other loads' files.
-std::string changes_sql(const table::Table& table, std::span<const ShownColumn> columns) {
+std::string changes_sql(const Stored& stored, std::span<const ShownColumn> columns) {
   using enum table::Content;
   const auto beliefs = [&](std::initializer_list<table::Content> contents) {
-    return beliefs_sql(table, table.files(contents), columns);
+    return beliefs_sql(stored, stored.table.files(contents), columns);
   };
   std::string sql = fmt::format(
       "SELECT * REPLACE (NULL::TIMESTAMPTZ AS system_to) FROM ({}) UNION ALL "
       "SELECT * REPLACE (system_to AS system_from) FROM ({})",
       beliefs({Open, Ended, Past}), beliefs({Past}));
-  const std::string amendments = amendments_sql(table);
+  const std::string amendments = amendments_sql(stored);
   if (amendments.empty()) return sql;
   return fmt::format(
       "{0} UNION ALL SELECT b.* REPLACE (coalesce(a.valid_to, b.valid_to) AS valid_to, "
@@ -346,19 +345,19 @@ std::string ShownColumn::stable_text_sql(std::string_view value) const {
 
 std::string value_name(size_t position) { return fmt::format("v{}", position); }
 
-std::string versions_sql(const table::Table& table, std::span<const ShownColumn> columns,
+std::string versions_sql(const Stored& stored, std::span<const ShownColumn> columns,
                          const Selection& selection) {
   const Instant then = selection.believed_at();
-  if (selection.view == View::Changes) return known_until(changes_sql(table, columns), then);
-  if (selection.shows_system_time()) return known_until(audit_sql(table, columns), then);
-  const bool is_past = then < table.last_load();
+  if (selection.view == View::Changes) return known_until(changes_sql(stored, columns), then);
+  if (selection.shows_system_time()) return known_until(audit_sql(stored, columns), then);
+  const bool is_past = then < stored.table.last_load();
   const bool open_only = !selection.shows_valid_time() && selection.valid.kind == Period::Default;
 
-  std::vector<delta::DataFile> files = table.files({table::Content::Open});
-  if (!open_only) files.append_range(table.files({table::Content::Ended}));
-  if (is_past) files.append_range(table.files({table::Content::Past}));
-  std::string beliefs = beliefs_sql(table, files, columns);
-  std::string amendments = amendments_sql(table);
+  std::vector<delta::DataFile> files = stored.table.files({table::Content::Open});
+  if (!open_only) files.append_range(stored.table.files({table::Content::Ended}));
+  if (is_past) files.append_range(stored.table.files({table::Content::Past}));
+  std::string beliefs = beliefs_sql(stored, files, columns);
+  std::string amendments = amendments_sql(stored);
   if (is_past) {
     // A belief's amendments are later than all its past rows, so they never meet here.
     beliefs = where(beliefs, overlaps("system", Period::as_of(then)));
@@ -427,10 +426,10 @@ std::string present_sql(std::string_view versions, const Presentation& presentat
       selection.view == View::Events ? events_sql(asked, presentation, selection.valid) : asked);
 }
 
-std::string resolve(const table::Table& table, const config::Table& settings,
+std::string resolve(const Stored& stored, const config::Table& settings,
                     const Selection& selection) {
-  const auto columns = columns_of(table, settings, selection);
-  return present_sql(versions_sql(table, columns, selection), full_presentation(settings, columns),
+  const auto columns = columns_of(stored.table, settings, selection);
+  return present_sql(versions_sql(stored, columns, selection), full_presentation(settings, columns),
                      selection);
 }
 

@@ -88,6 +88,12 @@ std::vector<ShownColumn> columns_of(const table::Table& table, const config::Tab
 // Returns the column that varve.toml means by `name`, or null if it is not among these.
 const ShownColumn* find_column(std::span<const ShownColumn> columns, std::string_view name);
 
+// A table, with the path or URL at which DuckDB finds its folder. That ends in `/`.
+struct Stored {
+  const table::Table& table;
+  std::string folder;
+};
+
 // The SQL for a selection is present(versions(...)). Policies put their own step between the two.
 //
 // Versions have the columns value_name(0), value_name(1)… and key_high, key_low, valid_from,
@@ -95,7 +101,7 @@ const ShownColumn* find_column(std::span<const ShownColumn> columns, std::string
 // period is exact only if the selection shows it. For Changes, system_from is the time of the
 // change, and system_to is NULL unless that retracts the version.
 std::string value_name(size_t position);
-std::string versions_sql(const table::Table& table, std::span<const ShownColumn> columns,
+std::string versions_sql(const Stored& stored, std::span<const ShownColumn> columns,
                          const Selection& selection);
 
 // Returns a record's owner as an expression over versions. It is empty if the table has no owner.
@@ -134,7 +140,7 @@ std::string present_sql(std::string_view versions, const Presentation& presentat
                         const Selection& selection);
 
 // Returns the SQL for a whole selection, as the table's owner sees it.
-std::string resolve(const table::Table& table, const config::Table& settings,
+std::string resolve(const Stored& stored, const config::Table& settings,
                     const Selection& selection);
 
 }  // namespace varve::query

@@ -11,16 +11,22 @@
 namespace varve::query {
 namespace {
 
-// DuckDB knows only that it was interrupted; the watchdog knows why.
-Error with_cause(QueryContext& context, Error error) {
-  const Status running = context.watchdog().check();
-  if (running || error.code == "write-not-loaded") return error;
-  return running.error();
+using Context = std::shared_ptr<QueryContext>;
+
+// Calls `use` with a new context, under the query's limit and cancel.
+template <class Use>
+std::invoke_result_t<Use, Context> in_context(std::shared_ptr<SessionState> state,
+                                              const Options& options, const Use& use) {
+  const auto context = std::make_shared<QueryContext>(std::move(state), options);
+  const CallScope scope(context->call());
+  return context->start().and_then([&] { return use(context); }).transform_error([&](Error error) {
+    return context->with_cause(std::move(error));
+  });
 }
 
 class BoundRows final : public duck::Rows {
  public:
-  BoundRows(const std::shared_ptr<QueryContext>& context, const Times& times)
+  BoundRows(const Context& context, const Times& times)
       : context_(context), binder_(context, times, StatementBinder::Purpose::Run) {}
 
   Status start(std::string_view sql) {
@@ -33,14 +39,14 @@ class BoundRows final : public duck::Rows {
   Result<std::optional<duck::Batch>> next() override {
     TRY(context_->watchdog().check());
     auto batch = rows_->next();
-    if (!batch) return fail(with_cause(*context_, std::move(batch).error()));
+    if (!batch) return fail(context_->with_cause(std::move(batch).error()));
     // An interrupted stream can look like one that has ended.
     if (!*batch) TRY(context_->watchdog().check());
     return batch;
   }
 
  private:
-  std::shared_ptr<QueryContext> context_;
+  Context context_;
   StatementBinder binder_;
   std::unique_ptr<duck::Rows> rows_;
 };
@@ -72,11 +78,11 @@ Answer answer_of(Written written) {
   return {std::move(count), std::move(written)};
 }
 
-StatementBinder describer(const std::shared_ptr<QueryContext>& context) {
+StatementBinder describer(const Context& context) {
   return {context, context->options().times, StatementBinder::Purpose::Describe};
 }
 
-Result<Answer> answer(const std::shared_ptr<QueryContext>& context, const std::string& sql) {
+Result<Answer> answer(const Context& context, const std::string& sql) {
   const Times& times = context->options().times;
   if (context->user() == nullptr) TRY(check_writes_come_alone(*context, sql));
   const auto statement = read_write(sql);
@@ -92,15 +98,14 @@ Result<Answer> answer(const std::shared_ptr<QueryContext>& context, const std::s
   return fail(started.error());
 }
 
-Result<std::vector<duck::Field>> fields_of(const std::shared_ptr<QueryContext>& context,
-                                           const std::string& sql) {
+Result<std::vector<duck::Field>> fields_of(const Context& context, const std::string& sql) {
   if (TRY(target_of(*context, read_write(sql))) != nullptr) return {};
   return describer(context).fields(sql);
 }
 
 // Calls `use` with the statement made ready. With `fill`, parameters that are not given are NULL.
 template <class Use>
-std::invoke_result_t<Use, std::string> with_statement(const std::shared_ptr<QueryContext>& context,
+std::invoke_result_t<Use, std::string> with_statement(const Context& context,
                                                       std::string_view given, bool fill,
                                                       const Use& use) {
   const Options& options = context->options();
@@ -120,6 +125,31 @@ std::invoke_result_t<Use, std::string> with_statement(const std::shared_ptr<Quer
     if (outcome || parameters.empty() || !takes_no_placeholder(outcome.error())) return outcome;
   }
   return use(TRY(ready_statement(sql, parameters, Passing::Spelled)));
+}
+
+Result<std::vector<duck::Field>> infer_parameters(const Context& context, std::string_view sql) {
+  const auto infer = [&](std::string statement) -> Result<std::vector<duck::Field>> {
+    const auto write = read_write(statement);
+    if (const Entry* target = TRY(target_of(*context, write))) {
+      if (target->table == nullptr || !write->fault) return {};
+      statement = asked_sql(TRY(plan_write(*context, *target->table, *write)));
+    }
+    return describer(context).fields(statement, worker::Job::InferParameters);
+  };
+  std::vector<duck::Field> types = TRY(with_statement(context, sql, true, infer));
+  types.resize(context->values.size());
+  for (const size_t number : context->time_placeholders)
+    types[number - 1] = duck::field_of({.type = {Type::Timestamp}});
+  return types;
+}
+
+Result<std::vector<ResultColumn>> columns_in(const Context& context,
+                                             const config::TableName& table) {
+  const Times& times = context->options().times;
+  const Entry* entry = context->find(table.sql_schema(), table.sql_table(), times);
+  if (entry == nullptr || entry->table == nullptr)
+    return fail(context->unknown_table(table.sql_schema(), table.sql_table(), times));
+  return context->columns(*entry->table, TRY(context->selection_at(*entry, times)));
 }
 
 }  // namespace
@@ -151,56 +181,44 @@ std::shared_ptr<const table::Workspace> Session::workspace() const {
 }
 
 Result<Answer> Session::run(std::string_view sql, const Options& options) const {
-  const auto context = TRY(QueryContext::make(session_state(), options));
-  return with_statement(context, sql, false, std::bind_front(answer, context))
-      .transform_error(std::bind_front(with_cause, std::ref(*context)));
+  return in_context(session_state(), options, [&](const Context& context) {
+    return with_statement(context, sql, false, std::bind_front(answer, context));
+  });
 }
 
 Result<Description> Session::describe(std::string_view sql, const Options& options) const {
-  const auto context = TRY(QueryContext::make(session_state(), options));
-  auto fields = TRY(with_statement(context, sql, true, std::bind_front(fields_of, context))
-                        .transform_error(std::bind_front(with_cause, std::ref(*context))));
+  auto fields = TRY(in_context(session_state(), options, [&](const Context& context) {
+    return with_statement(context, sql, true, std::bind_front(fields_of, context));
+  }));
   return Description{std::move(fields), options.compose ? 0 : TRY(count_parameters(sql))};
 }
 
 Result<std::vector<duck::Field>> Session::parameter_types(std::string_view sql,
                                                           const Options& options) const {
-  const auto context = TRY(QueryContext::make(session_state(), options));
-  const auto infer = [&](std::string statement) -> Result<std::vector<duck::Field>> {
-    const auto write = read_write(statement);
-    if (const Entry* target = TRY(target_of(*context, write))) {
-      if (target->table == nullptr || !write->fault) return {};
-      statement = asked_sql(TRY(plan_write(*context, *target->table, *write)));
-    }
-    return describer(context).fields(statement, worker::Job::InferParameters);
-  };
-  std::vector<duck::Field> types = TRY(with_statement(context, sql, true, infer));
-  types.resize(context->values.size());
-  for (const size_t number : context->time_placeholders)
-    types[number - 1] = duck::field_of({.type = {Type::Timestamp}});
-  return types;
+  return in_context(session_state(), options,
+                    [&](const Context& context) { return infer_parameters(context, sql); });
 }
 
 Status Session::consult(const Options& options, const std::function<Status(Scope&)>& use) const {
-  StatementBinder scope = describer(TRY(QueryContext::make(session_state(), options)));
-  return use(scope);
+  return in_context(session_state(), options, [&](const Context& context) {
+    StatementBinder scope = describer(context);
+    return use(scope);
+  });
 }
 
 void Session::sweep() const { session_state()->sweep(); }
 
 Result<std::vector<ResultColumn>> Session::columns(const config::TableName& table,
                                                    const Options& options) const {
-  const auto context = TRY(QueryContext::make(session_state(), options));
-  const Times& times = context->options().times;
-  const Entry* entry = context->find(table.sql_schema(), table.sql_table(), times);
-  if (entry == nullptr || entry->table == nullptr)
-    return fail(context->unknown_table(table.sql_schema(), table.sql_table(), times));
-  return context->columns(*entry->table, TRY(context->selection_at(*entry, times)));
+  return in_context(session_state(), options,
+                    [&](const Context& context) { return columns_in(context, table); });
 }
 
 Result<std::vector<Listed>> Session::catalog(const Options& options) const {
-  const auto context = TRY(QueryContext::make(session_state(), options));
-  return std::vector(std::from_range, TRY(describer(context).catalog()));
+  return in_context(session_state(), options, [](const Context& context) {
+    return describer(context).catalog().transform(
+        [](std::span<const Listed> all) { return std::vector(std::from_range, all); });
+  });
 }
 
 }  // namespace varve::query

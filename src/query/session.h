@@ -40,6 +40,9 @@ struct Options {
   Duration time_limit = 0;            // It runs until the last row has been read. 0 means no limit.
   std::stop_token stop;               // It cancels the query, from any thread.
 
+  // A valid time before a table's horizon is refused, unless it is asked at an earlier mark.
+  bool stops_at_horizon = false;
+
   // The rest are for a connection to the server, and apply only to a user.
   std::string time_zone = "UTC";
   std::vector<std::string> search_path;

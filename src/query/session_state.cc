@@ -56,9 +56,10 @@ Result<std::shared_ptr<const table::Table>> SessionState::open_table(const confi
   // history.
   const bool is_settled = known && known->folder() == table.name && known->snapshot().version >= 0;
   if (is_settled && workspace_.config.replicas.empty()) latest = *known;
-  if (!latest || !latest->refresh()) {
+  const Status refreshed = latest ? latest->refresh() : Status();
+  if (!refreshed && refreshed.error().kind == ErrorKind::Transient) return fail(refreshed.error());
+  if (!latest || !refreshed)
     latest = TRY(replica::open_for_reading(workspace_, table, settings_.warn));
-  }
   lock.lock();
   return tables_[&table] = std::make_shared<const table::Table>(std::move(*latest));
 }
@@ -109,15 +110,6 @@ Result<std::string> SessionState::mask_key() {
   const std::string key = TRY(replica::mask_key(workspace_));
   lock.lock();
   return mask_key_ = key;
-}
-
-Status reach(const duck::Database& database, const table::Table& table) {
-  std::string url = table.store().url("");
-  if (!url.starts_with("s3://")) return {};
-  if (url.ends_with('/')) url.pop_back();
-  const store::Access access = TRY(table.store().access());
-  return database.reach(
-      {url, access.endpoint, access.region, access.key_id, access.secret, access.session_token});
 }
 
 }  // namespace varve::query

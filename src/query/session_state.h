@@ -12,6 +12,7 @@
 
 #include "duck/database.h"
 #include "query/names.h"
+#include "query/relay.h"
 #include "query/session.h"
 #include "worker/pool.h"
 
@@ -47,6 +48,8 @@ class SessionState {
 
   [[nodiscard]] const std::shared_ptr<WriteTurns>& write_turns() const { return turns_; }
 
+  [[nodiscard]] const Relay& relay() const { return relay_; }
+
   // Returns the database in which the owner's queries run.
   Result<duck::Database> owner_database();
 
@@ -68,6 +71,7 @@ class SessionState {
   std::shared_ptr<WriteTurns> turns_;
   std::shared_ptr<worker::Pool> pool_;
   std::shared_ptr<const Names> names_;
+  Relay relay_;
 
   std::mutex mutex_;
   std::map<std::string, std::shared_ptr<const Names>> names_at_marks_;
@@ -77,8 +81,5 @@ class SessionState {
   std::list<std::pair<const config::User*, std::shared_ptr<Sandbox>>> sandboxes_;
   std::string mask_key_;
 };
-
-// Lets a trusted database read a table's files, wherever they are.
-Status reach(const duck::Database& database, const table::Table& table);
 
 }  // namespace varve::query

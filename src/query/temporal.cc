@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "duck/sql.h"
 #include "query/edits.h"
+#include "query/time_cells.h"
 
 namespace varve::query {
 namespace {
@@ -51,6 +52,13 @@ class Rewrite {
       conditions.push_back(overlap_sql(clause, *bounds, binding));
       inner_conditions.push_back(overlap_sql(inner, *bounds, binding));
       hidden.push_back(bounds->from + ", " + bounds->to);
+      if (bounds->cell.empty()) continue;
+      const std::string asked = identifier(fmt::format("varve:asked:{}", reference.begin));
+      cells_ = fmt::format("unnest({}) AS {}",
+                           cells_sql(instant_sql(clause.first, binding.runs_in_utc)), asked);
+      same_cell_ = fmt::format(" AND {} = {}", bounds->cell, asked);
+      asked_ = asked;
+      hidden.push_back(bounds->cell);
     }
     overlap_ = join(conditions, " AND ");
     inner_overlap_ = join(inner_conditions, " AND ");
@@ -101,8 +109,15 @@ class Rewrite {
 
   // The times come before the rows, whose columns would hide the outer ones of the same names.
   [[nodiscard]] std::string lateral_sql(std::string_view rows, std::string_view also = "") const {
-    return fmt::format("(SELECT {0}.* EXCLUDE ({1}) FROM (SELECT {2}), {3} AS {0} WHERE {4}{5})",
-                       identifier(alias_), hidden_, times_, rows, inner_overlap_, also);
+    return fmt::format(
+        "(SELECT {0}.* EXCLUDE ({1}) FROM (SELECT {2}{3}), {4} AS {0} WHERE {5}{6}{7})",
+        identifier(alias_), hidden_, times_, cells_.empty() ? "" : ", " + cells_, rows,
+        inner_overlap_, same_cell_, also);
+  }
+
+  // Returns the relation for an inner join, after the cells that each row asks for if it has any.
+  [[nodiscard]] std::string after_cells(std::string_view join) const {
+    return cells_.empty() ? relation_ : fmt::format("(SELECT {}) {} {}", cells_, join, relation_);
   }
 
   [[nodiscard]] size_t condition_end(size_t i) const {
@@ -131,9 +146,9 @@ class Rewrite {
     } else if (plain && tokens_[next].is("using") && tokens_[next + 1].is("(")) {
       join_using();
     } else if (tokens_[kind].is("cross") && hide_from_stars()) {
-      name(relation_);
-      edits_.replace(kind, kind + 1, "INNER");
-      edits_.append(next - 1, " ON " + overlap_ + " ");
+      name(after_cells("INNER JOIN"));
+      if (cells_.empty()) edits_.replace(kind, kind + 1, "INNER");
+      edits_.append(next - 1, " ON " + overlap_ + same_cell_ + " ");
     } else {
       name(lateral_sql(relation_));
     }
@@ -143,7 +158,7 @@ class Rewrite {
   void join_on(bool only_filters) {
     const size_t on = reference_.end;
     const size_t end = condition_end(on + 1);
-    if (only_filters || hide_from_stars()) {
+    if (only_filters || (cells_.empty() && hide_from_stars())) {
       name(relation_);
       edits_.append(on, " (");
       edits_.append(end - 1, ") AND " + overlap_ + " ");
@@ -181,14 +196,15 @@ class Rewrite {
       outer_later |= tokens_[end].is_any({"right", "full", "positional", "using", "pivot"});
     }
     if (outer_later || !hide_from_stars()) return name(lateral_sql(relation_));
-    name(relation_);
-    if (!tokens_[end].is("where")) return edits_.append(end - 1, " WHERE " + overlap_ + " ");
+    name(after_cells("CROSS JOIN"));
+    const std::string condition = overlap_ + same_cell_;
+    if (!tokens_[end].is("where")) return edits_.append(end - 1, " WHERE " + condition + " ");
     size_t last = end + 1;
     while (last < tokens_.size() && !tokens_[last].closes() &&
            (!ends_from(tokens_[last]) || tokens_[last - 1].is("."))) {
       last = tokens_.after(last);
     }
-    edits_.append(end, " " + overlap_ + " AND (");
+    edits_.append(end, " " + condition + " AND (");
     edits_.append(last - 1, ") ");
   }
 
@@ -230,8 +246,9 @@ class Rewrite {
     }
     for (const size_t i : stars) {
       const bool has_list = tokens_[i + 1].is("exclude");
-      edits_.append(has_list ? i + 2 : i,
-                    has_list ? hidden_ + ", " : " EXCLUDE (" + hidden_ + ") ");
+      const std::string hidden =
+          cells_.empty() || tokens_[i - 1].is(".") ? hidden_ : hidden_ + ", " + asked_;
+      edits_.append(has_list ? i + 2 : i, has_list ? hidden + ", " : " EXCLUDE (" + hidden + ") ");
     }
     return true;
   }
@@ -245,7 +262,10 @@ class Rewrite {
   std::string inner_overlap_;  // It is the same condition in terms of `times_`.
   std::string times_;          // It is a select list of the clauses' times.
   std::string hidden_;         // It lists the period's columns.
-  bool moved_ = false;         // The query's ON has gone into a lateral subquery.
+  // These are empty unless the periods have cells. They are the column that has the cells of each
+  // row's time, the select item that makes it, and the condition on it.
+  std::string asked_, cells_, same_cell_;
+  bool moved_ = false;  // The query's ON has gone into a lateral subquery.
   Edits edits_;
 };
 

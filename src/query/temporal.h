@@ -11,12 +11,13 @@
 namespace varve::query {
 
 // A relation that has applied a reference's clauses, but for those that give each row its own time.
-// For such an axis it holds all of time, and has two more columns with the period, whose open end
+// For such an axis it holds all of time, and has more columns with the period, whose open end
 // is infinity. The rewritten query keeps those from showing.
 struct Binding {
   struct Bounds {
     std::string from;  // These two are quoted column names, unique in the query.
     std::string to;
+    std::string cell;  // If it is not empty, this column has the period's cell (time_cells.h).
   };
 
   std::string relation;  // It is SQL.

@@ -1,1 +1,1 @@
-varve_room(replica USES table LIBRARIES OpenSSL::Crypto)
+varve_room(replica USES table tasks LIBRARIES OpenSSL::Crypto)

@@ -10,6 +10,8 @@
 namespace varve::replica {
 namespace {
 
+constexpr Duration kPatienceWithACopy = 2'500 * kMillisecond;
+
 // Returns the replicas that the table may be in, with those in the caller's region first.
 std::vector<const table::Replica*> by_nearness(const table::Workspace& workspace,
                                                const config::Table& settings,
@@ -43,6 +45,12 @@ std::optional<table::Table> furthest_on(std::span<const table::Replica* const> r
 
 }  // namespace
 
+Call with_failover(const table::Workspace& workspace) {
+  Call call = Call::current();
+  if (!workspace.replicas.empty()) call.patience = kPatienceWithACopy;
+  return call;
+}
+
 Result<table::Table> open_for_reading(const table::Workspace& workspace,
                                       const config::Table& settings,
                                       const std::function<void(const Error&)>& warn) {
@@ -50,6 +58,7 @@ Result<table::Table> open_for_reading(const table::Workspace& workspace,
   const std::string here = caller_region(workspace.config);
   const std::vector<const table::Replica*> replicas = by_nearness(workspace, settings, here);
 
+  std::optional<CallScope> impatient(std::in_place, with_failover(workspace));
   Result<table::Table> primary = table::Table::find(workspace.history, settings);
   if (primary && primary->snapshot().version >= 0) {
     if (workspace.config.history.region == here) return primary;
@@ -57,8 +66,13 @@ Result<table::Table> open_for_reading(const table::Workspace& workspace,
   }
   if (!primary && primary.error().kind == ErrorKind::Usage) return primary;
 
+  TRY(check_not_stopped());
   std::optional<table::Table> copy = furthest_on(replicas, settings);
-  if (!copy) return primary;
+  impatient.reset();
+  // With no copy to turn to, a primary that is only slow gets all its retries.
+  const bool was_hurried =
+      !primary && primary.error().kind == ErrorKind::Transient && !workspace.replicas.empty();
+  if (!copy) return was_hurried ? table::Table::find(workspace.history, settings) : primary;
   warn(storage_error(
       "failover",
       fmt::format("reading {} from the replica {}, as of {}, because the primary is down: {}",

@@ -3,10 +3,15 @@
 
 #include <functional>
 
+#include "base/call.h"
 #include "table/table.h"
 #include "table/workspace.h"
 
 namespace varve::replica {
+
+// Returns the current call, for reading what every copy has: where there are replicas, a copy that
+// does not answer is soon given up.
+Call with_failover(const table::Workspace& workspace);
 
 // Opens a replica in the caller's region if it is current, and otherwise the primary. If the
 // primary is down or has lost the table, it calls `warn` once and opens the most advanced replica.

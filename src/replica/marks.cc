@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "replica/failover.h"
 #include "table/raw_files.h"
 
 namespace varve::replica {
@@ -10,6 +11,7 @@ namespace {
 
 template <class Read, class HasAny>
 auto from_any_copy(const table::Workspace& workspace, const Read& read, const HasAny& has_any) {
+  const CallScope impatient(with_failover(workspace));
   auto primary = read(*workspace.history);
   if (primary && has_any(*primary)) return primary;
   for (const table::Replica& replica : workspace.replicas) {

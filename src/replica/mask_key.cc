@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "replica/failover.h"
 
 namespace varve::replica {
 namespace {
@@ -43,6 +44,7 @@ Result<std::string> random_key() {
 }  // namespace
 
 Result<std::string> mask_key(const table::Workspace& workspace) {
+  const CallScope impatient(with_failover(workspace));
   const auto primary = read_key(*workspace.history);
   if (primary && *primary) return **primary;
   for (const table::Replica& replica : workspace.replicas) {

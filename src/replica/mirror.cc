@@ -168,8 +168,9 @@ Status check_follows(const table::Table& copy, const table::Table& source) {
 }
 
 Status mirror(table::Table& source, const std::shared_ptr<store::ObjectStore>& target,
-              Copied& copied) {
+              Copied& copied, const std::function<Status()>& first) {
   const auto round = [&]() -> Status {
+    if (first) TRY(first());
     return Mirror(source, TRY(table::Table::open(target, source.folder())), copied).run();
   };
   // A commit made meanwhile may be an erasure of what was just copied.

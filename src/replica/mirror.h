@@ -1,6 +1,7 @@
 // Bringing one copy of a table's history up to another.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "table/table.h"
@@ -18,8 +19,9 @@ Status check_follows(const table::Table& copy, const table::Table& source);
 
 // Moves the table in `target` on to `source`'s commit, and deletes the data files that `source` has
 // deleted. Wherever this stops, the copy is whole as of some commit. It is safe beside any writer.
+// Each time that `source` has been read, and before its commits are copied, it calls `first`.
 Status mirror(table::Table& source, const std::shared_ptr<store::ObjectStore>& target,
-              Copied& copied);
+              Copied& copied, const std::function<Status()>& first = nullptr);
 
 // Moves `copy`, which may be in another folder, on to `source`'s commit, and deletes nothing.
 Status copy_history(table::Table& source, const table::Table& copy);

@@ -7,6 +7,7 @@
 
 #include "base/json.h"
 #include "base/parallel.h"
+#include "replica/arrival.h"
 #include "replica/mask_key.h"
 #include "replica/residency.h"
 #include "table/ledger.h"
@@ -83,6 +84,16 @@ Status replicate_raw(const table::Workspace& workspace, const config::TableName&
   return after == before ? Status() : write_stamps(replica, name, after);
 }
 
+// A ledger of the target's that is further on stays, and so do its staged files.
+Status put_ledgers(const Ingested& ingested, store::ObjectStore& target) {
+  bool is_ahead = false;
+  for (const tasks::LedgerCopy& ledger : ingested.ledgers)
+    is_ahead |= TRY(ledger.put_in(target)) > ledger.position;
+  if (is_ahead) return {};
+  for (const std::string& key : ingested.obsolete) TRY(target.remove(key));
+  return {};
+}
+
 bool is_hashed(const config::Config& config, const config::Table& table) {
   return std::ranges::any_of(config.access.grants, [&](const config::Grant& grant) {
     return grant.covers(table.name) &&
@@ -101,8 +112,31 @@ std::vector<const table::Replica*> replicas_for(const table::Workspace& workspac
   return allowed;
 }
 
+Result<std::optional<std::vector<lake::File>>> replicate_ingested(const table::Workspace& workspace,
+                                                                  const config::Table& table,
+                                                                  Ledgers& ledgers,
+                                                                  const table::Replica& replica,
+                                                                  Copied& copied) {
+  Ingested ingested =
+      TRY(read_ingested(table, *workspace.lake, *workspace.history, ledgers, *replica.history));
+  if (ingested.ledgers.empty()) return std::nullopt;
+  std::vector<std::string> landed;
+  const Stamps stamps = TRY(read_stamps(replica, table.name));
+  for (const store::ObjectInfo& file : TRY(not_yet_copied(ingested.raw, replica, stamps))) {
+    if (!file.key.ends_with(".jsonl")) continue;
+    landed.push_back(file.key);
+    ++copied.files;
+    copied.bytes += file.size;
+  }
+  if (!landed.empty()) TRY(send_arrival(*workspace.lake, landed, ingested.ledgers, replica));
+  TRY(finish_arrivals(*replica.lake, *replica.history));
+  TRY(put_ledgers(ingested, *replica.history));
+  return std::move(ingested.raw);
+}
+
 Result<Copied> replicate(const table::Workspace& workspace, const config::Table& table,
-                         std::span<const lake::File> raw, const table::Replica& replica) {
+                         std::span<const lake::File> raw, Ledgers& ledgers,
+                         const table::Replica& replica) {
   TRY(check_caller(workspace.config, table));
   TRY(check_place(workspace.config, table, replica.location, *replica.history));
 
@@ -113,8 +147,10 @@ Result<Copied> replicate(const table::Workspace& workspace, const config::Table&
   TRY(check_follows(copy, primary));
 
   Copied copied;
-  TRY(replicate_raw(workspace, table.name, raw, replica, copied));
-  TRY(mirror(primary, replica.history, copied));
+  TRY(mirror(primary, replica.history, copied, [&]() -> Status {
+    const auto counted = TRY(replicate_ingested(workspace, table, ledgers, replica, copied));
+    return replicate_raw(workspace, table.name, counted ? *counted : raw, replica, copied);
+  }));
   // The key is made now if no query has needed it yet, since none can be made while the primary is
   // down.
   if (is_hashed(workspace.config, table)) TRY(mask_key(workspace));
@@ -123,13 +159,14 @@ Result<Copied> replicate(const table::Workspace& workspace, const config::Table&
 }
 
 Result<Copied> restore(const table::Workspace& workspace, const config::Table& table,
-                       const table::Replica& replica) {
+                       Ledgers& ledgers, const table::Replica& replica) {
   TRY(check_residency(workspace, table));
   table::Table copy = TRY(table::Table::find(replica.history, table));
   const table::Table primary = TRY(table::Table::find(workspace.history, table));
   const bool behind = primary.snapshot().version < copy.snapshot().version;
   TRY(behind ? check_follows(primary, copy) : check_follows(copy, primary));
 
+  TRY(finish_arrivals(*replica.lake, *replica.history));
   std::set<std::string> present;
   for (const lake::File& file : TRY(table::list_raw_files(table, *workspace.lake)))
     present.insert(file.object.key);
@@ -142,6 +179,10 @@ Result<Copied> restore(const table::Workspace& workspace, const config::Table& t
   }
   Copied copied;
   TRY(copy_raw(*replica.lake, *workspace.lake, missing, store::WriteMode::Create, copied));
+  Ingested ingested =
+      TRY(read_ingested(table, *replica.lake, *replica.history, ledgers, *workspace.history));
+  ingested.obsolete.clear();
+  TRY(put_ledgers(ingested, *workspace.history));
   if (behind) TRY(mirror(copy, workspace.history, copied));
   TRY(copy_mask_key(*replica.history, *workspace.history, copied));
   return copied;

@@ -66,6 +66,14 @@ Status check_destination(const table::Workspace& workspace, const config::Table&
                     in_quotes(place.location.url) + " overlaps the lake, the history or a replica",
                     "give a place of its own"));
   }
+  // A refresh takes all that is under its place for its own.
+  const std::string& url = place.location.url;
+  for (const config::Publish& listed : workspace.config.publications) {
+    if (!url.starts_with(listed.place.url + "/") && !listed.place.url.starts_with(url + "/"))
+      continue;
+    return fail(usage_error("bad-location", in_quotes(url) + " overlaps a place under [[publish]]",
+                            "give a place of its own"));
+  }
   TRY(check_caller(workspace.config, table));
   return check_place(workspace.config, table, place.location, *place.store);
 }

@@ -1,6 +1,7 @@
 // What all clients of the AWS SDK share. Declares the SDK's types without its costly headers.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -37,13 +38,17 @@ struct AwsFailure {
   int status = 0;    // It is the HTTP status, or below 100 if no reply came.
   std::string name;  // It is the service's name for the error, such as "SlowDown".
   std::string message;
-  bool retryable = false;
+  std::map<std::string, std::string> headers;  // These are the reply's, with names in lower case.
 
   template <class SdkError>
   static AwsFailure of(const SdkError& error) {
     return {static_cast<int>(error.GetResponseCode()), error.GetExceptionName(), error.GetMessage(),
-            error.ShouldRetry()};
+            error.GetResponseHeaders()};
   }
+
+  // If this is so, the next attempt needs a new chain: one that is kept holds on to what it read
+  // from a file or a program.
+  [[nodiscard]] bool needs_new_credentials() const;
 
   // Returns "cannot <action>: ...". Its kind is Transient if a retry may help, and otherwise
   // Storage.

@@ -26,6 +26,7 @@ struct OldVersion {
   std::string key;
   std::string id;
   uint64_t size = 0;
+  std::string stamp;  // It is empty for the marker that a deletion leaves.
 };
 
 // Reads one version of an object. It is safe to use from several threads.
@@ -59,15 +60,6 @@ class ObjectWriter {
   virtual Status finish() = 0;
 };
 
-// What another program needs to reach a bucket's objects by their URLs.
-struct Access {
-  std::string endpoint;  // This URL takes the bucket in its path. It is empty for AWS itself.
-  std::string region;
-  std::string key_id;  // It is empty if there are no credentials.
-  std::string secret;
-  std::string session_token;
-};
-
 // A folder, or a bucket and prefix. It is safe to use from several threads.
 class ObjectStore {
  public:
@@ -82,10 +74,20 @@ class ObjectStore {
 
   // Fails with NotFound if there is no such object.
   virtual Result<std::unique_ptr<ObjectReader>> open(std::string_view key) = 0;
+
+  // Does the same for an object of which only some parts will be read, so it fetches none ahead.
+  virtual Result<std::unique_ptr<ObjectReader>> open_sparse(std::string_view key) {
+    return open(key);
+  }
+
   virtual Result<std::unique_ptr<ObjectWriter>> write(std::string_view key, WriteMode mode) = 0;
 
-  // Succeeds if the object was not there.
+  // Succeeds if the object was not there. The versions that a bucket keeps of it go too. If they
+  // cannot, the current call is warned.
   virtual Status remove(std::string_view key) = 0;
+
+  // Does the same for an object that has been copied elsewhere. Versions with other bytes stay.
+  virtual Status remove_copied(const ObjectInfo& object) { return remove(object.key); }
 
   // Destroys what the store still keeps under `folder` that no listing shows: earlier versions of
   // objects, and unfinished writes.
@@ -99,9 +101,6 @@ class ObjectStore {
 
   // Removes a folder whose objects are gone. It does nothing in a store that has no real folders.
   virtual Status forget_folder(std::string_view /*folder*/) { return {}; }
-
-  // Returns an empty Access for a local folder. Credentials expire, so ask again for each use.
-  virtual Result<Access> access() { return Access(); }
 
   // Returns the region that the store says it is in, or an empty string for a local folder.
   virtual Result<std::string> region() { return std::string(); }

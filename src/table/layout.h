@@ -20,6 +20,7 @@ inline constexpr const char* kNextId = "varve.next_id";
 inline constexpr const char* kCutoff = "varve.cutoff";
 inline constexpr const char* kMovedFrom = "varve.moved_from";
 inline constexpr const char* kChecksumTag = "varve.checksum";
+inline constexpr const char* kCodecTag = "varve.codec";  // A file of rows without it has LZ4.
 inline constexpr std::string_view kCacheFolder = "_varve/";
 
 // An event's row may end with a text cell of this id, which is stored as `detail`. It lists the

@@ -268,8 +268,12 @@ Status RowWriter::write(std::span<const StoredRow> rows) {
   constexpr size_t kPiece = 2048;  // A piece's columns stay in cache between the two steps.
   State& state = *state_;
   for (size_t done = 0; done < rows.size(); done += kPiece) {
-    if (!state.writer)
-      state.writer.emplace(TRY(state.table.create(state.file)), state.columns, delta::Codec::Lz4);
+    if (!state.writer) {
+      const bool snappy = state.table.uses_snappy();
+      if (snappy) state.file.tags[kCodecTag] = "snappy";
+      state.writer.emplace(TRY(state.table.create(state.file)), state.columns,
+                           snappy ? delta::Codec::Snappy : delta::Codec::Lz4);
+    }
     TRY(state.transpose(rows.subspan(done, std::min(kPiece, rows.size() - done))));
     TRY(state.writer->write(state.batch));
   }

@@ -47,6 +47,7 @@ Result<Table> Table::open(std::shared_ptr<store::ObjectStore> history, config::T
 Result<Table> Table::find(const std::shared_ptr<store::ObjectStore>& history,
                           const config::Table& settings) {
   Table own = TRY(open(history, settings.name));
+  own.uses_snappy_ = settings.uses_snappy;
   if (own.snapshot_.version >= 0 || settings.continues.empty()) return own;
 
   const auto rank = [](const Table& table) {
@@ -61,6 +62,7 @@ Result<Table> Table::find(const std::shared_ptr<store::ObjectStore>& history,
   TRY(own.refresh());
   if (own.snapshot_.version >= 0) return own;
   if (best) best->name_ = settings.name;
+  if (best) best->uses_snappy_ = settings.uses_snappy;
   return best;
 }
 

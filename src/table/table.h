@@ -38,6 +38,7 @@ class Table {
   [[nodiscard]] bool is_moving() const;
 
   [[nodiscard]] store::ObjectStore& store() const { return *store_; }
+  [[nodiscard]] const std::shared_ptr<store::ObjectStore>& shared_store() const { return store_; }
   [[nodiscard]] const delta::Snapshot& snapshot() const { return snapshot_; }
   [[nodiscard]] delta::Log log() const { return {*store_, key("")}; }
 
@@ -58,6 +59,9 @@ class Table {
   [[nodiscard]] const SchemaVersion* schema_at(Instant system_time) const;
 
   [[nodiscard]] std::vector<delta::DataFile> files(std::initializer_list<Content> contents) const;
+
+  // Tells whether new files are compressed with Snappy, and not LZ4. Only find() sets it.
+  [[nodiscard]] bool uses_snappy() const { return uses_snappy_; }
 
   // Starts writing a file from new_data_file().
   [[nodiscard]] Result<std::unique_ptr<store::ObjectWriter>> create(
@@ -90,6 +94,7 @@ class Table {
   config::TableName folder_;
   delta::Snapshot snapshot_;
   std::vector<SchemaVersion> schemas_;
+  bool uses_snappy_ = false;
 };
 
 // Returns the error for a process with old settings that commits to a dropped or renamed table.

@@ -31,7 +31,22 @@ uint64_t number_of(std::string_view key) {
   return parse_integer(name.substr(0, kDigits)).value_or(0);
 }
 
+std::string key_in(std::string_view ledger, std::string_view folder, uint64_t number) {
+  return fmt::format("{}{}{:0{}}.json", ledger, folder, number, kDigits);
+}
+
 }  // namespace
+
+Result<uint64_t> LedgerCopy::put_in(store::ObjectStore& history) const {
+  const std::string folder = fmt::format("{}{}/", kLedgersFolder, dataset);
+  const std::vector<store::ObjectInfo> held = TRY(history.list(folder, ""));
+  uint64_t last = 0;
+  for (const store::ObjectInfo& object : held) last = std::max(last, number_of(object.key));
+  if (last >= position) return last;
+  TRY(history.put(key_in(folder, kSnapshots, position), text, store::WriteMode::Replace));
+  for (const store::ObjectInfo& object : held) TRY(history.remove(object.key));
+  return position;
+}
 
 Ledger::Ledger(store::ObjectStore& history, std::string folder)
     : history_(&history), folder_(std::move(folder)), writer_(random_uuid()) {}
@@ -74,8 +89,10 @@ std::string Ledger::note(std::string_view name) const {
 }
 
 std::string Ledger::key(std::string_view folder, uint64_t number) const {
-  return fmt::format("{}{}{:0{}}.json", folder_, folder, number, kDigits);
+  return key_in(folder_, folder, number);
 }
+
+std::string Ledger::text() const { return encode_snapshot(tasks_, notes_, writers_); }
 
 Result<uint64_t> Ledger::newest_snapshot() {
   uint64_t newest = 0;
@@ -179,10 +196,10 @@ Result<Ledger::Append> Ledger::append(Change change) {
 Status Ledger::compact() {
   while (writers_.size() > kWritersKept)
     writers_.erase(std::ranges::min_element(writers_, {}, &Writers::value_type::second));
-  const std::string text = encode_snapshot(tasks_, notes_, writers_);
-  TRY(history_->put(key(kSnapshots, position_), text, store::WriteMode::Replace));
+  const std::string snapshot = text();
+  TRY(history_->put(key(kSnapshots, position_), snapshot, store::WriteMode::Replace));
   snapshot_ = position_;
-  snapshot_bytes_ = text.size();
+  snapshot_bytes_ = snapshot.size();
   logged_bytes_ = 0;
   for (const store::ObjectInfo& object : TRY(history_->list(folder_, ""))) {
     const uint64_t number = number_of(object.key);

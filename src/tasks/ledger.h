@@ -44,6 +44,17 @@ struct Change {
   [[nodiscard]] bool empty() const { return added.empty() && updated.empty() && notes.empty(); }
 };
 
+// A whole ledger, as of one entry.
+struct LedgerCopy {
+  std::string dataset;
+  uint64_t position = 0;
+  std::string text;
+
+  // Moves the dataset's ledger in this history on to the copy, unless it is as far on already.
+  // Returns the position that it then has.
+  [[nodiscard]] Result<uint64_t> put_in(store::ObjectStore& history) const;
+};
+
 // Only one thread at a time may use a Ledger.
 class Ledger {
  public:
@@ -65,6 +76,9 @@ class Ledger {
 
   // Returns the number of the last entry read or written, or 0 if there is none.
   [[nodiscard]] uint64_t position() const { return position_; }
+
+  // Returns the text of a snapshot at position().
+  [[nodiscard]] std::string text() const;
 
   // Reads what others have written.
   Status refresh();

@@ -16,13 +16,23 @@ KINESIS_ARN = "arn:aws:kinesis:us-east-1:123456789012:stream/fake"
 DYNAMODB_ARN = "arn:aws:dynamodb:us-east-1:123456789012:table/fake/stream/2020-01-01T00:00:00.000"
 
 
+# SQS's service model gives these the status of a refusal. Every other error here has 400.
+FORBIDDEN = {"RequestThrottled", "OverLimit"}
+HASH_KEYS = range(2**128)
+
+
 class Refusal(Exception):
     """Its argument is the name of the service's exception."""
+
+    def __init__(self, name, headers=None):
+        super().__init__(name)
+        self.headers = headers or {}
 
 
 @dataclass
 class Shard:
     parents: tuple
+    hash_keys: range
     records: list = field(default_factory=list)  # Each is (sequence, time, content).
     trimmed: int = 0  # So many of them are gone.
     end: int | None = None
@@ -31,16 +41,17 @@ class Shard:
 class Stream:
     def __init__(self):
         self.shards = {}
+        self.created = int(time.time()) - 60
         self.page = 1000
         self.empty_pages = 0  # Before each page that has records.
         self.view = "NEW_AND_OLD_IMAGES"
         # Too long for 128 bits, not consecutive, and soon a digit longer.
         self.sequences = itertools.count(10**55 - 40, 7)
 
-    def add(self, name, *parents):
+    def add(self, name, *parents, hash_keys=HASH_KEYS):
         for parent in parents:
             self.shards[parent].end = self.shards[parent].end or next(self.sequences)
-        self.shards[name] = Shard(parents)
+        self.shards[name] = Shard(parents, hash_keys)
 
     def put(self, shard, data, at=None):
         data = data if isinstance(data, bytes) else json.dumps(data).encode()
@@ -65,7 +76,9 @@ class Stream:
             shard = self.shards[name]
             ending = {"EndingSequenceNumber": str(shard.end)} if shard.end else {}
             parents = zip(("ParentShardId", "AdjacentParentShardId"), shard.parents, strict=False)
-            listed.append({"ShardId": name, "SequenceNumberRange": ending} | dict(parents))
+            first, last = shard.hash_keys[0], shard.hash_keys[-1]
+            keys = {"HashKeyRange": {"StartingHashKey": str(first), "EndingHashKey": str(last)}}
+            listed.append({"ShardId": name, "SequenceNumberRange": ending} | keys | dict(parents))
         return listed, names[1] if len(names) > 2 else None
 
     def ListShards(self, request):
@@ -80,7 +93,8 @@ class Stream:
         return {"StreamDescription": described}
 
     def DescribeStreamSummary(self, request):
-        return {"StreamDescriptionSummary": {"RetentionPeriodHours": 24}}
+        summary = {"RetentionPeriodHours": 24, "StreamCreationTimestamp": self.created}
+        return {"StreamDescriptionSummary": summary}
 
     def GetShardIterator(self, request):
         if request["ShardId"] not in self.shards:
@@ -223,6 +237,7 @@ class FakeAws(ThreadingHTTPServer):
         self.stream, self.queue, self.table = Stream(), Queue(), Table()
         self.lock = threading.RLock()
         self.calls = collections.Counter()
+        self.signed_by = None  # The last request's key, day, region and service.
         self.before = lambda action: None  # Called for each request; it may raise a Refusal.
 
     def __enter__(self):
@@ -254,16 +269,20 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        headers = {}
         try:
             if "Signature=" not in self.headers.get("Authorization", ""):
                 raise Refusal("AccessDeniedException")
+            self.server.signed_by = self.headers["Authorization"].split("=")[1].split("/")[:4]
             action = self.headers["X-Amz-Target"].split(".")[1]
             status, reply = 200, self.server.answer(action, request)
         except Refusal as refusal:
-            status, reply = 400, {"__type": f"com.amazonaws#{refusal}", "message": "it is refused"}
+            status, headers = 403 if str(refusal) in FORBIDDEN else 400, refusal.headers
+            reply = {"__type": f"com.amazonaws#{refusal}", "message": "it is refused"}
         body = json.dumps(reply).encode()
         self.send_response(status)
-        self.send_header("Content-Length", str(len(body)))
+        for name, value in (headers | {"Content-Length": len(body)}).items():
+            self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(body)
 

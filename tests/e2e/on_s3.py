@@ -4,12 +4,17 @@ Import the fixtures that a module needs: `from on_s3 import bucket, s3p`.
 """
 
 import atexit
+import contextlib
 import functools
+import http.client
+import http.server
 import os
 import shutil
 import socket
+import ssl
 import subprocess
 import tempfile
+import threading
 import time
 import urllib.request
 import uuid
@@ -91,10 +96,10 @@ def shared_minio():
 class Bucket:
     """A new, empty bucket."""
 
-    def __init__(self):
+    def __init__(self, suffix=""):
         self.server = shared_minio()
         self.client = self.server.client
-        self.name = f"b-{uuid.uuid4().hex[:12]}"
+        self.name = f"b-{uuid.uuid4().hex[:12]}{suffix}"
         self.url = f"s3://{self.name}"
         self.client.create_bucket(Bucket=self.name)
 
@@ -107,6 +112,16 @@ class Bucket:
 
     def delete(self, key):
         self.client.delete_object(Bucket=self.name, Key=key)
+
+    def keep_versions(self):
+        kept = {"Status": "Enabled"}
+        self.client.put_bucket_versioning(Bucket=self.name, VersioningConfiguration=kept)
+
+    def hidden_keys(self, prefix=""):
+        """Those of the earlier versions and the markers of deletion."""
+        listed = self.client.list_object_versions(Bucket=self.name, Prefix=prefix)
+        old = [one for one in listed.get("Versions", []) if not one["IsLatest"]]
+        return sorted(one["Key"] for one in old + listed.get("DeleteMarkers", []))
 
     def keys(self, prefix=""):
         pages = self.client.get_paginator("list_objects_v2").paginate(
@@ -132,6 +147,51 @@ class S3Project(Project):
         key = f"lake/{source}/{day(n).replace('-', '/')}/{name}"
         self.bucket.put(key, content)
         return key
+
+
+def refusal(status, code):
+    return status, [], f"<Error><Code>{code}</Code><Message>injected</Message></Error>".encode()
+
+
+@contextlib.contextmanager
+def proxy(p, meddle, certificate=None):
+    """`meddle(request, forward)` gives (status, headers, body), or None to drop the connection."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def forward(self):
+            with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port)) as minio:
+                minio.request(self.command, self.path, self.body, dict(self.headers))
+                reply = minio.getresponse()
+                return reply.status, reply.getheaders(), reply.read()
+
+        def serve(self):
+            self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            if reply := meddle(self, self.forward):
+                self.send_response_only(reply[0])
+                for name, value in reply[1]:
+                    if name.lower() != "transfer-encoding":
+                        self.send_header(name, value)
+                self.send_header("Connection", "close")
+                self.end_headers()
+                self.wfile.write(reply[2])
+
+        do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = serve
+
+    port = p.bucket.server.port
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(certificate, certificate.with_name("key.pem"))
+            server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=[0.02]).start()
+        p.env["AWS_ENDPOINT_URL"] = (
+            f"http{'s' * bool(certificate)}://127.0.0.1:{server.server_port}"
+        )
+        try:
+            yield
+        finally:
+            p.env |= p.bucket.server.env
+            server.shutdown()
 
 
 @pytest.fixture

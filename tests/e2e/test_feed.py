@@ -7,7 +7,7 @@ import pytest
 import varve
 from project import VARVE, day
 from served import PASSWORD, Server, crm, edit, state_of, verifier
-from test_manual import PLACES, block
+from test_manual import block
 
 CHANGES = "SELECT _change, id, v, _valid_from::date::text, _valid_to::date::text FROM s.t__changes"
 
@@ -83,7 +83,7 @@ def test_a_table_that_is_called_like_a_feed_keeps_its_name(loaded):
 
 def test_the_manuals_consumer_holds_the_history_through_all_that_can_happen(p):
     settings = p.folder / "varve.toml"
-    settings.write_text(PLACES + block("downstream", "toml", "[views"))
+    settings.write_text(block("downstream", "toml", "[views"))
     project, scope = varve.open(p.folder, program=VARVE), {}
     exec(block("downstream", "python"), scope)
     copy = scope["Copy"](project)

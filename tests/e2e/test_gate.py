@@ -324,3 +324,17 @@ def test_a_wrong_calendar_is_a_fault_of_the_settings(p, settings):
 
 def test_fail_on_takes_only_known_troubles(p):
     assert "did you mean 'refused'" in p.varve("status", "--fail-on", "refuse", status=2).stderr
+
+
+def test_accept_says_when_it_had_no_effect(p):
+    def said(n):
+        told = p.run("--accept", f"s/t@{day(n)}", status=None).splitlines()
+        return [line.rsplit(": ", 1)[1] for line in told if "had no effect" in line]
+
+    p.deliver(1, "id,v\n1,a\n")
+    assert said(1) == ["nothing held it back"]
+    assert said(1) == ["it was loaded already"]
+    p.deliver(2, "id,v\n")
+    assert said(2) == []
+    p.deliver(3, "id,v\n1,a\n1,b\n")
+    assert said(3) == ["it overrules the guards, and not the fault repeated-key"]

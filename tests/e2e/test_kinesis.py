@@ -5,7 +5,7 @@ import json
 import time
 
 import pytest
-from fake_aws import KINESIS_ARN, Refusal
+from fake_aws import KINESIS_ARN, Refusal, Stream
 from project import wait_until
 from streaming import APPEND, CHANGES, kinesis, lake_files, landed, running
 
@@ -20,12 +20,17 @@ def put(fake, shard, numbers):
         fake.stream.put(shard, {"n": n})
 
 
-def aggregate(*payloads):
+def aggregate(*payloads, keys=None, hash_key=None):
+    """Each record has its own partition key, and the first may have an explicit hash key."""
+
     def sized(number, content):
         return bytes([number << 3 | 2, len(content)]) + content
 
-    records = (sized(3, b"\x08\x00" + sized(3, payload)) for payload in payloads)
-    message = sized(1, b"inner") + b"".join(records)
+    message = b"".join(sized(1, key) for key in keys or [b"inner"] * len(payloads))
+    message += sized(2, str(hash_key).encode()) if hash_key else b""
+    for i, payload in enumerate(payloads):
+        explicit = b"\x10\x00" if hash_key and i == 0 else b""
+        message += sized(3, bytes([8, i]) + explicit + sized(3, payload))
     return b"\xf3\x89\x9a\xc2" + message + hashlib.md5(message).digest()
 
 
@@ -91,6 +96,52 @@ def test_aggregates_are_unpacked_and_other_bytes_become_error_records(p, fake):
         ("2", "k", "true"),
     ]
     assert p.sql("FROM varve.tasks SELECT records, error_records") == [(3, 2)]
+
+
+def test_an_aggregates_records_land_once_across_a_reshard(p, fake):
+    # amazon-kinesis-producer's retrier.cc sends again what went to the wrong shard, and
+    # amazon-kinesis-client's AggregatorUtil.java tells that by the hash key.
+    half, low, high = 2**127, b"a", b"b"
+    assert hashlib.md5(low).digest()[0] < 128 <= hashlib.md5(high).digest()[0]
+    fake.stream.add("old")
+    fake.stream.add("low", "old", hash_keys=range(half))
+    fake.stream.add("high", "old", hash_keys=range(half, 2 * half))
+    one, two, three = (json.dumps({"n": n}).encode() for n in (1, 2, 3))
+    fake.stream.put("low", aggregate(one, two, three, keys=[low, low, high], hash_key=half))
+    fake.stream.put("high", aggregate(one, three, keys=[low, high], hash_key=half))
+    assert "wrong-shard" in p.varve("ingest", kinesis(p)).stderr
+    assert sorted(landed(p)) == [1, 2, 3]
+    assert p.sql("FROM varve.tasks SELECT sum(skipped)::INT") == [(2,)]
+
+
+@pytest.mark.parametrize("release", ["this", "first"])
+def test_a_stream_that_is_made_again_is_another_stream(p, fake, release):
+    # Kinesis' API reference, StreamDescriptionSummary: only StreamCreationTimestamp differs.
+    fake.stream.add("a")
+    put(fake, "a", range(3))
+    p.varve("ingest", kinesis(p))
+    for entry in p.folder.glob("history/_ingest/ledgers/d/*/*.json") if release == "first" else ():
+        entry.write_text(entry.read_text().replace("created", "unknown"))
+    p.varve("ingest", kinesis(p), "--plan")
+    fake.stream = Stream()
+    fake.stream.created = time.time() + 5
+    fake.stream.add("a")
+    put(fake, "a", range(3, 8))
+    assert "made again" in p.varve("ingest", kinesis(p), status=2).stderr
+    p.varve("ingest", kinesis(p, name="e"))
+    assert sorted(landed(p)) == list(range(8))
+
+
+def test_a_stream_is_read_without_the_right_to_describe_it(p, fake):
+    def before(action):
+        if action == "DescribeStreamSummary":
+            raise Refusal("AccessDeniedException")
+
+    fake.before = before
+    fake.stream.add("a")
+    put(fake, "a", [1])
+    assert "goes unnoticed" in p.varve("ingest", kinesis(p)).stderr
+    assert landed(p) == [1]
 
 
 def test_latest_keeps_its_start_although_nothing_was_read(p, fake):

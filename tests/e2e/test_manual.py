@@ -119,7 +119,8 @@ def test_a_command_prints_what_is_shown(acme, page, command):
 @pytest.mark.parametrize("page", ["gate", "change-feeds", "downstream"])
 def test_a_worked_example_prints_what_is_shown(p, page):
     events = "".join(blocks(page, "json")).strip()
-    write(p.folder, {"varve.toml": PLACES + blocks(page, "toml")[0], "events.jsonl": events})
+    settings = PLACES + blocks(page, "toml")[0].removeprefix(PLACES)
+    write(p.folder, {"varve.toml": settings, "events.jsonl": events})
     for session in blocks(page, "console"):
         check_session(session, p.folder)
 

@@ -164,6 +164,29 @@ def test_diff_shows_what_was_restated_at_the_marks_valid_time(closed):
     assert "1 inserted, 0 updated, 1 deleted" in without_key
 
 
+def test_diff_takes_another_valid_time_than_the_marks(closed):
+    closed.deliver(1, "id,team,v\n1,a,7\n2,a,10\n3,b,100\n", "t.1.csv")
+    closed.run()
+    asked = "diff", "s/t", "--from-mark", "m"
+    assert "0 updated" in closed.varve(*asked).stdout
+    assert "v: 1 -> 7" in closed.varve(*asked, "--valid-time", day(1)).stdout
+
+
+def test_diff_does_not_take_what_retention_dropped_for_a_deletion(closed):
+    correct(closed)
+    edit(closed, 'key = ["id"]', 'key = ["id"]\nretain = "1d"')
+    closed.varve("compact")
+    assert "before-horizon" in closed.varve("diff", "s/t", "--from-mark", "m", status=2).stderr
+    assert answers(closed, "--at", "m") == closed.reported
+
+
+def test_a_table_that_only_a_replica_has_is_not_pinned_as_empty(closed):
+    closed.configure(TABLE, PLACES + '[[replicas]]\nurl = "copy"\nregion = "far"')
+    closed.varve("replicate")
+    shutil.rmtree(closed.folder / "history")
+    assert "--restore-from" in closed.varve("mark", "n", status=1).stderr
+
+
 def test_diff_compares_an_edited_view_by_its_values(closed):
     edit(closed, "sum(v)", "sum(v)::DECIMAL(9,2)")
     assert "0 updated" in closed.varve("diff", "r/sums", "--from-mark", "m", "--key", "team").stdout

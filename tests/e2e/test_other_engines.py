@@ -1,8 +1,10 @@
 """Other engines read a history, and cannot make Varve answer wrongly by writing to it."""
 
+import json
 import shutil
 
 import deltalake
+import pyarrow.parquet as pq
 import pytest
 from project import ROOT
 
@@ -32,3 +34,37 @@ def test_a_history_of_format_1_that_one_has_rewritten_is_refused(p, write, check
         table.create_checkpoint()
     for command in [["sql", "FROM s.snapshot"], ["run"], ["compact"]]:
         assert "later-format" in p.varve(*command, status=2).stderr
+
+
+def test_checkpoints_keep_the_tombstones_that_have_not_expired(p):
+    # Delta's PROTOCOL.md, "Checkpoints" and "Action Reconciliation".
+    log, removed = p.folder / "history/s/t/_delta_log", set()
+    for n in range(1, 12):
+        p.deliver(n, f"id,v\n1,{n}\n")
+        p.run()
+        p.varve("compact")
+    last = max(log.glob("*.checkpoint.parquet"))
+    for commit in (path for path in log.glob("*.json") if path.name[:20] <= last.name[:20]):
+        actions = map(json.loads, commit.read_text().splitlines())
+        removed |= {action["remove"]["path"] for action in actions if "remove" in action}
+    kept = {action["path"] for action in pq.read_table(last)["remove"].to_pylist() if action}
+    assert kept == removed and len(kept) > 20
+
+
+def test_a_history_can_be_kept_in_the_codec_that_every_engine_reads(p):
+    # Trino 434's ParquetCompressionUtils.java has no case for LZ4_RAW.
+    def codecs():
+        files = (pq.read_metadata(path) for path in p.folder.glob("history/s/t/kind=*/*.parquet"))
+        chunks = (file.row_group(0).column(i) for file in files for i in range(file.num_columns))
+        return {chunk.compression for chunk in chunks} - {"UNCOMPRESSED"}
+
+    def deliver(n):
+        p.deliver(n, "id,v\n" + "".join(f"{i},{i} is {'long ' * 20}{n}\n" for i in range(999)))
+        p.run()
+
+    deliver(1)
+    assert codecs() - {"SNAPPY"}
+    p.configure('key = ["id"]\ncompression = "snappy"')
+    p.varve("compact", "--grace", "0s")
+    deliver(2)
+    assert codecs() == {"SNAPPY"} and p.sql("FROM s.t__history SELECT count(*)") == [(1998,)]

@@ -3,6 +3,7 @@
 import datetime as dt
 import json
 import os
+import shutil
 import time
 from collections import Counter
 from decimal import Decimal
@@ -93,21 +94,41 @@ def test_the_statistics_are_bounds_by_which_no_row_is_missed(p):
     types = 'n = "decimal(38,2)", x = "double", d = "date", at = "timestamp", b = "boolean"'
     p.configure(f'key = ["id"]\ncolumns = {{ {types} }}', PLACES + listed("current"))
     long, large = "é" * 20 + "z" * 60, "1" * 30 + ".25"
-    first = f"{long},{large},NaN,2020-01-31,2020-01-01T00:00:00.000999Z,true"
+    first = f"{long},{large},1.5,2020-01-31,2020-01-01T00:00:00.000999Z,true"
     deliver(p, 1, f"id,n,x,d,at,b\n{first}\na,-1.50,2,,1969-12-31T23:59:59.9995Z,false\n")
     log = (p.folder / f"out/_delta_log/{0:020}.json").read_text().splitlines()
     stats = json.loads(json.loads(log[-1])["add"]["stats"], parse_float=Decimal)
     least, greatest = stats["minValues"], stats["maxValues"]
-    assert (stats["numRecords"], stats["nullCount"]["d"]) == (2, 1) and "x" not in least
+    assert (stats["numRecords"], stats["nullCount"]["d"]) == (2, 1) and least["x"] == 1.5
     assert least["id"] == "a" and long < greatest["id"] and len(greatest["id"]) < len(long)
     assert (least["n"], greatest["n"]) == (Decimal("-1.50"), Decimal(large))
     assert (least["at"], greatest["at"]) == ("1969-12-31T23:59:59.999Z", "2020-01-01T00:00:00.001Z")
     for column, value in delta(p).to_pyarrow_table().to_pylist()[0].items():
-        if column != "x":
-            assert delta(p).to_pyarrow_table(filters=[(column, "=", value)]).num_rows == 1, column
+        assert delta(p).to_pyarrow_table(filters=[(column, "=", value)]).num_rows == 1, column
     assert delta(p).file_uris() and not delta(p).to_pyarrow_dataset().to_table(
         filter=pa.compute.field("d") > dt.date(2020, 2, 1)
     )
+
+
+@pytest.mark.parametrize("odd", ["漢" * 22 + ",,", "b,nan,", "b,,9999-12-31 23:59:59.999999"])
+def test_a_value_with_no_bound_hides_no_row_from_a_filter(p, odd):
+    p.configure('key = ["id"]\ncolumns = { x = "double", at = "timestamp" }', PLACES + listed())
+    deliver(p, 1, f"id,x,at,empty\na,1.5,2020-01-01 00:00:00,\n{odd},\n")
+    deliver(p, 2, f"id,x,at,empty\na,2.5,2020-01-02 00:00:00,\n{odd},\n")
+    for condition in ("id", "=", "a"), ("x", "<", 9.0), ("at", "<", dt.datetime.now(dt.UTC)):
+        assert delta(p).to_pyarrow_table(filters=[condition]).num_rows == 2, condition
+
+
+def test_a_place_is_left_alone_while_its_table_has_no_history(out):
+    rows = published(out)
+    for lost in ("history", "lake/s"):
+        shutil.rmtree(out.folder / lost)
+    assert "has no history" in out.run()
+    assert published(out) == rows
+
+
+def test_nothing_else_may_be_put_inside_a_listed_place(out):
+    assert "bad-location" in out.varve("publish", "s/t", "out/copy", status=2).stderr
 
 
 def test_a_reader_that_has_begun_can_finish_and_old_files_go_after_a_day(out):

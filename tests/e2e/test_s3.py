@@ -1,58 +1,15 @@
 """The S3 store against MinIO, directly and through a proxy that misbehaves."""
 
-import contextlib
-import http.client
-import http.server
 import itertools
 import json
 import random
-import threading
 import time
 
 import pytest
-from on_s3 import anywhere, s3p  # noqa: F401
+from on_s3 import anywhere, proxy, refusal, s3p  # noqa: F401
 from project import day
 
 # ruff: noqa: F811
-
-
-def refusal(status, code):
-    return status, [], f"<Error><Code>{code}</Code><Message>injected</Message></Error>".encode()
-
-
-@contextlib.contextmanager
-def proxy(p, meddle):
-    """`meddle(request, forward)` gives (status, headers, body), or None to drop the connection."""
-
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def forward(self):
-            with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port)) as minio:
-                minio.request(self.command, self.path, self.body, dict(self.headers))
-                reply = minio.getresponse()
-                return reply.status, reply.getheaders(), reply.read()
-
-        def serve(self):
-            self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            if reply := meddle(self, self.forward):
-                self.send_response_only(reply[0])
-                for name, value in reply[1]:
-                    if name.lower() != "transfer-encoding":
-                        self.send_header(name, value)
-                self.send_header("Connection", "close")
-                self.end_headers()
-                self.wfile.write(reply[2])
-
-        do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = serve
-
-    port = p.bucket.server.port
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.02]).start()
-        p.env["AWS_ENDPOINT_URL"] = f"http://127.0.0.1:{server.server_port}"
-        try:
-            yield
-        finally:
-            p.env |= p.bucket.server.env
-            server.shutdown()
 
 
 def slow_down(request, forward):

@@ -1,5 +1,9 @@
 """FOR VALID_TIME and FOR SYSTEM_TIME in a query."""
 
+import datetime as dt
+import itertools
+import random
+
 import pytest
 from project import Project, day, in_order
 
@@ -12,9 +16,7 @@ UNMATCHED = [("B", f"{D2}T00:00:00", None), ("A", None, None)]
 AT = "s.t FOR VALID_TIME AS OF x.moment"
 
 
-@pytest.fixture(scope="module")
-def story(tmp_path_factory):
-    p = Project(tmp_path_factory.mktemp("temporal"))
+def tell_the_story(p):
     p.configure('key = ["id"]\n[users.ana]\nroles = ["r"]\n[[grants]]\nrole = "r"\ntable = "s/t"')
     for n, rows in enumerate(["A,1\nB,8", "A,7", "A,3\nB,9"], 1):
         p.deliver(n, f"id,v\n{rows}\n")
@@ -23,6 +25,20 @@ def story(tmp_path_factory):
     p.deliver(2, "id,v\nA,2\n", "t.1.csv")
     p.run()
     return p
+
+
+@pytest.fixture(scope="module")
+def story(tmp_path_factory):
+    return tell_the_story(Project(tmp_path_factory.mktemp("temporal")))
+
+
+@pytest.fixture(scope="module")
+def long_story(tmp_path_factory):
+    """Another key has so many versions that a join goes by cells of time."""
+    p = Project(tmp_path_factory.mktemp("long"))
+    for n in range(-200, 0):
+        p.deliver(n, f"id,v\nZ,{n}\n")
+    return tell_the_story(p)
 
 
 @pytest.mark.parametrize(
@@ -84,23 +100,42 @@ def test_a_clause_beats_the_option_for_its_own_table_and_axis(story):
         (f"SELECT * FROM x NATURAL JOIN {AT}", False),
     ],
 )
-def test_the_point_in_time_join_in_each_way_of_writing_it(story, query, outer):
+def test_the_point_in_time_join_in_each_way_of_writing_it(story, long_story, query, outer):
     expected = in_order(MATCHED + UNMATCHED * outer)
-    assert in_order(story.sql(f"{TRADES} {query}")) == expected
-    assert in_order(story.sql(f"{TRADES} {query}", "--as", "ana")) == expected
+    for p in story, long_story:
+        assert in_order(p.sql(f"{TRADES} {query}")) == expected
+        assert in_order(p.sql(f"{TRADES} {query}", "--as", "ana")) == expected
 
 
-def test_two_joins_at_their_own_times_show_no_more_columns(story):
+@pytest.mark.parametrize("join", ["JOIN {} ON b.id = x.id", ", {} WHERE b.id = x.id"])
+def test_a_join_to_a_long_life_finds_what_an_asof_join_finds(p, join):
+    p.configure('key = ["id"]\nmode = "changes"\ntime = "at"\ncolumns = { at = "timestamp" }')
+    draw, start = random.Random(1), dt.datetime(1969, 12, 1)
+    steps = (dt.timedelta(microseconds=1 + int(2 ** draw.uniform(0, 46))) for _ in range(500))
+    times = itertools.accumulate(steps, initial=start)
+    p.deliver(1, "id,at,v\n" + "".join(f"1,{at},{i}\n" for i, at in enumerate(times)))
+    p.run()
+    x = """(SELECT id, _valid_from + to_microseconds(unnest([-1, 0, 1])) AS moment
+        FROM s.t__history) x"""
+    ours = f"SELECT moment, v FROM {x} {join.format(AT + ' b')}"
+    theirs = f"SELECT moment, v FROM {x} ASOF JOIN s.t__history b ON moment >= _valid_from"
+    assert sorted(p.sql(ours)) == sorted(p.sql(theirs))
+    assert "varve:cell" in p.sql("EXPLAIN (FORMAT json) " + ours)[0][1].replace("valid_", "")
+
+
+def test_two_joins_at_their_own_times_show_no_more_columns(story, long_story):
     query = f"""{TRADES} SELECT * FROM x JOIN {AT} a ON a.id = x.id
         JOIN {AT} + INTERVAL 1 DAY b ON b.id = a.id WHERE x.moment = '{D2}'"""
-    assert story.sql(query) == [("A", f"{D2}T00:00:00", "A", "2", "A", "3")]
+    assert (
+        story.sql(query) == long_story.sql(query) == [("A", f"{D2}T00:00:00", "A", "2", "A", "3")]
+    )
 
 
-def test_a_join_can_take_its_system_time_from_each_row(story):
+def test_a_join_can_take_its_system_time_from_each_row(story, long_story):
     query = f"""SELECT v FROM varve.commits c
         JOIN s.t FOR SYSTEM_TIME AS OF c.system_time FOR VALID_TIME AS OF '{D2}' b ON true
         ORDER BY c.system_time"""
-    assert story.sql(query) == [("7",), ("2",)]
+    assert story.sql(query) == long_story.sql(query) == [("7",), ("2",)]
 
 
 def test_the_join_is_by_hash_on_the_key(story):

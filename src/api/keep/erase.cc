@@ -48,7 +48,8 @@ Result<ErasureReceipt> erase_entity(const api::State& project, const Erasure& er
                         .unfinished = project.concealed(erased.unfinished),
                         .raw_files = holders.raw,
                         .published_files = holders.published,
-                        .unread = project.concealed(holders.unread)};
+                        .unread = project.concealed(holders.unread),
+                        .working_files = holders.working};
 }
 
 Result<LiftReceipt> lift_erasure(const api::State& project, const Erasure& erasure) {

@@ -23,6 +23,18 @@ Status check_name(const std::string& name) {
                           "give up to 200 bytes of text on one line, with no space at either end"));
 }
 
+// A table that the primary has lost would be pinned as empty, for good.
+Status check_is_new(const table::Workspace& workspace, const config::Table& settings) {
+  for (const table::Replica& replica : workspace.replicas) {
+    const auto copy = table::Table::find(replica.history, settings);
+    if (!copy || copy->snapshot().version < 0) continue;
+    return fail(data_error(
+        "diverged", "the primary has no history of " + settings.name.text() + ", but a replica has",
+        "restore it first, with `varve replicate --restore-from " + replica.location.url + "`"));
+  }
+  return {};
+}
+
 // The mark's file comes last, so a mark that is cut short leaves its name free.
 Result<MarkReceipt> make_mark(const api::State& project, const MarkRequest& request) {
   const table::Workspace& workspace = project.workspace;
@@ -40,6 +52,7 @@ Result<MarkReceipt> make_mark(const api::State& project, const MarkRequest& requ
                    .views = workspace.config.views};
   const auto pin = [&](size_t i) -> Status {
     table::Table table = TRY(maintain::open_for_writing(workspace, tables[i]));
+    if (table.snapshot().version < 0) TRY(check_is_new(workspace, tables[i]));
     mark.pins[i] = TRY(table::pin_last_load(table));
     return {};
   };

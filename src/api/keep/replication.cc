@@ -26,8 +26,8 @@ ReplicaCopy copy_of(const State& project, const config::Table& table, const tabl
 }
 
 Result<replica::Copied> restore_table(const table::Workspace& workspace, const config::Table& table,
-                                      const table::Replica& replica) {
-  const replica::Copied copied = TRY(replica::restore(workspace, table, replica));
+                                      replica::Ledgers& ledgers, const table::Replica& replica) {
+  const replica::Copied copied = TRY(replica::restore(workspace, table, ledgers, replica));
   TRY(maintain::remove_left_behind(workspace.history, table));
   return copied;
 }
@@ -44,6 +44,7 @@ Result<Copies> replicate_tables(const State& project, std::span<const std::strin
                                 const Control& control) {
   const table::Workspace& workspace = project.workspace;
   const lake::Listing listing = TRY(table::list_for(workspace, names));
+  replica::Ledgers ledgers(*workspace.history);
   Copies copies;
   for (const table::Replica& replica : workspace.replicas) {
     const store::Location& place = replica.location;
@@ -55,7 +56,7 @@ Result<Copies> replicate_tables(const State& project, std::span<const std::strin
                                           table.name.text(), place.url, place.region));
       }
       const auto copied =
-          replicate_table(workspace, table, table::raw_files_of(table, listing), replica);
+          replicate_table(workspace, table, table::raw_files_of(table, listing), ledgers, replica);
       is_down = !copied && copied.error().kind == ErrorKind::Transient;
       copies.push_back(copy_of(project, table, replica, copied));
     }));
@@ -84,10 +85,11 @@ Result<Copies> replicate(const State& project, const ReplicateRequest& request,
   }
   if (request.restore_from.empty()) return replicate_tables(project, request.tables, control);
   const table::Replica& replica = *TRY(replica_at(project, request.restore_from));
+  replica::Ledgers ledgers(*replica.history);
   Copies copies;
   TRY(project.for_each_table(request.tables, control, [&](const config::Table& table) {
-    copies.push_back(
-        copy_of(project, table, replica, restore_table(project.workspace, table, replica)));
+    copies.push_back(copy_of(project, table, replica,
+                             restore_table(project.workspace, table, ledgers, replica)));
   }));
   copy_marks_after(project, *replica.history, *project.workspace.history, replica, copies);
   return copies;
@@ -97,9 +99,9 @@ Result<Copies> replicate(const State& project, const ReplicateRequest& request,
 
 Result<replica::Copied> replicate_table(const table::Workspace& workspace,
                                         const config::Table& table, std::span<const lake::File> raw,
-                                        const table::Replica& replica) {
+                                        replica::Ledgers& ledgers, const table::Replica& replica) {
   if (!table.continues.empty()) TRY(maintain::open_for_writing(workspace, table));
-  const replica::Copied copied = TRY(replica::replicate(workspace, table, raw, replica));
+  const replica::Copied copied = TRY(replica::replicate(workspace, table, raw, ledgers, replica));
   TRY(maintain::remove_left_behind(replica.history, table));
   return copied;
 }

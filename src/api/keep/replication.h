@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "api/state.h"
-#include "replica/mirror.h"
+#include "replica/replicate.h"
 
 namespace varve::api {
 
@@ -13,7 +13,7 @@ namespace varve::api {
 // first, so that the replica has it under its new name alone.
 Result<replica::Copied> replicate_table(const table::Workspace& workspace,
                                         const config::Table& table, std::span<const lake::File> raw,
-                                        const table::Replica& replica);
+                                        replica::Ledgers& ledgers, const table::Replica& replica);
 
 // Updates the replicas of these tables, or of all. A failure is only a warning, since the commits
 // stand and `varve status` shows the lag. It costs nothing in a project without replicas.

@@ -20,8 +20,8 @@ Result<DiffRequest> read_request(const Arguments& arguments) {
         "choose the axis that they are on with --axis"));
   }
   DiffRequest diff{arguments.value("TABLE"), fixed, fixed};
-  diff.from.*axis = TRY(arguments.instant("--from"));
-  diff.to.*axis = TRY(arguments.instant("--to"));
+  if (arguments.has("--from")) diff.from.*axis = TRY(arguments.instant("--from"));
+  if (arguments.has("--to")) diff.to.*axis = TRY(arguments.instant("--to"));
   if (arguments.has("--from-mark")) diff.from.mark = TRY(mark_of(arguments, "--from-mark"));
   if (arguments.has("--to-mark")) diff.to.mark = TRY(mark_of(arguments, "--to-mark"));
   diff.key = arguments.values("--key");

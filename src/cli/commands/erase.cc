@@ -22,6 +22,7 @@ Json to_json(const Erasure& erasure, const ErasureReceipt& receipt) {
           {"unfinished", json_of(receipt.unfinished)},
           {"raw_files", receipt.raw_files},
           {"published_files", receipt.published_files},
+          {"working_files", receipt.working_files},
           {"unread", json_of(receipt.unread)}};
 }
 
@@ -66,6 +67,8 @@ void print_receipt(const Erasure& erasure, const ErasureReceipt& receipt) {
   print_list("Raw files that still hold it (it will not load from them)", receipt.raw_files);
   print_list("Published files that still hold it (`varve publish` replaces them)",
              receipt.published_files);
+  print_list("Records yet to land, task ledgers and query logs that mention it",
+             receipt.working_files);
   print_list("These could not be read, and may hold it", unread);
 }
 

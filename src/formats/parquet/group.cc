@@ -85,13 +85,15 @@ std::shared_ptr<arrow::Buffer> read_pieces(parquet::ColumnReader& column, int64_
   return arrow::Buffer::FromVector(std::move(valid));
 }
 
-arrow::BufferVector read_strings(parquet::ColumnReader& column, int64_t rows) {
+arrow::BufferVector read_strings(parquet::ColumnReader& column, int64_t rows,
+                                 Expansion& expansion) {
   Buffer<char> text, offsets((rows + 1) * sizeof(int32_t));
   auto* offset = reinterpret_cast<int32_t*>(offsets.data());
   *offset = 0;
   auto valid = read_pieces<parquet::ByteArrayType>(column, rows, [&](auto present, auto values) {
     size_t size = 0;
     for (const parquet::ByteArray& value : values) size += value.len;
+    expansion.add(size);
     if (text.size() + size > std::numeric_limits<int32_t>::max())
       throw parquet::ParquetException("a column of strings is too large");
     text.reserve(text.size() + size + kStringSlack);
@@ -123,7 +125,8 @@ arrow::BufferVector read_numbers(parquet::ColumnReader& column, int64_t rows) {
   return {std::move(valid), std::make_shared<OwnedBytes>(std::move(cells))};
 }
 
-arrow::BufferVector read_flat(parquet::ColumnReader& column, Id::type id, int64_t rows) {
+arrow::BufferVector read_flat(parquet::ColumnReader& column, Id::type id, int64_t rows,
+                              Expansion& expansion) {
   switch (column.type()) {
     case parquet::Type::INT32:
       return id == Id::DECIMAL128 ? read_numbers<parquet::Int32Type, Int128>(column, rows)
@@ -134,7 +137,7 @@ arrow::BufferVector read_flat(parquet::ColumnReader& column, Id::type id, int64_
     case parquet::Type::DOUBLE:
       return read_numbers<parquet::DoubleType>(column, rows);
     default:
-      return read_strings(column, rows);
+      return read_strings(column, rows, expansion);
   }
 }
 
@@ -144,6 +147,7 @@ arrow::Result<GroupBatches> GroupBatches::open(parquet::arrow::FileReader& file,
                                                const std::shared_ptr<ParquetInput>& input,
                                                int group) {
   GroupBatches batches;
+  batches.expansion_ = &input->expansion();
   ARROW_RETURN_NOT_OK(file.GetSchema(&batches.schema_));
   const auto columns = file.parquet_reader()->RowGroup(group);
   batches.batch_rows_ = file.properties().batch_size();
@@ -179,17 +183,19 @@ arrow::Result<std::shared_ptr<arrow::RecordBatch>> GroupBatches::next() {
   }
   if (rows <= 0) return nullptr;
   rows_left_ -= rows;
+  expansion_->add(rows);
 
   arrow::ArrayVector arrays;
   for (int i = 0, other = 0; i < schema_->num_fields(); ++i) {
     if (flat_[i]) {
       const auto& type = schema_->field(i)->type();
       arrays.push_back(arrow::MakeArray(
-          arrow::ArrayData::Make(type, rows, read_flat(*flat_[i], type->id(), rows))));
+          arrow::ArrayData::Make(type, rows, read_flat(*flat_[i], type->id(), rows, *expansion_))));
+      if (flat_[i]->type() != parquet::Type::BYTE_ARRAY) expansion_->add(*arrays.back());
       if (rows_left_ == 0 && flat_[i]->HasNext())
         return arrow::Status::Invalid("a column's pages have more values than its group has rows");
     } else if (others && other < others->num_columns()) {
-      arrays.push_back(others->column(other++));
+      expansion_->add(*arrays.emplace_back(others->column(other++)));
     } else {
       return arrow::Status::Invalid("a column holds no values of any kind");
     }

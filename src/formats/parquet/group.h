@@ -22,6 +22,7 @@ class GroupBatches {
   arrow::Result<std::shared_ptr<arrow::RecordBatch>> next();
 
  private:
+  Expansion* expansion_ = nullptr;
   std::shared_ptr<arrow::Schema> schema_;
   int64_t batch_rows_ = 0;
   int64_t rows_left_ = 0;

@@ -11,6 +11,7 @@
 #include <optional>
 
 #include "formats/bytes/stream.h"
+#include "formats/parquet/expansion.h"
 
 namespace varve::formats {
 
@@ -38,12 +39,14 @@ class ParquetInput final : public arrow::io::RandomAccessFile {
            bytes == kMagic;
   }
 
-  // Returns the error to report once Arrow has failed: the storage failure if there was one, or
-  // else `otherwise`.
+  // Returns the error to report once Arrow has failed: the storage failure or the limit that was
+  // behind it, or else `otherwise`.
   Error blame(Error otherwise) {
     const std::scoped_lock lock(mutex_);
-    return failure_.value_or(std::move(otherwise));
+    return failure_.value_or(expansion_.status().error_or(std::move(otherwise)));
   }
+
+  Expansion& expansion() { return expansion_; }
 
   store::ObjectReader& object() { return *object_; }
 
@@ -86,6 +89,7 @@ class ParquetInput final : public arrow::io::RandomAccessFile {
 
   std::unique_ptr<store::ObjectReader> object_;
   int64_t size_;
+  Expansion expansion_{object_->info().size};
   Buffer<char> unpacked_;
   std::mutex mutex_;
   std::optional<Error> failure_;

@@ -33,7 +33,10 @@ auto guarded(ParquetInput& input, const Call& call)
   try {
     auto result = call();
     if (result.ok()) return std::move(result).ValueUnsafe();
+    if (result.status().IsOutOfMemory()) throw std::bad_alloc();
     return fail(input.blame(bad_parquet(result.status().message())));
+  } catch (const std::bad_alloc&) {
+    return fail(input.blame(current_exception_as_error()));
   } catch (const std::exception& problem) {
     return fail(input.blame(bad_parquet(problem.what())));
   }
@@ -108,7 +111,7 @@ class ParquetFile final : public RecordFile {
   };
 
   arrow::Result<std::shared_ptr<arrow::Schema>> read_schema() {
-    parquet::ReaderProperties file_properties;
+    parquet::ReaderProperties file_properties(&input_->expansion());
     file_properties.set_page_checksum_verification(true);
     parquet::ArrowReaderProperties properties(/*use_threads=*/false);
     properties.set_pre_buffer(false);
@@ -123,7 +126,8 @@ class ParquetFile final : public RecordFile {
       group_rows_.push_back(std::max<int64_t>(metadata_->RowGroup(i)->num_rows(), 0));
     }
     properties.set_batch_size(batch_rows());
-    ARROW_ASSIGN_OR_RAISE(reader_, builder.properties(properties)->Build());
+    ARROW_ASSIGN_OR_RAISE(
+        reader_, builder.memory_pool(&input_->expansion())->properties(properties)->Build());
     std::shared_ptr<arrow::Schema> schema;
     ARROW_RETURN_NOT_OK(reader_->GetSchema(&schema));
     return schema;

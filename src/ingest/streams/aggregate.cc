@@ -1,5 +1,6 @@
 #include "ingest/streams/aggregate.h"
 
+#include <fmt/format.h>
 #include <openssl/evp.h>
 
 #include <cstdint>
@@ -11,8 +12,8 @@ constexpr std::string_view kMagic = "\xF3\x89\x9A\xC2";
 constexpr size_t kDigestSize = 16;
 
 // These are the Protocol Buffers field numbers of the aggregate, and then of each record in it.
-constexpr uint64_t kPartitionKeys = 1, kRecords = 3;
-constexpr uint64_t kPartitionKeyIndex = 1, kData = 3;
+constexpr uint64_t kPartitionKeys = 1, kHashKeys = 2, kRecords = 3;
+constexpr uint64_t kPartitionKeyIndex = 1, kHashKeyIndex = 2, kData = 3;
 
 struct Field {
   uint64_t number = 0;
@@ -46,25 +47,33 @@ std::optional<Field> take_field(std::string_view& in) {
   return field;
 }
 
-bool has_digest(std::string_view message, std::string_view digest) {
-  char actual[EVP_MAX_MD_SIZE];
-  return EVP_Digest(message.data(), message.size(), reinterpret_cast<unsigned char*>(actual),
-                    nullptr, EVP_md5(), nullptr) == 1 &&
-         digest == std::string_view(actual, kDigestSize);
+std::string md5(std::string_view bytes) {
+  std::string digest(kDigestSize, '\0');
+  EVP_Digest(bytes.data(), bytes.size(), reinterpret_cast<unsigned char*>(digest.data()), nullptr,
+             EVP_md5(), nullptr);
+  return digest;
 }
 
 }  // namespace
 
+std::string UserRecord::hash_key() const {
+  if (!explicit_hash_key.empty()) return std::string(explicit_hash_key);
+  __uint128_t number = 0;
+  for (const char byte : md5(partition_key)) number = number << 8 | static_cast<uint8_t>(byte);
+  return fmt::to_string(number);
+}
+
 std::optional<std::vector<UserRecord>> unpack_aggregate(std::string_view data) {
   if (!data.starts_with(kMagic) || data.size() < kMagic.size() + kDigestSize) return {};
   std::string_view message = data.substr(kMagic.size(), data.size() - kMagic.size() - kDigestSize);
-  if (!has_digest(message, data.substr(data.size() - kDigestSize))) return {};
+  if (md5(message) != data.substr(data.size() - kDigestSize)) return {};
 
-  std::vector<std::string_view> keys, packed;
+  std::vector<std::string_view> keys, hash_keys, packed;
   while (!message.empty()) {
     const auto field = take_field(message);
     if (!field) return {};
     if (field->number == kPartitionKeys) keys.push_back(field->bytes);
+    if (field->number == kHashKeys) hash_keys.push_back(field->bytes);
     if (field->number == kRecords) packed.push_back(field->bytes);
   }
   std::vector<UserRecord> records;
@@ -74,6 +83,8 @@ std::optional<std::vector<UserRecord>> unpack_aggregate(std::string_view data) {
       const auto field = take_field(bytes);
       if (!field) return {};
       if (field->number == kData) record.data = field->bytes;
+      if (field->number == kHashKeyIndex && field->integer < hash_keys.size())
+        record.explicit_hash_key = hash_keys[field->integer];
       if (field->number != kPartitionKeyIndex) continue;
       if (field->integer >= keys.size()) return {};
       record.partition_key = keys[field->integer];

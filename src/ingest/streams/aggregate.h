@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -10,6 +11,10 @@ namespace varve::ingest::streams {
 struct UserRecord {
   std::string_view partition_key;
   std::string_view data;
+  std::string_view explicit_hash_key;
+
+  // Returns the number that says which shard the record is meant for, in decimal digits.
+  [[nodiscard]] std::string hash_key() const;
 };
 
 // Returns the users' records in order, as views of `data`. It returns nothing unless `data` has an

@@ -2,27 +2,15 @@
 #pragma once
 
 #include <memory>
+#include <stop_token>
 #include <string>
 #include <string_view>
 
 #include "base/error.h"
+#include "ingest/streams/hosts.h"
 #include "ingest/streams/wire.h"
 
 namespace varve::ingest::streams {
-
-struct Service {
-  const char* id;    // It is the service's name in the AWS CLI's settings.
-  const char* host;  // It is the part of the host name before the region.
-  const char* signs_as;
-  const char* target;
-  const char* json_version;
-};
-
-inline constexpr Service kSqs{"sqs", "sqs", "sqs", "AmazonSQS", "1.0"};
-inline constexpr Service kKinesis{"kinesis", "kinesis", "kinesis", "Kinesis_20131202", "1.1"};
-inline constexpr Service kDynamoDb{"dynamodb", "dynamodb", "dynamodb", "DynamoDB_20120810", "1.0"};
-inline constexpr Service kDynamoDbStreams{"dynamodb_streams", "streams.dynamodb", "dynamodb",
-                                          "DynamoDBStreams_20120810", "1.0"};
 
 // These are the codes of the two failures that a shard's reader recovers from.
 inline constexpr std::string_view kExpired = "iterator-expired";
@@ -31,8 +19,10 @@ inline constexpr std::string_view kTrimmed = "trimmed";
 // It is safe to use from several threads.
 class Client {
  public:
-  // `subject` is the queue, stream or table, for messages. If it is an ARN, its region is used.
-  Client(const Service& service, std::string subject, const std::string& region);
+  // `subject` is the queue, stream or table, for messages. If it names a region, that is used.
+  // After `stop` a call is still made, but is not tried again or long waited for.
+  Client(const Service& service, std::string subject, const std::string& region,
+         std::stop_token stop);
   ~Client();
 
   // Tries again after throttling and other passing faults. The error's kind is NotFound if the
@@ -45,10 +35,7 @@ class Client {
  private:
   class Connection;
   std::unique_ptr<Connection> connection_;
+  std::stop_token stop_;
 };
-
-// Returns the region of "arn:partition:service:region:account:resource", or an empty string for any
-// other text.
-std::string_view arn_region(std::string_view arn);
 
 }  // namespace varve::ingest::streams

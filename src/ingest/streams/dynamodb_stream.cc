@@ -11,8 +11,12 @@ namespace {
 
 class DynamoDbStreamSource final : public ShardSource {
  public:
-  DynamoDbStreamSource(const std::string& arn, const config::Table& table, int64_t patience)
-      : arn_(arn), table_(table), patience_(patience), client_(kDynamoDbStreams, arn, "") {}
+  DynamoDbStreamSource(const std::string& arn, const config::Table& table, int64_t patience,
+                       std::stop_token stop)
+      : arn_(arn),
+        table_(table),
+        patience_(patience),
+        client_(kDynamoDbStreams, arn, "", std::move(stop)) {}
 
   Result<Shards> list() override {
     Shards shards;
@@ -67,7 +71,7 @@ class DynamoDbStreamSource final : public ShardSource {
     return page;
   }
 
-  Status deliver(Value record, Origin origin, TaskRun& run) override {
+  Status deliver(Value record, const Shard&, Origin origin, TaskRun& run) override {
     const Value change = record["dynamodb"];
     const std::string_view operation = record["eventName"].text();
     Object members;
@@ -87,6 +91,7 @@ class DynamoDbStreamSource final : public ShardSource {
   [[nodiscard]] bool trims_silently() const override { return false; }
   [[nodiscard]] int64_t patience() const override { return patience_; }
   [[nodiscard]] Instant now() const override { return client_.now(); }
+  Result<Instant> created() override { return 0; }
   Result<Duration> retention() override { return kShortestRetention; }
 
  private:
@@ -107,11 +112,12 @@ class DynamoDbStreamSource final : public ShardSource {
 }  // namespace
 
 Result<std::unique_ptr<ShardSource>> dynamodb_stream_source(const std::string& arn,
-                                                            const Dataset& dataset) {
+                                                            const ConnectorContext& context) {
+  const Dataset& dataset = context.dataset;
   const int64_t patience = dataset.manifest.integer(
       "dynamoDBReaderTaskStopAfterConsecutiveEmptyPages", 1, 1'000'000, kDefaultPatience);
   TRY(dataset.manifest.status());
-  return std::make_unique<DynamoDbStreamSource>(arn, *dataset.settings, patience);
+  return std::make_unique<DynamoDbStreamSource>(arn, *dataset.settings, patience, context.stop);
 }
 
 }  // namespace varve::ingest::streams

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <atomic>
+
 #include "base/base64.h"
 #include "base/origin.h"
 #include "ingest/streams/aggregate.h"
@@ -11,9 +13,26 @@ namespace {
 
 constexpr int kMostRecords = 10'000;  // This is the service's limit for one page.
 
+// Until a producer has heard of a reshard, it packs together records that now belong to different
+// shards. It then sends again those that the aggregate took to the wrong one.
+bool is_sent_again(const UserRecord& record, const Shard& shard) {
+  if (shard.parents.empty() || shard.last_hash_key.empty()) return false;
+  const std::string key = record.hash_key();
+  return sequence_before(key, shard.first_hash_key) || sequence_before(shard.last_hash_key, key);
+}
+
+Error wrong_shard(std::string_view uri) {
+  return data_error("wrong-shard",
+                    "an aggregate holds records of another shard, which are skipped because the "
+                    "Kinesis Producer Library sends them again",
+                    "any other producer must pack together only the records of one shard")
+      .at(std::string(uri));
+}
+
 class KinesisSource final : public ShardSource {
  public:
-  explicit KinesisSource(const std::string& arn) : arn_(arn), client_(kKinesis, arn, "") {}
+  KinesisSource(const std::string& arn, const ConnectorContext& context)
+      : arn_(arn), client_(kKinesis, arn, "", context.stop), warn_(context.warn) {}
 
   Result<Shards> list() override {
     Shards shards;
@@ -66,7 +85,7 @@ class KinesisSource final : public ShardSource {
     return page;
   }
 
-  Status deliver(Value record, Origin origin, TaskRun& run) override {
+  Status deliver(Value record, const Shard& shard, Origin origin, TaskRun& run) override {
     const auto add = [&](const UserRecord& user, std::string_view id) {
       Object members;
       origin.members = members.text(origin::kKey, user.partition_key).members();
@@ -81,13 +100,34 @@ class KinesisSource final : public ShardSource {
     run.count_bytes(data.size());
     const auto packed = unpack_aggregate(data);
     if (!packed) return add({record["PartitionKey"].text(), data}, id);
-    for (size_t i = 0; i < packed->size(); ++i) TRY(add((*packed)[i], fmt::format("{}:{}", id, i)));
+    for (size_t i = 0; i < packed->size(); ++i) {
+      if (!is_sent_again((*packed)[i], shard)) {
+        TRY(add((*packed)[i], fmt::format("{}:{}", id, i)));
+        continue;
+      }
+      run.skip(1);
+      if (!has_skipped_.exchange(true)) warn_(wrong_shard(origin.uri));
+    }
     return {};
   }
 
   [[nodiscard]] bool trims_silently() const override { return true; }
   [[nodiscard]] int64_t patience() const override { return kDefaultPatience; }
   [[nodiscard]] Instant now() const override { return client_.now(); }
+
+  // Reading needs no right to this call, so a refusal is only a warning.
+  Result<Instant> created() override {
+    if (is_refused_) return 0;
+    Result<Document> reply = client_.call("DescribeStreamSummary", about_stream());
+    if (reply)
+      return (*reply)["StreamDescriptionSummary"]["StreamCreationTimestamp"].instant().value_or(0);
+    Error& error = reply.error();
+    if (error.code != "access-denied" || error.kind == ErrorKind::Transient) return fail(error);
+    error.hint =
+        "without kinesis:DescribeStreamSummary, a stream that is made again goes unnoticed";
+    if (!is_refused_.exchange(true)) warn_(error);
+    return 0;
+  }
 
   Result<Duration> retention() override {
     const Document reply = TRY(client_.call("DescribeStreamSummary", about_stream()));
@@ -102,12 +142,16 @@ class KinesisSource final : public ShardSource {
 
   std::string arn_;
   Client client_;
+  std::function<void(const Error&)> warn_;
+  std::atomic<bool> has_skipped_ = false;
+  std::atomic<bool> is_refused_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<ShardSource> kinesis_source(const std::string& arn) {
-  return std::make_unique<KinesisSource>(arn);
+std::unique_ptr<ShardSource> kinesis_source(const std::string& arn,
+                                            const ConnectorContext& context) {
+  return std::make_unique<KinesisSource>(arn, context);
 }
 
 }  // namespace varve::ingest::streams

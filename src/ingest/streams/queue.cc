@@ -70,9 +70,8 @@ Status Queue::for_batches(std::string_view action, std::span<const std::string> 
       left[id] = Object(entry).text("Id", id).text("ReceiptHandle", receipts[i]).str();
     }
     // A batch can fail in part, under a status that says it worked.
-    const store::Backoff backoff = store::Backoff::from_environment();
-    for (int attempt = 0; !left.empty() && attempt < backoff.attempts; ++attempt) {
-      if (attempt > 0) backoff.wait(attempt);
+    store::Retries retries;
+    do {
       std::vector<std::string> entries;
       for (const auto& [id, json] : left) entries.push_back(json);
       const Document reply = TRY(client_.call(
@@ -83,7 +82,7 @@ Status Queue::for_batches(std::string_view action, std::span<const std::string> 
           return failure["Id"].text() == sent.first && !failure["SenderFault"].is_true();
         });
       });
-    }
+    } while (!left.empty() && retries.wait());
     return {};
   };
   return parallel_io((receipts.size() + kBatch - 1) / kBatch, send, kCallsAtOnce);

@@ -27,8 +27,8 @@ class Queue {
   };
 
   // `name` may be the queue's name or its URL.
-  Queue(const std::string& name, const std::string& region)
-      : url_(name), client_(kSqs, name, region) {}
+  Queue(const std::string& name, const std::string& region, std::stop_token stop)
+      : url_(name), client_(kSqs, name, region, std::move(stop)) {}
 
   // Looks up the queue's URL and its visibility timeout.
   Status find();

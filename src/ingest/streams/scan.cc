@@ -36,7 +36,7 @@ class ScanConnector final : public Connector {
         table_(*dataset_.settings),
         settings_(std::move(settings)),
         scan_(hash128(settings_.request.str()).hex().substr(0, 8)),
-        client_(kDynamoDb, settings_.table_name, settings_.region),
+        client_(kDynamoDb, settings_.table_name, settings_.region, context.stop),
         pace_(context, settings_.continuous, kSecond) {}
 
   [[nodiscard]] Traits traits() const override {

@@ -1,4 +1,5 @@
 // Kinesis and DynamoDB Streams: a task for each shard, parents before children.
+#include <atomic>
 #include <mutex>
 
 #include "base/hash.h"
@@ -44,12 +45,11 @@ class ShardConnector final : public Connector {
   }
 
   Result<Plan> plan(const tasks::Tasks& known, bool first) override {
-    if (first) TRY(check_stream(known));
-    const Result<Shards> listed = source_->list();
+    const Result<Shards> listed = check_stream(known).and_then([&] { return source_->list(); });
     if (!listed && (first || !pace_.outlasts(listed.error()))) return fail(listed.error());
     Plan plan;
     if (listed) {
-      const Position start{.stream = stream_, .checked = source_->now()};
+      const Position start{.stream = stream_, .checked = source_->now(), .created = created_};
       plan = known.empty() && first && settings_.from_latest
                  ? TRY(plan_latest(*listed, start))
                  : plan_shards(*listed, known, start, first);
@@ -62,20 +62,39 @@ class ShardConnector final : public Connector {
 
   Result<Ending> run(TaskRun& run) override {
     const std::string id = run.task().id;
-    const ShardContext reading{*source_, pace_, settings_.arn + "/" + id,
-                               [&] { return as_listed(id); }, context_.warn};
-    return read_shard(reading, run,
-                      Position::parse(run.task().checkpoint).value_or(Position{stream_}));
+    Position position = Position::parse(run.task().checkpoint).value_or(Position{stream_});
+    if (position.created == 0) position.created = created_;
+    const ShardContext reading{*source_,
+                               pace_,
+                               settings_.arn + "/" + id,
+                               [&] { return as_listed(id); },
+                               [&] {
+                                 return source_->created().and_then([&](Instant created) {
+                                   return check_same(position, created);
+                                 });
+                               },
+                               context_.warn};
+    return read_shard(reading, run, position);
   }
 
  private:
-  [[nodiscard]] Status check_stream(const tasks::Tasks& known) const {
+  Status check_stream(const tasks::Tasks& known) {
+    created_ = TRY(source_->created());
     for (const tasks::Task& task : known) {
       const auto position = Position::parse(task.checkpoint);
       if (!position || position->stream != stream_)
         return fail(changed_source(context_.dataset, "streamArn"));
+      TRY(check_same(*position, created_));
     }
     return {};
+  }
+
+  // The new stream has the old one's shard ids, and sequence numbers of its own.
+  [[nodiscard]] Status check_same(const Position& position, Instant created) const {
+    if (!position.is_older_than(created)) return {};
+    Error error = changed_source(context_.dataset, "streamArn");
+    error.message += ": the stream was deleted, and made again at " + format_instant(created);
+    return fail(std::move(error));
   }
 
   // Every shard's start is stored at once. Shards that appear later are read whole.
@@ -113,6 +132,7 @@ class ShardConnector final : public Connector {
   std::string stream_;
   std::unique_ptr<ShardSource> source_;
   Pace pace_;
+  std::atomic<Instant> created_ = 0;
   std::mutex mutex_;
   Shards listed_;
 };
@@ -142,6 +162,8 @@ void add_shards(Value list, Shards& shards) {
   for (const Value json : list.items()) {
     Shard shard{.last_sequence =
                     std::string(json["SequenceNumberRange"]["EndingSequenceNumber"].text())};
+    shard.first_hash_key = json["HashKeyRange"]["StartingHashKey"].text();
+    shard.last_hash_key = json["HashKeyRange"]["EndingHashKey"].text();
     for (const char* member : {"ParentShardId", "AdjacentParentShardId"}) {
       if (!json[member].text().empty()) shard.parents.emplace_back(json[member].text());
     }
@@ -153,8 +175,8 @@ Result<std::unique_ptr<Connector>> open_shards(const ConnectorContext& context) 
   const bool kinesis = context.dataset.source == "KINESIS";
   const Settings settings = TRY(read_settings(context.dataset, kinesis));
   TRY(check_takes_stream(context.dataset));
-  auto source = kinesis ? kinesis_source(settings.arn)
-                        : TRY(dynamodb_stream_source(settings.arn, context.dataset));
+  auto source = kinesis ? kinesis_source(settings.arn, context)
+                        : TRY(dynamodb_stream_source(settings.arn, context));
   return std::make_unique<ShardConnector>(context, settings, std::move(source));
 }
 

@@ -51,7 +51,7 @@ class ShardReader {
     const bool at_tip = page.behind ? *page.behind == 0 : empty_pages_ >= source_.patience();
     if (unproven_ && (!page.records.empty() || at_tip || page.next.empty())) TRY(prove(page));
 
-    const bool advanced = TRY(take(page)) == Records::New;
+    const bool advanced = TRY(take(page, *shard)) == Records::New;
     // A reader at the edge of retention can be overtaken, and no iterator would tell.
     iterator_ = page.behind > kShortestRetention - kHour && advanced && page.records.size() > 1
                     ? ""
@@ -77,6 +77,7 @@ class ShardReader {
 
   Result<Page> fetch() {
     if (iterator_.empty()) {
+      if (std::exchange(has_failed_, false)) TRY(context_.check_stream());
       iterator_ = TRY(source_.open(run_.task().id, position_));
       unproven_ = position_.resumes() && source_.trims_silently();
     }
@@ -85,6 +86,7 @@ class ShardReader {
 
   Status recover(const Error& error) {
     iterator_.clear();
+    has_failed_ = true;
     if ((error.code == kExpired || error.code == kTrimmed) && ++expiries_ < kMostExpiries)
       return error.code == kTrimmed ? take_trimming() : Status();
     if (!context_.pace.outlasts(error)) return fail(error);
@@ -120,6 +122,7 @@ class ShardReader {
   }
 
   Status report_loss(std::string_view why) {
+    TRY(context_.check_stream());
     const Error loss = data_error(
         "data-lost",
         fmt::format("records of {} may have been lost to retention: {}", run_.task().id, why),
@@ -131,14 +134,14 @@ class ShardReader {
     return save();
   }
 
-  Result<Records> take(const Page& page) {
+  Result<Records> take(const Page& page, const Shard& shard) {
     std::string_view last = position_.sequence;
     for (const Page::Record& record : page.records) {
       if (!last.empty() && !sequence_before(last, record.sequence)) continue;
       last = record.sequence;
       // Arrival times can step back, and a history ordered by them must not.
       position_.time = std::max(position_.time, record.time);
-      TRY(source_.deliver(record.json,
+      TRY(source_.deliver(record.json, shard,
                           {.uri = context_.uri, .offset = last, .time = position_.time}, run_));
     }
     if (last == position_.sequence) return Records::SeenBefore;
@@ -172,7 +175,8 @@ class ShardReader {
   Position position_;
   Instant started_ = source_.now();
   std::string iterator_;
-  bool unproven_ = false;  // The iterator has yet to show that it starts where it was asked to.
+  bool unproven_ = false;    // The iterator has yet to show that it starts where it was asked to.
+  bool has_failed_ = false;  // The stream may since have been deleted, and made again.
   bool reached_tip_ = false;
   int64_t empty_pages_ = 0;
   int expiries_ = 0;

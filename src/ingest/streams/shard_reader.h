@@ -16,6 +16,7 @@ struct ShardContext {
   std::string uri;
   // It returns nothing once the shard has expired.
   std::function<std::optional<Shard>()> as_listed;
+  std::function<Status()> check_stream;  // It fails if the stream has been made again.
   std::function<void(const Error&)> warn;
 };
 

@@ -40,7 +40,7 @@ class ShardSource {
   virtual Result<Page> read(const std::string& iterator) = 0;
 
   // Adds the record's rows. `origin` has all but the id and the members.
-  virtual Status deliver(Value record, Origin origin, TaskRun& run) = 0;
+  virtual Status deliver(Value record, const Shard& shard, Origin origin, TaskRun& run) = 0;
 
   // Returns true if the service does not fail for a trimmed position. Its iterators then start at
   // the last record read, so that the reader can see whether that is still there.
@@ -48,6 +48,9 @@ class ShardSource {
 
   // Returns how many empty pages in a row mean "caught up", where a page does not tell.
   [[nodiscard]] virtual int64_t patience() const = 0;
+
+  // Returns when the stream was made, or 0 if a stream that is made again gets another ARN.
+  virtual Result<Instant> created() = 0;
 
   virtual Result<Duration> retention() = 0;
   [[nodiscard]] virtual Instant now() const = 0;
@@ -59,8 +62,9 @@ inline constexpr int64_t kDefaultPatience = 50;
 // Adds the `Shards` of either service's listing.
 void add_shards(Value list, Shards& shards);
 
-std::unique_ptr<ShardSource> kinesis_source(const std::string& arn);
+std::unique_ptr<ShardSource> kinesis_source(const std::string& arn,
+                                            const ConnectorContext& context);
 Result<std::unique_ptr<ShardSource>> dynamodb_stream_source(const std::string& arn,
-                                                            const Dataset& dataset);
+                                                            const ConnectorContext& context);
 
 }  // namespace varve::ingest::streams

@@ -13,7 +13,8 @@ constexpr std::pair<std::string_view, Instant Position::*> kTimes[] = {
     {"time", &Position::time},
     {"since", &Position::since},
     {"read", &Position::read},
-    {"checked", &Position::checked}};
+    {"checked", &Position::checked},
+    {"created", &Position::created}};
 
 constexpr std::pair<std::string_view, bool Position::*> kFlags[] = {
     {"trimmed", &Position::trimmed}, {"orphan", &Position::orphan}, {"ended", &Position::ended}};
@@ -54,6 +55,14 @@ std::string Position::text() const {
   }
   for (const auto& [name, flag] : kFlags) json.json(name, this->*flag ? "true" : "");
   return json.str();
+}
+
+bool Position::is_older_than(Instant stream_created) const {
+  if (stream_created == 0) return false;
+  // A checkpoint of the first release has no such time, but cannot be older than its stream.
+  constexpr Duration kClockError = 2 * kSecond;
+  return created != 0 ? created != stream_created
+                      : std::max(checked, read) + kClockError < stream_created;
 }
 
 bool sequence_before(std::string_view a, std::string_view b) {

@@ -14,6 +14,9 @@ namespace varve::ingest::streams {
 struct Shard {
   std::vector<std::string> parents;
   std::string last_sequence;  // No record has a higher one. It is empty while the shard is open.
+  // A Kinesis shard takes the records whose hash keys are from the first to the last.
+  std::string first_hash_key;
+  std::string last_hash_key;
 
   [[nodiscard]] bool closed() const { return !last_sequence.empty(); }
 };
@@ -33,6 +36,10 @@ struct Position {
   bool trimmed = false;  // The last record read is no longer in the shard.
   bool orphan = false;   // Its parents expired unread, which is still to be reported.
   bool ended = false;    // The shard is closed, and all of it has been read.
+  Instant created = 0;   // It tells the stream from one that was made again under its name.
+
+  // Tells whether a stream that was made at this time is another than the one that was read.
+  [[nodiscard]] bool is_older_than(Instant stream_created) const;
 
   // Tells whether reading can go on from the last record read.
   [[nodiscard]] bool resumes() const { return !sequence.empty() && !trimmed; }

@@ -34,7 +34,7 @@ struct Settings {
 struct Shared {
   ConnectorContext context;
   Settings settings;
-  Queue queue{settings.name, settings.region};
+  Queue queue{settings.name, settings.region, context.stop};
   Pace pace{context, settings.continuous, kSecond};
   std::atomic<Duration> last_message = steady_now();
 };

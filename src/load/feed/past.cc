@@ -27,7 +27,7 @@ Status Past::add_events(Buffer<Event>& events, Instant from, const KeyTest& want
     return {};
   };
   const auto keep = [&](const StoredRow& row) {
-    return row.valid_from >= from && wanted(row.key) && counts(row.file);
+    return row.valid_from >= from && counts(row.file) && wanted(row.key);
   };
   TRY(scan({.files = context_.table.files({Content::Events}),
             .from = from,

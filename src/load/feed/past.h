@@ -2,18 +2,16 @@
 #pragma once
 
 #include <functional>
-#include <unordered_map>
-#include <unordered_set>
 
 #include "load/feed/event.h"
+#include "load/key_map.h"
 #include "load/partwise_mode.h"
 
 namespace varve::load {
 
 using KeyTest = std::function<bool(Hash128)>;  // It is called from several threads.
 using FileTest = std::function<bool(std::string_view)>;
-using KeyBag = std::unordered_set<Hash128, Hash128::Hasher>;
-using RowsByKey = std::unordered_map<Hash128, const ParsedRow*, Hash128::Hasher>;
+using RowsByKey = KeyMap<const ParsedRow*>;
 
 // To a rebuild the past is empty. What is read goes into the arena.
 class Past {

@@ -13,9 +13,8 @@ namespace varve::load {
 namespace {
 
 const ParsedRow* row_of(const RowsByKey& rows, Hash128 key) {
-  if (rows.empty()) return nullptr;
-  const auto found = rows.find(key);
-  return found == rows.end() ? nullptr : found->second;
+  const ParsedRow* const* found = rows.find(key);
+  return found == nullptr ? nullptr : *found;
 }
 
 // A clock that steps back by up to this is noticed even if the change before came in an earlier
@@ -88,8 +87,8 @@ class Player {
     State state{slot, row_of(bases_, key), row_of(tops_, key), truncates_};
     if (const ParsedRow* floor = row_of(tops_, kTruncateKey); floor != nullptr)
       raise(state, *floor);
-    const auto lead_up = lead_up_.empty() ? lead_up_.end() : lead_up_.find(key);
-    const Event* last = lead_up != lead_up_.end() ? &lead_up->second : nullptr;
+    const Event* const* lead_up = lead_up_.find(key);
+    const Event* last = lead_up != nullptr ? *lead_up : nullptr;
     for (const uint32_t i : positions) {
       const Event& event = events[i];
       if (!state.truncates.empty()) truncate_before(&event, state);
@@ -149,9 +148,10 @@ class Player {
   void take_lead_up(Buffer<Event>& events, Instant from) {
     const auto rest = std::ranges::partition(
         events, [from](const Event& event) { return !event.is_stored || event.time >= from; });
-    for (const Event& event : rest) {
-      Event& last = lead_up_.try_emplace(event.key, event).first->second;
-      if (order_(last, event)) last = event;
+    earlier_.append(rest);
+    for (const Event& event : earlier_) {
+      const Event*& last = lead_up_[event.key];
+      if (last == nullptr || order_(*last, event)) last = &event;
     }
     events.truncate(events.size() - rest.size());
   }
@@ -189,7 +189,8 @@ class Player {
   const TransitionSink& sink_;
   std::vector<Event> truncates_;
   RowsByKey bases_, tops_;
-  std::unordered_map<Hash128, Event, Hash128::Hasher> lead_up_;
+  Buffer<Event> earlier_;
+  KeyMap<const Event*> lead_up_;  // It points into `earlier_`.
   Witnesses traceless_, baseless_, against_log_;
 };
 

@@ -17,7 +17,8 @@ Result<Buffer<Event>> with_stored_parts(const ModeContext& context, const Delive
     if (part.loaded) kept.insert(part.file);
   }
   if (kept.empty()) return events;
-  const KeyBag keys(std::from_range, keys_of(fresh));
+  KeyBag keys;
+  keys.insert_range(keys_of(fresh));
   TRY(Past(context, arena)
           .add_events(
               events, earliest(fresh), [&](Hash128 key) { return keys.contains(key); },

@@ -273,8 +273,9 @@ Status Gate::judge(const Delivery& delivery, const table::SchemaVersion& schema,
     return error;
   }));
   for (const auto& [guard, result] : std::views::zip(settings_.guards, results_)) {
-    if (!result.passed && !guard.only_warns && !delivery.accepted)
-      return fail(failed_guard(settings_, guard, delivery));
+    if (result.passed || guard.only_warns) continue;
+    if (!delivery.accepted) return fail(failed_guard(settings_, guard, delivery));
+    delivery.needed_accepting = true;
   }
   is_unsettled_ = true;
   return {};

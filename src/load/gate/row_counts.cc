@@ -16,8 +16,9 @@ RowCounts& RowCounts::operator+=(const RowCounts& other) {
 Status check_row_counts(const config::Table& settings, const Delivery& delivery,
                         const RowCounts& row_counts) {
   constexpr uint64_t kDeletionsAlwaysAllowed = 10;
-  if (delivery.accepted) return {};
-  const auto refuse = [&](std::string code, std::string message) {
+  const auto refuse = [&](std::string code, std::string message) -> Status {
+    delivery.needed_accepting = true;
+    if (delivery.accepted) return {};
     const Part& part = delivery.parts.front();
     return fail(data_error(std::move(code), std::move(message),
                            fmt::format("if that is right, `varve run --accept {}@{}`; if not, "

@@ -14,7 +14,7 @@
 namespace varve {
 
 MEMBERS(Hash128, high, low)
-MEMBERS(Error, kind, code, message, hint, file, line, sqlstate)
+SOME_MEMBERS(Error, kind, code, message, hint, file, line, sqlstate)
 
 namespace delta {
 MEMBERS(DataFile, path, partition, size, rows, modified, tags, statistics)

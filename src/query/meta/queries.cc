@@ -54,14 +54,10 @@ Status add_line(std::string_view line, duck::InMemoryTable& in_memory) {
 
 // A server may be replacing the segment as it is read.
 Result<std::string> read_segment(store::ObjectStore& store, const std::string& key) {
-  const store::Backoff backoff;
-  for (int attempt = 1;; ++attempt) {
+  for (store::Retries retries;;) {
     auto text = store.get_if_present(key);
     if (text) return std::move(*text).value_or("");
-    if (text.error().kind != ErrorKind::Conflict || attempt == backoff.attempts) {
-      return fail(text.error());
-    }
-    backoff.wait(attempt);
+    if (text.error().kind != ErrorKind::Conflict || !retries.wait()) return fail(text.error());
   }
 }
 

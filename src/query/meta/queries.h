@@ -8,10 +8,11 @@
 #include <vector>
 
 #include "base/time.h"
+#include "maintain/mentions.h"
 
 namespace varve::query {
 
-inline constexpr std::string_view kQueryLogFolder = "_serve/queries/";
+using maintain::kQueryLogFolder;
 
 struct LoggedQuery {
   Instant started = 0;

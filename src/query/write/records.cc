@@ -36,7 +36,7 @@ std::string new_value(const WritePlan& plan, size_t i) {
 }
 
 // Returns SQL for the new versions. `record` is NULL where no stored row has the key.
-std::string changed_sql(const WritePlan& plan, const duck::TableName& asked) {
+std::string changed_sql(const WritePlan& plan, const Stored& stored, const duck::TableName& asked) {
   std::vector<std::string> values;
   for (size_t i = 0; i < plan.columns.size(); ++i) {
     values.push_back(new_value(plan, i) + " AS " + value_name(i));
@@ -51,8 +51,8 @@ std::string changed_sql(const WritePlan& plan, const duck::TableName& asked) {
       "SELECT {}, greatest({}, o.valid_from + INTERVAL 1 MICROSECOND) AS valid_from, o.valid_to, "
       "o.key_high, o.key_low, o.system_from, o.system_to, o.file, o.record "
       "FROM {} a LEFT JOIN ({}) o ON {}",
-      join(values), duck::timestamp(plan.now), asked.sql(),
-      versions_sql(*plan.table, plan.columns, {}), join(same_key, " AND "));
+      join(values), duck::timestamp(plan.now), asked.sql(), versions_sql(stored, plan.columns, {}),
+      join(same_key, " AND "));
 }
 
 // Returns SQL that applies one of the table's own rules to the new version. The rule may name a
@@ -152,12 +152,12 @@ std::string asked_sql(const WritePlan& plan) {
                      statement.from);
 }
 
-std::string records_sql(const WritePlan& plan, const duck::TableName& asked,
+std::string records_sql(const WritePlan& plan, const Stored& stored, const duck::TableName& asked,
                         std::span<const RowFilter> filters) {
-  std::string changed = changed_sql(plan, asked);
+  std::string changed = changed_sql(plan, stored, asked);
   std::string allowed = plan.is(Insert) ? "true" : "n.record IS NOT NULL";
   if (plan.policy) {
-    const std::string history = versions_sql(*plan.table, plan.columns, {View::History});
+    const std::string history = versions_sql(stored, plan.columns, {View::History});
     changed = plan.policy->judged_sql(changed, plan.columns, filters);
     allowed += " AND " + allowed_sql(plan, plan.policy->judged_sql(history, plan.columns, filters));
   }

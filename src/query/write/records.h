@@ -16,7 +16,7 @@ enum RecordColumn : size_t { kIsAllowed, kIsSound, kIsAlone, kTime, kFirstValue 
 
 // Returns the query that the reader runs to make whole records from `asked`, the table that holds
 // the result of asked_sql().
-std::string records_sql(const WritePlan& plan, const duck::TableName& asked,
+std::string records_sql(const WritePlan& plan, const Stored& stored, const duck::TableName& asked,
                         std::span<const RowFilter> filters);
 
 }  // namespace varve::query

@@ -67,7 +67,7 @@ std::string record_json(const WritePlan& plan, const duck::Batch& batch, size_t 
 Result<uint64_t> make_records(const std::shared_ptr<QueryContext>& context, const WritePlan& plan,
                               Landing& landing) {
   const duck::Database reader = TRY(context->reader());
-  TRY(reach(reader, *plan.table));
+  const Stored stored = TRY(context->reach(*plan.table));
   const auto catalog = TRY(duck::Catalog::attach(reader));
   const duck::Connection connection = TRY(context->watchdog().connect(reader));
   const duck::TableName asked{catalog->name(), "main", "asked"};
@@ -80,7 +80,7 @@ Result<uint64_t> make_records(const std::shared_ptr<QueryContext>& context, cons
     return plan.policy ? without_values(std::move(error)) : error;
   };
   const auto rows =
-      TRY(connection.query(records_sql(plan, asked, filters)).transform_error(discreet));
+      TRY(connection.query(records_sql(plan, stored, asked, filters)).transform_error(discreet));
   uint64_t count = 0;
   while (true) {
     const auto batch = TRY(rows->next().transform_error(discreet));
@@ -121,6 +121,8 @@ Result<Written> write(const std::shared_ptr<QueryContext>& context, const Entry&
   Written written{landing.reason, TRY(make_records(context, plan, landing))};
   TRY(context->watchdog().check());
   if (written.rows == 0) return written;
+  // From here on the write goes to its end, so that its outcome is known.
+  const CallScope unlimited(Call::current().resources());
   auto file = land(context->session_state().workspace(), plan.settings, landing);
   if (!file) return fail(as_refusal(plan, std::move(file).error()));
   written.file = std::move(*file);

@@ -1,15 +1,12 @@
 #include "server/console/http.h"
 
-#define CPPHTTPLIB_OPENSSL_SUPPORT
-#define CPPHTTPLIB_LISTEN_BACKLOG 128
-#include <httplib.h>
-
 #include <atomic>
 #include <cerrno>
 #include <system_error>
 #include <thread>
 #include <utility>
 
+#include "base/http_library.h"
 #include "base/parallel.h"
 #include "base/text.h"
 

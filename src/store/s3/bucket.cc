@@ -80,7 +80,6 @@ struct Bucket::State {
   Location location;
   std::mutex mutex;
   std::string found_region;
-  std::shared_ptr<Aws::Auth::AWSCredentialsProvider> credentials;
   std::shared_ptr<const Connection> connection;
 
   [[nodiscard]] std::string url(std::string_view key) const {
@@ -90,7 +89,7 @@ struct Bucket::State {
   std::shared_ptr<const Connection> connect() {
     const std::lock_guard lock(mutex);
     if (connection) return connection;
-    if (!credentials) credentials = aws_credentials();
+    const auto credentials = aws_credentials();
     auto made = std::make_shared<Connection>();
     configure_aws(made->config, "s3", found_region.empty() ? location.region : found_region,
                   location.endpoint);
@@ -121,7 +120,12 @@ struct Bucket::State {
     request.SetBucket(name);
     auto outcome = (*used->client.*method)(request);
     if (outcome.IsSuccess()) return outcome.GetResultWithOwnership();
-    Error error = classify(AwsFailure::of(outcome.GetError()), action).at(url(key));
+    const AwsFailure failure = AwsFailure::of(outcome.GetError());
+    Error error = classify(failure, action).at(url(key));
+    if (failure.needs_new_credentials()) {
+      const std::lock_guard lock(mutex);
+      if (connection == used) connection = nullptr;
+    }
     if (redirect(outcome.GetError(), *used)) error.kind = ErrorKind::Transient;
     return fail(std::move(error));
   }
@@ -181,13 +185,6 @@ Bucket::Bucket(std::string name, Location location)
 Bucket::~Bucket() = default;
 
 std::string Bucket::url(std::string_view key) const { return state_->url(key); }
-
-Result<Access> Bucket::access() {
-  const auto connection = state_->connect();
-  const Aws::Auth::AWSCredentials keys = state_->credentials->GetAWSCredentials();
-  return Access{connection->config.endpointOverride, connection->config.region,
-                keys.GetAWSAccessKeyId(), keys.GetAWSSecretKey(), keys.GetSessionToken()};
-}
 
 Result<std::string> Bucket::region() {
   start_aws();
@@ -307,29 +304,37 @@ Status Bucket::abandon(const Upload& upload) {
   return reply || reply.error().kind == ErrorKind::NotFound ? Status() : fail(reply.error());
 }
 
-Status Bucket::remove(const std::string& key, const std::string& version) {
+Result<Bucket::Removal> Bucket::remove(const std::string& key, const std::string& version) {
   start_aws();
   auto request = model::DeleteObjectRequest().WithKey(key);
   if (!version.empty()) request.SetVersionId(version);
   const auto reply = state_->send(&Client::DeleteObject, request, "remove", key);
-  return reply || reply.error().kind == ErrorKind::NotFound ? Status() : fail(reply.error());
+  if (!reply && reply.error().kind != ErrorKind::NotFound) return fail(reply.error());
+  return reply && version.empty() && reply->GetDeleteMarker() ? Removal::Hidden : Removal::Gone;
 }
 
 Result<std::vector<OldVersion>> Bucket::old_versions(const std::string& prefix) {
   start_aws();
-  auto request = model::ListObjectVersionsRequest().WithPrefix(prefix);
-  std::vector<OldVersion> old;
+  model::ListObjectVersionsRequest request;
+  request.WithPrefix(prefix).WithEncodingType(model::EncodingType::url);
+  std::vector<OldVersion> old, markers;
   for (bool more = true; more;) {
     const auto reply = TRY(state_->send(&Client::ListObjectVersions, request, "list", prefix));
+    const auto plain = [&](const std::string& key) {
+      return listed_key(key, reply.GetEncodingType());
+    };
     for (const model::ObjectVersion& version : reply.GetVersions()) {
       if (version.GetIsLatest()) continue;
-      old.push_back(
-          {version.GetKey(), version.GetVersionId(), static_cast<uint64_t>(version.GetSize())});
+      old.push_back({plain(version.GetKey()), version.GetVersionId(),
+                     static_cast<uint64_t>(version.GetSize()), stamp_of(version.GetETag())});
     }
-    request.WithKeyMarker(reply.GetNextKeyMarker());
+    for (const model::DeleteMarkerEntry& marker : reply.GetDeleteMarkers())
+      markers.push_back({plain(marker.GetKey()), marker.GetVersionId()});
+    request.WithKeyMarker(plain(reply.GetNextKeyMarker()));
     request.WithVersionIdMarker(reply.GetNextVersionIdMarker());
     more = reply.GetIsTruncated();
   }
+  old.append_range(markers);
   return old;
 }
 

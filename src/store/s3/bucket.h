@@ -45,7 +45,6 @@ class Bucket {
   ~Bucket();
 
   [[nodiscard]] std::string url(std::string_view key) const;
-  Result<Access> access();
   Result<std::string> region();
 
   Result<Page> list(const PageQuery& query);
@@ -63,7 +62,11 @@ class Bucket {
   Result<std::string> put_part(const Upload& upload, int number, std::string_view bytes);
   Status abandon(const Upload& upload);
 
-  Status remove(const std::string& key, const std::string& version = "");
+  // In a bucket that keeps versions, a deletion that names none only hides them behind a marker.
+  enum class Removal { Gone, Hidden };
+  Result<Removal> remove(const std::string& key, const std::string& version = "");
+
+  // Returns the versions that are not the latest, and after them all the markers.
   Result<std::vector<OldVersion>> old_versions(const std::string& prefix);
   Status abandon_uploads(const std::string& prefix);
 

@@ -1,7 +1,9 @@
 #include "store/s3/store.h"
 
+#include <atomic>
 #include <mutex>
 
+#include "base/call.h"
 #include "base/hash.h"
 #include "store/s3/listing.h"
 #include "store/s3/transfer.h"
@@ -24,7 +26,6 @@ class Store final : public ObjectStore {
 
   [[nodiscard]] size_t concurrency() const override { return kConcurrency; }
   [[nodiscard]] uint64_t bytes_read() const override { return bucket_->bytes_read(); }
-  Result<Access> access() override { return bucket_->access(); }
   Result<std::string> region() override { return bucket_->region(); }
 
   Result<std::vector<ObjectInfo>> list(std::string_view folder, std::string_view after) override {
@@ -38,7 +39,11 @@ class Store final : public ObjectStore {
   }
 
   Result<std::unique_ptr<ObjectReader>> open(std::string_view key) override {
-    return open_object(bucket_, whole(key), std::string(key));
+    return open_object(bucket_, whole(key), std::string(key), kReadAhead);
+  }
+
+  Result<std::unique_ptr<ObjectReader>> open_sparse(std::string_view key) override {
+    return open_object(bucket_, whole(key), std::string(key), 1);
   }
 
   Result<std::unique_ptr<ObjectWriter>> write(std::string_view key, WriteMode mode) override {
@@ -46,7 +51,11 @@ class Store final : public ObjectStore {
     return write_object(bucket_, whole(key), mode);
   }
 
-  Status remove(std::string_view key) override { return bucket_->remove(whole(key)); }
+  Status remove(std::string_view key) override { return destroy(whole(key), ""); }
+
+  Status remove_copied(const ObjectInfo& object) override {
+    return destroy(whole(object.key), object.stamp);
+  }
 
   Status purge(std::string_view folder) override {
     for (const OldVersion& version : TRY(bucket_->old_versions(whole(folder))))
@@ -62,11 +71,45 @@ class Store final : public ObjectStore {
   }
 
   Result<std::unique_ptr<ObjectReader>> open_old(const OldVersion& version) override {
-    return open_object(bucket_, whole(version.key), version.key, version.id);
+    return open_object(bucket_, whole(version.key), version.key, kReadAhead, version.id);
   }
 
  private:
   [[nodiscard]] std::string whole(std::string_view key) const { return prefix_ + std::string(key); }
+
+  // If a stamp is given, only the versions that have it are destroyed.
+  Status destroy(const std::string& key, const std::string& stamp) {
+    if (TRY(bucket_->remove(key)) == Bucket::Removal::Gone || leaves_versions_) return {};
+    const Status destroyed = destroy_versions(key, stamp);
+    if (destroyed || destroyed.error().kind == ErrorKind::Transient) return destroyed;
+    if (leaves_versions_.exchange(true)) return {};
+    Call::current().warn(
+        storage_error("versions-left",
+                      "the bucket keeps the earlier versions of the files that were deleted: " +
+                          destroyed.error().message,
+                      "allow s3:ListBucketVersions and s3:DeleteObjectVersion, or give the bucket "
+                      "a lifecycle rule that expires them")
+            .at(url("")));
+    return {};
+  }
+
+  // A marker goes only once it hides nothing, or else an earlier version would come back.
+  Status destroy_versions(const std::string& key, const std::string& stamp) {
+    bool spared = false;
+    for (const OldVersion& version : TRY(bucket_->old_versions(key))) {
+      if (version.key != key) continue;
+      const bool stays = version.stamp.empty() ? spared : !stamp.empty() && version.stamp != stamp;
+      if (!stays) TRY(bucket_->remove(key, version.id));
+      spared |= stays;
+    }
+    if (!spared) return {};
+    Call::current().warn(storage_error("versions-left",
+                                       "the bucket keeps earlier versions of this file, which have "
+                                       "other bytes than were copied",
+                                       "delete them yourself if they are not wanted")
+                             .at(bucket_->url(key)));
+    return {};
+  }
 
   // Some servers accept If-None-Match and overwrite anyway, which would lose commits in silence.
   Status require_conditional_writes() {
@@ -91,6 +134,7 @@ class Store final : public ObjectStore {
   std::string prefix_;  // It is empty, or ends in `/`.
   std::mutex mutex_;
   bool probed_ = false;
+  std::atomic<bool> leaves_versions_ = false;
 };
 
 }  // namespace

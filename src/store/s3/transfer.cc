@@ -18,9 +18,8 @@ class Reader final : public ObjectReader {
   Reader(std::shared_ptr<Bucket> bucket, std::string key, std::string version)
       : bucket_(std::move(bucket)), key_(std::move(key)), version_(std::move(version)) {}
 
-  // The request that finds the size also brings the first bytes, which are all of a small object.
-  Status start(std::string name) {
-    head_.resize(size_t{256} << 10);
+  Status start(std::string name, size_t read_ahead) {
+    head_.resize(read_ahead);
     info_ = TRY(bucket_->get(key_, 0, head_, "", version_));
     info_.key = std::move(name);
     head_.resize(std::min<uint64_t>(head_.size(), info_.size));
@@ -107,9 +106,11 @@ class Writer final : public ObjectWriter {
     if (upload_.id.empty()) upload_.id = TRY(bucket_->begin(upload_));
     TRY(wait_until(kAtOnce - 1));
     const int number = static_cast<int>(stamps_.size() + sending_.size()) + 1;
-    sending_.push_back(std::async(std::launch::async, [this, number, part = std::move(part_)] {
+    auto send = [this, number, part = std::move(part_), call = Call::current().quiet()] {
+      const CallScope scope(call);
       return bucket_->put_part(upload_, number, part.bytes());
-    }));
+    };
+    sending_.push_back(std::async(std::launch::async, std::move(send)));
     part_ = {};
     return {};
   }
@@ -134,9 +135,10 @@ class Writer final : public ObjectWriter {
 }  // namespace
 
 Result<std::unique_ptr<ObjectReader>> open_object(std::shared_ptr<Bucket> bucket, std::string key,
-                                                  std::string name, std::string version) {
+                                                  std::string name, size_t read_ahead,
+                                                  std::string version) {
   auto reader = std::make_unique<Reader>(std::move(bucket), std::move(key), std::move(version));
-  TRY(reader->start(std::move(name)));
+  TRY(reader->start(std::move(name), read_ahead));
   return reader;
 }
 

@@ -425,8 +425,23 @@ def write_by_sql(world):
     assert not model.run(only=model.files[file].day)
 
 
+def run_dataset(world, name, on):
+    """Gives the files that it lands."""
+    dataset = {
+        "datasetName": name,
+        "readConnector": {"connectorDestination": "LOCAL", "directory": "."},
+        "writeConnector": {"connectorDestination": "LAKE", "table": world.name, "date": f"{on:%F}"},
+        "manifestFile": {"fileContents": "\n".join(world.datasets[name])},
+    }
+    (world.folder / f"{name}.json").write_text(json.dumps(dataset))
+    done, landed = landed_by(world, ["ingest", f"{name}.json"])
+    assert done.returncode in (0, 1), done.stderr
+    return landed
+
+
 @step(1.5)
 def ingest(world):
+    """A dataset is new, or gets one more line."""
     rng, schema = world.rng, world.schema
     header, rows = random_content(world, [11, 12, 13], clean=True)
     rows = [
@@ -436,21 +451,16 @@ def ingest(world):
     ]
     if all(row.team == ALL_GONE for row in rows) or not is_loaded(world):
         return False
-    name, on = f"d{len(world.log)}", rng.choice(DAYS)
-    source = world.folder / f"{name}.{rng.choice(schema.formats)}"
+    name, on = rng.choice([f"d{len(world.log)}", *world.datasets]), rng.choice(DAYS)
+    source = world.folder / f"line{len(world.log)}.{rng.choice(schema.formats)}"
     source.write_bytes(encoded(schema, source.name.split(".", 1)[1], header, rows))
-    dataset = {
-        "datasetName": name,
-        "readConnector": {"connectorDestination": "LOCAL", "directory": "."},
-        "writeConnector": {"connectorDestination": "LAKE", "table": world.name, "date": f"{on:%F}"},
-        "manifestFile": {"fileContents": source.name},
-    }
-    (world.folder / f"{name}.json").write_text(json.dumps(dataset))
-    done, landed = landed_by(world, ["ingest", f"{name}.json"])
-    assert done.returncode in (0, 1) and len(landed) == 1, done.stderr
+    world.datasets.setdefault(name, []).append(source.name)
+    landed = run_dataset(world, name, on)
+    assert [len(records) <= len(rows) for _, records in landed] == [True], landed
     world.log.append(f"{landed[0][0]}: {[tuple(map(str, row)) for row in rows]}")
     add_landed(world, landed[0][0], header, rows)
     world.run()
+    world.next_steps = [lose_the_primary]
 
 
 @step(1.5)
@@ -471,7 +481,10 @@ def lose_the_primary(world):
         world.site, world.replica = world.replica, world.folder / f"site-{len(world.log)}"
         world.configure("the replica is promoted")
         world.varve("replicate")
+    for name in world.datasets:
+        assert run_dataset(world, name, DAYS[0]) == [], "a dataset has landed its records again"
     world.run()
+    world.next_steps = [ingest] if world.datasets else []
 
 
 @step(2)

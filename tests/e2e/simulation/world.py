@@ -56,6 +56,7 @@ class World:
         self.grant = None
         self.horizon = None  # That `retain` stands for.
         self.saved_caches = None
+        self.datasets = {}  # For each that has been ingested, the lines of its manifest.
         self.next_steps = []  # Those that are likeliest to go wrong after the last one.
 
         # Kept by the checks: what each commit was seen to hold, and the last run's refusals.

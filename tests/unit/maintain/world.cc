@@ -64,7 +64,8 @@ Status World::load() {
 
 Status World::replicate() {
   const auto files = TRY(table::list_raw_files(settings(), *lake));
-  TRY(api::replicate_table(workspace, settings(), files, workspace.replicas.front()));
+  replica::Ledgers ledgers(*workspace.history);
+  TRY(api::replicate_table(workspace, settings(), files, ledgers, workspace.replicas.front()));
   return {};
 }
 
