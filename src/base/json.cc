@@ -3,23 +3,29 @@
 #include <algorithm>
 
 namespace varve {
+namespace {
+
+// The depth is limited because copying and printing a value recurse. Parsing does not, and with a
+// callback to count the depth it would take quadratic time over a list of objects.
+bool is_too_deep(const Json& value, int depth) {
+  constexpr int kMaxDepth = 512;
+  return depth > kMaxDepth ||
+         (value.is_structured() && std::ranges::any_of(value, [&](const Json& part) {
+            return is_too_deep(part, depth + 1);
+          }));
+}
+
+}  // namespace
 
 std::string json_text(const Json& value, int indent) {
   return value.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
 Result<Json> parse_json(std::string_view text) {
-  // The depth is limited because copying and printing a value recurse.
-  constexpr int kMaxDepth = 512;
-  bool too_deep = false;
-  const auto limit_depth = [&](int depth, Json::parse_event_t, Json&) {
-    too_deep |= depth > kMaxDepth;
-    return !too_deep;
-  };
   Error error = data_error("bad-json", "JSON is nested too deeply", "mend the JSON there");
   try {
-    Json json = Json::parse(text, limit_depth);
-    if (!too_deep) return json;
+    Json json = Json::parse(text);
+    if (!is_too_deep(json, 0)) return json;
   } catch (const Json::parse_error& problem) {
     const std::string_view what = problem.what();
     error.message = "not JSON: " + std::string(what.substr(what.find(": ") + 2));

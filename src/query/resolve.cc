@@ -170,8 +170,9 @@ std::string changes_sql(const Stored& stored, std::span<const ShownColumn> colum
   return fmt::format(
       "{0} UNION ALL SELECT b.* REPLACE (coalesce(a.valid_to, b.valid_to) AS valid_to, "
       "a.system_from AS system_from, a.system_to AS system_to) FROM ({1}) b JOIN ("
-      "SELECT id, system_from, system_from AS system_to, "
-      "lag(valid_to) OVER (PARTITION BY id ORDER BY system_from) AS valid_to FROM ({2}) UNION ALL "
+      "SELECT a.id, a.system_from, a.system_from AS system_to, min(e.valid_to) AS valid_to "
+      "FROM ({2}) a LEFT JOIN ({2}) e ON e.id = a.id AND e.system_from < a.system_from "
+      "GROUP BY a.id, a.system_from UNION ALL "
       "SELECT id, system_from, NULL, valid_to FROM ({2}) WHERE valid_to IS NOT NULL) a "
       "ON a.id = b.id",
       sql, beliefs({Open, Ended}), amendments);

@@ -285,3 +285,21 @@ def test_grants_explains_what_a_user_sees_and_why(bank):
     assert table["hidden"] == ["desk", "card"] and table["audit"] is False
     assert table["grants"][1]["columns"] == {"id": "plain", "city": "plain", "pay": "last4"}
     assert "nothing" in bank.varve("grants", "nobody").stdout
+
+
+def test_a_wide_tables_history_merges_versions_as_a_narrow_ones_does(tmp_path):
+    def history(width):
+        p = Project(tmp_path / str(width))
+        types = 'columns = { secret = "bigint", d = "decimal(4,2)", j = "json", x = "double" }'
+        grant = 'role = "r"\ntable = "s/t"\nmask = { secret = "null", id = "null" }'
+        p.configure(f'key = ["id"]\n{types}\n[users.ana]\nroles = ["r"]\n[[grants]]\n{grant}')
+        header = "id,v,secret,d,j,x" + "".join(f",c{i}" for i in range(width))
+        rest = ",1.50,[1],nan" + "," * width
+        for n, values in enumerate(["aab", "aab", "a b", "bab"], 1):
+            rows = (f"{i},{v},{n}{rest}" for i, v in enumerate(values) if v != " ")
+            p.deliver(n, "\n".join([header, *rows]))
+        p.run()
+        return p.sql("FROM s.t__history", "--as", "ana")
+
+    wide, narrow = history(300), history(1)
+    assert len(narrow) == 4 and [row[:7] + row[306:] for row in wide] == narrow

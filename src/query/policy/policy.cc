@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/text.h"
 #include "duck/sql.h"
@@ -14,6 +15,7 @@ using config::Grant;
 using config::Mask;
 using duck::identifier;
 using table::ColumnLife;
+using ValuesByType = std::map<std::string, std::vector<std::string>>;
 
 constexpr const char* kFrame[] = {"key_high",    "key_low",   "valid_from", "valid_to",
                                   "system_from", "system_to", "file",       "record"};
@@ -49,6 +51,22 @@ std::string merged_sql(std::string_view visible, std::vector<std::string> values
       "min(file) FILTER (step > 0) AS file, min(record) FILTER (step > 0) AS record "
       "FROM edges GROUP BY {1}, n",
       visible, join(values));
+}
+
+// Each step of that costs much for each column, even with no rows. So in a wide table the values go
+// through it as one list for each type.
+std::string merged_in_lists_sql(std::string_view visible, const ValuesByType& values) {
+  std::vector<std::string> lists, packed, unpacked;
+  for (const auto& [type, names] : values) {
+    const std::string& list = lists.emplace_back(fmt::format("list{}", lists.size()));
+    packed.push_back(fmt::format("[{}] AS {}", join(names), list));
+    for (size_t i = 0; i < names.size(); ++i)
+      unpacked.push_back(fmt::format("{}[{}] AS {}", list, i + 1, names[i]));
+  }
+  constexpr const char* kRest = "key_high, key_low, valid_from, valid_to, file, record";
+  return fmt::format(
+      "SELECT {}, {} FROM ({})", join(unpacked), kRest,
+      merged_sql(fmt::format("SELECT {}, {} FROM ({})", join(packed), kRest, visible), lists));
 }
 
 }  // namespace
@@ -259,10 +277,13 @@ std::string Policy::identity_sql() const {
 std::string Policy::visible_sql(std::string_view judged, std::span<const ShownColumn> columns,
                                 const Selection& selection, std::string_view mask_key) const {
   std::vector<std::string> values;
+  ValuesByType by_type;
   std::string cells;
   for (size_t i = 0; i < columns.size(); ++i) {
     if (masks_of(columns[i].life).empty()) continue;
     values.push_back(value_name(i));
+    by_type[duck::type_name(shows_as_text(columns[i].life) ? Type{} : columns[i].type)].push_back(
+        value_name(i));
     cells += fmt::format("{} AS {}, ", cell_sql(columns[i], i, mask_key), value_name(i));
   }
   std::string covered = "false";
@@ -273,8 +294,10 @@ std::string Policy::visible_sql(std::string_view judged, std::span<const ShownCo
 
   const bool hides_cells = unmasked(columns).grants_.size() < grants_.size();
   const bool has_ends = table_->semantics.mode != config::Mode::Append;
-  return hides_cells && has_ends && selection.shows_valid_time() ? merged_sql(visible, values)
-                                                                 : visible;
+  if (!hides_cells || !has_ends || !selection.shows_valid_time()) return visible;
+  constexpr size_t kWide = 200;
+  return values.size() > kWide ? merged_in_lists_sql(visible, by_type)
+                               : merged_sql(visible, values);
 }
 
 }  // namespace varve::query
