@@ -1,4 +1,4 @@
-"""What one more day costs a consumer of the feed, and a published table."""
+"""What one more day costs a consumer of the feed, and a published table, and what Snappy costs."""
 
 import json
 import shutil
@@ -69,7 +69,26 @@ def refresh(bench: Bench, view: str) -> None:
     bench.figure("the bytes that it writes", written / size, "x", note=note)
 
 
+def snappy(bench: Bench) -> None:
+    sizes = {}
+
+    def backfill(codec: str) -> Timing:
+        project = bench.project("codec", bench.lake()[:-1])
+        settings, header = project / "varve.toml", '[tables."desk/bonds"]\n'
+        settings.write_text(
+            settings.read_text().replace(header, f'{header}compression = "{codec}"\n')
+        )
+        timing = varve(project, "run")
+        sizes[codec] = sum(path.stat().st_size for path in project.glob("history/**/*.parquet"))
+        return timing
+
+    ours, usual = bench.medians(partial(backfill, "snappy"), partial(backfill, "lz4"))
+    bench.cost("the backfill with Snappy, to LZ4", ours, usual)
+    bench.figure("the bytes of its files", sizes["snappy"] / sizes["lz4"], "x")
+
+
 def run(bench: Bench) -> None:
+    snappy(bench)
     feed(bench)
     for view in ("history", "audit"):
         refresh(bench, view)

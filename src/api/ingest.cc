@@ -34,11 +34,11 @@ IngestReport ingest_report(const State& project, const ingest::Dataset& dataset,
   return report;
 }
 
-void announce_end(Announcement& announcement, const ingest::Report& done) {
+void announce_end(Announcement& announcement, const ingest::Report& done, bool is_unfinished) {
   if (!done.source_url.empty()) announcement.reads(done.source_url);
   for (size_t i = 0; i < done.errored.size() && i < kMostAnnounced; ++i)
     announcement.failed(error_of(done.errored[i]));
-  announcement.finish();
+  announcement.finish(is_unfinished);
 }
 
 // A dataset is one trouble, however many of its tasks have failed.
@@ -114,9 +114,9 @@ Result<IngestReport> run_dataset(const State& project, const IngestRequest& aske
   if (alerts)
     outcome ? alerts->tell_of_tasks(outcome->errored) : alerts->tell(fail(outcome.error()));
   const ingest::Report done = TRY(std::move(outcome));
-  if (announcement) announce_end(*announcement, done);
   IngestReport report = ingest_report(project, dataset, done);
   report.is_unfinished = control.stop.stop_requested() && !done.continuous;
+  if (announcement) announce_end(*announcement, done, report.is_unfinished);
   report.had_refusals = had_refusals;
   if (!report.load || !dataset.table) return report;
   pass_on(project, {&report.table, 1}, alerts ? &alerts->alerter : nullptr, *report.load);

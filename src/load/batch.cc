@@ -104,7 +104,7 @@ void Batch::note_idle_acceptance(const Delivery& delivery, bool is_loaded, const
   const bool sees_all = !request_.decisions.rebuild && !is_split_;
   std::string cause;
   if (is_loaded) {
-    cause = "it was loaded already";
+    cause = "it was loaded already, so only the decision is recorded";
   } else if (is_refusal(outcome)) {
     cause = "it overrules the guards, and not the fault " + outcome.error().code;
   } else if (outcome && sees_all && !delivery.needed_accepting) {

@@ -52,6 +52,23 @@ Result<std::unique_ptr<duck::Rows>> StatementBinder::run(std::string_view sql) {
   if (duck::Tokens(sql.substr(0, kLongestLead))[0].is_any({"describe", "desc", "show"}))
     purpose_ = Purpose::Describe;
   TRY(prepare(sql));
+  if (!uses_cells_) return run_prepared(sql);
+
+  // Cells move a join's condition, and with it the reach of its names. Whether a statement is right
+  // must not depend on the data, so that is decided without them. EXPLAIN and COPY cannot be
+  // described, which shows as a fault of syntax.
+  const auto plain = describe(sql);
+  if (duck::split_statements(sql).size() == 1 &&
+      (plain || plain.error().sqlstate == sqlstate::kSyntax)) {
+    auto rows = run_prepared(sql);
+    if (rows || rows.error().code != "bad-query") return rows;
+  }
+  without_cells_ = std::make_unique<StatementBinder>(context_, times_, purpose_, depth_);
+  without_cells_->may_use_cells_ = false;
+  return without_cells_->run(sql);
+}
+
+Result<std::unique_ptr<duck::Rows>> StatementBinder::run_prepared(std::string_view sql) {
   const bool is_rewritten = job_.sql != sql;
   auto rows = connection_
                   ? connection_->query(job_.sql, job_.values)

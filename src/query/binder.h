@@ -58,6 +58,7 @@ class StatementBinder final : public Scope {
   };
 
   // These are defined in binder.cc.
+  Result<std::unique_ptr<duck::Rows>> run_prepared(std::string_view sql);
   Status prepare(std::string_view sql);
   Status check();
   Status define(const Definition& definition);
@@ -79,6 +80,10 @@ class StatementBinder final : public Scope {
   Times making_at_;
   Purpose purpose_;
   int depth_;
+
+  bool may_use_cells_ = true;  // See query/time_cells.h.
+  bool uses_cells_ = false;
+  std::unique_ptr<StatementBinder> without_cells_;
 
   worker::Job job_{.time_zone = context_->options().time_zone};
   std::map<Times, std::string> catalogs_;

@@ -156,9 +156,10 @@ Result<Binding> StatementBinder::bind(const Reference& reference, const Times& o
   const bool by_valid = !valid && reference.valid.form == Clause::AsOf;
   const bool by_system = !by_valid && !system && reference.system.form == Clause::AsOf;
   const bool has_cells =
-      purpose_ == Purpose::Run && (by_valid || by_system) &&
+      may_use_cells_ && purpose_ == Purpose::Run && (by_valid || by_system) &&
       TRY(has_long_lives(*TRY(context_->open(*entry->table)),
                          selection.shows_system_time() || selection.believed_at() != kForever));
+  uses_cells_ |= has_cells;
   std::vector<std::string> added;
   std::vector<std::string> surplus;
   if (!valid) {

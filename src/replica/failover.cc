@@ -59,7 +59,8 @@ Result<table::Table> open_for_reading(const table::Workspace& workspace,
   const std::vector<const table::Replica*> replicas = by_nearness(workspace, settings, here);
 
   std::optional<CallScope> impatient(std::in_place, with_failover(workspace));
-  Result<table::Table> primary = table::Table::find(workspace.history, settings);
+  Result<table::Table> primary =
+      from_primary(workspace, [&] { return table::Table::find(workspace.history, settings); });
   if (primary && primary->snapshot().version >= 0) {
     if (workspace.config.history.region == here) return primary;
     return nearest_current(*std::move(primary), replicas, settings, here);

@@ -13,6 +13,19 @@ namespace varve::replica {
 // does not answer is soon given up.
 Call with_failover(const table::Workspace& workspace);
 
+// Calls `read`, which reads the primary. Where there are replicas, a failure to reach it stands for
+// some seconds, so that a query waits once and not for each of its tables.
+template <class Read>
+auto from_primary(const table::Workspace& workspace, const Read& read) -> decltype(read()) {
+  TRY(workspace.outage->check());
+  auto result = read();
+  if (!result && result.error().kind == ErrorKind::Transient && !workspace.replicas.empty() &&
+      !Call::current().is_stopped()) {
+    workspace.outage->note(result.error(), 10 * kSecond);
+  }
+  return result;
+}
+
 // Opens a replica in the caller's region if it is current, and otherwise the primary. If the
 // primary is down or has lost the table, it calls `warn` once and opens the most advanced replica.
 // It fails if the table may not be read in the caller's region.

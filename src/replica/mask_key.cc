@@ -45,7 +45,7 @@ Result<std::string> random_key() {
 
 Result<std::string> mask_key(const table::Workspace& workspace) {
   const CallScope impatient(with_failover(workspace));
-  const auto primary = read_key(*workspace.history);
+  const auto primary = from_primary(workspace, [&] { return read_key(*workspace.history); });
   if (primary && *primary) return **primary;
   for (const table::Replica& replica : workspace.replicas) {
     if (const auto copy = read_key(*replica.history); copy && *copy) return **copy;

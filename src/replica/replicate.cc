@@ -7,10 +7,12 @@
 
 #include "base/json.h"
 #include "base/parallel.h"
+#include "base/text.h"
 #include "replica/arrival.h"
 #include "replica/mask_key.h"
 #include "replica/residency.h"
 #include "table/ledger.h"
+#include "tasks/posts.h"
 
 namespace varve::replica {
 namespace {
@@ -94,6 +96,35 @@ Status put_ledgers(const Ingested& ingested, store::ObjectStore& target) {
   return {};
 }
 
+// A primary that lost only its history, or only its lake, still has the other as it was at the end,
+// which may be later than the replica. Nothing can then make the two agree about what has landed.
+// `known` is what the primary has or had, and `uncopied` what it landed beyond the replica.
+Status restore_ledgers(const Ingested& ingested, store::ObjectStore& history,
+                       const std::set<std::string>& known, const std::set<std::string>& uncopied) {
+  for (const tasks::LedgerCopy& copy : ingested.ledgers) {
+    const uint64_t before = TRY(copy.put_in(history));
+    if (before < copy.position && !uncopied.empty()) {
+      Call::current().warn(data_error(
+          "ledger-behind",
+          fmt::format("the restored ledger of {} does not count {} in the lake, from {}",
+                      copy.dataset, counted(uncopied.size(), "file"), *uncopied.begin()),
+          "the next ingest lands those records again if the source still has them; if so, move "
+          "the files out of the lake before the next run"));
+    }
+    if (before <= copy.position) continue;
+    const auto landed = tasks::recent_files(TRY(tasks::Ledger::open(history, copy.dataset)));
+    const auto lost =
+        std::ranges::find_if(landed, [&](const std::string& key) { return !known.contains(key); });
+    if (lost == landed.end()) continue;
+    Call::current().warn(data_error(
+        "ledger-ahead",
+        fmt::format("the ledger of {} counts {}, which is in neither lake", copy.dataset, *lost),
+        "ingest does not read those records again, so they are kept only if they were loaded; "
+        "varve.files says which were"));
+  }
+  return {};
+}
+
 bool is_hashed(const config::Config& config, const config::Table& table) {
   return std::ranges::any_of(config.access.grants, [&](const config::Grant& grant) {
     return grant.covers(table.name) &&
@@ -167,22 +198,24 @@ Result<Copied> restore(const table::Workspace& workspace, const config::Table& t
   TRY(behind ? check_follows(primary, copy) : check_follows(copy, primary));
 
   TRY(finish_arrivals(*replica.lake, *replica.history));
-  std::set<std::string> present;
-  for (const lake::File& file : TRY(table::list_raw_files(table, *workspace.lake)))
+  std::set<std::string> present, uncopied;
+  for (const lake::File& file : TRY(table::list_raw_files(table, *workspace.lake))) {
     present.insert(file.object.key);
+    if (file.object.key.ends_with(".jsonl")) uncopied.insert(file.object.key);
+  }
   for (const table::LedgerEntry& entry : TRY(table::read_ledger(behind ? copy : primary))) {
     if (entry.kind == table::LedgerEntry::Archive) present.insert(entry.file);
   }
   Objects missing;
   for (const lake::File& file : TRY(table::list_raw_files(table, *replica.lake))) {
-    if (!present.contains(file.object.key)) missing.push_back(file.object);
+    if (present.insert(file.object.key).second) missing.push_back(file.object);
+    uncopied.erase(file.object.key);
   }
   Copied copied;
   TRY(copy_raw(*replica.lake, *workspace.lake, missing, store::WriteMode::Create, copied));
-  Ingested ingested =
+  const Ingested ingested =
       TRY(read_ingested(table, *replica.lake, *replica.history, ledgers, *workspace.history));
-  ingested.obsolete.clear();
-  TRY(put_ledgers(ingested, *workspace.history));
+  TRY(restore_ledgers(ingested, *workspace.history, present, uncopied));
   if (behind) TRY(mirror(copy, workspace.history, copied));
   TRY(copy_mask_key(*replica.history, *workspace.history, copied));
   return copied;

@@ -12,6 +12,17 @@ bool SeenHistories::has_vanished(const config::TableName& table, bool exists) {
   return !exists && seen_.contains(table);
 }
 
+void Outage::note(Error error, Duration lasting) {
+  const std::scoped_lock lock(mutex_);
+  error_ = std::move(error);
+  until_ = steady_now() + lasting;
+}
+
+Status Outage::check() const {
+  const std::scoped_lock lock(mutex_);
+  return steady_now() < until_ ? fail(error_) : Status();
+}
+
 Result<Workspace> Workspace::open(const std::string& folder, const std::string& file) {
   return open(TRY(config::read_config(folder, file)));
 }

@@ -33,6 +33,20 @@ class SeenHistories {
   std::set<config::TableName> seen_;
 };
 
+// The last failure to reach the primary. It is safe to use from several threads.
+class Outage {
+ public:
+  void note(Error error, Duration lasting);
+
+  // Fails with that error while it lasts.
+  [[nodiscard]] Status check() const;
+
+ private:
+  mutable std::mutex mutex_;
+  Error error_;
+  Duration until_ = 0;  // This is a steady time.
+};
+
 struct Workspace {
   config::Config config;
   std::shared_ptr<store::ObjectStore> lake;
@@ -40,6 +54,7 @@ struct Workspace {
   Clock clock = system_now;
   std::vector<Replica> replicas;
   std::shared_ptr<SeenHistories> seen = std::make_shared<SeenHistories>();
+  std::shared_ptr<Outage> outage = std::make_shared<Outage>();
 
   // Reads the settings in `file`, which is relative to `folder`, and opens their stores.
   static Result<Workspace> open(const std::string& folder,

@@ -45,7 +45,7 @@ Result<uint64_t> LedgerCopy::put_in(store::ObjectStore& history) const {
   if (last >= position) return last;
   TRY(history.put(key_in(folder, kSnapshots, position), text, store::WriteMode::Replace));
   for (const store::ObjectInfo& object : held) TRY(history.remove(object.key));
-  return position;
+  return last;
 }
 
 Ledger::Ledger(store::ObjectStore& history, std::string folder)

@@ -51,7 +51,7 @@ struct LedgerCopy {
   std::string text;
 
   // Moves the dataset's ledger in this history on to the copy, unless it is as far on already.
-  // Returns the position that it then has.
+  // Returns the position that it had before.
   [[nodiscard]] Result<uint64_t> put_in(store::ObjectStore& history) const;
 };
 

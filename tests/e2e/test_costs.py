@@ -36,7 +36,7 @@ def test_a_parquet_file_is_held_to_the_limit_of_expansion(p, shape):
         write_statistics=False,
     )
     status, said = run_within(p, 1200)
-    assert status == 1 and "expands-too-far" in said, said
+    assert status == 1 and "expands-too-far" in said and "several parts" in said, said
 
 
 @pytest.mark.parametrize("mode", ["snapshot", "changes"])

@@ -109,4 +109,5 @@ def test_the_receipt_names_the_versions_that_a_bucket_keeps(s3p):  # noqa: F811
         return f"{bucket.url}/{key}?versionId={versions[-1]['VersionId']}"
 
     cold = str(p.folder / "cold/s/2020/01/01/t.0.csv")
-    assert sorted(left) == sorted([cold, first_version(archived), first_version(overwritten)])
+    assert sorted(left) == sorted([cold, first_version(overwritten)])
+    assert "Versions" not in bucket.client.list_object_versions(Bucket=bucket.name, Prefix=archived)

@@ -333,7 +333,7 @@ def test_accept_says_when_it_had_no_effect(p):
 
     p.deliver(1, "id,v\n1,a\n")
     assert said(1) == ["nothing held it back"]
-    assert said(1) == ["it was loaded already"]
+    assert said(1) == ["it was loaded already, so only the decision is recorded"]
     p.deliver(2, "id,v\n")
     assert said(2) == []
     p.deliver(3, "id,v\n1,a\n1,b\n")

@@ -210,10 +210,14 @@ def test_a_file_that_was_cut_off_goes_on_only_if_its_start_is_the_same(d, mended
 
 def test_ctrl_c_lands_what_was_read_and_a_long_file_resumes(d):
     d.dataset(d.many_files(1, 6000), write={"flushInterval": "20ms"}, handler=slow_handler())
+    with (d.folder / "varve.toml").open("a") as settings:
+        settings.write('\n[openlineage]\nfile = "events"\n')
     with d.start("ingest", "d.json") as process:
         wait_until(d.landed)
         process.send_signal(signal.SIGINT)
         assert "stopped" in process.communicate(timeout=60)[1]
+    # OpenLineage's page "The Run Cycle" ends a run that was stopped with ABORT.
+    assert '"eventType":"ABORT"' in (d.folder / "events").read_text().splitlines()[-1]
     [(state, records)] = d.tasks("state", "records")
     assert (process.returncode, state) == (1, "PENDING")
     assert f"{6000 - records:,} new records" in d.ingest()

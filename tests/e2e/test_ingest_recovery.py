@@ -52,6 +52,22 @@ def test_each_record_lands_once(p, stream, recover):
     assert p.sql("FROM varve.errors SELECT count(*)") == [(1,)]
 
 
+@pytest.mark.parametrize("lost, warning", [("history", "ledger-behind"), ("lake", "ledger-ahead")])
+@pytest.mark.parametrize("went_on", [False, True])
+def test_a_restore_of_one_half_says_if_the_halves_disagree(p, stream, lost, warning, went_on):
+    stream(0)
+    p.varve("ingest", kinesis(p))
+    if went_on:
+        stream(1)
+        p.configure(APPEND)
+        p.varve("ingest", kinesis(p))
+        p.configure(APPEND, PRIMARY)
+    shutil.rmtree(p.folder / lost)
+    p.lake.mkdir(exist_ok=True)
+    said = p.varve("replicate", "--restore-from", "copy").stderr
+    assert warning in said if went_on else "ledger" not in said
+
+
 def test_a_replica_is_whole_whenever_it_is_made_beside_an_ingest_or_killed(p, stream, fake):
     draw, sent, copies = random.Random(1), 0, []
     fake.stream.page = 2

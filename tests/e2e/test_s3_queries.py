@@ -137,3 +137,17 @@ def test_a_silent_primary_is_soon_given_up_for_a_replica(s3p):
     with silence(s3p, "/"):
         done = s3p.varve("sql", "SELECT v FROM s.t", "--at", "m", "--format", "csv", timeout=SOON)
     assert done.stdout == "v\na\n" and "failover" in done.stderr
+
+
+def test_a_primary_that_is_down_is_tried_once_for_all_of_a_query(s3p):
+    load(s3p, s3p.top + '\n[[replicas]]\nurl = "copy"\nregion = "far"')
+    s3p.varve("mark", "m")
+    asked = []
+
+    def meddle(request, forward):
+        asked.append(request.path)
+        return refusal(500, "InternalError")
+
+    with proxy(s3p, meddle):
+        assert s3p.sql("SELECT v FROM s.t", "--at", "m") == [("a",)]
+    assert asked and not any("_delta_log" in path for path in asked)

@@ -157,6 +157,19 @@ def test_a_connection_knows_itself(db):
     assert db.execute("SELECT pg_catalog.version()").fetchone()[0].startswith("PostgreSQL 14")
 
 
+def test_the_statements_of_one_message_are_a_transaction(server):
+    # PostgreSQL's manual, "Message Flow", under "Multiple Statements in a Simple Query".
+    then = "varve.valid_time TO '2020-01-01'"
+    with server.connect() as db:
+        cursor = db.execute(f"SET LOCAL {then}; {ZOE}")
+        assert cursor.nextset() and cursor.fetchone() == (Decimal("10.50"),)
+        assert state_of(db, f"SET {then}; SELEC 1") == "42601"
+        db.execute(f"SET {then}; BEGIN; ROLLBACK")
+        assert db.execute(ZOE).fetchone() == (Decimal("20.25"),)
+        assert state_of(db, f"SET {then}; COMMIT; SELEC 1") == "42601"
+        assert db.execute(ZOE).fetchone() == (Decimal("10.50"),)
+
+
 def test_transactions_scope_settings_and_fail_as_one(server):
     with server.connect(autocommit=False) as db:
         db.execute("SET LOCAL varve.valid_time TO '2020-01-01'")

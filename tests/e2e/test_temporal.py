@@ -123,6 +123,21 @@ def test_a_join_to_a_long_life_finds_what_an_asof_join_finds(p, join):
     assert "varve:cell" in p.sql("EXPLAIN (FORMAT json) " + ours)[0][1].replace("valid_", "")
 
 
+@pytest.mark.parametrize(
+    "query, status",
+    [
+        (f"SELECT v FROM x JOIN {AT} b ON b.id = id", 2),
+        (f"SELECT s.t.v FROM x JOIN {AT} ON s.t.id = x.id ORDER BY 1", None),
+        (f"SELECT v FROM x, {AT} b ANTI JOIN (SELECT '2' v) USING (v) WHERE b.id = x.id", None),
+        (f"SELECT v FROM x, {AT} b ANTI JOIN (SELECT '2' w) ON v = w WHERE b.id = x.id", None),
+    ],
+)
+def test_a_long_life_does_not_change_what_a_join_means(story, long_story, query, status):
+    short, long = (p.varve("sql", f"{TRADES} {query}", status=status) for p in (story, long_story))
+    assert short.returncode == long.returncode
+    assert sorted(short.stdout.splitlines()) == sorted(long.stdout.splitlines())
+
+
 def test_two_joins_at_their_own_times_show_no_more_columns(story, long_story):
     query = f"""{TRADES} SELECT * FROM x JOIN {AT} a ON a.id = x.id
         JOIN {AT} + INTERVAL 1 DAY b ON b.id = a.id WHERE x.moment = '{D2}'"""

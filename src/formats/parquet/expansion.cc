@@ -36,7 +36,14 @@ void Expansion::add(uint64_t bytes) {
 
 void Expansion::add(const arrow::Array& array) { add(plain_bytes(array.data())); }
 
-Status Expansion::status() const { return check_expansion(expanded_, stored_); }
+Status Expansion::status() const {
+  return check_expansion(expanded_, stored_).transform_error([](Error error) {
+    error.hint =
+        "if that much data is meant, deliver it as several parts of the day, or write it with no "
+        "compression and with plain encoding";
+    return error;
+  });
+}
 
 // Arrow's builders double their room, so they may hold twice what the values need.
 arrow::Status Expansion::admit(int64_t bytes) {

@@ -185,6 +185,7 @@ Status Connection::handle(const Execute& message) {
 
 Status Connection::handle(Sync) {
   skipping_ = false;
+  transaction_.note_sync();
   if (!transaction_.is_open()) end_portals(true);
   Settings::Named now = transaction_.settings().reported();
   for (const auto& setting : now) {

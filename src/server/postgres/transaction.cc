@@ -41,16 +41,29 @@ Status Transaction::assign(const Statement& statement) {
     TRY(scope.settings.set(name, value));
     if (!local) TRY(scope.committed.set(name, value));
   }
-  now_ = std::move(scope);
-  if (!is_open()) now_.settings = now_.committed;
+  change_to(std::move(scope));
   return {};
+}
+
+void Transaction::change_to(Scope scope) {
+  if (!is_open() && !undo_) undo_ = std::move(now_);
+  now_ = std::move(scope);
+}
+
+void Transaction::note_failure() {
+  failed_ = is_open();
+  if (undo_) now_ = *std::exchange(undo_, std::nullopt);
+}
+
+void Transaction::note_sync() {
+  if (std::exchange(undo_, std::nullopt)) now_.settings = now_.committed;
 }
 
 Status Transaction::mark(const std::string& name) {
   if (marks_.size() > kMostSavepoints) {
     return fail(usage_error("too-many-prepared", "too many savepoints", "release some"));
   }
-  marks_.push_back({name, now_, writes_});
+  marks_.push_back({name, std::exchange(undo_, std::nullopt).value_or(now_), writes_});
   return {};
 }
 
@@ -85,17 +98,19 @@ Result<std::string> Transaction::apply(const Statement& statement) {
       break;
     case Statement::ResetAll:
     case Statement::DiscardAll:
-      now_ = {initial_, initial_};
+      change_to({initial_, initial_});
       break;
     case Statement::Commit:
       if (!failed_) {
         now_.settings = now_.committed;
         marks_.clear();
+        undo_.reset();
         break;
       }
       [[fallthrough]];
     case Statement::Rollback:
-      if (is_open()) TRY(roll_back(0, 0));
+      if (!is_open()) TRY(mark(""));
+      TRY(roll_back(0, 0));
       return "ROLLBACK";
     case Statement::Savepoint:
       if (!is_open()) return fail(no_transaction());

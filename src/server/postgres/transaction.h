@@ -3,6 +3,7 @@
 // no I/O.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,7 +30,11 @@ class Transaction {
   Result<std::string> apply(const Statement& statement);
 
   void note_write() { ++writes_; }
-  void note_failure() { failed_ = is_open(); }
+
+  // Outside a block, the statements up to a Sync are a transaction of their own: a failure undoes
+  // what they have set, and SET LOCAL lasts to their end.
+  void note_failure();
+  void note_sync();
 
  private:
   struct Scope {
@@ -44,6 +49,7 @@ class Transaction {
   };
 
   Status assign(const Statement& statement);
+  void change_to(Scope scope);
   Status mark(const std::string& name);
   [[nodiscard]] Result<size_t> find_mark(const std::string& name) const;
 
@@ -52,7 +58,8 @@ class Transaction {
 
   Settings initial_;
   Scope now_;
-  std::vector<Mark> marks_;  // The first is BEGIN's, and the rest are savepoints.
+  std::vector<Mark> marks_;    // The first is BEGIN's, and the rest are savepoints.
+  std::optional<Scope> undo_;  // It is what stood before those statements, if they have set any.
   uint64_t writes_ = 0;
   bool failed_ = false;
 };

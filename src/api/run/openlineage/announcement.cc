@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/call.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "table/ledger.h"
@@ -117,7 +118,7 @@ Announcement::Announcement(const State& project, std::string job, std::string ru
 }
 
 Announcement::~Announcement() {
-  if (!finished_) send("FAIL");
+  if (!finished_) send(Call::current().is_stopped() ? "ABORT" : "FAIL");
 }
 
 void Announcement::loaded(const maintain::UpdateReport& report) {
@@ -142,13 +143,15 @@ void Announcement::failed(const Error& whole) {
   if (!std::ranges::contains(failures_, failure)) failures_.push_back(failure);
 }
 
-void Announcement::finish() {
+void Announcement::finish(bool is_cut_short) {
   finished_ = true;
+  if (is_cut_short) return send("ABORT");
   send(failures_.empty() ? "COMPLETE" : "FAIL");
 }
 
 void Announcement::send(std::string_view type) {
   if (!transport_.is_on()) return;
+  const CallScope unstoppable(Call::current().resources());
   Json event = {{"eventType", type},
                 {"eventTime", format_instant(system_now())},
                 {"producer", kProducer},
@@ -180,7 +183,7 @@ Result<maintain::UpdateReport> announced(
   Announcement announcement(project, job, request.load.run);
   Result<maintain::UpdateReport> report = load(request);
   report ? announcement.loaded(*report) : announcement.failed(report.error());
-  announcement.finish();
+  announcement.finish(Call::current().is_stopped());
   return report;
 }
 

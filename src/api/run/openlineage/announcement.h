@@ -19,7 +19,7 @@ class Announcement {
   Announcement(const State& project, std::string job, std::string run);
   Announcement(const Announcement&) = delete;
 
-  // Sends FAIL, unless the run was finished.
+  // Ends a run that was not finished: with ABORT if it was asked to stop, or else with FAIL.
   ~Announcement();
 
   // Records something outside the lake that the run reads, as a path or URL.
@@ -30,8 +30,8 @@ class Announcement {
 
   void failed(const Error& error);
 
-  // Sends COMPLETE, or FAIL if anything failed.
-  void finish();
+  // Sends ABORT if the run was stopped short, FAIL if anything failed, and otherwise COMPLETE.
+  void finish(bool is_cut_short);
 
  private:
   void send(std::string_view type);
