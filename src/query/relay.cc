@@ -160,7 +160,7 @@ Relay::Lease::~Lease() {
 
 Result<std::string> Relay::Lease::folder_of(const table::Table& table,
                                             const duck::Database& database) {
-  const std::string url = table.store().url(table.key(""));
+  std::string url = table.store().url(table.key(""));
   if (!url.starts_with("s3://")) return url;
   std::unique_lock lock(state_->mutex);
   if (!state_->server) TRY(state_->start());
@@ -168,8 +168,7 @@ Result<std::string> Relay::Lease::folder_of(const table::Table& table,
     if (state_->lanes.try_emplace(number, lane_).second) lane_->number = number;
   }
   const std::string hash = hash128(url).hex();
-  const std::string relayed =
-      fmt::format("http://{}/{}/{}/", state_->address, *lane_->number, hash);
+  std::string relayed = fmt::format("http://{}/{}/{}/", state_->address, *lane_->number, hash);
   lock.unlock();
   TRY(database.reach(state_->address, state_->secret));
   const std::scoped_lock own(lane_->mutex);

@@ -120,7 +120,7 @@ Result<std::vector<Mark>> read_marks(store::ObjectStore& history) {
 
 // A retention that is under way loses its commit to this one, and starts over.
 Result<Mark::Pin> pin_last_load(Table& table) {
-  const Mark::Pin pin{table.name(), table.snapshot().metadata.id, table.last_load()};
+  Mark::Pin pin{table.name(), table.snapshot().metadata.id, table.last_load()};
   if (pin.id.empty() || has_pin(table, pin)) return pin;
   TRY(table.commit({.operation = "mark",
                     .time = system_now(),

@@ -1,6 +1,6 @@
 """What loads from a bucket can be queried from it, and no wait outlasts a limit or a cancel.
 
-duckdb-httpfs (src/s3fs.cpp, src/httpfs.cpp) has hosts, certificates, patterns and retries of its own.
+duckdb-httpfs (src/s3fs.cpp, src/httpfs.cpp) has its own hosts, certificates, patterns and retries.
 """
 
 import contextlib

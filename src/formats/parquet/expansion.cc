@@ -30,7 +30,8 @@ uint64_t plain_bytes(const std::shared_ptr<arrow::ArrayData>& data) {
 }  // namespace
 
 void Expansion::add(uint64_t bytes) {
-  if (!check_expansion(expanded_ += bytes, stored_))
+  expanded_ += bytes;
+  if (!check_expansion(expanded_, stored_))
     throw parquet::ParquetException("the file expands too far");
 }
 

@@ -288,7 +288,7 @@ std::string Policy::visible_sql(std::string_view judged, std::span<const ShownCo
   }
   std::string covered = "false";
   for (size_t g = 0; g < grants_.size(); ++g) covered += " OR " + verdict_name(g);
-  const std::string visible = fmt::format(
+  std::string visible = fmt::format(
       "SELECT {}{}, valid_from, valid_to, system_from, system_to, file, record FROM ({}) WHERE {}",
       cells, identity_sql(), judged, covered);
 
