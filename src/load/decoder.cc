@@ -44,7 +44,7 @@ Target target_in(const formats::RecordFile& file, uint32_t column, const FormerN
 
 formats::ReadOptions read_options(const config::Table& table, const table::SchemaVersion* schema) {
   formats::ReadOptions options = table.reading;
-  options.deriver = make_deriver(table);
+  options.deriver = make_deriver(table, schema);
   learn_names(table, schema, options);
   return options;
 }

@@ -11,7 +11,8 @@ namespace {
 
 class SqlDeriver final : public formats::Deriver {
  public:
-  explicit SqlDeriver(config::Table table) : table_(std::move(table)) {}
+  SqlDeriver(config::Table table, table::SchemaVersion schema)
+      : table_(std::move(table)), schema_(std::move(schema)) {}
 
   Result<const Plan*> plan() override {
     std::call_once(compiled_, [this] { status_ = compile(); });
@@ -26,6 +27,12 @@ class SqlDeriver final : public formats::Deriver {
  private:
   [[nodiscard]] Name name_of(const std::string& column) const {
     Name name{column, table_.spellings(table_.resolve_alias(column))};
+    if (const table::TableColumn* stored = schema_.find(column)) {
+      for (const std::string& former : stored->former_names) {
+        const bool is_taken = schema_.find(former) != nullptr || table_.mentions(former);
+        if (!is_taken) name.spellings.push_back(former);
+      }
+    }
     std::ranges::transform(name.spellings, name.spellings.begin(), fold_case);
     return name;
   }
@@ -51,6 +58,7 @@ class SqlDeriver final : public formats::Deriver {
   }
 
   config::Table table_;
+  table::SchemaVersion schema_;
   std::once_flag compiled_;
   Status status_;
   Plan plan_;
@@ -59,8 +67,10 @@ class SqlDeriver final : public formats::Deriver {
 
 }  // namespace
 
-std::shared_ptr<formats::Deriver> make_deriver(const config::Table& table) {
-  return table.semantics.derived.empty() ? nullptr : std::make_shared<SqlDeriver>(table);
+std::shared_ptr<formats::Deriver> make_deriver(const config::Table& table,
+                                               const table::SchemaVersion* schema) {
+  if (table.semantics.derived.empty()) return nullptr;
+  return std::make_shared<SqlDeriver>(table, schema != nullptr ? *schema : table::SchemaVersion());
 }
 
 }  // namespace varve::load

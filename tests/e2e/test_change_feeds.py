@@ -8,6 +8,7 @@ import pyarrow.parquet
 import pytest
 import spark_stand_in
 from project import day
+from vendor_files import workbook
 
 CHANGES = 'key = ["id"]\nmode = "changes"\n'
 DELETES = CHANGES + "deleted = \"op = 'D'\"\n"
@@ -97,6 +98,16 @@ def test_a_partial_update_takes_its_other_values_from_what_came_before_it(p, on_
     assert "0 inserted, 0 updated, 0 deleted" in p.varve("rebuild").stderr
     p.run("--withdraw", f"s/t@{day(2)}", *engine)
     assert p.rows("v, w, z") == [(None, "x", "new")]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_a_row_that_ends_early_sets_its_last_columns_to_null(p, suffix):
+    p.configure(CHANGES + 'partial_updates = true\nshort_rows = "pad"')
+    p.deliver(1, "id,v,w,z\n1,a,x,y\n")
+    rows = [["id", "v", "w"], ["1", "b"]]
+    p.deliver(2, workbook(rows) if suffix == "xlsx" else "id,v,w\n1,b\n", f"t.0.{suffix}")
+    p.run()
+    assert p.rows("v, w, z") == [("b", None, "y")]
 
 
 @pytest.mark.parametrize("partial", ["true", "false"])

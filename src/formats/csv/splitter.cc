@@ -142,6 +142,10 @@ class CsvSplitter final : public Splitter {
     }
     out.fields.resize(field - out.fields.data());
     out.missing = columns_.dialect.is_sheet() ? 0 : columns_.names.size() - out.fields.size();
+    // The file has these columns, so they are NULL and not left out.
+    for (size_t i = count; i < columns_.column_at.size(); ++i) {
+      if (column_at[i] < kLeftOut) out.fields.push_back({{}, column_at[i], Field::Null});
+    }
     if (fault == Fault::None) [[likely]]
       return {};
     out.may_be_two =
