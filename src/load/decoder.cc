@@ -26,8 +26,21 @@ Status ParseContext::prepare(const table::Table& stored,
                              std::span<const table::LedgerEntry> ledger) {
   rules = TRY(Rules::compile(table));
   erasures = TRY(table::erasures_in(stored, ledger, table));
-  former_names = TRY(former_names_by_file(stored, ledger, registry.lives(), table));
+  TRY(learn_former_names(stored, ledger));
   return check_present_names(rules, registry.lives(), table);
+}
+
+Status ParseContext::learn_former_names(const table::Table& stored,
+                                        std::span<const table::LedgerEntry> ledger) {
+  former_names = TRY(former_names_by_file(stored, ledger, registry.lives(), table));
+  deriver_of_loaded = make_deriver(table, stored.schema_at(kForever));
+  return {};
+}
+
+formats::ReadOptions ParseContext::options_for(const FormerNames& names) const {
+  formats::ReadOptions own = options;
+  if (!names.empty()) own.deriver = deriver_of_loaded;
+  return own;
 }
 
 Target target_in(const formats::RecordFile& file, uint32_t column, const FormerNames& former_names,
@@ -44,7 +57,7 @@ Target target_in(const formats::RecordFile& file, uint32_t column, const FormerN
 
 formats::ReadOptions read_options(const config::Table& table, const table::SchemaVersion* schema) {
   formats::ReadOptions options = table.reading;
-  options.deriver = make_deriver(table, schema);
+  options.deriver = make_deriver(table);
   learn_names(table, schema, options);
   return options;
 }

@@ -23,10 +23,15 @@ struct ParseContext {
   KeyRange range;  // This load reads only the records whose keys are in this range.
   Rules rules;
   std::vector<table::Erasures> erasures;
-  std::map<std::string, LoadedNames> former_names;  // The keys are file names.
+  std::map<std::string, LoadedNames> former_names;      // The keys are file names.
+  std::shared_ptr<formats::Deriver> deriver_of_loaded;  // It knows the columns' former names too.
 
   // Compiles the rules, and takes the erasures and the former names from the table's ledger.
   Status prepare(const table::Table& stored, std::span<const table::LedgerEntry> ledger);
+  Status learn_former_names(const table::Table& stored, std::span<const table::LedgerEntry> ledger);
+
+  // Returns the options to open a file with. Only one that was loaded before has former names.
+  [[nodiscard]] formats::ReadOptions options_for(const FormerNames& names) const;
 
   [[nodiscard]] bool may_drop() const { return !table.skip_rows.empty() || !erasures.empty(); }
 

@@ -65,7 +65,8 @@ Result<OpenFile> DeliveryReader::open(const Part& part, Records records) {
   auto [object, stream] = spool != nullptr ? Unpacker::Opened{spool->object_of(part, files_.lake())}
                                            : TRY(files_.open(part));
   FormerNames names = TRY(former_names_in(*object, part, parsing_.former_names));
-  OpenFile file = TRY(open_file(std::move(object), *type, parsing_.options, std::move(stream)));
+  OpenFile file =
+      TRY(open_file(std::move(object), *type, parsing_.options_for(names), std::move(stream)));
   file.former_names = std::move(names);
   if (spool != nullptr) spool->take_routed(part, file);
   return file;

@@ -5,6 +5,7 @@
 #include "formats/landed.h"
 #include "formats/values/parser.h"
 #include "load/decoder.h"
+#include "load/derivations.h"
 
 namespace varve::maintain {
 namespace {
@@ -84,7 +85,8 @@ Result<std::vector<uint64_t>> RawSearch::records_in(std::unique_ptr<store::Objec
   if (object->info().size == 0) return found;
   const auto type = formats::file_type(name.suffix, settings_.reading);
   if (!type) return fail(formats::unknown_format(name.suffix));
-  const formats::ReadOptions options = load::read_options(settings_, schema_);
+  formats::ReadOptions options = load::read_options(settings_, schema_);
+  options.deriver = load::make_deriver(settings_, schema_);
   const auto records = TRY(formats::open_records(std::move(object), *type, options));
   RecordMatcher matcher(entity_, *records, settings_, options);
   for (formats::Chunk chunk; found.size() < most && TRY(records->next(chunk)) == Next::Ready;) {

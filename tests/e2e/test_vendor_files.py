@@ -290,7 +290,7 @@ def test_a_wrong_setting_is_a_usage_error(p, settings, said):
 @pytest.mark.parametrize(
     "name, text", [("t.0.csv", "id,v\n#1,#a\n"), ("t.0.jsonl", '{"id":"#1","v":"#a"}\n')]
 )
-def test_from_reads_a_former_name_after_the_alias_is_gone(p, name, text):
+def test_from_reads_a_loaded_file_after_the_alias_is_gone(p, name, text):
     def configure(key, value, more=""):
         columns = (f"columns.{one}.from = \"ltrim({one}, '#')\"\n" for one in (key, value))
         p.configure(f'key = ["{key}"]\n{"".join(columns)}{more}')
@@ -304,8 +304,7 @@ def test_from_reads_a_former_name_after_the_alias_is_gone(p, name, text):
     p.varve("rebuild")
     assert p.sql("SELECT code, w FROM s.t") == [("1", "a")]
     p.deliver(2, "id,v\n#1,#b\n")
-    p.run()
-    assert p.sql("FROM s.t") == [("1", "b")]
+    assert "aliases" in p.run(status=1)
 
 
 def test_from_is_changed_by_a_rebuild_and_follows_a_rename(p):

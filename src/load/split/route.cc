@@ -189,8 +189,8 @@ Status read_piece(const ParseContext& parsing, const PieceRequest& request, Piec
   const FormerNames names = TRY(former_names_in(*seen.object, request.part, parsing.former_names));
   const auto type =
       formats::file_type(TRY(lake::FileName::parse(request.part.file)).suffix, parsing.options);
-  auto file =
-      formats::open_records(std::make_unique<PieceObject>(seen), type.value(), parsing.options);
+  auto file = formats::open_records(std::make_unique<PieceObject>(seen), type.value(),
+                                    parsing.options_for(names));
   seen.is_opening = false;
   for (const auto& [offset, bytes] : seen.blocks) {
     Chunk block;
@@ -223,8 +223,7 @@ Result<PieceResult> route_piece(const table::Workspace& workspace, const config:
   ColumnRegistry registry(settings, table.schemas());
   registry.put_key_first();
   ParseContext parsing{settings, read_options(settings, table.schema_at(kForever)), registry};
-  parsing.former_names =
-      TRY(former_names_by_file(table, TRY(table::read_ledger(table)), registry.lives(), settings));
+  TRY(parsing.learn_former_names(table, TRY(table::read_ledger(table))));
 
   PieceResult result;
   auto object = open_part(*workspace.lake, request.part);

@@ -93,6 +93,11 @@ class Model:
             header if schema.is_debezium else file.header
         )
         faults = set() if is_understood else {"changed-columns"}
+        if faults and schema.derivation and not schema.can_read({"id": file.header["id"]}):
+            faults |= {
+                "missing-column",
+                "no-header",
+            }  # The `from` of the id misses its field first.
         for number, row in enumerate(file.rows, 1):
             if row.id in self.erased or (schema.skips and row.team == "test"):
                 continue

@@ -168,10 +168,9 @@ class Schema:
         return next((key for key, column in self.columns.items() if name in column.names), None)
 
     def can_read(self, header):
-        """Whether each of a file's names is a present one, has its alias, or goes to a `from`."""
+        """Whether each of a file's names is a present one, or has its alias."""
         return all(
             name in (self.columns[column].name, *self.columns[column].aliases)
-            or (self.derivation and column == "id")
             for column, name in header.items()
         )
 
