@@ -8,6 +8,7 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "replica/arrival.h"
+#include "replica/ingested.h"
 #include "tasks/entry.h"
 
 namespace varve::maintain {
@@ -74,9 +75,8 @@ Status find_mentions(store::ObjectStore& history, const config::Table& settings,
                holders));
   }
   TRY(search(history, std::string(replica::kArrivalsFolder), in_record, entity, holders));
-  for (const std::string& dataset : TRY(tasks::Ledger::datasets(history))) {
-    if (!settings.goes_by(TRY(tasks::Ledger::open(history, dataset)).note(tasks::kTableNote)))
-      continue;
+  replica::Ledgers ledgers(history);
+  for (const auto& [dataset, ledger] : TRY(ledgers.feeding(settings))) {
     TRY(search(history, fmt::format("{}{}/", tasks::kLedgersFolder, dataset), in_ledger, entity,
                holders));
   }

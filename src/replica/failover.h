@@ -26,6 +26,19 @@ auto from_primary(const table::Workspace& workspace, const Read& read) -> declty
   return result;
 }
 
+// Calls `read` with the primary's history, and then with each replica's, until `has_any` is true of
+// what it gives. If it never is, the result is the primary's.
+template <class Read, class HasAny>
+auto from_any_copy(const table::Workspace& workspace, const Read& read, const HasAny& has_any) {
+  const CallScope impatient(with_failover(workspace));
+  auto primary = from_primary(workspace, [&] { return read(*workspace.history); });
+  if (primary && has_any(*primary)) return primary;
+  for (const table::Replica& replica : workspace.replicas) {
+    if (auto copy = read(*replica.history); copy && has_any(*copy)) return copy;
+  }
+  return primary;
+}
+
 // Opens a replica in the caller's region if it is current, and otherwise the primary. If the
 // primary is down or has lost the table, it calls `warn` once and opens the most advanced replica.
 // It fails if the table may not be read in the caller's region.

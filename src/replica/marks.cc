@@ -7,20 +7,6 @@
 #include "table/raw_files.h"
 
 namespace varve::replica {
-namespace {
-
-template <class Read, class HasAny>
-auto from_any_copy(const table::Workspace& workspace, const Read& read, const HasAny& has_any) {
-  const CallScope impatient(with_failover(workspace));
-  auto primary = from_primary(workspace, [&] { return read(*workspace.history); });
-  if (primary && has_any(*primary)) return primary;
-  for (const table::Replica& replica : workspace.replicas) {
-    if (auto copy = read(*replica.history); copy && has_any(*copy)) return copy;
-  }
-  return primary;
-}
-
-}  // namespace
 
 Status copy_marks(store::ObjectStore& from, store::ObjectStore& to) {
   const std::vector<store::ObjectInfo> marks = TRY(from.list(table::kMarksFolder, ""));

@@ -45,12 +45,9 @@ Result<std::string> random_key() {
 
 Result<std::string> mask_key(const table::Workspace& workspace) {
   const CallScope impatient(with_failover(workspace));
-  const auto primary = from_primary(workspace, [&] { return read_key(*workspace.history); });
-  if (primary && *primary) return **primary;
-  for (const table::Replica& replica : workspace.replicas) {
-    if (const auto copy = read_key(*replica.history); copy && *copy) return **copy;
-  }
-  if (!primary) return fail(primary.error());
+  const std::optional<std::string> key =
+      TRY(from_any_copy(workspace, read_key, [](const auto& found) { return found.has_value(); }));
+  if (key) return *key;
   return offer_key(*workspace.history, TRY(random_key()));
 }
 
