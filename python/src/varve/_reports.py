@@ -151,13 +151,16 @@ def pull_report(summary: dict[str, Any]) -> PullReport:
     return PullReport(summary["plan"], tables, [_error(one) for one in summary["unmatched"]])
 
 
+def _refreshed(summary: dict[str, Any]) -> Refreshed:
+    members = _members(Refreshed, summary)
+    members["error"] = summary["error"] and _error(summary["error"])
+    return Refreshed(**members)
+
+
 def run_report(summary: dict[str, Any]) -> RunReport:
     members = _members(RunReport, summary)
     members["tables"] = [_table_report(one) for one in summary["tables"]]
     members["strays"] = [_error(one) for one in summary["strays"]]
     members["pull"] = pull_report(summary["pull"]) if "pull" in summary else None
-    members["published"] = tuple(
-        Refreshed(**_members(Refreshed, one) | {"error": one["error"] and _error(one["error"])})
-        for one in summary.get("published", [])
-    )
+    members["published"] = tuple(_refreshed(one) for one in summary.get("published", []))
     return RunReport(**members)
