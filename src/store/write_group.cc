@@ -1,11 +1,9 @@
 #include "store/write_group.h"
 
-#include <fcntl.h>
 #include <sys/resource.h>
 
 #include <algorithm>
 
-#include "base/descriptor.h"
 #include "base/parallel.h"
 #include "store/local_store.h"
 
@@ -25,22 +23,12 @@ size_t files_at_once() {
   return std::clamp<rlim_t>(limit.rlim_cur / 3, 1, kMost);
 }
 
-// Each time that the table of open files doubles, a process with several threads stands still for
-// some milliseconds. This makes it grow once.
-void make_room_for_files(size_t count) {
-  constexpr size_t kOthers = 64;
-  const Descriptor any(::open("/", O_PATH | O_CLOEXEC));
-  const Descriptor highest(fcntl(any.get(), F_DUPFD_CLOEXEC, static_cast<int>(count + kOthers)));
-}
-
 }  // namespace
 
 WriteGroup::WriteGroup(ObjectStore& store, size_t count)
     : store_(store),
       syncs_together_(count >= kFewestToSyncTogether && can_sync_together(store)),
-      capacity_(syncs_together_ ? files_at_once() : kUploadsAtOnce) {
-  if (syncs_together_) make_room_for_files(std::min(count, capacity_));
-}
+      capacity_(syncs_together_ ? files_at_once() : kUploadsAtOnce) {}
 
 Result<std::unique_ptr<ObjectWriter>> WriteGroup::write(std::string_view key) {
   return syncs_together_ ? write_unsynced(store_, key) : store_.write(key, WriteMode::Create);
