@@ -33,11 +33,13 @@ struct Error {
   std::string sqlstate;
   // A service that is throttling has asked for a pause of at least this many microseconds.
   std::optional<int64_t> retry_after;
+  // A fault of a query may have a place in its line. It counts characters from 1, or is 0.
+  uint64_t column = 0;
 
   // Returns the same error with a place, unless it already has one.
   [[nodiscard]] Error at(std::string place, uint64_t place_line = 0) &&;
 
-  // Returns "file:line: message", without the code and the hint.
+  // Returns "file:line:column: message", without the code and the hint.
   [[nodiscard]] std::string text() const;
 
   // Returns the object that `--json` prints for an error.

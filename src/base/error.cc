@@ -13,7 +13,8 @@ Error Error::at(std::string place, uint64_t place_line) && {
 
 std::string Error::text() const {
   if (file.empty()) return message;
-  return file + (line != 0 ? ":" + std::to_string(line) : "") + ": " + message;
+  const auto part = [](uint64_t number) { return number != 0 ? ":" + std::to_string(number) : ""; };
+  return file + part(line) + part(column) + ": " + message;
 }
 
 int Error::exit_status() const {

@@ -37,11 +37,13 @@ Result<Json> parse_json(std::string_view text) {
 }
 
 Json error_to_json(const Error& error) {
-  return {{"code", error.code},
-          {"message", error.message},
-          {"hint", error.hint},
-          {"file", error.file.empty() ? Json() : Json(error.file)},
-          {"line", error.line == 0 ? Json() : Json(error.line)}};
+  Json json = {{"code", error.code},
+               {"message", error.message},
+               {"hint", error.hint},
+               {"file", error.file.empty() ? Json() : Json(error.file)},
+               {"line", error.line == 0 ? Json() : Json(error.line)}};
+  if (error.column != 0) json["column"] = error.column;
+  return json;
 }
 
 std::string Error::json() const { return json_text(error_to_json(*this)); }
