@@ -5,7 +5,7 @@
 #include "duck/errors.h"
 #include "duck/schema.h"
 #include "duck/sql.h"
-#include "duck/tokens.h"
+#include "duck/token_tree.h"
 
 namespace varve::duck {
 namespace {
@@ -15,8 +15,8 @@ using Plan = std::shared_ptr<const Owned>;
 
 constexpr size_t kMostPlans = 64;
 
-std::unexpected<Error> failure(const char* message) {
-  return fail(error_from_duckdb(message != nullptr ? message : "the query failed"));
+std::unexpected<Error> failure(const char* report, std::string_view sql = {}) {
+  return fail(error_from_duckdb(report != nullptr ? report : "the query failed", sql));
 }
 
 // Takes what one of the calls that convert to and from Arrow returns.
@@ -64,12 +64,12 @@ Result<Plan> prepare(State& state, const std::string& sql, Values values) {
   Owned statements(api().destroy_extracted);
   const Index count =
       api().extract_statements(state.connection.get(), sql.c_str(), statements.out());
-  if (count == 0) return failure(api().extract_statements_error(statements.get()));
+  if (count == 0) return failure(api().extract_statements_error(statements.get()), sql);
   for (Index i = 0;; ++i) {
     auto plan = std::make_shared<Owned>(api().destroy_prepare);
     if (api().prepare_extracted_statement(state.connection.get(), statements.get(), i,
                                           plan->out()) != kWorked)
-      return failure(api().prepare_error(plan->get()));
+      return failure(api().prepare_error(plan->get()), sql);
     if (i + 1 == count) return plan;
     bind_values(plan, values);
     HeldResult result;
@@ -138,7 +138,7 @@ class Stream final : public Rows {
   [[nodiscard]] Error true_cause(Error error) const {
     if (error.code != "cancelled" || state_->interrupted) return error;
     const std::string sql =
-        fmt::format("FROM ({}\n) SELECT max(hash(COLUMNS(*)))", split_statements(sql_).back());
+        fmt::format("FROM ({}\n) SELECT max(hash(COLUMNS(*)))", TokenTree(sql_).statements().back().sql());
     const Status ran = prepare(*state_, sql, values_).and_then([&](const Plan& plan) {
       return Stream(state_, sql, values_).start(plan);
     });
@@ -206,7 +206,7 @@ Result<std::unique_ptr<Rows>> Connection::query_often(const std::string& sql, Va
 void Connection::forget_plans() const { state_->plans.clear(); }
 
 Result<std::vector<Field>> Connection::describe(const std::string& sql, Values values) const {
-  auto fields = TRY(query(fmt::format("FROM ({}\n) LIMIT 0", sql), values))->fields();
+  auto fields = TRY(query(fmt::format("FROM (\n{}\n) LIMIT 0", sql), values).transform_error(on_line_before))->fields();
   // Because the statement ran as a subquery, columns of the same name have been numbered.
   const auto is_numbered = [](const Field& field) { return is_digit(field.name.back()); };
   if (std::ranges::none_of(fields, is_numbered)) return fields;

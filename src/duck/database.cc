@@ -21,6 +21,7 @@ std::vector<std::pair<const char*, std::string>> settings(const Database::Option
       {"autoload_known_extensions", "false"},
       {"allow_persistent_secrets", "false"},
       {"enable_external_file_cache", "false"},  // The system caches local files already.
+      {"errors_as_json", "true"},
       {"arrow_lossless_conversion", "true"},
       {"temp_directory", options.spill_folder ? *options.spill_folder : new_spill_folder()},
       {"threads", fmt::to_string(options.threads != 0 ? options.threads : core_count())},

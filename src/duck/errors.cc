@@ -2,49 +2,100 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
+#include "base/json.h"
 #include "base/text.h"
+#include "duck/token_tree.h"
 
 namespace varve::duck {
 namespace {
 
 using namespace sqlstate;
 
-struct Spelling {
-  std::string_view start;
-  std::string_view within;
+struct Report {
+  std::string kind;    // It is DuckDB's type of exception, such as "Binder".
+  std::string detail;  // It is the subtype, or the kind of thing that the catalogue lacks.
+  std::string message;
+  std::optional<int64_t> position;
+};
+
+struct Kind {
+  std::string_view name;
+  std::string_view detail;
   std::string_view state;
 };
 
-// The first match counts.
-constexpr Spelling kSpellings[] = {
-    {"Parser Error", "", kSyntax},
-    {"Syntax Error", "", kSyntax},
-    {"Catalog Error: Table with", "", kUnknownTable},
-    {"Catalog Error", "Function with name", kUnknownFunction},
-    {"Catalog Error", "", kUnknownObject},
-    {"Binder Error: Referenced column", "", kUnknownColumn},
-    {"Binder Error", "does not have a column named", kUnknownColumn},
-    {"Binder Error", "side of join", kUnknownColumn},
-    {"Binder Error: Referenced table", "", kUnknownTable},
-    {"Binder Error: Ambiguous", "", kAmbiguous},
-    {"Binder Error: No function matches", "", kUnknownFunction},
-    {"Binder Error: Cannot compare", "", kWrongType},
-    {"Binder Error", "GROUP BY clause", kGrouping},
-    {"Binder Error", "", kUnbound},
-    {"Conversion Error", "out of range", kOutOfRange},
-    {"Conversion Error", "", kBadText},
-    {"Out of Range Error", "", kOutOfRange},
-    {"Invalid Input Error", "", kBadArgument},
-    {"Permission Error", "", kNotAllowed},
-    {"Not implemented Error", "", kNotSupported},
-    {"INTERNAL Error", "", kInternal},
-    {"FATAL Error", "", kInternal},
+// The first match counts, and an empty detail matches any.
+constexpr Kind kKinds[] = {
+    {"Parser", "", kSyntax},
+    {"Syntax", "", kSyntax},
+    {"Catalog", "Table", kUnknownTable},
+    {"Catalog", "Function", kUnknownFunction},
+    {"Catalog", "", kUnknownObject},
+    {"Binder", "COLUMN_NOT_FOUND", kUnknownColumn},
+    {"Binder", "NO_MATCHING_FUNCTION", kUnknownFunction},
+    {"Binder", "", kUnbound},
+    {"Conversion", "", kBadText},
+    {"Out of Range", "", kOutOfRange},
+    {"Invalid Input", "", kBadArgument},
+    {"Permission", "", kNotAllowed},
+    {"Not implemented", "", kNotSupported},
+    {"INTERNAL", "", kInternal},
+    {"FATAL", "", kInternal},
 };
 
-constexpr std::string_view kOwnLead = "Invalid Input Error: SQLSTATE ";
+// SQL has finer codes for these, but DuckDB gives them no subtype: only their words tell them from
+// the rest of their kind.
+constexpr Kind kByWords[] = {
+    {"Catalog", "Table with name", kUnknownTable},
+    {"Binder", "does not have a column named", kUnknownColumn},
+    {"Binder", "side of join", kUnknownColumn},
+    {"Binder", "Referenced table", kUnknownTable},
+    {"Binder", "Ambiguous", kAmbiguous},
+    {"Binder", "Cannot compare", kWrongType},
+    {"Binder", "GROUP BY clause", kGrouping},
+    {"Conversion", "out of range", kOutOfRange},
+};
+
+constexpr std::string_view kOwnLead = "SQLSTATE ";
 constexpr size_t kStateSize = 5;
+
+// A report is a JSON object, "KIND Error: " and a message, or the second around the first.
+Report read_report(std::string_view text) {
+  constexpr std::string_view kAfterKind = " Error: ";
+  Report report;
+  if (const size_t end = text.find(kAfterKind); !text.starts_with('{') && end < text.size()) {
+    report.kind = text.substr(0, end);
+    text.remove_prefix(end + kAfterKind.size());
+  }
+  const Json json = Json::parse(mend_utf8(text), nullptr, false);
+  const auto member = [&](const char* name) {
+    return json.contains(name) && json[name].is_string() ? json[name].get<std::string>() : "";
+  };
+  if (member("exception_type").empty()) return {report.kind, "", std::string(text)};
+  return {member("exception_type"), json.contains("type") ? member("type") : member("error_subtype"),
+          member("exception_message"), parse_integer(member("position"))};
+}
+
+std::string_view state_of(const Report& report) {
+  for (const auto& [kind, words, state] : kByWords) {
+    if (report.kind == kind && report.detail.empty() && report.message.contains(words)) return state;
+  }
+  for (const auto& [kind, detail, state] : kKinds) {
+    if (report.kind == kind && report.detail.ends_with(detail)) return state;
+  }
+  return "";
+}
+
+// DuckDB's parser counts characters, and the rest of it bytes.
+Place place_of(const Report& report, std::string_view sql) {
+  if (!report.position || sql.empty()) return {};
+  size_t end = 0;
+  for (int64_t left = *report.position; left > 0 && end < sql.size(); --left) {
+    ++end;
+    while (report.detail == "SYNTAX_ERROR" && end < sql.size() && (sql[end] & 0xC0) == 0x80) ++end;
+  }
+  return Place{1, 1}.after(sql.substr(0, end));
+}
 
 std::string on_one_line(std::string_view text) {
   std::vector<std::string> lines;
@@ -70,32 +121,36 @@ Error out_of_memory() {
 }
 
 std::string message_for_duckdb(std::string_view state, std::string_view message) {
-  return fmt::format("SQLSTATE {} {}", state, message);
+  return fmt::format("{}{} {}", kOwnLead, state, message);
 }
 
-Error error_from_duckdb(std::string_view message) {
-  constexpr std::string_view kExcerpt = "\n\nLINE ";
-  const size_t excerpt = std::min(message.find(kExcerpt), message.size());
-  std::string text = on_one_line(message.substr(0, excerpt));
-  if (text.starts_with("INTERRUPT Error") || text.starts_with("Interrupted")) return cancelled();
-  if (text.starts_with("Out of Memory Error")) return out_of_memory();
-  if (text.starts_with("IO Error") || text.starts_with("HTTP Error")) {
-    return storage_error("query-storage", std::move(text),
+Error error_from_duckdb(std::string_view text, std::string_view sql) {
+  const Report report = read_report(text);
+  const std::string& kind = report.kind;
+  const std::string cause = on_one_line(report.message);
+  if (kind == "INTERRUPT" || cause == "Interrupted!") return cancelled();
+  if (kind == "Out of Memory") return out_of_memory();
+  if (kind == "Invalid Input" && cause.starts_with(kOwnLead) &&
+      cause.find(' ', kOwnLead.size()) == kOwnLead.size() + kStateSize)
+    return query_error(cause.substr(kOwnLead.size(), kStateSize),
+                       cause.substr(kOwnLead.size() + kStateSize + 1));
+  std::string message = kind.empty() ? cause : fmt::format("{} Error: {}", kind, cause);
+  if (kind == "IO" || kind == "HTTP") {
+    return storage_error("query-storage", std::move(message),
                          "run the query again; if a file of the history is at fault, run "
                          "`varve verify`");
   }
-  if (text.starts_with(kOwnLead) && text.find(' ', kOwnLead.size()) == kOwnLead.size() + kStateSize)
-    return query_error(text.substr(kOwnLead.size(), kStateSize),
-                       text.substr(kOwnLead.size() + kStateSize + 1));
+  Error error = query_error(state_of(report), std::move(message));
+  if (kind == "Catalog" && error.sqlstate == kUnknownTable) error.code = "unknown-table";
+  const Place place = place_of(report, sql);
+  error.line = place.line;
+  error.column = place.column;
+  return error;
+}
 
-  const auto* known = std::ranges::find_if(kSpellings, [&](const Spelling& one) {
-    return text.starts_with(one.start) && text.contains(one.within);
-  });
-  Error error = query_error(known != std::end(kSpellings) ? known->state : "", std::move(text));
-  if (excerpt < message.size()) {
-    error.line =
-        parse_integer(split(message.substr(excerpt + kExcerpt.size()), ':')[0]).value_or(0);
-  }
+Error on_line_before(Error error) {
+  if (error.line <= 1) error.column = 0;
+  if (error.line != 0) --error.line;
   return error;
 }
 

@@ -22,15 +22,20 @@ inline constexpr std::string_view kNotSupported = "0A000", kOutOfRange = "22003"
 
 namespace varve::duck {
 
+inline constexpr const char* kMendTheQuery = "mend the query";
+
 // Makes the usage error bad-query.
-Error query_error(std::string_view state, std::string message, std::string hint = "mend the query");
+Error query_error(std::string_view state, std::string message, std::string hint = kMendTheQuery);
 
 Error cancelled();
 Error out_of_memory();
 
-// DuckDB's C API gives only a message when it cannot prepare a statement, so this is the one place
-// that reads a kind from text.
-Error error_from_duckdb(std::string_view message);
+// Takes what DuckDB reports of a failure, which has its kind. The error has a line and a column if
+// the report has a place in `sql`.
+Error error_from_duckdb(std::string_view report, std::string_view sql = {});
+
+// Takes the error of some SQL that ran after a line of Varve's own, and gives its place without that.
+Error on_line_before(Error error);
 
 // Returns a message by which a function that DuckDB calls can fail with this very error.
 std::string message_for_duckdb(std::string_view state, std::string_view message);

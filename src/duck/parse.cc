@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "duck/errors.h"
-#include "duck/tokens.h"
+#include "duck/token_tree.h"
 
 namespace varve::duck {
 namespace {
@@ -52,8 +52,8 @@ bool is_volatile(const Json& function) {
 
 // Tells whether the expression is unable to break out of the brackets that it is put in.
 bool is_enclosed(std::string_view expression) {
-  const Tokens tokens(expression);
-  return tokens.size() > 0 && tokens.find(0, {";", ","}) == tokens.size();
+  const TokenTree tokens(expression);
+  return !tokens.empty() && tokens.find(0, {";", ","}) == tokens.size();
 }
 
 void add_names(const Json& tree, std::vector<std::string>& names) {
@@ -76,7 +76,9 @@ Result<Json> parse_query(const Connection& connection, std::string_view sql) {
     return fail(usage_error("bad-query", "cannot read the query", "look for a number too large"));
   }
   if (text_of(tree, "error_type") == "parser") {
-    return fail(query_error(sqlstate::kSyntax, "Parser Error: " + text_of(tree, "error_message")));
+    tree["exception_type"] = "Parser";
+    tree["exception_message"] = text_of(tree, "error_message");
+    return fail(error_from_duckdb(json_text(tree), sql));
   }
   if (!tree.contains("statements") || tree["statements"].size() != 1) {
     return fail(usage_error("not-a-query", "this is not one query", "send one SELECT"));

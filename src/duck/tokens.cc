@@ -27,6 +27,7 @@ size_t run_end(std::string_view rest, size_t from, Holds holds) {
   return from;
 }
 
+// Returns 0 if the comment is left open.
 size_t block_comment_size(std::string_view rest) {
   int depth = 0;
   for (size_t i = 0; i + 1 < rest.size(); ++i) {
@@ -37,7 +38,7 @@ size_t block_comment_size(std::string_view rest) {
       ++i;
     }
   }
-  return rest.size();
+  return 0;
 }
 
 // Returns the size of the white space or comment that `rest` starts with.
@@ -94,12 +95,13 @@ size_t symbol_size(std::string_view rest) {
   return std::max<size_t>(end, 1);
 }
 
-Token first_token(std::string_view rest) {
+Token token_at(std::string_view rest) {
   const auto take = [rest](Token::Kind kind, size_t size) {
     return Token{kind, rest.substr(0, size)};
   };
   const char c = rest[0];
   const char next = rest.size() > 1 ? rest[1] : ' ';
+  if (starts_comment(rest)) return take(Token::Symbol, rest.size());
   if (c == '"') return take(Token::QuotedName, quoted_end(rest, 0, false));
   if (c == '\'') return take(Token::String, quoted_end(rest, 0, false));
   if (lower(c) == 'e' && next == '\'') return take(Token::String, quoted_end(rest, 1, true));
@@ -127,51 +129,9 @@ std::string Token::unquoted() const {
   return plain;
 }
 
-Tokens::Tokens(std::string_view sql) : sql_(sql) {
-  std::vector<size_t> open;
-  while (!sql.empty()) {
-    if (const size_t blank = blank_size(sql)) {
-      sql.remove_prefix(blank);
-      continue;
-    }
-    const Token token = first_token(sql);
-    sql.remove_prefix(token.text.size());
-    partners_.push_back(size());
-    if (token.opens()) open.push_back(size());
-    if (token.closes() && !open.empty()) {
-      std::swap(partners_.back(), partners_[open.back()]);
-      open.pop_back();
-    }
-    tokens_.push_back(token);
-  }
-}
-
-size_t Tokens::after(size_t i) const { return i < size() ? std::max(i, partners_[i]) + 1 : size(); }
-size_t Tokens::before(size_t i) const { return (i < size() ? std::min(i, partners_[i]) : i) - 1; }
-
-size_t Tokens::find(size_t i, std::initializer_list<std::string_view> spellings) const {
-  for (; i < size() && !tokens_[i].closes(); i = after(i)) {
-    if (tokens_[i].is_any(spellings) && !(*this)[i - 1].is(".")) break;
-  }
-  return i;
-}
-
-std::string_view Tokens::text(size_t first, size_t last) const {
-  last = std::min(last, size());
-  if (first >= last) return {};
-  return sql_.substr(offset(first),
-                     offset(last - 1) + tokens_[last - 1].text.size() - offset(first));
-}
-
-std::vector<std::string_view> split_statements(std::string_view sql) {
-  const Tokens tokens(sql);
-  std::vector<std::string_view> statements;
-  for (size_t first = 0, i = 0; i <= tokens.size(); ++i) {
-    if (i < tokens.size() && !tokens[i].is(";")) continue;
-    if (i > first) statements.push_back(tokens.text(first, i));
-    first = i + 1;
-  }
-  return statements;
+Token first_token(std::string_view sql) {
+  while (const size_t blank = blank_size(sql)) sql.remove_prefix(blank);
+  return sql.empty() ? Token{Token::End, sql} : token_at(sql);
 }
 
 }  // namespace varve::duck

@@ -13,8 +13,7 @@ namespace varve::query {
 namespace {
 
 using duck::identifier;
-
-constexpr size_t kLongestLead = 4096;  // A statement's first word is sought in so many bytes.
+using duck::TokenTree;
 
 duck::Field field_of(const ResultColumn& column) {
   duck::Field field = duck::field_of({0, column.name, column.type});
@@ -37,30 +36,19 @@ std::string no_rows_sql(std::span<const ResultColumn> columns) {
 
 bool same_name(std::string_view a, std::string_view b) { return ascii_lower(a) == ascii_lower(b); }
 
-// Returns the name in DuckDB's complaint of a table that it lacks.
-std::optional<std::string_view> missing_table(std::string_view message) {
-  constexpr std::string_view kLead = "Catalog Error: Table with name ";
-  if (!message.contains(kLead)) return {};
-  message.remove_prefix(message.find(kLead) + kLead.size());
-  message = message.substr(0, message.find(" does not exist"));
-  return message.starts_with('"') ? message.substr(1, message.size() - 2) : message;
-}
-
 }  // namespace
 
-Result<std::unique_ptr<duck::Rows>> StatementBinder::run(std::string_view sql) {
-  if (duck::Tokens(sql.substr(0, kLongestLead))[0].is_any({"describe", "desc", "show"}))
-    purpose_ = Purpose::Describe;
+Result<std::unique_ptr<duck::Rows>> StatementBinder::run(const TokenTree& sql) {
+  if (sql[0].is_any({"describe", "desc", "show"})) purpose_ = Purpose::Describe;
   TRY(prepare(sql));
-  if (!uses_cells_) return run_prepared(sql);
+  if (!uses_cells_) return run_prepared();
 
   // Cells move a join's condition, and with it the reach of its names. Whether a statement is right
   // must not depend on the data, so that is decided without them. EXPLAIN and COPY cannot be
   // described, which shows as a fault of syntax.
-  const auto plain = describe(sql);
-  if (duck::split_statements(sql).size() == 1 &&
-      (plain || plain.error().sqlstate == sqlstate::kSyntax)) {
-    auto rows = run_prepared(sql);
+  const auto plain = StatementBinder(context_, times_, Purpose::Describe, depth_ + 1).fields(sql);
+  if (sql.statements().size() == 1 && (plain || plain.error().sqlstate == sqlstate::kSyntax)) {
+    auto rows = run_prepared();
     if (rows || rows.error().code != "bad-query") return rows;
   }
   without_cells_ = std::make_unique<StatementBinder>(context_, times_, purpose_, depth_);
@@ -68,16 +56,15 @@ Result<std::unique_ptr<duck::Rows>> StatementBinder::run(std::string_view sql) {
   return without_cells_->run(sql);
 }
 
-Result<std::unique_ptr<duck::Rows>> StatementBinder::run_prepared(std::string_view sql) {
-  const bool is_rewritten = job_.sql != sql;
+Result<std::unique_ptr<duck::Rows>> StatementBinder::run_prepared() {
   auto rows = connection_
                   ? connection_->query(job_.sql, job_.values)
                   : context_->workers().run(std::move(job_), context_->watchdog().deadline());
-  if (!rows) return fail(explained(std::move(rows).error(), sql, is_rewritten));
+  if (!rows) return fail(explained(std::move(rows).error(), expanded_));
   return rows;
 }
 
-Result<std::vector<duck::Field>> StatementBinder::fields(std::string_view sql,
+Result<std::vector<duck::Field>> StatementBinder::fields(const TokenTree& sql,
                                                          worker::Job::Goal goal) {
   job_.goal = goal;
   TRY(prepare(sql));
@@ -86,15 +73,16 @@ Result<std::vector<duck::Field>> StatementBinder::fields(std::string_view sql,
                             : context_->workers()
                                   .run(std::move(job_), context_->watchdog().deadline())
                                   .transform(fields_of);
-  if (!fields) return fail(explained(std::move(fields).error(), sql, true));
+  if (!fields) return fail(explained(std::move(fields).error(), expanded_));
   return fields;
 }
 
-Status StatementBinder::prepare(std::string_view sql) {
+Status StatementBinder::prepare(const TokenTree& sql) {
   const bool is_owner = context_->user() == nullptr;
   if (is_owner) connection_ = TRY(context_->watchdog().connect(TRY(context_->reader())));
   job_.values = context_->values;
-  job_.sql = TRY(expand(sql, times_, depth_));
+  expanded_ = TRY(expand(sql, times_, depth_));
+  job_.sql = expanded_.sql();
   if (is_owner) {
     unread_.push_back(job_.sql);
     if (!definitions_.empty()) TRY(connection_->execute("USE " + TRY(catalog_for(times_))));
@@ -109,9 +97,9 @@ Status StatementBinder::prepare(std::string_view sql) {
 // A table that is named without its schema becomes a view of the one that the search path finds.
 Status StatementBinder::check() {
   const auto analysis = TRY(context_->workers().analyse(job_.sql, context_->watchdog().deadline()));
-  TRY(Status(analysis->allowed));
+  if (!analysis->allowed) return fail(explained(analysis->allowed.error(), expanded_));
   referenced_.add(analysis->referenced);
-  for (const duck::TableName& name : analysis->tables) {
+  for (const auto& [name, place] : analysis->tables) {
     const std::string schema = name.schema.empty() ? "main" : name.schema;
     const auto is_it = [&](const Definition& one) {
       return (name.catalog.empty() ? worker::kFirstCatalog : name.catalog) == one.name.catalog &&
@@ -120,12 +108,12 @@ Status StatementBinder::check() {
     if (std::ranges::any_of(definitions_, is_it)) continue;
     const Entry* entry = name.schema.empty() ? context_->find("", name.table, times_) : nullptr;
     if (entry == nullptr) {
-      return fail(context_->unknown_table(
-          name.catalog.empty() ? name.schema : name.catalog + "." + name.schema, name.table,
-          times_));
+      Error unknown = context_->unknown_table(
+          name.catalog.empty() ? name.schema : name.catalog + "." + name.schema, name.table, times_);
+      return fail(at_token(std::move(unknown), expanded_, expanded_.position_at(place)));
     }
     const duck::TableName found = TRY(plan(*entry, times_, depth_));
-    definitions_.push_back({{found.catalog, schema, name.table}, entry, {}, "FROM " + found.sql()});
+    definitions_.push_back({{found.catalog, schema, name.table}, entry, {}, TokenTree("FROM " + found.sql())});
   }
   return {};
 }
@@ -154,12 +142,14 @@ Result<std::string> StatementBinder::define_rows(const Definition& definition) {
 
 Status StatementBinder::define(const Definition& definition) {
   const bool is_derived = !definition.sql.empty();
-  worker::View view{definition.name, is_derived ? definition.sql : TRY(define_rows(definition)),
+  worker::View view{definition.name, is_derived ? definition.sql.sql() : TRY(define_rows(definition)),
                     definition.entry->text(), is_derived};
   if (view.sql.empty()) return {};
   if (!connection_) return job_.views.push_back(std::move(view)), Status();
   return worker::define_view(*connection_, view).transform_error([&](Error error) {
-    return explained(std::move(error), view.sql, true);
+    error = explained(std::move(error), definition.sql);
+    error.message.insert(0, fmt::format("in {}: ", view.title));
+    return error;
   });
 }
 
@@ -173,29 +163,22 @@ Status StatementBinder::read_references() {
   return {};
 }
 
-Error StatementBinder::explained(Error error, std::string_view sql, bool rewritten) const {
-  if (const auto missing = missing_table(error.message)) {
-    const duck::Tokens tokens(sql);
-    size_t i = 2;
-    while (i < tokens.size() &&
-           !(tokens[i - 1].is(".") && same_name(tokens[i].unquoted(), *missing)))
-      ++i;
-    Error unknown = context_->unknown_table(i < tokens.size() ? tokens[i - 2].unquoted() : "",
-                                            *missing, times_);
-    // The message may start with the name of a view.
-    unknown.message.insert(0, error.message.substr(0, error.message.find("Catalog Error")));
-    return unknown;
-  }
-  // A line number helps only if the query has several lines, and is as the user wrote it.
-  if (rewritten || !trim(sql).contains('\n')) error.line = 0;
-  if (error.line != 0) error.file = "query";
-  if (error.code != "bad-query") return error;
-  if (error.sqlstate == sqlstate::kSyntax) {
+// DuckDB's place is in the SQL that it ran. The token there knows where the user wrote it.
+Error StatementBinder::explained(Error error, const TokenTree& ran) const {
+  const duck::Place place{static_cast<uint32_t>(std::exchange(error.line, 0)),
+                          static_cast<uint32_t>(std::exchange(error.column, 0))};
+  const size_t at = ran.position_at(place);
+  if (error.code == "unknown-table" && ran[at].is_name()) {
+    size_t name = at;
+    while (ran[name + 1].is(".")) name += 2;
+    error = context_->unknown_table(name > at ? ran[name - 2].unquoted() : "", ran[name].unquoted(),
+                                    times_);
+  } else if (error.sqlstate == sqlstate::kSyntax) {
     error.hint = "the dialect is DuckDB's; the table a-b/c-d is written a_b.c_d";
-  } else if (duck::is_unbound(error)) {
+  } else if (duck::is_unbound(error) && error.hint == duck::kMendTheQuery) {
     error.hint = "DESCRIBE source.table shows a table's columns; one that is not declared is text";
   }
-  return error;
+  return at_token(std::move(error), ran, at);
 }
 
 const table::Workspace& StatementBinder::workspace() const {
@@ -224,7 +207,7 @@ std::optional<std::pair<std::string, std::string>> StatementBinder::find(
 }
 
 Result<std::vector<duck::Field>> StatementBinder::describe(std::string_view sql) {
-  return StatementBinder(context_, making_at_, Purpose::Describe, depth_ + 1).fields(sql);
+  return StatementBinder(context_, making_at_, Purpose::Describe, depth_ + 1).fields(TokenTree(sql));
 }
 
 Result<std::optional<std::vector<duck::Field>>> StatementBinder::columns(std::string_view schema,

@@ -30,8 +30,8 @@ class StatementBinder final : public Scope {
 
   // Call one of these, once, with a statement that is ready (query/statement.h). The binder must
   // outlive the rows.
-  Result<std::unique_ptr<duck::Rows>> run(std::string_view sql);
-  Result<std::vector<duck::Field>> fields(std::string_view sql,
+  Result<std::unique_ptr<duck::Rows>> run(const duck::TokenTree& sql);
+  Result<std::vector<duck::Field>> fields(const duck::TokenTree& sql,
                                           worker::Job::Goal goal = worker::Job::Describe);
 
   [[nodiscard]] const table::Workspace& workspace() const override;
@@ -54,26 +54,26 @@ class StatementBinder final : public Scope {
     duck::TableName name;
     const Entry* entry = nullptr;
     Selection selection;
-    std::string sql;
+    duck::TokenTree sql;
   };
 
   // These are defined in binder.cc.
-  Result<std::unique_ptr<duck::Rows>> run_prepared(std::string_view sql);
-  Status prepare(std::string_view sql);
+  Result<std::unique_ptr<duck::Rows>> run_prepared();
+  Status prepare(const duck::TokenTree& sql);
   Status check();
   Status define(const Definition& definition);
   Result<std::string> define_rows(const Definition& definition);
   Status read_references();
-  [[nodiscard]] Error explained(Error error, std::string_view sql, bool rewritten) const;
+  [[nodiscard]] Error explained(Error error, const duck::TokenTree& ran) const;
 
   // These are defined in expansion.cc.
-  Result<std::string> expand(std::string_view sql, const Times& times, int depth);
+  Result<duck::TokenTree> expand(duck::TokenTree sql, const Times& times, int depth);
   Result<duck::TableName> plan(const Entry& entry, const Times& times, int depth);
   Result<std::string> catalog_for(const Times& times);
   Result<Binding> bind(const Reference& reference, const Times& outer, int depth);
   Result<Times> times_of(const Reference& reference, const Times& outer, int depth);
   Result<std::optional<Period>> period_of(const Clause& clause, const Times& times, int depth);
-  Result<std::optional<Instant>> instant_of(const std::string& sql, const Times& times, int depth);
+  Result<std::optional<Instant>> instant_of(const duck::TokenTree& time, const Times& times, int depth);
 
   std::shared_ptr<QueryContext> context_;
   Times times_;
@@ -85,6 +85,7 @@ class StatementBinder final : public Scope {
   bool uses_cells_ = false;
   std::unique_ptr<StatementBinder> without_cells_;
 
+  duck::TokenTree expanded_;  // It is the statement as DuckDB gets it.
   worker::Job job_{.time_zone = context_->options().time_zone};
   std::map<Times, std::string> catalogs_;
   // These two are the owner's.

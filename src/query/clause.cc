@@ -8,12 +8,12 @@ namespace varve::query {
 namespace {
 
 using duck::Token;
-using duck::Tokens;
+using duck::TokenTree;
 
 constexpr const char* kForms =
     "write FOR VALID_TIME or FOR SYSTEM_TIME, then AS OF t, FROM a TO b, BETWEEN a AND b or ALL";
 
-bool starts_clause(const Tokens& tokens, size_t i) {
+bool starts_clause(const TokenTree& tokens, size_t i) {
   // A column may be called mark, as in substring(a FROM 1 FOR mark).
   if (tokens[i].is("for") && tokens[i + 1].is("mark")) {
     return tokens[i + 2].kind == Token::String || tokens[i + 2].kind == Token::Parameter ||
@@ -24,7 +24,7 @@ bool starts_clause(const Tokens& tokens, size_t i) {
 }
 
 // Tells whether token `i` is a word that goes on with the query, and so is no operand or alias.
-bool is_keyword(const Tokens& tokens, size_t i) {
+bool is_keyword(const TokenTree& tokens, size_t i) {
   return starts_join(tokens, i) || ends_from(tokens[i]) ||
          tokens[i].is_any({"on", "using", "for", "as", "to", "and", "from", "tablesample", "pivot",
                            "unpivot", "set"});
@@ -46,7 +46,7 @@ bool is_operator(const Token& token) {
 // Finds where an expression ends, which nothing but its grammar marks: an alias may follow.
 class Expression {
  public:
-  Expression(const Tokens& tokens, size_t start) : tokens_(tokens), at_(start) {}
+  Expression(const TokenTree& tokens, size_t start) : tokens_(tokens), at_(start) {}
 
   bool read() {
     while (operand()) {
@@ -137,23 +137,23 @@ class Expression {
     }
   }
 
-  const Tokens& tokens_;
+  const TokenTree& tokens_;
   size_t at_;
   bool names_column_ = false;
 };
 
 // Reads the clause whose FOR is at `at`, and moves past it.
-Result<Clause> read_clause(const Tokens& tokens, size_t& at) {
+Result<Clause> read_clause(const TokenTree& tokens, size_t& at) {
   const size_t start = at;
   const auto stuck = [&] {
-    return fail(clause_error(
-        fmt::format("cannot read the clause {}", in_quotes(tokens.text(start, at + 1))), kForms));
+    const std::string message = "cannot read the clause " + in_quotes(tokens.text(start, at + 1));
+    return fail(at_token(clause_error(message, kForms), tokens, start));
   };
   Clause clause;
-  const auto read_time = [&](std::string& time) {
+  const auto read_time = [&](TokenTree& time) {
     Expression expression(tokens, at);
     if (!expression.read()) return false;
-    time = tokens.text(at, expression.end());
+    time = tokens.part(at, expression.end());
     clause.names_column |= expression.names_column();
     at = expression.end();
     return true;
@@ -186,7 +186,7 @@ Result<Clause> read_clause(const Tokens& tokens, size_t& at) {
 
 // Returns the position of the name that the clause at `at` follows, if that is where a table's name
 // goes.
-std::optional<size_t> name_before(const Tokens& tokens, size_t at) {
+std::optional<size_t> name_before(const TokenTree& tokens, size_t at) {
   if (!tokens[at - 1].is_name()) return {};
   const size_t begin = tokens[at - 2].is(".") && tokens[at - 3].is_name() ? at - 3 : at - 1;
   const Token lead = tokens[begin - 1];
@@ -195,7 +195,7 @@ std::optional<size_t> name_before(const Tokens& tokens, size_t at) {
   return begin;
 }
 
-Result<Reference> read_reference(const Tokens& tokens, size_t begin, size_t at) {
+Result<Reference> read_reference(const TokenTree& tokens, size_t begin, size_t at) {
   Reference reference{.schema = at - begin > 1 ? tokens[begin].unquoted() : "",
                       .name = tokens[at - 1].unquoted(),
                       .begin = begin};
@@ -226,7 +226,16 @@ Error clause_error(std::string message, std::string hint) {
   return usage_error("bad-temporal-clause", std::move(message), std::move(hint));
 }
 
-bool starts_join(const Tokens& tokens, size_t i) {
+Error at_token(Error error, const TokenTree& tokens, size_t i) {
+  const duck::Place place = tokens.place(i);
+  if (place.line == 0 || !error.file.empty()) return error;
+  error.file = "query";
+  error.line = place.line;
+  error.column = place.column;
+  return error;
+}
+
+bool starts_join(const TokenTree& tokens, size_t i) {
   // These are also functions.
   if (tokens[i].is_any({"left", "right"})) return !tokens[i + 1].is("(");
   return tokens[i].is_any(
@@ -238,17 +247,17 @@ bool ends_from(const Token& token) {
                        "fetch", "union", "intersect", "except", "select", "returning", ";"});
 }
 
-Result<std::optional<Reference>> last_reference(const Tokens& tokens) {
-  bool stray = false;
+Result<std::optional<Reference>> last_reference(const TokenTree& tokens) {
+  std::optional<size_t> stray;
   for (size_t at = tokens.size(); at-- > 0;) {
     if (!starts_clause(tokens, at)) continue;
     if (const auto begin = name_before(tokens, at)) return read_reference(tokens, *begin, at);
-    stray = true;  // It may yet be the second clause of a reference further on.
+    stray = at;  // It may yet be the second clause of a reference further on.
   }
   if (!stray) return std::nullopt;
-  return fail(clause_error("a temporal clause does not follow a table's name",
+  return fail(at_token(clause_error("a temporal clause does not follow a table's name",
                            "put it after the name and before the alias, as in "
-                           "FROM s.t FOR VALID_TIME AS OF '2020-01-31' x"));
+                           "FROM s.t FOR VALID_TIME AS OF '2020-01-31' x"), tokens, *stray));
 }
 
 }  // namespace varve::query

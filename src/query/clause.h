@@ -6,7 +6,7 @@
 #include <string>
 
 #include "base/error.h"
-#include "duck/tokens.h"
+#include "duck/token_tree.h"
 
 namespace varve::query {
 
@@ -14,8 +14,8 @@ struct Clause {
   enum Form : uint8_t { None, AsOf, FromTo, Between, All };
 
   Form form = None;
-  std::string first;  // These two are the clause's times, as SQL.
-  std::string second;
+  duck::TokenTree first;  // These two are the clause's times.
+  duck::TokenTree second;
 
   // It is set if the clause may name a column of another table, and so give each row its own time.
   bool names_column = false;
@@ -36,12 +36,15 @@ struct Reference {
 };
 
 // Returns the last reference that has a clause. Being last, it has no other clause inside its own.
-Result<std::optional<Reference>> last_reference(const duck::Tokens& tokens);
+Result<std::optional<Reference>> last_reference(const duck::TokenTree& tokens);
 
 Error clause_error(std::string message, std::string hint);
 
+// Returns the error with the place in the query at which the user wrote token `i`, if they did.
+Error at_token(Error error, const duck::TokenTree& tokens, size_t i);
+
 // Tells whether token `i` starts a join, or a part of a query that follows FROM.
-bool starts_join(const duck::Tokens& tokens, size_t i);
+bool starts_join(const duck::TokenTree& tokens, size_t i);
 bool ends_from(const duck::Token& token);
 
 }  // namespace varve::query

@@ -4,27 +4,23 @@
 
 namespace varve::query {
 
-void Edits::replace(size_t first, size_t last, std::string text) {
-  edits_.push_back({tokens_->offset(first), tokens_->text(first, last).size(), std::move(text)});
+void Edits::replace(size_t first, size_t last, duck::TokenTree with) {
+  edits_.push_back({first, last, std::move(with)});
 }
 
-void Edits::append(size_t i, std::string text) {
-  edits_.push_back({tokens_->offset(i) + (*tokens_)[i].text.size(), 0, std::move(text)});
-}
-
-void Edits::prepend(size_t i, std::string text) { replace(i, i, std::move(text)); }
-
-std::string Edits::applied() && {
+duck::TokenTree Edits::applied() && {
+  if (edits_.empty()) return *tokens_;
   std::ranges::stable_sort(edits_, {},
-                           [](const Edit& edit) { return std::pair(edit.offset, edit.size); });
-  std::string result;
+                           [](const Edit& edit) { return std::pair(edit.first, edit.last); });
+  duck::TokenTree result;
   size_t copied = 0;
-  for (const auto& [offset, size, text] : edits_) {
-    if (offset > copied) result += tokens_->sql().substr(copied, offset - copied);
-    result += text;
-    copied = std::max(copied, offset + size);
+  for (const auto& [first, last, with] : edits_) {
+    result.append(*tokens_, copied, first);
+    result.append(with, 0, with.size(), first < last ? tokens_->place(first) : duck::Place());
+    copied = std::max(copied, last);
   }
-  return result.append(tokens_->sql().substr(copied));
+  result.append(*tokens_, copied);
+  return result;
 }
 
 }  // namespace varve::query

@@ -1,36 +1,37 @@
-// Changes to SQL, by the positions of its tokens.
+// Changes to a tree of tokens, by their positions.
 #pragma once
 
-#include <string>
+#include <string_view>
 #include <vector>
 
-#include "duck/tokens.h"
+#include "duck/token_tree.h"
 
 namespace varve::query {
 
 class Edits {
  public:
-  explicit Edits(const duck::Tokens& tokens) : tokens_(&tokens) {}
+  explicit Edits(const duck::TokenTree& tokens) : tokens_(&tokens) {}
 
-  // Replaces the tokens from `first` up to `last`. Edits may not overlap.
-  void replace(size_t first, size_t last, std::string text);
+  // Replaces the tokens from `first` up to `last`. Edits may not overlap. New tokens take the place
+  // of the first that they replace.
+  void replace(size_t first, size_t last, duck::TokenTree with);
+  void replace(size_t first, size_t last, std::string_view sql) {
+    replace(first, last, duck::TokenTree(sql));
+  }
 
-  // Inserts text straight after token `i`, and so before any comment there.
-  void append(size_t i, std::string text);
+  // Inserts tokens straight after token `i`.
+  void append(size_t i, auto added) { replace(i + 1, i + 1, std::move(added)); }
 
-  // Inserts text straight before token `i`.
-  void prepend(size_t i, std::string text);
-
-  [[nodiscard]] std::string applied() &&;
+  [[nodiscard]] duck::TokenTree applied() &&;
 
  private:
   struct Edit {
-    size_t offset;
-    size_t size;
-    std::string text;
+    size_t first;
+    size_t last;
+    duck::TokenTree with;
   };
 
-  const duck::Tokens* tokens_;
+  const duck::TokenTree* tokens_;
   std::vector<Edit> edits_;
 };
 

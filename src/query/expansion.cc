@@ -14,6 +14,8 @@
 namespace varve::query {
 namespace {
 
+using duck::TokenTree;
+
 constexpr int kMaxDepth = 40;
 
 // DuckDB would take these for its own catalogs and schemas.
@@ -49,17 +51,15 @@ void add_bounds(std::string_view axis, size_t number, bool shown, bool has_cell,
 
 }  // namespace
 
-// Any `a.b` that is a known name gets defined. That needs no parse tree, which DuckDB has only for
-// a SELECT, and defining a name that turns out to be a column's does no harm.
-Result<std::string> StatementBinder::expand(std::string_view sql, const Times& times, int depth) {
+// Any `a.b` that is a known name gets defined, as it does no harm if that turns out to be a column's.
+Result<TokenTree> StatementBinder::expand(TokenTree sql, const Times& times, int depth) {
   if (depth > kMaxDepth) {
     return fail(usage_error("bad-query",
                             fmt::format("views and clauses nest over {} deep", kMaxDepth),
                             "look for a view that names itself"));
   }
-  const std::string plain = TRY(rewrite_temporal(
-      std::string(sql), [&](const Reference& reference) { return bind(reference, times, depth); }));
-  const duck::Tokens tokens(plain);
+  const TokenTree tokens = TRY(rewrite_temporal(
+      std::move(sql), [&](const Reference& reference) { return bind(reference, times, depth); }));
   Edits edits(tokens);
   for (size_t i = 0; i + 2 < tokens.size(); ++i) {
     if (!tokens[i].is_name() || !tokens[i + 1].is(".") || !tokens[i + 2].is_name()) continue;
@@ -92,8 +92,10 @@ Result<duck::TableName> StatementBinder::plan(const Entry& entry, const Times& t
     making_at_ = times;
     const auto sql = entry.relation->sql(*this);
     making_at_ = times_;
-    definition.sql = TRY(expand(TRY(ready_statement(TRY(sql), {})), times, depth + 1));
-    unread_.push_back(definition.sql);
+    auto expanded = expand(TRY(ready_statement(TokenTree(TRY(sql)), {})), times, depth + 1);
+    if (!expanded && !connection_) return fail(worker::as_told_to_user(entry.text(), expanded.error()));
+    definition.sql = TRY(std::move(expanded));
+    unread_.push_back(definition.sql.sql());
   }
   return definitions_.emplace_back(std::move(definition)).name;
 }
@@ -101,11 +103,11 @@ Result<duck::TableName> StatementBinder::plan(const Entry& entry, const Times& t
 // A mark takes the place of all the times that the query around it has.
 Result<Times> StatementBinder::times_of(const Reference& reference, const Times& outer, int depth) {
   if (reference.mark.form == Clause::None) return outer;
-  const duck::Tokens tokens(reference.mark.first);
+  const TokenTree& tokens = reference.mark.first;
   std::string name = tokens[0].unquoted();
   if (tokens.size() > 1 || tokens[0].kind != duck::Token::String) {
     StatementBinder binder(context_, outer, purpose_, depth + 1);
-    const auto rows = TRY(binder.run(fmt::format("SELECT ({}\n)::VARCHAR", reference.mark.first)));
+    const auto rows = TRY(binder.run(duck::weave("SELECT ({})::VARCHAR", tokens)));
     const auto batch = TRY(rows->next());
     name = batch && !batch->at(0, 0).is_null() ? batch->at(0, 0).text() : "";
     if (name.empty() && purpose_ == Purpose::Describe) return outer;
@@ -175,7 +177,7 @@ Result<Binding> StatementBinder::bind(const Reference& reference, const Times& o
                                       surplus.empty() ? "" : " EXCLUDE (" + join(surplus) + ")",
                                       join(added), binding.relation);
   name.table += ":bounded";
-  definitions_.push_back({name, entry, selection, sql});
+  definitions_.push_back({name, entry, selection, TokenTree(sql)});
   binding.relation = name.sql();
   return binding;
 }
@@ -202,32 +204,27 @@ Result<std::optional<Period>> StatementBinder::period_of(const Clause& clause, c
   return Period{Period::Range, **first, **second + (closed ? 1 : 0)};
 }
 
-Result<std::optional<Instant>> StatementBinder::instant_of(const std::string& sql,
+Result<std::optional<Instant>> StatementBinder::instant_of(const TokenTree& time,
                                                            const Times& times, int depth) {
-  const duck::Tokens tokens(sql);
-  if (tokens.size() == 1 && tokens[0].kind == duck::Token::String) {
-    if (const auto time = parse_instant(tokens[0].unquoted())) return time;
+  if (time.size() == 1 && time[0].kind == duck::Token::String) {
+    if (const auto instant = parse_instant(time[0].unquoted())) return instant;
   }
-  if (tokens.size() == 1 && tokens[0].kind == duck::Token::Parameter) {
-    const size_t number = duck::placeholder_number(tokens[0].text.substr(1));
+  if (time.size() == 1 && time[0].kind == duck::Token::Parameter) {
+    const size_t number = duck::placeholder_number(time[0].text.substr(1));
     context_->time_placeholders.insert(number);
     const std::optional<std::string>& value = context_->values.at(number - 1);
-    if (const auto time = value.and_then(parse_instant); time || !value) return time;
+    if (const auto instant = value.and_then(parse_instant); instant || !value) return instant;
   }
   StatementBinder binder(context_, times, purpose_, depth + 1);
-  const auto rows = TRY(binder.run("SELECT " + instant_sql(sql + "\n", job_.time_zone == "UTC"))
-                            .transform_error([](Error error) {
-                              error.file.clear();
-                              error.line = 0;
-                              if (error.code == "bad-query")
-                                error.hint =
-                                    "a time is a date or a timestamp, such as '2020-01-31'";
-                              return error;
-                            }));
+  const TokenTree query = duck::weave("SELECT {}", instant_sql(time, job_.time_zone == "UTC"));
+  const auto rows = TRY(binder.run(query).transform_error([&](Error error) {
+    if (error.code == "bad-query") error.hint = "a time is a date or a timestamp, such as '2020-01-31'";
+    return at_token(std::move(error), time, 0);
+  }));
   const auto batch = TRY(rows->next());
   if (!batch || batch->at(0, 0).is_null()) return std::nullopt;
-  const duck::Value time = batch->at(0, 0);
-  return time.infinity() < 0 ? kBeginning : time.integer();
+  const duck::Value instant = batch->at(0, 0);
+  return instant.infinity() < 0 ? kBeginning : instant.integer();
 }
 
 }  // namespace varve::query

@@ -1,7 +1,7 @@
 #include "query/session.h"
 
 #include "duck/errors.h"
-#include "duck/tokens.h"
+#include "duck/token_tree.h"
 #include "query/binder.h"
 #include "query/policy/grants.h"
 #include "query/statement.h"
@@ -11,6 +11,7 @@
 namespace varve::query {
 namespace {
 
+using duck::TokenTree;
 using Context = std::shared_ptr<QueryContext>;
 
 // Calls `use` with a new context, under the query's limit and cancel.
@@ -29,7 +30,7 @@ class BoundRows final : public duck::Rows {
   BoundRows(const Context& context, const Times& times)
       : context_(context), binder_(context, times, StatementBinder::Purpose::Run) {}
 
-  Status start(std::string_view sql) {
+  Status start(const TokenTree& sql) {
     rows_ = TRY(binder_.run(sql));
     return {};
   }
@@ -61,10 +62,10 @@ Result<const Entry*> target_of(const QueryContext& context,
 }
 
 // This matters for the owner, who may otherwise send several statements.
-Status check_writes_come_alone(const QueryContext& context, std::string_view sql) {
-  const auto statements = duck::split_statements(sql);
+Status check_writes_come_alone(const QueryContext& context, const TokenTree& sql) {
+  const auto statements = sql.statements();
   if (statements.size() == 1) return {};
-  for (const std::string_view one : statements) {
+  for (const TokenTree& one : statements) {
     if (TRY(target_of(context, read_write(one))) != nullptr)
       return fail(write_error("a write must be the only statement", "send it alone"));
   }
@@ -82,7 +83,7 @@ StatementBinder describer(const Context& context) {
   return {context, context->options().times, StatementBinder::Purpose::Describe};
 }
 
-Result<Answer> answer(const Context& context, const std::string& sql) {
+Result<Answer> answer(const Context& context, const TokenTree& sql) {
   const Times& times = context->options().times;
   if (context->user() == nullptr) TRY(check_writes_come_alone(*context, sql));
   const auto statement = read_write(sql);
@@ -98,25 +99,25 @@ Result<Answer> answer(const Context& context, const std::string& sql) {
   return fail(started.error());
 }
 
-Result<std::vector<duck::Field>> fields_of(const Context& context, const std::string& sql) {
+Result<std::vector<duck::Field>> fields_of(const Context& context, const TokenTree& sql) {
   if (TRY(target_of(*context, read_write(sql))) != nullptr) return {};
   return describer(context).fields(sql);
 }
 
 // Calls `use` with the statement made ready. With `fill`, parameters that are not given are NULL.
 template <class Use>
-std::invoke_result_t<Use, std::string> with_statement(const Context& context,
+std::invoke_result_t<Use, TokenTree> with_statement(const Context& context,
                                                       std::string_view given, bool fill,
                                                       const Use& use) {
   const Options& options = context->options();
   StatementBinder scope = describer(context);
   auto [sql, parameters] = options.compose ? TRY(options.compose(scope))
-                                           : Composed{std::string(given), options.parameters};
+                                           : Composed{TokenTree::written(given), options.parameters};
   if (fill) parameters.resize(std::max(parameters.size(), TRY(count_parameters(sql))));
   for (const Parameter& parameter : parameters) context->values.push_back(parameter.text);
 
   // Of several statements, the first would have run by the time that a later one is refused.
-  if (parameters.empty() || !sql.contains(';') || duck::split_statements(sql).size() == 1) {
+  if (parameters.empty() || sql.find(0, {";"}) + 1 >= sql.size()) {
     auto outcome = use(TRY(ready_statement(sql, parameters)));
     const auto takes_no_placeholder = [](const Error& error) {
       return error.sqlstate == sqlstate::kSyntax || error.sqlstate == sqlstate::kNotSupported ||
@@ -128,7 +129,7 @@ std::invoke_result_t<Use, std::string> with_statement(const Context& context,
 }
 
 Result<std::vector<duck::Field>> infer_parameters(const Context& context, std::string_view sql) {
-  const auto infer = [&](std::string statement) -> Result<std::vector<duck::Field>> {
+  const auto infer = [&](TokenTree statement) -> Result<std::vector<duck::Field>> {
     const auto write = read_write(statement);
     if (const Entry* target = TRY(target_of(*context, write))) {
       if (target->table == nullptr || !write->fault) return {};
@@ -187,10 +188,10 @@ Result<Answer> Session::run(std::string_view sql, const Options& options) const 
 }
 
 Result<Description> Session::describe(std::string_view sql, const Options& options) const {
-  auto fields = TRY(in_context(session_state(), options, [&](const Context& context) {
-    return with_statement(context, sql, true, std::bind_front(fields_of, context));
-  }));
-  return Description{std::move(fields), options.compose ? 0 : TRY(count_parameters(sql))};
+  return in_context(session_state(), options, [&](const Context& context) -> Result<Description> {
+    auto fields = TRY(with_statement(context, sql, true, std::bind_front(fields_of, context)));
+    return Description{std::move(fields), context->values.size()};
+  });
 }
 
 Result<std::vector<duck::Field>> Session::parameter_types(std::string_view sql,

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "duck/rows.h"
+#include "duck/token_tree.h"
 #include "query/relation.h"
 #include "query/resolve.h"
 #include "table/workspace.h"
@@ -27,7 +28,7 @@ struct Parameter {
 };
 
 struct Composed {
-  std::string sql;
+  duck::TokenTree statement;
   std::vector<Parameter> parameters;
 };
 
@@ -77,6 +78,7 @@ struct Description {
 //
 // The owner's SQL runs in this process, and a user's in workers.
 //
+// An error in a statement has the file "query", with the line and column where they are known.
 // Usage errors have these codes: bad-query (with its kind in `sqlstate`), unknown-table,
 // unknown-user, bad-temporal-clause, bad-parameter, not-allowed, bad-grant, bad-write, cancelled,
 // time-limit and out-of-memory.
@@ -103,7 +105,7 @@ class Session {
 
   [[nodiscard]] std::shared_ptr<const table::Workspace> workspace() const;
 
-  // A user may send one statement (see duck::split_statements). The owner may send several, and
+  // A user may send one statement. The owner may send several, and
   // gets the last one's rows.
   [[nodiscard]] Result<Answer> run(std::string_view sql, const Options& options) const;
 

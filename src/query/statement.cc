@@ -13,7 +13,7 @@ namespace varve::query {
 namespace {
 
 using duck::Token;
-using duck::Tokens;
+using duck::TokenTree;
 
 constexpr int64_t kMaxParameters = 65'535;
 
@@ -22,13 +22,13 @@ Error parameter_error(std::string message) {
                      "number the parameters from $1, and give a value for each");
 }
 
-struct Place {
+struct Use {
   size_t token;
   size_t number;  // It counts from 1.
 };
 
-Result<std::vector<Place>> parameter_places(const Tokens& tokens) {
-  std::vector<Place> places;
+Result<std::vector<Use>> parameter_places(const TokenTree& tokens) {
+  std::vector<Use> places;
   for (size_t i = 0; i < tokens.size(); ++i) {
     if (tokens[i].kind != Token::Parameter) continue;
     const int64_t number = tokens[i].text == "?"
@@ -45,12 +45,12 @@ Result<std::vector<Place>> parameter_places(const Tokens& tokens) {
 // A value that stands alone in the result is cast to text, so that it is described alike whether or
 // not it was given.
 std::string value_sql(const Parameter& parameter, const std::string& value, bool stands_alone) {
-  if (parameter.type.empty() && !stands_alone) return " " + value + " ";
-  return fmt::format(" CAST({} AS {}) ", value,
+  if (parameter.type.empty() && !stands_alone) return value;
+  return fmt::format("CAST({} AS {})", value,
                      parameter.type.empty() ? "VARCHAR" : parameter.type);
 }
 
-std::optional<std::string> show_tables_sql(const Tokens& tokens, size_t size) {
+std::optional<std::string> show_tables_sql(const TokenTree& tokens, size_t size) {
   const size_t at = tokens[1].is("all") ? 2 : 1;
   const bool bare = size == 1 && tokens[0].is_any({"show", "describe"});
   if (!bare && !(tokens[0].is("show") && tokens[at].is("tables"))) return {};
@@ -64,26 +64,24 @@ std::optional<std::string> show_tables_sql(const Tokens& tokens, size_t size) {
 
 }  // namespace
 
-Result<size_t> count_parameters(std::string_view sql) {
+Result<size_t> count_parameters(const TokenTree& tokens) {
   size_t count = 0;
-  for (const Place place : TRY(parameter_places(Tokens(sql))))
+  for (const Use place : TRY(parameter_places(tokens)))
     count = std::max(count, place.number);
   return count;
 }
 
-Result<std::string> ready_statement(std::string_view sql, std::span<const Parameter> parameters,
+Result<TokenTree> ready_statement(const TokenTree& tokens, std::span<const Parameter> parameters,
                                     Passing passing) {
-  const auto is_text = [](std::string_view text) { return is_utf8(text) && !text.contains('\0'); };
-  if (!is_text(sql)) {
+  if (!is_utf8(tokens.sql()) || tokens.sql().contains('\0')) {
     return fail(usage_error("bad-query", "the query is not UTF-8 text", "save it as UTF-8"));
   }
-  const Tokens tokens(sql);
   size_t size = tokens.size();
   while (tokens[size - 1].is(";")) --size;
   if (size == 0) {
     return fail(usage_error("bad-query", "the query is empty", "SHOW TABLES lists what there is"));
   }
-  if (auto listing = show_tables_sql(tokens, size)) return std::move(*listing);
+  if (auto listing = show_tables_sql(tokens, size)) return TokenTree(*listing);
 
   Edits edits(tokens);
   const size_t list_end = tokens.find(0, {"from"});

@@ -14,59 +14,59 @@ namespace varve::query {
 namespace {
 
 using duck::identifier;
-using duck::Tokens;
+using duck::joined;
+using duck::TokenTree;
+using duck::weave;
 
 constexpr int kMaxReferences = 1000;
 
 // This avoids OR, with which an outer join is no longer a hash join.
-std::string overlap_sql(const Clause& clause, const Binding::Bounds& bounds,
-                        const Binding& binding) {
-  const auto time = [&](const std::string& sql) { return instant_sql(sql, binding.runs_in_utc); };
-  const std::string first = time(clause.first);
-  if (clause.form == Clause::AsOf) {
-    return fmt::format("{0} <= {2} AND {1} > {2}", bounds.from, bounds.to, first);
-  }
-  return fmt::format("{0} {4} {3} AND {1} > {2} AND {2} {4} {3}", bounds.from, bounds.to, first,
-                     time(clause.second), clause.form == Clause::Between ? "<=" : "<");
+TokenTree overlap_sql(const Clause& clause, const Binding::Bounds& bounds, const Binding& binding) {
+  const TokenTree first = instant_sql(clause.first, binding.runs_in_utc);
+  if (clause.form == Clause::AsOf)
+    return weave("{0} <= {2} AND {1} > {2}", bounds.from, bounds.to, first);
+  return weave("{0} {4} {3} AND {1} > {2} AND {2} {4} {3}", bounds.from, bounds.to, first,
+               instant_sql(clause.second, binding.runs_in_utc),
+               clause.form == Clause::Between ? "<=" : "<");
 }
 
 class Rewrite {
  public:
-  Rewrite(const Tokens& tokens, const Reference& reference, const Binding& binding)
+  Rewrite(const TokenTree& tokens, const Reference& reference, const Binding& binding)
       : tokens_(tokens),
         reference_(reference),
         relation_(binding.relation),
         alias_(reference.alias.value_or(reference.name)),
         edits_(tokens) {
-    std::vector<std::string> conditions, inner_conditions, hidden, times;
+    std::vector<TokenTree> conditions, inner_conditions, times;
+    std::vector<std::string> hidden;
     for (const auto& [clause, bounds] :
          {std::tie(reference.valid, binding.valid), std::tie(reference.system, binding.system)}) {
       if (!bounds) continue;
       Clause inner = clause;
-      for (std::string* time : {&inner.first, &inner.second}) {
+      for (TokenTree* time : {&inner.first, &inner.second}) {
         if (time->empty()) continue;
-        const std::string name = identifier(fmt::format("varve:time:{}", times.size()));
-        times.push_back(instant_sql(std::exchange(*time, name), binding.runs_in_utc) + " AS " +
-                        name);
+        const TokenTree name(identifier(fmt::format("varve:time:{}", times.size())));
+        times.push_back(
+            weave("{} AS {}", instant_sql(std::exchange(*time, name), binding.runs_in_utc), name));
       }
       conditions.push_back(overlap_sql(clause, *bounds, binding));
       inner_conditions.push_back(overlap_sql(inner, *bounds, binding));
       hidden.push_back(bounds->from + ", " + bounds->to);
       if (bounds->cell.empty()) continue;
-      const std::string asked = identifier(fmt::format("varve:asked:{}", reference.begin));
-      cells_ = fmt::format("unnest({}) AS {}",
-                           cells_sql(instant_sql(clause.first, binding.runs_in_utc)), asked);
-      same_cell_ = fmt::format(" AND {} = {}", bounds->cell, asked);
-      asked_ = asked;
+      asked_ = identifier(fmt::format("varve:asked:{}", reference.begin));
+      cells_ = weave("unnest(" + cells_sql("{0}") + ") AS {1}",
+                     instant_sql(clause.first, binding.runs_in_utc), asked_);
+      same_cell_ = weave("AND {} = {}", bounds->cell, asked_);
       hidden.push_back(bounds->cell);
     }
-    overlap_ = join(conditions, " AND ");
-    inner_overlap_ = join(inner_conditions, " AND ");
+    overlap_ = joined(conditions, "AND");
+    inner_overlap_ = joined(inner_conditions, "AND");
     hidden_ = join(hidden);
-    times_ = join(times);
+    times_ = joined(times);
   }
 
-  Result<std::string> applied() && {
+  Result<TokenTree> applied() && {
     if (overlap_.empty()) {
       name(relation_);
     } else if (tokens_[reference_.begin - 1].is("join")) {
@@ -79,9 +79,9 @@ class Rewrite {
   }
 
  private:
-  void name(const std::string& relation) {
+  void name(const TokenTree& relation) {
     edits_.replace(reference_.begin, reference_.clauses_end,
-                   relation + (reference_.alias ? " " : " AS " + identifier(alias_) + " "));
+                   reference_.alias ? relation : weave("{} AS {}", relation, identifier(alias_)));
   }
 
   [[nodiscard]] bool is_named(size_t i, std::string_view name) const {
@@ -101,23 +101,22 @@ class Rewrite {
   }
 
   // Returns the relation under the names that the query gives its columns, as in `t(a, b)`.
-  [[nodiscard]] std::string renamed_relation() const {
+  [[nodiscard]] TokenTree renamed_relation() const {
     if (!reference_.alias || !tokens_[reference_.end - 1].closes()) return relation_;
-    return fmt::format("(FROM {} {})", relation_,
-                       tokens_.text(reference_.clauses_end, reference_.end));
+    return weave("(FROM {} {})", relation_, tokens_.part(reference_.clauses_end, reference_.end));
   }
 
   // The times come before the rows, whose columns would hide the outer ones of the same names.
-  [[nodiscard]] std::string lateral_sql(std::string_view rows, std::string_view also = "") const {
-    return fmt::format(
-        "(SELECT {0}.* EXCLUDE ({1}) FROM (SELECT {2}{3}), {4} AS {0} WHERE {5}{6}{7})",
-        identifier(alias_), hidden_, times_, cells_.empty() ? "" : ", " + cells_, rows,
-        inner_overlap_, same_cell_, also);
+  [[nodiscard]] TokenTree lateral_sql(const TokenTree& rows, const TokenTree& also = {}) const {
+    return weave("(SELECT {0}.* EXCLUDE ({1}) FROM (SELECT {2}), {3} AS {0} WHERE {4} {5} {6})",
+                 identifier(alias_), hidden_,
+                 cells_.empty() ? times_ : weave("{}, {}", times_, cells_), rows, inner_overlap_,
+                 same_cell_, also);
   }
 
   // Returns the relation for an inner join, after the cells that each row asks for if it has any.
-  [[nodiscard]] std::string after_cells(std::string_view join) const {
-    return cells_.empty() ? relation_ : fmt::format("(SELECT {}) {} {}", cells_, join, relation_);
+  [[nodiscard]] TokenTree after_cells(std::string_view join) const {
+    return cells_.empty() ? relation_ : weave("(SELECT {}) {} {}", cells_, join, relation_);
   }
 
   [[nodiscard]] size_t condition_end(size_t i) const {
@@ -148,7 +147,7 @@ class Rewrite {
     } else if (tokens_[kind].is("cross") && hide_from_stars()) {
       name(after_cells("INNER JOIN"));
       if (cells_.empty()) edits_.replace(kind, kind + 1, "INNER");
-      edits_.append(next - 1, " ON " + overlap_ + same_cell_ + " ");
+      edits_.append(next - 1, weave("ON {} {}", overlap_, same_cell_));
     } else {
       name(lateral_sql(relation_));
     }
@@ -160,29 +159,29 @@ class Rewrite {
     const size_t end = condition_end(on + 1);
     if (only_filters || (cells_.empty() && hide_from_stars())) {
       name(relation_);
-      edits_.append(on, " (");
-      edits_.append(end - 1, ") AND " + overlap_ + " ");
+      edits_.append(on, "(");
+      edits_.append(end - 1, weave(") AND {}", overlap_));
       return;
     }
-    name(lateral_sql(renamed_relation(), fmt::format(" AND ({})", tokens_.text(on + 1, end))));
-    edits_.replace(on + 1, end, " true ");
+    name(lateral_sql(renamed_relation(), weave("AND ({})", tokens_.part(on + 1, end))));
+    edits_.replace(on + 1, end, "true");
     moved_ = true;
   }
 
   // With its own keys renamed, the subquery sees the left side's under their plain names.
   void join_using() {
-    std::vector<std::string> away;
-    std::vector<std::string> back;
-    std::string equal;
+    std::vector<TokenTree> away, back;
+    TokenTree equal;
     const size_t end = tokens_.after(reference_.end + 1);
     for (size_t i = reference_.end + 2; i + 1 < end; i += 2) {
       const std::string own = identifier(fmt::format("varve:key:{}", i));
-      away.push_back(fmt::format("{} AS {}", tokens_[i].text, own));
-      back.push_back(fmt::format("{} AS {}", own, tokens_[i].text));
-      equal += fmt::format(" AND {} = {}", own, tokens_[i].text);
+      const TokenTree key = tokens_.part(i, i + 1);
+      away.push_back(weave("{} AS {}", key, own));
+      back.push_back(weave("{} AS {}", own, key));
+      equal.append(weave("AND {} = {}", own, key));
     }
-    const auto renamed = [](const auto& names, const std::string& rows) {
-      return fmt::format("(SELECT * RENAME ({}) FROM {})", join(names), rows);
+    const auto renamed = [](const auto& names, const TokenTree& rows) {
+      return weave("(SELECT * RENAME ({}) FROM {})", joined(names), rows);
     };
     name(renamed(back, lateral_sql(renamed(away, renamed_relation()), equal)));
   }
@@ -197,15 +196,15 @@ class Rewrite {
     }
     if (outer_later || !hide_from_stars()) return name(lateral_sql(relation_));
     name(after_cells("CROSS JOIN"));
-    const std::string condition = overlap_ + same_cell_;
-    if (!tokens_[end].is("where")) return edits_.append(end - 1, " WHERE " + condition + " ");
+    const TokenTree condition = weave("{} {}", overlap_, same_cell_);
+    if (!tokens_[end].is("where")) return edits_.append(end - 1, weave("WHERE {}", condition));
     size_t last = end + 1;
     while (last < tokens_.size() && !tokens_[last].closes() &&
            (!ends_from(tokens_[last]) || tokens_[last - 1].is("."))) {
       last = tokens_.after(last);
     }
-    edits_.append(end, " " + condition + " AND (");
-    edits_.append(last - 1, ") ");
+    edits_.append(end, weave("{} AND (", condition));
+    edits_.append(last - 1, ")");
   }
 
   // Returns the positions of the SELECT and the FROM that the reference is in, if they are in that
@@ -248,43 +247,48 @@ class Rewrite {
       const bool has_list = tokens_[i + 1].is("exclude");
       const std::string hidden =
           cells_.empty() || tokens_[i - 1].is(".") ? hidden_ : hidden_ + ", " + asked_;
-      edits_.append(has_list ? i + 2 : i, has_list ? hidden + ", " : " EXCLUDE (" + hidden + ") ");
+      edits_.append(has_list ? i + 2 : i, has_list ? hidden + "," : "EXCLUDE (" + hidden + ")");
     }
     return true;
   }
 
-  const Tokens& tokens_;
+  const TokenTree& tokens_;
   const Reference& reference_;
-  std::string relation_;
+  TokenTree relation_;
   std::string alias_;
   // It is the period's condition, and is empty unless each row has its own time.
-  std::string overlap_;
-  std::string inner_overlap_;  // It is the same condition in terms of `times_`.
-  std::string times_;          // It is a select list of the clauses' times.
-  std::string hidden_;         // It lists the period's columns.
+  TokenTree overlap_;
+  TokenTree inner_overlap_;  // It is the same condition in terms of `times_`.
+  TokenTree times_;          // It is a select list of the clauses' times.
+  std::string hidden_;       // It lists the period's columns.
   // These are empty unless the periods have cells. They are the column that has the cells of each
   // row's time, the select item that makes it, and the condition on it.
-  std::string asked_, cells_, same_cell_;
+  std::string asked_;
+  TokenTree cells_, same_cell_;
   bool moved_ = false;  // The query's ON has gone into a lateral subquery.
   Edits edits_;
 };
 
 }  // namespace
 
-std::string instant_sql(const std::string& time, bool runs_in_utc) {
-  if (runs_in_utc) return fmt::format("({})::TIMESTAMPTZ", time);
-  return fmt::format(
+TokenTree instant_sql(const TokenTree& time, bool runs_in_utc) {
+  if (runs_in_utc) return weave("({})::TIMESTAMPTZ", time);
+  return weave(
       "(CASE WHEN typeof({0}) = 'TIMESTAMP WITH TIME ZONE' THEN ({0})::TIMESTAMPTZ "
       "ELSE timezone('UTC', ({0})::TIMESTAMP) END)",
       time);
 }
 
-Result<std::string> rewrite_temporal(std::string sql, const Binder& bind) {
+Result<TokenTree> rewrite_temporal(TokenTree tokens, const Binder& bind) {
   for (int count = 0; count <= kMaxReferences; ++count) {
-    const Tokens tokens(sql);
     const auto reference = TRY(last_reference(tokens));
-    if (!reference) return sql;
-    sql = TRY(Rewrite(tokens, *reference, TRY(bind(*reference))).applied());
+    if (!reference) return tokens;
+    const auto rewrite = [&](const Binding& binding) {
+      return Rewrite(tokens, *reference, binding).applied();
+    };
+    tokens = TRY(bind(*reference).and_then(rewrite).transform_error([&](Error error) {
+      return at_token(std::move(error), tokens, reference->begin);
+    }));
   }
   return fail(clause_error(
       fmt::format("the query has more than {} tables with temporal clauses", kMaxReferences),

@@ -1,4 +1,4 @@
-// Turning temporal clauses into SQL that DuckDB reads. This code only works on tokens, and asks its
+// Turning temporal clauses into SQL that DuckDB reads. This code only works on the tree, and asks its
 // caller what each reference stands for.
 #pragma once
 
@@ -30,9 +30,9 @@ using Binder = std::function<Result<Binding>(const Reference&)>;
 
 // Returns SQL for a clause's time as an instant. A lake's days are those of UTC, so a time that
 // names no zone is in UTC, whatever zone the query runs in.
-std::string instant_sql(const std::string& time, bool runs_in_utc);
+duck::TokenTree instant_sql(const duck::TokenTree& time, bool runs_in_utc);
 
-// SQL that has no temporal clause comes back as it is.
-Result<std::string> rewrite_temporal(std::string sql, const Binder& bind);
+// A tree that has no temporal clause comes back as it is.
+Result<duck::TokenTree> rewrite_temporal(duck::TokenTree tokens, const Binder& bind);
 
 }  // namespace varve::query

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/text.h"
-#include "duck/tokens.h"
+#include "duck/token_tree.h"
 
 namespace varve::table {
 namespace {
@@ -139,7 +139,7 @@ const ColumnLife* ColumnLives::renamed_from(std::string_view name) const {
 }
 
 std::vector<std::string> ColumnLives::plain_rule(std::string_view sql) const {
-  const duck::Tokens tokens(sql);
+  const duck::TokenTree tokens(sql);
   std::vector<std::string> plain;
   for (size_t i = 0; i < tokens.size(); ++i) {
     const bool may_be_column = tokens[i].is_name() && !tokens[i + 1].is("(");

@@ -41,7 +41,7 @@ bool is_recursive(const Json& node) { return text_of(node, "type") == "RECURSIVE
 
 class Checker {
  public:
-  std::vector<duck::TableName> tables;
+  std::vector<std::pair<duck::TableName, uint64_t>> tables;  // Each has its offset in the SQL.
 
   Status check(const Json& node) {
     if (!node.is_structured()) return {};
@@ -92,7 +92,7 @@ class Checker {
     const duck::TableName name{text_of(source, "catalog_name"), text_of(source, "schema_name"),
                                text_of(source, "table_name")};
     if (!name.schema.empty() || !std::ranges::contains(ctes_, ascii_lower(name.table)))
-      tables.push_back(name);
+      tables.emplace_back(name, source.value("query_location", uint64_t{0}));
     return {};
   }
 
@@ -113,10 +113,19 @@ Error not_allowed(std::string message, std::string hint) {
   return usage_error("not-allowed", std::move(message), std::move(hint));
 }
 
-Result<std::vector<duck::TableName>> check_allowed(const Json& tree) {
+Result<std::vector<NamedTable>> check_allowed(std::string_view sql, const Json& tree) {
   Checker checker;
   TRY(checker.check(tree));
-  return std::move(checker.tables);
+  std::ranges::stable_sort(checker.tables, {}, [](const auto& table) { return table.second; });
+  std::vector<NamedTable> tables;
+  duck::Place place{1, 1};
+  for (uint64_t passed = 0; auto& [name, offset] : checker.tables) {
+    offset = std::min(offset, sql.size());
+    place = place.after(sql.substr(passed, offset - passed));
+    passed = offset;
+    tables.push_back({std::move(name), place});
+  }
+  return tables;
 }
 
 }  // namespace varve::worker

@@ -6,12 +6,19 @@
 #include <vector>
 
 #include "duck/database.h"
+#include "duck/token_tree.h"
 
 namespace varve::worker {
 
+struct NamedTable {
+  duck::TableName name;
+  duck::Place place;  // It is in the statement's SQL.
+};
+
 Error not_allowed(std::string message, std::string hint);
 
-// Returns each name of a table that is not a CTE's, for the caller to judge.
-Result<std::vector<duck::TableName>> check_allowed(const nlohmann::ordered_json& tree);
+// Returns each name of a table that is not a CTE's, for the caller to judge. `tree` is
+// DuckDB's, of `sql`.
+Result<std::vector<NamedTable>> check_allowed(std::string_view sql, const nlohmann::ordered_json& tree);
 
 }  // namespace varve::worker

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "duck/errors.h"
 #include "duck/parse.h"
 #include "duck/sql.h"
-#include "worker/allow_list.h"
 
 namespace varve::worker {
 namespace {
@@ -58,7 +58,7 @@ Analysis Analysis::of(const duck::Connection& connection, std::string_view sql) 
   Analysis analysis;
   const Result<Json> tree = duck::parse_query(connection, sql);
   tree ? analysis.referenced.add(*tree) : analysis.referenced.add_unknown();
-  analysis.allowed = tree.and_then(check_allowed).transform([&](auto tables) {
+  analysis.allowed = tree.and_then(std::bind_front(check_allowed, sql)).transform([&](auto tables) {
     analysis.tables = std::move(tables);
   });
   if (!tree && tree.error().code == "not-a-query") {
@@ -73,14 +73,19 @@ std::string Analysis::pack() const {
   Packer out;
   out.number(allowed ? 1 : 0);
   if (!allowed) pack_error(allowed.error(), out);
-  out.list(tables, [&](const duck::TableName& name) { pack_name(name, out); });
+  out.list(tables, [&](const NamedTable& table) {
+    pack_name(table.name, out);
+    out.number(table.place.line);
+    out.number(table.place.column);
+  });
   referenced.pack(out);
   return std::move(out.bytes);
 }
 
 Analysis Analysis::unpack(Unpacker& in) {
+  const auto number = [&] { return static_cast<uint32_t>(in.number()); };
   return {in.number() != 0 ? Status() : fail(unpack_error(in)),
-          in.list([&] { return unpack_name(in); }), duck::ReferencedColumns::unpack(in)};
+          in.list([&] { return NamedTable{unpack_name(in), {number(), number()}}; }), duck::ReferencedColumns::unpack(in)};
 }
 
 void pack_error(const Error& error, Packer& out) {
@@ -88,6 +93,7 @@ void pack_error(const Error& error, Packer& out) {
   for (const std::string* part : {&error.code, &error.message, &error.hint}) out.text(*part);
   out.number(error.line);
   out.text(error.sqlstate);
+  out.number(error.column);
 }
 
 Error unpack_error(Unpacker& in) {
@@ -96,19 +102,25 @@ Error unpack_error(Unpacker& in) {
           .message = in.text(),
           .hint = in.text(),
           .line = in.number(),
-          .sqlstate = in.text()};
+          .sqlstate = in.text(),
+          .column = in.number()};
 }
 
 Status define_view(const duck::Connection& connection, const View& view) {
   return connection
-      .execute(fmt::format("CREATE SCHEMA IF NOT EXISTS {}.{}; CREATE OR REPLACE VIEW {} AS {}",
+      .execute(fmt::format("CREATE SCHEMA IF NOT EXISTS {}.{}; CREATE OR REPLACE VIEW {} AS\n{}",
                            view.name.catalog, duck::identifier(view.name.schema), view.name.sql(),
                            view.sql))
-      .transform_error([&](Error error) {
-        error.message = fmt::format("in {}: {}", view.title, error.message);
-        error.line = 0;
-        return error;
-      });
+      .transform_error(duck::on_line_before);
+}
+
+Error as_told_to_user(std::string_view view, Error error) {
+  constexpr std::string_view kTelling[] = {"bad-query", "bad-temporal-clause", "unknown-table"};
+  if (!std::ranges::contains(kTelling, error.code)) return error;
+  error.message = fmt::format("the view {} is broken, or reads what you may not see", view);
+  error.hint = "its owner can see what is wrong with `varve check`, and your grants with `varve grants`";
+  error.line = error.column = 0;
+  return error;
 }
 
 }  // namespace varve::worker

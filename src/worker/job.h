@@ -8,6 +8,7 @@
 
 #include "duck/packing.h"
 #include "duck/referenced_columns.h"
+#include "worker/allow_list.h"
 #include "worker/shared_rows.h"
 
 namespace varve::worker {
@@ -50,7 +51,7 @@ struct Job {
 struct Analysis {
   // It fails unless the statement is one query that is open to users.
   Status allowed;
-  std::vector<duck::TableName> tables;  // It leaves out those that a WITH clause defines.
+  std::vector<NamedTable> tables;  // It leaves out those that a WITH clause defines.
   duck::ReferencedColumns referenced;
 
   static Analysis of(const duck::Connection& connection, std::string_view sql);
@@ -62,7 +63,10 @@ struct Analysis {
 void pack_error(const Error& error, duck::Packer& out);
 Error unpack_error(duck::Unpacker& in);
 
-// Creates the view, and the schema that it is in.
+// Creates the view, and the schema that it is in. An error's place is in the view's SQL.
 Status define_view(const duck::Connection& connection, const View& view);
+
+// Takes an error in a view's SQL, which can name tables and columns that are hidden from a user.
+Error as_told_to_user(std::string_view view, Error error);
 
 }  // namespace varve::worker

@@ -1,11 +1,11 @@
 // Any text is refused with a hint and a SQLSTATE, or becomes SQL whose brackets pair.
 //
 // fuzz-sources: base/error.cc base/text.cc base/time.cc base/type.cc base/zone.cc duck/errors.cc
-// fuzz-sources: duck/sql.cc duck/tokens.cc pg/types.cc pg/syntax/*.cc pg/typing/*.cc pg/values/*.cc
+// fuzz-sources: duck/sql.cc duck/token*.cc pg/types.cc pg/syntax/*.cc pg/typing/*.cc pg/values/*.cc
 // fuzz-sources: duck/rows.cc duck/spelling.cc
 // fuzz-libraries: lib::re2
 #include "base/text.h"
-#include "duck/tokens.h"
+#include "duck/token_tree.h"
 #include "fuzz.h"
 #include "pg/syntax/parser.h"
 #include "pg/translate.h"
@@ -24,7 +24,7 @@ Result<pg::Table> any_table(const pg::Names& name, const std::string&) {
 }
 
 bool brackets_pair(std::string_view sql) {
-  const duck::Tokens tokens(sql);
+  const duck::TokenTree tokens(sql);
   int depth = 0;
   for (size_t i = 0; i < tokens.size() && depth >= 0; ++i)
     depth += tokens[i].is("(") ? 1 : tokens[i].is(")") ? -1 : 0;

@@ -1,6 +1,6 @@
 // Whatever a client sends is refused with a hint, or gives text that is safe to pass on.
 //
-// fuzz-sources: base/error.cc base/text.cc base/time.cc duck/tokens.cc server/postgres/messages.cc
+// fuzz-sources: base/error.cc base/text.cc base/time.cc duck/token*.cc server/postgres/messages.cc
 // fuzz-sources: server/postgres/parameters.cc server/postgres/statement.cc base/zone.cc
 // fuzz-sources: server/postgres/settings.cc duck/errors.cc pg/types.cc pg/values/*.cc
 // fuzz-sources: duck/rows.cc duck/spelling.cc
@@ -26,7 +26,7 @@ void require_text(std::string_view text) { require(is_utf8(text) && !text.contai
 
 void read_statement(std::string_view sql) {
   require_text(sql);
-  const auto statement = Statement::parse(sql, {});
+  const auto statement = Statement::parse(duck::TokenTree(sql), {});
   if (!accepted(statement)) return;
   Settings settings;
   for (const auto& assignment : statement->assignments) {

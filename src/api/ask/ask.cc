@@ -62,7 +62,7 @@ Result<query::Answer> run_question(const api::State& project, const Question& qu
     options.parameters.push_back({text, type});
   }
   if (!question.parameters.empty() && !question.allows_unused_parameters) {
-    const size_t used = TRY(query::count_parameters(question.sql));
+    const size_t used = TRY(query::count_parameters(duck::TokenTree(question.sql)));
     if (used < question.parameters.size()) {
       return fail(usage_error("bad-parameter", fmt::format("the SQL does not use ${}", used + 1),
                               "give just one value for each of $1, $2 and so on"));

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "duck/tokens.h"
+#include "duck/token_tree.h"
 #include "query/derived/derived.h"
 
 namespace varve::query {
@@ -12,7 +12,7 @@ namespace {
 using config::View;
 
 bool names(const View& view, const View& other) {
-  const duck::Tokens tokens(view.sql);
+  const duck::TokenTree tokens(view.sql);
   const auto is_name = [&](size_t i, const std::string& name) {
     return tokens[i].is_name() && ascii_lower(tokens[i].unquoted()) == ascii_lower(name);
   };
@@ -45,10 +45,10 @@ Result<std::string> checked_sql(std::span<const View> views, const View& view) {
                             std::move(hint))
                     .at(view.file, view.line));
   };
-  const auto statements = duck::split_statements(view.sql);
+  const auto statements = duck::TokenTree(view.sql).statements();
   if (statements.size() != 1) return refuse("is not one query", "give `sql` a single SELECT");
   std::vector<const View*> path = {&view}, seen;
-  if (!comes_back(views, path, seen)) return std::string(statements[0]);
+  if (!comes_back(views, path, seen)) return statements[0].sql();
   std::vector<std::string> way;
   way.reserve(path.size());
   for (const View* step : path) way.push_back(step->name.text());

@@ -94,7 +94,7 @@ class Survey {
   // Returns nothing for a time that only running the query can tell.
   [[nodiscard]] std::optional<Instant> system_time_of(const Clause& system) const {
     if (system.form != Clause::AsOf) return scope_.times().system;
-    const duck::Tokens tokens(system.first);
+    const duck::TokenTree& tokens = system.first;
     const duck::Token last = tokens[tokens.size() - 1];
     return tokens.size() <= 2 && last.kind == duck::Token::String ? parse_instant(last.unquoted())
                                                                   : std::nullopt;

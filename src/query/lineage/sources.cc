@@ -70,7 +70,7 @@ void Tracer::apply_clause(const Clause& clause, const std::string& axis, const s
     if (clause.form <= Clause::AsOf || result.find(name) != nullptr) continue;
     result.columns.push_back(stored(table, name));
   }
-  for (const std::string& time : {clause.first, clause.second}) {
+  for (const std::string& time : {clause.first.sql(), clause.second.sql()}) {
     if (time.empty() || !clause.names_column) continue;
     const std::string lead = fmt::format("{} time at", axis);
     if (const auto tree = parse("SELECT " + time)) {

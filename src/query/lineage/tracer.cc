@@ -20,14 +20,14 @@ constexpr const char* kAggregates =
     "function_name LIKE 'json_group_%'";
 
 // Tells whether a call's only argument has brackets of its own, as in sum((a * b)).
-bool has_bracketed_argument(const duck::Tokens& tokens, size_t call) {
+bool has_bracketed_argument(const duck::TokenTree& tokens, size_t call) {
   return tokens[call].is_name() && tokens[call + 1].is("(") && tokens[call + 2].is("(") &&
          !tokens[call + 3].is("select") && tokens.after(call + 2) + 1 == tokens.after(call + 1);
 }
 
 // Returns the SQL without needless brackets, and without what DuckDB and the tracer add to names.
 std::string tidied(std::string_view sql, std::string_view mark) {
-  const duck::Tokens tokens(sql);
+  const duck::TokenTree tokens(sql);
   Edits edits(tokens);
   if (tokens[0].is("(") && !tokens[1].is("select") && tokens.after(0) == tokens.size()) {
     edits.replace(0, 1, "");
@@ -44,7 +44,7 @@ std::string tidied(std::string_view sql, std::string_view mark) {
       edits.replace(i, i + 2, "");
     }
   }
-  return std::move(edits).applied();
+  return std::move(edits).applied().sql();
 }
 
 }  // namespace
@@ -64,7 +64,7 @@ Traced Tracer::trace(const std::string& sql, std::span<const std::string> column
                                identifier(reference.schema), identifier(reference.name))};
   };
   const auto tree =
-      rewrite_temporal(sql, mark).and_then([&](const auto& plain) { return parse(plain); });
+      rewrite_temporal(duck::TokenTree(sql), mark).and_then([&](const auto& plain) { return parse(plain.sql()); });
   Traced traced =
       tree ? query((*tree)["statements"][0]["node"], {}) : Traced().obscured(tree.error().message);
 

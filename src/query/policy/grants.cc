@@ -25,7 +25,7 @@ Error grant_error(const Grant& grant, std::string_view message, std::string hint
 
 // An attribute that the user lacks is NULL.
 Result<std::string> with_attributes(const Grant& grant, const config::User& user) {
-  const duck::Tokens tokens(grant.rows);
+  const duck::TokenTree tokens(grant.rows);
   Edits edits(tokens);
   for (size_t i = 0; i < tokens.size(); ++i) {
     if (!tokens[i].is("user_attribute") || !tokens[i + 1].is("(")) continue;
@@ -36,9 +36,9 @@ Result<std::string> with_attributes(const Grant& grant, const config::User& user
     const auto found = std::ranges::find(user.attributes, tokens[i + 2].unquoted(),
                                          [](const auto& one) { return one.first; });
     edits.replace(i, i + 4,
-                  found == user.attributes.end() ? " NULL " : duck::literal(found->second));
+                  found == user.attributes.end() ? "NULL" : duck::literal(found->second));
   }
-  return std::move(edits).applied();
+  return std::move(edits).applied().sql();
 }
 
 std::vector<std::string> named_columns(const Grant& grant) {

@@ -129,27 +129,25 @@ std::string sound_sql(const WritePlan& plan) {
 
 }  // namespace
 
-std::string asked_sql(const WritePlan& plan) {
+duck::TokenTree asked_sql(const WritePlan& plan) {
+  using duck::weave;
   const WriteStatement& statement = plan.statement;
-  std::vector<std::string> selected;
-  std::vector<std::string> nulls;
+  std::vector<duck::TokenTree> selected;
   for (size_t i = 0; i < plan.set.size(); ++i) {
-    const std::string value = plan.is(Insert) ? fmt::format("#{}", i + 1) : statement.values[i];
-    const std::string type = duck::type_name(plan.columns[plan.set[i]].type);
-    selected.push_back(fmt::format("({}\n)::{} AS n{}", value, type, plan.set[i]));
-    nulls.emplace_back("NULL");
+    const std::string typed = fmt::format("::{} AS n{}", duck::type_name(plan.columns[plan.set[i]].type), plan.set[i]);
+    selected.push_back(plan.is(Insert) ? weave("(#{}){}", fmt::to_string(i + 1), typed)
+                                       : weave("({}){}", statement.values[i], typed));
   }
   if (plan.is(Insert)) {
     // The union forces the source to have the right number of columns.
-    return fmt::format("{} SELECT {} FROM (({}\n) UNION ALL (SELECT {} WHERE false))",
-                       statement.with, join(selected), statement.source, join(nulls));
+    return weave("{} SELECT {} FROM (({}) UNION ALL (SELECT {} WHERE false))", statement.with,
+                 joined(selected), statement.source, join(std::vector<std::string>(selected.size(), "NULL")));
   }
   for (const size_t i : plan.key) {
     selected.push_back(
-        fmt::format("{}.{} AS k{}", statement.alias, identifier(plan.columns[i].name), i));
+        weave("{}.{} AS {}", statement.alias, identifier(plan.columns[i].name), fmt::format("k{}", i)));
   }
-  return fmt::format("{} SELECT DISTINCT {} FROM {}", statement.with, join(selected),
-                     statement.from);
+  return weave("{} SELECT DISTINCT {} FROM {}", statement.with, joined(selected), statement.from);
 }
 
 std::string records_sql(const WritePlan& plan, const Stored& stored, const duck::TableName& asked,

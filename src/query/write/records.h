@@ -9,7 +9,7 @@
 namespace varve::query {
 
 // Returns the query for the keys and the new values. It runs as any query of the user's does.
-std::string asked_sql(const WritePlan& plan);
+duck::TokenTree asked_sql(const WritePlan& plan);
 
 // These are the columns of records_sql(). A row that fails one of the first three is sorted first.
 enum RecordColumn : size_t { kIsAllowed, kIsSound, kIsAlone, kTime, kFirstValue };

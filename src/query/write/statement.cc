@@ -1,16 +1,13 @@
 #include "query/write/statement.h"
 
-#include <fmt/format.h>
-
 #include "base/text.h"
-#include "duck/tokens.h"
 
 namespace varve::query {
 namespace {
 
-using duck::Tokens;
+using duck::TokenTree;
 
-Status unreadable(const Tokens& tokens, size_t at) {
+Status unreadable(const TokenTree& tokens, size_t at) {
   return fail(write_error(
       at < tokens.size() ? "cannot take the statement from " + in_quotes(tokens.text(at, at + 3))
                          : "the statement ends too soon",
@@ -18,7 +15,7 @@ Status unreadable(const Tokens& tokens, size_t at) {
       "DELETE FROM t [USING…] [WHERE…]"));
 }
 
-Status read_insert(const Tokens& tokens, size_t at, WriteStatement& write) {
+Status read_insert(const TokenTree& tokens, size_t at, WriteStatement& write) {
   if (tokens[at].is("(") && !tokens[at + 1].is_any({"select", "from", "values", "with", "("})) {
     do {
       if (!tokens[++at].is_name()) return unreadable(tokens, at);
@@ -30,12 +27,12 @@ Status read_insert(const Tokens& tokens, size_t at, WriteStatement& write) {
   for (size_t on = at; (on = tokens.find(on + 1, {"on"})) < tokens.size();) {
     if (tokens[on + 1].is("conflict")) return unreadable(tokens, on);
   }
-  write.source = tokens.text(at, tokens.size());
+  write.source = tokens.part(at, tokens.size());
   return {};
 }
 
 // Reads the assignments after SET, and moves `at` past them.
-Status read_assignments(const Tokens& tokens, size_t& at, WriteStatement& write) {
+Status read_assignments(const TokenTree& tokens, size_t& at, WriteStatement& write) {
   if (!tokens[at].is("set")) return unreadable(tokens, at);
   do {
     ++at;
@@ -48,27 +45,27 @@ Status read_assignments(const Tokens& tokens, size_t& at, WriteStatement& write)
       end = tokens.find(end + 1, {",", "from", "where"});
     }
     // In `=-1`, the `=-` is one token.
-    write.values.emplace_back(tokens.text(at + 1, end).substr(1));
+    write.values.push_back(duck::weave("{} {}", tokens[at + 1].text.substr(1), tokens.part(at + 2, end)));
     at = end;
   } while (tokens[at].is(","));
   return {};
 }
 
-Status read_change(const Tokens& tokens, size_t table, size_t at, WriteStatement& write) {
+Status read_change(const TokenTree& tokens, size_t table, size_t at, WriteStatement& write) {
   at += tokens[at].is("as") ? 1 : 0;
   if (tokens[at].is_name() && !tokens[at].is_any({"set", "using", "where", "for"})) ++at;
-  write.alias = tokens[at - 1].text;
-  write.from = tokens.text(table, at);
+  write.alias = tokens.part(at - 1, at);
+  write.from = tokens.part(table, at);
   if (write.verb == WriteStatement::Update) TRY(read_assignments(tokens, at, write));
   if (tokens[at].is(write.verb == WriteStatement::Update ? "from" : "using")) {
-    write.from += ",";
+    write.from.append(TokenTree(","));
     ++at;
   } else if (at < tokens.size() && !tokens[at].is("where")) {
     return unreadable(tokens, at);
   }
   const size_t end = tokens.find(at, {"union", "intersect", "except", "group", "qualify"});
   if (end < tokens.size()) return unreadable(tokens, end);
-  write.from += fmt::format(" {}", tokens.text(at, end));
+  write.from.append(tokens, at, end);
   return {};
 }
 
@@ -83,11 +80,10 @@ Error write_error(std::string message, std::string hint) {
   return usage_error("bad-write", std::move(message), std::move(hint));
 }
 
-std::optional<WriteStatement> read_write(std::string_view sql) {
-  const Tokens tokens(sql);
+std::optional<WriteStatement> read_write(const TokenTree& tokens) {
   const size_t start =
       tokens[0].is("with") ? tokens.find(0, {"insert", "update", "delete", "select"}) : 0;
-  WriteStatement write{.with = std::string(tokens.text(0, start))};
+  WriteStatement write{.with = tokens.part(0, start)};
   size_t table = start + 2;
   if (tokens[start].is("update")) {
     write.verb = WriteStatement::Update;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "duck/token_tree.h"
 
 namespace varve::query {
 
@@ -19,12 +20,11 @@ struct WriteStatement {
   // These are the columns that it sets. For an INSERT, none means all of them in order.
   std::vector<std::string> columns;
 
-  // The members from here to `from` are SQL.
-  std::string with;                 // It is the WITH clause before the statement, if any.
-  std::string source;               // For an INSERT, it is the query or VALUES.
-  std::vector<std::string> values;  // For an UPDATE, there is one for each column.
-  std::string alias;                // For an UPDATE or DELETE, it is the table's alias.
-  std::string from;                 // For an UPDATE or DELETE, it is all that follows FROM.
+  duck::TokenTree with;                 // It is the WITH clause before the statement, if any.
+  duck::TokenTree source;               // For an INSERT, it is the query or VALUES.
+  std::vector<duck::TokenTree> values;  // For an UPDATE, there is one for each column.
+  duck::TokenTree alias;                // For an UPDATE or DELETE, it is the table's alias.
+  duck::TokenTree from;                 // For an UPDATE or DELETE, it is all that follows FROM.
 
   // It holds an error if the statement has a form that Varve does not take. That matters only if
   // the table turns out to be Varve's.
@@ -34,8 +34,8 @@ struct WriteStatement {
   [[nodiscard]] std::string_view verb_name() const;
 };
 
-// Returns nothing unless `sql` is an INSERT, UPDATE or DELETE.
-std::optional<WriteStatement> read_write(std::string_view sql);
+// Returns nothing unless the statement is an INSERT, UPDATE or DELETE.
+std::optional<WriteStatement> read_write(const duck::TokenTree& tokens);
 
 Error write_error(std::string message, std::string hint);
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "duck/tokens.h"
+#include "duck/token_tree.h"
 #include "server/postgres/errors.h"
 #include "server/postgres/parameters.h"
 
@@ -107,9 +107,9 @@ void Connection::end_portals(bool committed) {
 Status Connection::handle(const Query& message) {
   prepared_.erase("");
   portals_.erase("");
-  auto statements = duck::split_statements(message.sql);
+  auto statements = duck::TokenTree(message.sql).statements();
   if (statements.empty()) statements.emplace_back();
-  for (const std::string_view sql : statements) {
+  for (const duck::TokenTree& sql : statements) {
     Portal portal{std::make_shared<Prepared>(TRY(parse(sql)))};
     if (portal.prepared->statement.returns_rows()) TRY(describe_portal(portal));
     TRY(execute(portal, 0));
@@ -127,12 +127,12 @@ Status Connection::handle(const Parse& message) {
       held / kPreparedMessages > service_.limits().max_message) {
     return too_many("prepared statements");
   }
-  const auto statements = duck::split_statements(message.sql);
+  const auto statements = duck::TokenTree(message.sql).statements();
   if (statements.size() > 1) {
     return fail(usage_error("bad-statement", "a prepared statement cannot hold several",
                             "send them one at a time"));
   }
-  Prepared made(TRY(parse(statements.empty() ? "" : statements[0])));
+  Prepared made(TRY(parse(statements.empty() ? duck::TokenTree() : statements[0])));
   made.types = message.types;
   made.types.resize(std::max(made.types.size(), made.statement.parameters));
   prepared_.emplace(message.statement, std::make_shared<Prepared>(std::move(made)));

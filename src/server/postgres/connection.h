@@ -85,7 +85,7 @@ class Connection {
 
   // Logs what the connection refuses by itself, and the service therefore never sees.
   Error logged(std::string_view sql, Error error);
-  Result<Statement> parse(std::string_view sql);
+  Result<Statement> parse(const duck::TokenTree& tokens);
   Status check(const Statement& statement);
   Status complete(const Result<std::string>& tag);
   Status send();

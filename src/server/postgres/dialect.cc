@@ -17,7 +17,7 @@ namespace varve::server::postgres {
 namespace {
 
 using duck::Token;
-using duck::Tokens;
+using duck::TokenTree;
 
 bool is_postgresql(const Statement& statement, const Identity& identity) {
   return statement.is_standard && identity.settings.get("varve.dialect") == "postgresql";
@@ -80,22 +80,21 @@ Result<query::Composed> from_postgresql(Translatable& source, const pg::Context&
   if (!source.tree()) return fail(source.tree().error());
   auto [sql, values, columns] = TRY(pg::translate(*source.tree(), context));
   made.columns = std::move(columns);
-  query::Composed composed{std::move(sql)};
+  query::Composed composed{TokenTree(sql)};
   for (auto& value : values) composed.parameters.push_back({std::move(value)});
   return composed;
 }
 
 // PostgreSQL names a column after its function, if that is all of it.
-bool is_whole_column(const Tokens& tokens, size_t first, size_t end, size_t list_end) {
+bool is_whole_column(const TokenTree& tokens, size_t first, size_t end, size_t list_end) {
   return tokens[0].is("select") && first < list_end && tokens[first - 1].is_any({"select", ","}) &&
          (end == tokens.size() || tokens[end].is_any({",", "from"}));
 }
 
 // Puts in what DuckDB does not know of the connection, and takes out the names of the database and
 // of pg_catalog's functions and types.
-std::string for_connection(std::string_view sql, const query::Scope& scope,
+TokenTree for_connection(const TokenTree& tokens, const query::Scope& scope,
                            const Identity& identity) {
-  const Tokens tokens(sql);
   query::Edits edits(tokens);
   const size_t list_end = tokens.find(0, {"from"});
   for (size_t i = 0, top = 0; i < tokens.size(); ++i) {
@@ -109,18 +108,18 @@ std::string for_connection(std::string_view sql, const query::Scope& scope,
       const size_t end = tokens[name + 1].is("(") ? tokens.after(name + 1) : name + 1;
       if (top == i && is_whole_column(tokens, i, end, list_end))
         *value += " AS " + duck::identifier(ascii_lower(tokens[name].text));
-      edits.replace(i, end, " " + *value + " ");
+      edits.replace(i, end, *value);
       i = end - 1;
     } else if (is_built_in || (is_qualified && tokens[i + 3].is(".") &&
                                is_database(tokens[i].unquoted(), identity) &&
                                scope.find(tokens[i + 2].unquoted(), tokens[i + 4].unquoted()))) {
-      edits.replace(i, i + 2, " ");
+      edits.replace(i, i + 2, "");
     }
   }
   return std::move(edits).applied();
 }
 
-Result<query::Composed> from_duckdb(std::string_view sql, const query::Scope& scope,
+Result<query::Composed> from_duckdb(const TokenTree& sql, const query::Scope& scope,
                                     const Identity& identity,
                                     std::span<const pg::Argument> arguments) {
   query::Composed composed{for_connection(sql, scope, identity)};
@@ -131,8 +130,7 @@ Result<query::Composed> from_duckdb(std::string_view sql, const query::Scope& sc
 
 // DuckDB gives up at ANY($1), so it is asked about the plain comparison. It returns those
 // parameters.
-std::vector<size_t> without_lists(std::string& sql) {
-  const Tokens tokens(sql);
+std::vector<size_t> without_lists(TokenTree& tokens) {
   query::Edits edits(tokens);
   std::vector<size_t> lists;
   for (size_t i = 0; i < tokens.size(); ++i) {
@@ -142,14 +140,14 @@ std::vector<size_t> without_lists(std::string& sql) {
     edits.replace(i, i + 1, "");
     lists.push_back(parse_integer(tokens[i + 2].text.substr(1)).value_or(0) - 1);
   }
-  sql = std::move(edits).applied();
+  tokens = std::move(edits).applied();
   return lists;
 }
 
 }  // namespace
 
 const Result<pg::Statement>& Translatable::tree() {
-  if (!tree_) tree_ = pg::parse_statement(statement.query);
+  if (!tree_) tree_ = pg::parse_statement(statement.query.sql());
   return *tree_;
 }
 
@@ -191,7 +189,7 @@ void infer_types(const query::Session& session, query::Options options, Translat
   });
 
   std::vector<duck::Field> by_duckdb;
-  std::string sql = source.statement.query;
+  TokenTree sql = source.statement.query;
   const std::vector<size_t> lists = without_lists(sql);
   if (!is_postgresql(source.statement, identity) && !source.statement.asks_catalog) {
     options.compose = [&](query::Scope& scope) {

@@ -35,9 +35,9 @@ Error Connection::logged(std::string_view sql, Error error) {
   return error;
 }
 
-Result<Statement> Connection::parse(std::string_view sql) {
-  return Statement::parse(sql, transaction_.settings())
-      .transform_error(std::bind_front(&Connection::logged, this, sql));
+Result<Statement> Connection::parse(const duck::TokenTree& tokens) {
+  return Statement::parse(tokens, transaction_.settings())
+      .transform_error(std::bind_front(&Connection::logged, this, std::string_view(tokens.sql())));
 }
 
 Status Connection::check(const Statement& statement) {

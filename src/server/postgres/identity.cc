@@ -20,7 +20,7 @@ std::string list_of(const auto& texts) {
 
 }  // namespace
 
-std::optional<std::string> Identity::fact(const duck::Tokens& tokens, size_t i) const {
+std::optional<std::string> Identity::fact(const duck::TokenTree& tokens, size_t i) const {
   const duck::Token name = tokens[i];
   // Beside a table, `user` can be a column.
   const bool is_user = name.is("user") && tokens[0].is("select") && tokens.size() == 2;

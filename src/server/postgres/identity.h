@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "duck/tokens.h"
+#include "duck/token_tree.h"
 #include "server/postgres/settings.h"
 
 namespace varve::server::postgres {
@@ -18,7 +18,7 @@ struct Identity {
   std::vector<std::string> cursors;
 
   // Returns DuckDB's SQL for current_user, version() or the like, if that starts at token `i`.
-  [[nodiscard]] std::optional<std::string> fact(const duck::Tokens& tokens, size_t i) const;
+  [[nodiscard]] std::optional<std::string> fact(const duck::TokenTree& tokens, size_t i) const;
 };
 
 }  // namespace varve::server::postgres

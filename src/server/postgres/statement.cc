@@ -1,7 +1,5 @@
 #include "server/postgres/statement.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "pg/values/input.h"
@@ -13,15 +11,15 @@ namespace varve::server::postgres {
 namespace {
 
 using duck::Token;
-using duck::Tokens;
+using duck::TokenTree;
 
-bool writes(const Tokens& tokens) {
+bool writes(const TokenTree& tokens) {
   const size_t verb =
       tokens[0].is("with") ? tokens.find(0, {"select", "from", "insert", "update", "delete"}) : 0;
   return tokens[verb].is_any({"insert", "update", "delete"});
 }
 
-Result<size_t> count_parameters(const Tokens& tokens) {
+Result<size_t> count_parameters(const TokenTree& tokens) {
   size_t count = 0;
   for (size_t i = 0; i < tokens.size(); ++i) {
     if (tokens[i].kind != Token::Parameter || !tokens[i].text.starts_with('$')) continue;
@@ -35,7 +33,7 @@ Result<size_t> count_parameters(const Tokens& tokens) {
   return count;
 }
 
-void note_query(const Tokens& tokens, Statement& statement) {
+void note_query(const TokenTree& tokens, Statement& statement) {
   statement.is_standard = tokens[0].is_any(
       {"select", "with", "values", "table", "from", "(", "insert", "update", "delete"});
   for (size_t i = 0; i < tokens.size(); ++i) {
@@ -56,7 +54,7 @@ void note_query(const Tokens& tokens, Statement& statement) {
 // Reads the statements that the server answers itself, and leaves any other as it is.
 class Parser : Words {
  public:
-  Parser(const Tokens& tokens, Statement& statement)
+  Parser(const TokenTree& tokens, Statement& statement)
       : Words(tokens), statement_(statement), copies_out_(is_copy_out(tokens)) {}
 
   Status parse(const Settings& known) {
@@ -69,7 +67,7 @@ class Parser : Words {
   }
 
  private:
-  static bool is_copy_out(const Tokens& tokens) {
+  static bool is_copy_out(const TokenTree& tokens) {
     return tokens[0].is("copy") && tokens[tokens.find(0, {"to"}) + 1].is("stdout");
   }
 
@@ -83,9 +81,8 @@ class Parser : Words {
     supported_ = fail(usage_error("not-supported", what + " is not supported", hint));
   }
 
-  void reads(std::string_view query) {
-    statement_.query = query;
-    const Tokens tokens(query);
+  void reads(const TokenTree& tokens) {
+    statement_.query = tokens;
     note_query(tokens, statement_);
     if (writes(tokens)) refuse("a write inside " + statement_.tag, "send it by itself");
   }
@@ -250,7 +247,7 @@ class Parser : Words {
     } else {
       std::string table(next().text);
       while (take(".")) table.append(".").append(next().text);
-      reads(fmt::format("SELECT {} FROM {}", peek().is("(") ? bracketed() : "*", table));
+      reads(duck::weave("SELECT {} FROM {}", peek().is("(") ? bracketed() : TokenTree("*"), table));
     }
     require(take("to", "stdout"));
     copy_options();
@@ -320,12 +317,11 @@ class Parser : Words {
 
 }  // namespace
 
-Result<Statement> Statement::parse(std::string_view sql, const Settings& settings) {
-  const Tokens tokens(sql);
-  if (tokens.size() == 0) return Statement{};
+Result<Statement> Statement::parse(const TokenTree& tokens, const Settings& settings) {
+  if (tokens.empty()) return Statement{};
   Statement statement{.kind = writes(tokens) ? Write : Read,
-                      .sql = std::string(sql),
-                      .query = std::string(sql),
+                      .sql = tokens.sql(),
+                      .query = tokens,
                       .tag = "SELECT",
                       .parameters = TRY(count_parameters(tokens))};
   note_query(tokens, statement);

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "duck/token_tree.h"
 
 namespace varve::server::postgres {
 
@@ -59,7 +60,7 @@ struct Statement {
 
   Kind kind = Empty;
   std::string sql;
-  std::string query;  // It is the part of `sql` that the query engine runs.
+  duck::TokenTree query;  // It is the part of `sql` that the query engine runs.
   std::string tag;    // The reply calls the statement this.
   std::string name;
   std::vector<Assignment> assignments;
@@ -74,8 +75,8 @@ struct Statement {
   bool asks_catalog = false;  // It names what only PostgreSQL has, as the queries of tools do.
   bool needs_types = false;   // DuckDB cannot take a parameter of it for a string literal.
 
-  // `sql` is one statement. Fails with bad-statement or not-supported.
-  static Result<Statement> parse(std::string_view sql, const Settings& settings);
+  // Takes one statement. Fails with bad-statement or not-supported.
+  static Result<Statement> parse(const duck::TokenTree& tokens, const Settings& settings);
 
   [[nodiscard]] bool returns_rows() const { return kind == Read || kind == Show || kind == Fetch; }
 };

@@ -4,14 +4,14 @@
 #include <string>
 
 #include "base/text.h"
-#include "duck/tokens.h"
+#include "duck/token_tree.h"
 
 namespace varve::server::postgres {
 
 // What does not fit is remembered, so a parser checks once, when it is done.
 class Words {
  public:
-  explicit Words(const duck::Tokens& tokens) : tokens_(tokens) {}
+  explicit Words(const duck::TokenTree& tokens) : tokens_(tokens) {}
 
   [[nodiscard]] bool at_end() const { return next_ >= tokens_.size(); }
   [[nodiscard]] bool read_exactly() const { return !malformed_ && at_end(); }
@@ -39,19 +39,19 @@ class Words {
     return token.kind == duck::Token::Word ? ascii_lower(token.text) : token.unquoted();
   }
 
-  // Returns the SQL between the bracket that comes next and its partner.
-  std::string_view bracketed() {
+  // Returns what is between the bracket that comes next and its partner.
+  duck::TokenTree bracketed() {
     const size_t open = std::exchange(next_, tokens_.after(next_));
     require(tokens_[next_ - 1].is(")"));
-    return tokens_.text(open + 1, next_ - 1);
+    return tokens_.part(open + 1, next_ - 1);
   }
 
-  std::string_view rest() {
-    return tokens_.text(std::exchange(next_, tokens_.size()), tokens_.size());
+  duck::TokenTree rest() {
+    return tokens_.part(std::exchange(next_, tokens_.size()), tokens_.size());
   }
 
  private:
-  const duck::Tokens& tokens_;
+  const duck::TokenTree& tokens_;
   size_t next_ = 0;
   bool malformed_ = false;
 };

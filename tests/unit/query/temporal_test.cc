@@ -9,14 +9,14 @@ namespace varve::query {
 namespace {
 
 // With one space between tokens. A time for each row is one that starts with "x.".
-std::string rewritten(std::string sql) {
-  const auto result = rewrite_temporal(std::move(sql), [](const Reference& reference) {
+std::string rewritten(std::string_view sql) {
+  const auto result = rewrite_temporal(duck::TokenTree(sql), [](const Reference& reference) {
     Binding binding{"R"};
-    if (reference.valid.first.starts_with("x.")) binding.valid = {"F", "T"};
+    if (reference.valid.first.sql().starts_with("x.")) binding.valid = {"F", "T"};
     return Result<Binding>(binding);
   });
   if (!result) return result.error().message;
-  const duck::Tokens tokens(*result);
+  const duck::TokenTree tokens(result->sql());
   std::vector<std::string> texts;
   texts.reserve(tokens.size());
   for (size_t i = 0; i < tokens.size(); ++i) texts.emplace_back(tokens[i].text);
@@ -33,8 +33,8 @@ TEST(Temporal, LeavesStringsCommentsAndQuotedNamesAlone) {
            "SELECT 1 +/* /* */ FROM s.t FOR VALID_TIME ALL */ 1",
            "FROM s.t UNPIVOT (v FOR valid_time IN (a, b))",
        }) {
-    const auto result = rewrite_temporal(sql, [](const Reference&) { return Binding{"R"}; });
-    EXPECT_EQ(result.value(), sql);
+    const auto result = rewrite_temporal(duck::TokenTree(sql), [](const Reference&) { return Binding{"R"}; });
+    EXPECT_EQ(result.value().sql(), sql);
   }
 }
 
@@ -48,22 +48,22 @@ TEST(Temporal, FindsWhereATimeEndsAndTheAliasStarts) {
     for (const std::string rest :
          {" b", " AS b", "/**/b(c, d) JOIN y ON true", " WHERE b", ", b"}) {
       const std::string sql = fmt::format("FROM s.t FOR VALID_TIME AS OF {}{}", time, rest);
-      const Reference reference = last_reference(duck::Tokens(sql)).value().value();
-      EXPECT_EQ(reference.valid.first, time) << sql;
+      const Reference reference = last_reference(duck::TokenTree(sql)).value().value();
+      EXPECT_EQ(reference.valid.first.sql(), time) << sql;
       EXPECT_EQ(reference.alias.has_value(), !rest.ends_with("E b") && rest[0] != ',') << sql;
     }
   }
 }
 
 TEST(Temporal, ReadsAClauseForEachAxisInEitherOrder) {
-  const duck::Tokens tokens(
+  const duck::TokenTree tokens(
       "FROM \"a b\".t FOR SYSTEM_TIME FROM a TO b FOR VALID_TIME BETWEEN c AND d");
   const Reference reference = last_reference(tokens).value().value();
   EXPECT_EQ(reference.schema, "a b");
   EXPECT_EQ(reference.system.form, Clause::FromTo);
-  EXPECT_EQ(reference.system.second, "b");
+  EXPECT_EQ(reference.system.second.sql(), "b");
   EXPECT_EQ(reference.valid.form, Clause::Between);
-  EXPECT_EQ(reference.valid.first, "c");
+  EXPECT_EQ(reference.valid.first.sql(), "c");
 }
 
 TEST(Temporal, ATableKeepsItsName) {
@@ -73,13 +73,13 @@ TEST(Temporal, ATableKeepsItsName) {
 TEST(Temporal, AClauseInsideAnotherIsRewrittenFirst) {
   std::vector<std::string> times;
   const auto result =
-      rewrite_temporal("FROM s.t FOR VALID_TIME AS OF (FROM s.u FOR VALID_TIME AS OF 1 u)",
+      rewrite_temporal(duck::TokenTree("FROM s.t FOR VALID_TIME AS OF (FROM s.u FOR VALID_TIME AS OF 1 u)"),
                        [&](const Reference& one) {
-                         times.push_back(one.valid.first);
+                         times.push_back(one.valid.first.sql());
                          return Binding{"R"};
                        });
   ASSERT_TRUE(result);
-  EXPECT_EQ(times, (std::vector<std::string>{"1", "(FROM R  u)"}));
+  EXPECT_EQ(times, (std::vector<std::string>{"1", "(FROM R u)"}));
 }
 
 TEST(Temporal, AJoinGetsThePeriodBesideItsOwnCondition) {
@@ -90,9 +90,27 @@ TEST(Temporal, AJoinGetsThePeriodBesideItsOwnCondition) {
       "F <= ( x . d ) :: TIMESTAMPTZ AND T > ( x . d ) :: TIMESTAMPTZ LEFT JOIN y ON r");
 }
 
-TEST(Tokens, StatementsEndOnlyAtSemicolonsOutsideQuotes) {
-  EXPECT_EQ(duck::split_statements(";SELECT ';' -- ;\n;; /* ; */ FROM \";\""),
-            (std::vector<std::string_view>{"SELECT ';'", "FROM \";\""}));
+TEST(Temporal, AMovedTokenKeepsItsPlace) {
+  const auto result = rewrite_temporal(
+      duck::TokenTree::written("SELECT 'é' FROM x JOIN s.t FOR VALID_TIME AS OF x.day b\n ON p"),
+      [](const Reference&) { return Binding{"R", {{"F", "T"}}}; });
+  std::map<std::string_view, duck::Place> places;
+  for (size_t i = 0; i < result->size(); ++i) places[(*result)[i].text] = result->place(i);
+  EXPECT_EQ(places["R"], (duck::Place{1, 24}));
+  EXPECT_EQ(places["day"], (duck::Place{1, 51}));
+  EXPECT_EQ(places["p"], (duck::Place{2, 5}));
+  EXPECT_EQ(places["F"], duck::Place());
+}
+
+TEST(TokenTree, StatementsEndOnlyAtSemicolonsOutsideQuotes) {
+  const auto statements = duck::TokenTree(";SELECT ';' -- ;\n;; /* ; */ FROM \";\"").statements();
+  ASSERT_EQ(statements.size(), 2);
+  EXPECT_EQ(statements[0].sql(), "SELECT ';'");
+  EXPECT_EQ(statements[1].sql(), "FROM \";\"");
+}
+
+TEST(TokenTree, PartsThatAreWovenStayApart) {
+  EXPECT_EQ(duck::weave("({0}-{1}){}", "a -- remark", "-1").sql(), "(a - -1) a");
 }
 
 }  // namespace
