@@ -123,8 +123,8 @@ Result<std::string> StatementBinder::define_rows(const Definition& definition) {
   const auto& [name, entry, selection, derived] = definition;
   if (entry->table != nullptr) {
     if (purpose_ == Purpose::Describe)
-      return no_rows_sql(TRY(context_->columns(*entry->table, selection)));
-    return connection_ ? context_->owners_sql(*entry->table, selection)
+      return no_rows_sql(TRY(context_->columns(*entry, selection)));
+    return connection_ ? context_->owners_sql(*entry, selection)
                        : context_->add_copy(*entry->table, selection, referenced_, job_);
   }
   duck::InMemoryTable in_memory(entry->relation->headings);
@@ -221,7 +221,7 @@ Result<std::optional<std::vector<duck::Field>>> StatementBinder::columns(std::st
     }
     std::vector<duck::Field> fields;
     for (const auto& column :
-         TRY(context_->columns(*entry->table, TRY(context_->selection_at(*entry, making_at_))))) {
+         TRY(context_->columns(*entry, TRY(context_->selection_at(*entry, making_at_))))) {
       fields.push_back(field_of(column));
     }
     return fields;
@@ -243,7 +243,7 @@ Result<std::span<const Listed>> StatementBinder::catalog() {
     listed.push_back({entry->schema, entry->name, is_table, std::move(*fields)});
     if (!is_table) continue;
     for (const auto& column :
-         TRY(context_->columns(*entry->table, TRY(context_->selection_at(*entry, making_at_))))) {
+         TRY(context_->columns(*entry, TRY(context_->selection_at(*entry, making_at_))))) {
       if (column.is_key) listed.back().key.push_back(column.name);
     }
   }

@@ -37,6 +37,7 @@ class StatementBinder final : public Scope {
   [[nodiscard]] const table::Workspace& workspace() const override;
   [[nodiscard]] const Options& options() const override { return context_->options(); }
   [[nodiscard]] Times times() const override { return making_at_; }
+  [[nodiscard]] std::span<const config::Table> tables() const override { return context_->tables(making_at_); }
   Result<std::shared_ptr<const table::Table>> open(const config::Table& table) override;
   Result<Instant> believed_at(const config::Table& table) override;
   bool may_read(std::string_view column) override;

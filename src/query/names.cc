@@ -53,27 +53,34 @@ Result<std::unique_ptr<Names>> Names::of(const config::Config& config,
 std::unique_ptr<Names> Names::at(table::Mark mark) const {
   std::unique_ptr<Names> then(new Names(config_));
   then->mark_ = std::move(mark);
-  Entries& entries = then->entries_;
-  for (const Relation& view : relations_of(then->mark_->views)) {
-    const Entry entry = entry_of(then->relations_.emplace_back(view));
-    entries.emplace(key_of(entry), entry);
+  std::vector<std::pair<const table::Mark::Pin*, const config::Table*>> pins;
+  for (const table::Mark::Pin& pin : then->mark_->pins) {
+    const config::Table* table = config_.table_fed_by(pin.table.text());
+    if (table == nullptr) continue;
+    pins.emplace_back(&pin, table);
+    then->pinned_.push_back(pin.applied_to(*table));
   }
-  std::map<config::TableName, const table::Mark::Pin*> by_present_name;
-  for (const View view : kViews) {
-    for (const table::Mark::Pin& pin : then->mark_->pins) {
-      Entry entry = entry_of(pin.table, config_.table_fed_by(pin.table.text()), view);
-      if (entry.table == nullptr) continue;
-      entry.pin = by_present_name[entry.table->name] = &pin;
-      entries.emplace(key_of(entry), entry);
+
+  Entries& entries = then->entries_;
+  const auto add = [&](const Entry& entry) { entries.emplace(key_of(entry), entry); };
+  then->relations_.append_range(relations_of(then->mark_->views));
+  then->relations_.append_range(vault_of(then->pinned_));
+  for (const Relation& relation : then->relations_) add(entry_of(relation));
+  for (const bool by_present_name : {false, true}) {
+    for (const View view : kViews) {
+      for (size_t i = 0; const auto& [pin, table] : pins) {
+        Entry entry = entry_of(by_present_name ? table->name : pin->table, table, view);
+        entry.pin = pin;
+        entry.pinned = &then->pinned_[i++];
+        add(entry);
+      }
     }
   }
 
   Entries today = entries_;
   for (const config::View& view : config_.views)
     today.erase(key_of(entry_of(view.name, nullptr, View::Rows)));
-  for (auto& [key, entry] : today) {
-    if (entry.table != nullptr) entry.pin = by_present_name[entry.table->name];
-  }
+  std::erase_if(today, [](const auto& one) { return one.second.table == nullptr && one.second.schema == "vault"; });
   entries.merge(today);
   return then;
 }

@@ -20,7 +20,9 @@ struct Entry {
   View view = View::Rows;
   const Relation* relation = nullptr;
   const table::Mark::Pin* pin = nullptr;  // At a mark, this is what it pinned under this name.
+  const config::Table* pinned = nullptr;  // These are the table's settings as the pin has them.
 
+  [[nodiscard]] const config::Table& described() const { return pinned != nullptr ? *pinned : *table; }
   [[nodiscard]] std::string text() const { return schema + "." + name; }
 };
 
@@ -33,7 +35,7 @@ class Names {
   static Result<std::unique_ptr<Names>> of(const config::Config& config,
                                            std::span<const Provider> providers);
 
-  // Returns the names at a mark, which this must outlive. They have the mark's views in place of
+  // Returns the names at a mark, which this must outlive. They have the mark's views and vault in place of
   // today's, and a table that was renamed since goes by both of its names.
   [[nodiscard]] std::unique_ptr<Names> at(table::Mark mark) const;
 
@@ -43,6 +45,10 @@ class Names {
 
   // Ignores case, and returns null if there is no such name.
   [[nodiscard]] const Entry* find(std::string_view schema, std::string_view name) const;
+
+  // Returns the tables that the vault is made of, with their settings. At a mark, those are as it
+  // pinned them.
+  [[nodiscard]] std::span<const config::Table> tables() const { return mark_ ? pinned_ : config_.tables; }
 
   // Returns null for today's names.
   [[nodiscard]] const table::Mark* mark() const { return mark_ ? &*mark_ : nullptr; }
@@ -56,6 +62,7 @@ class Names {
 
   const config::Config& config_;
   std::optional<table::Mark> mark_;
+  std::vector<config::Table> pinned_;
   std::list<Relation> relations_;
   Entries entries_;
 };

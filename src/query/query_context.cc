@@ -194,12 +194,12 @@ Result<Policy> QueryContext::policy(const config::Table& settings, const table::
                                       : "ask for one system time, with FOR SYSTEM_TIME AS OF"));
 }
 
-Result<std::vector<ResultColumn>> QueryContext::columns(const config::Table& settings,
-                                                        const Selection& selection) {
+Result<std::vector<ResultColumn>> QueryContext::columns(const Entry& entry, const Selection& selection) {
+  const config::Table& settings = *entry.table;
   const auto table = TRY(open(settings));
   const auto shown = columns_of(*table, settings, selection);
   return result_columns(user_ == nullptr
-                            ? full_presentation(settings, shown)
+                            ? full_presentation(entry.described(), shown)
                             : TRY(policy(settings, *table, shown, selection)).presentation(shown),
                         selection);
 }
@@ -240,11 +240,10 @@ Status QueryContext::check_horizon(const table::Table& table, const Selection& s
   return {};
 }
 
-Result<std::string> QueryContext::owners_sql(const config::Table& settings,
-                                             const Selection& selection) {
-  const auto table = TRY(open(settings));
+Result<std::string> QueryContext::owners_sql(const Entry& entry, const Selection& selection) {
+  const auto table = TRY(open(*entry.table));
   TRY(check_horizon(*table, selection));
-  return resolve(TRY(reach(*table)), settings, selection);
+  return resolve(TRY(reach(*table)), entry.described(), selection);
 }
 
 Result<std::string> QueryContext::add_copy(const config::Table& settings,

@@ -59,6 +59,7 @@ class QueryContext {
   [[nodiscard]] const Entry* find(std::string_view schema, std::string_view name,
                                   const Times& times) const;
   [[nodiscard]] std::vector<const Entry*> entries(const Times& times) const;
+  [[nodiscard]] std::span<const config::Table> tables(const Times& times) const { return names_.at(times.mark)->tables(); }
   [[nodiscard]] Error unknown_table(std::string_view schema, std::string_view name,
                                     const Times& times) const;
 
@@ -72,11 +73,11 @@ class QueryContext {
   Result<Stored> reach(const table::Table& table);
 
   // Returns a table's columns as the user may see them.
-  Result<std::vector<ResultColumn>> columns(const config::Table& settings,
+  Result<std::vector<ResultColumn>> columns(const Entry& entry,
                                             const Selection& selection);
 
   // Returns SQL for reader() that gives a table as its owner sees it.
-  Result<std::string> owners_sql(const config::Table& settings, const Selection& selection);
+  Result<std::string> owners_sql(const Entry& entry, const Selection& selection);
 
   // Adds to a worker's job as much of a table as the user may see and `referenced` may need, and
   // returns the SQL that reads it.

@@ -167,15 +167,23 @@ std::string changes_sql(const Stored& stored, std::span<const ShownColumn> colum
       beliefs({Open, Ended, Past}), beliefs({Past}));
   const std::string amendments = amendments_sql(stored);
   if (amendments.empty()) return sql;
-  return fmt::format(
-      "{0} UNION ALL SELECT b.* REPLACE (coalesce(a.valid_to, b.valid_to) AS valid_to, "
-      "a.system_from AS system_from, a.system_to AS system_to) FROM ({1}) b JOIN ("
+  const std::string amended = fmt::format(
       "SELECT a.id, a.system_from, a.system_from AS system_to, min(e.valid_to) AS valid_to "
-      "FROM ({2}) a LEFT JOIN ({2}) e ON e.id = a.id AND e.system_from < a.system_from "
+      "FROM ({0}) a LEFT JOIN ({0}) e ON e.id = a.id AND e.system_from < a.system_from "
       "GROUP BY a.id, a.system_from UNION ALL "
-      "SELECT id, system_from, NULL, valid_to FROM ({2}) WHERE valid_to IS NOT NULL) a "
-      "ON a.id = b.id",
-      sql, beliefs({Open, Ended}), amendments);
+      "SELECT id, system_from, NULL, valid_to FROM ({0}) WHERE valid_to IS NOT NULL",
+      amendments);
+  const auto add = [&](table::Content content, std::string_view changes) {
+    sql += fmt::format(
+        " UNION ALL SELECT b.* REPLACE (coalesce(a.valid_to, b.valid_to) AS valid_to, "
+        "a.system_from AS system_from, a.system_to AS system_to) FROM ({}) b JOIN ({}) a ON a.id = b.id",
+        beliefs({content}), changes);
+  };
+  add(Open, amended);
+  // Only a correction amends an ended version. Their ids show whether any is, and if none is,
+  // DuckDB does not read their values.
+  add(Ended, fmt::format("FROM ({}) a SEMI JOIN ({}) b ON a.id = b.id", amended, beliefs_sql(stored, stored.table.files({Ended}), {})));
+  return sql;
 }
 
 // Returns the versions over system time as they stood after one load.

@@ -150,7 +150,7 @@ Result<std::vector<ResultColumn>> columns_in(const Context& context,
   const Entry* entry = context->find(table.sql_schema(), table.sql_table(), times);
   if (entry == nullptr || entry->table == nullptr)
     return fail(context->unknown_table(table.sql_schema(), table.sql_table(), times));
-  return context->columns(*entry->table, TRY(context->selection_at(*entry, times)));
+  return context->columns(*entry, TRY(context->selection_at(*entry, times)));
 }
 
 }  // namespace

@@ -34,16 +34,19 @@ Result<Mark> parse_mark(std::string_view text) {
                           : checked(parse_instant(json.get<std::string>()));
   };
   const auto name = [&](const Json& json) {
-    return checked(config::TableName::parse(json.at("name").get<std::string>()));
+    return checked(config::TableName::parse(json.get<std::string>()));
   };
   Result<Mark> read = read_json(text, [&](const Json& json) {
     Mark mark{json.at("name"), checked(time(json.at("system_time"))), time(json.at("valid_time")),
               json.at("user"), json.at("reason")};
-    for (const Json& pin : json.at("tables"))
-      mark.pins.push_back(
-          {name(pin), pin.at("id"), time(pin.at("last_load")).value_or(kBeginning)});
+    for (const Json& pin : json.at("tables")) {
+      mark.pins.push_back({name(pin.at("name")), pin.at("id"), time(pin.at("last_load")).value_or(kBeginning),
+                           pin.at("key"), {}, pin.at("owner"), pin.at("owner_column")});
+      for (const auto& [column, parent] : pin.at("references").items())
+        mark.pins.back().references.emplace_back(column, name(parent));
+    }
     for (const Json& view : json.at("views"))
-      mark.views.push_back({.name = name(view), .sql = view.at("sql")});
+      mark.views.push_back({.name = name(view.at("name")), .sql = view.at("sql")});
     return mark;
   });
   if (read && is_sound) return read;
@@ -60,6 +63,15 @@ Result<std::optional<Mark>> read_at(store::ObjectStore& history, const std::stri
 
 }  // namespace
 
+config::Table Mark::Pin::applied_to(config::Table today) const {
+  today.name = table;
+  today.semantics.key = key;
+  today.references = references;
+  today.owner = owner;
+  today.owner_column = owner_column;
+  return today;
+}
+
 const Mark::Pin* Mark::pin_on(const Table& table) const {
   const auto found = std::ranges::find(pins, table.snapshot().metadata.id, &Pin::id);
   return found == pins.end() || found->id.empty() ? nullptr : &*found;
@@ -73,10 +85,16 @@ Json Mark::json() const {
                {"reason", reason},
                {"tables", Json::array()},
                {"views", Json::array()}};
-  for (const auto& [table, id, last_load] : pins) {
-    json["tables"].push_back({{"name", table.text()},
-                              {"id", id},
-                              {"last_load", id.empty() ? Json() : time_json(last_load)}});
+  for (const Pin& pin : pins) {
+    Json references = Json::object();
+    for (const auto& [column, parent] : pin.references) references[column] = parent.text();
+    json["tables"].push_back({{"name", pin.table.text()},
+                              {"id", pin.id},
+                              {"last_load", pin.id.empty() ? Json() : time_json(pin.last_load)},
+                              {"key", pin.key},
+                              {"references", references},
+                              {"owner", pin.owner},
+                              {"owner_column", pin.owner_column}});
   }
   for (const config::View& view : views)
     json["views"].push_back({{"name", view.name.text()}, {"sql", view.sql}});
@@ -119,8 +137,8 @@ Result<std::vector<Mark>> read_marks(store::ObjectStore& history) {
 }
 
 // A retention that is under way loses its commit to this one, and starts over.
-Result<Mark::Pin> pin_last_load(Table& table) {
-  Mark::Pin pin{table.name(), table.snapshot().metadata.id, table.last_load()};
+Result<Mark::Pin> pin_last_load(Table& table, const config::Table& settings) {
+  Mark::Pin pin{table.name(), table.snapshot().metadata.id, table.last_load(), settings.semantics.key, settings.references, settings.owner, settings.owner_column};
   if (pin.id.empty() || has_pin(table, pin)) return pin;
   TRY(table.commit({.operation = "mark",
                     .time = system_now(),

@@ -21,6 +21,15 @@ struct Mark {
     config::TableName table;
     std::string id;  // This is the Delta id of its history, and is empty if it had none.
     Instant last_load = kBeginning;
+
+    // These are the table's settings that `_owner` and the vault go by.
+    std::vector<std::string> key;
+    config::Named<config::TableName> references;
+    std::string owner;
+    std::string owner_column;
+
+    // Returns today's settings, with the name and those that are pinned put in.
+    [[nodiscard]] config::Table applied_to(config::Table today) const;
   };
 
   std::string name;
@@ -48,7 +57,7 @@ Result<std::optional<Mark>> read_mark(store::ObjectStore& history, std::string_v
 Result<std::vector<Mark>> read_marks(store::ObjectStore& history);
 
 // Records in the table's log that a mark needs its last load.
-Result<Mark::Pin> pin_last_load(Table& table);
+Result<Mark::Pin> pin_last_load(Table& table, const config::Table& settings);
 
 bool has_pin(const Table& table, const Mark::Pin& pin);
 

@@ -229,3 +229,27 @@ def test_a_history_of_format_1_can_be_marked(p):
     audit = p.sql("FROM s.snapshot__audit ORDER BY ALL")
     p.varve("mark", "m")
     assert audit and p.sql("FROM s.snapshot__audit ORDER BY ALL", "--at", "m") == audit
+
+
+def test_a_mark_keeps_the_owner_and_the_vault_of_its_day(p):
+    teams = '[tables."s/teams"]\nkey = ["team"]\n'
+    settings = 'owner_column = "team"\nreferences = { team = "s/teams" }\n'
+    p.configure(TABLE + settings + teams)
+    p.deliver(1, "id,team,v\n1,a,1\n2,b,10\n")
+    p.deliver(1, "team\na\n", "teams.0.csv")
+    p.run()
+    names = ["s.t__history", "varve.orphans", *(f"vault.{k}_s_t" for k in ("hub", "sat", "pit"))]
+    queries = [f"FROM {name} ORDER BY ALL" for name in [*names, "vault.link_s_t_team"]]
+    reported = [p.sql(query) for query in queries]
+    assert all(reported)
+    p.varve("mark", "m")
+
+    edit(p, settings, 'owner = "desk"\n')
+    assert p.sql("SELECT DISTINCT _owner FROM s.t__history") == [("desk",)]
+    assert [p.sql(query, "--at", "m") for query in queries] == reported
+    edit(p, '[tables."s/t"]', '[tables."s/u"]\ncontinues = ["t"]\naliases = { crew = ["team"] }')
+    p.run()
+    assert [p.sql(query, "--at", "m") for query in queries] == reported
+    edit(p, 'key = ["id"]', 'key = ["id", "crew"]')
+    p.varve("rebuild")
+    assert [p.sql(query, "--at", "m") for query in queries] == reported

@@ -53,7 +53,7 @@ Result<MarkReceipt> make_mark(const api::State& project, const MarkRequest& requ
   const auto pin = [&](size_t i) -> Status {
     table::Table table = TRY(maintain::open_for_writing(workspace, tables[i]));
     if (table.snapshot().version < 0) TRY(check_is_new(workspace, tables[i]));
-    mark.pins[i] = TRY(table::pin_last_load(table));
+    mark.pins[i] = TRY(table::pin_last_load(table, tables[i]));
     return {};
   };
   TRY(parallel_io(tables.size(), pin, std::max(core_count(), workspace.history->concurrency())));
@@ -61,8 +61,9 @@ Result<MarkReceipt> make_mark(const api::State& project, const MarkRequest& requ
   TRY(table::write_mark(*workspace.history, mark));
 
   MarkReceipt receipt{mark.made};
-  for (const auto& [table, id, last_load] : mark.pins)
-    receipt.tables.push_back({table.text(), id.empty() ? std::nullopt : std::optional(last_load)});
+  for (const table::Mark::Pin& one : mark.pins) {
+    receipt.tables.push_back({one.table.text(), one.id.empty() ? std::nullopt : std::optional(one.last_load)});
+  }
   for (const config::View& view : mark.views) receipt.views.push_back(view.name.text());
   receipt.copies = api::replicate_after_commit(project, {});
   return receipt;

@@ -19,6 +19,9 @@ std::vector<Relation> relations_of(std::span<const config::View> views);
 // and references.
 std::vector<Relation> vault_relations(const config::Config& config);
 
+// Returns the vault of these tables, which must outlive the relations.
+std::vector<Relation> vault_of(std::span<const config::Table> tables);
+
 // Returns varve.orphans, which lists the periods in which a reference finds no row.
 std::vector<Relation> orphans_relation(const config::Config& config);
 

@@ -51,7 +51,7 @@ std::string orphans_sql(const Versions& child, const ForeignKey& reference,
 
 Result<std::string> all_orphans_sql(Scope& scope) {
   std::vector<std::string> queries = {kNoOrphans};
-  for (const config::Table& table : scope.workspace().config.tables) {
+  for (const config::Table& table : scope.tables()) {
     for (const auto& [column, target] : table.references) {
       const auto child = TRY(Versions::of(scope, table));
       if (!child || !child->has_lineage) break;

@@ -189,11 +189,13 @@ class Vault {
 
 }  // namespace
 
-std::vector<Relation> vault_relations(const config::Config& config) {
+std::vector<Relation> vault_relations(const config::Config& config) { return vault_of(config.tables); }
+
+std::vector<Relation> vault_of(std::span<const config::Table> tables) {
   using Build = std::function<Result<std::string>(const Vault&)>;
   std::vector<std::string> names;
   std::vector<std::pair<const config::Table*, Build>> builds;
-  for (const config::Table& table : config.tables) {
+  for (const config::Table& table : tables) {
     if (table.semantics.key.empty()) continue;
     const std::string stem = table.name.sql_schema() + "_" + table.name.sql_table();
     const auto add = [&](std::string name, Build build) {

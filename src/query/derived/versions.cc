@@ -13,17 +13,22 @@ using duck::identifier;
 
 namespace {
 
+// The settings may be a mark's, under a name that the table has left since.
+const config::Table& today(const Scope& scope, const config::Table& settings) {
+  return *scope.workspace().config.table_fed_by(settings.name.text());
+}
+
 Result<std::vector<ShownColumn>> columns_then(Scope& scope, const config::Table& settings) {
-  return columns_of(*TRY(scope.open(settings)), settings,
-                    {.known_until = TRY(scope.believed_at(settings))});
+  return columns_of(*TRY(scope.open(today(scope, settings))), settings,
+                    {.known_until = TRY(scope.believed_at(today(scope, settings)))});
 }
 
 // Returns the parent's key as it is declared, so that a reference means the same at every system
 // time.
 Result<ShownColumn> key_of(Scope& scope, const config::Table& parent) {
   const std::string& name = parent.semantics.key.front();
-  ShownColumn key{name, parent.declared_type(name).value_or(Type())};
-  const auto table = TRY(scope.open(parent));
+  ShownColumn key{name, parent.declared_type(parent.resolve_alias(name)).value_or(Type())};
+  const auto table = TRY(scope.open(today(scope, parent)));
   const table::ColumnLives lives(table->schemas(), parent);
   if (const table::ColumnLife* life = lives.find(name)) {
     for (const Column& form : life->last.forms()) {
@@ -82,10 +87,11 @@ Result<std::optional<ForeignKey>> ForeignKey::of(Scope& scope, const Versions& c
                                                  const config::TableName& parent) {
   const config::Table& settings = *child.settings;
   if (const duck::Field* field = child.find(column)) {
-    const config::Table* target = TRY(scope.workspace().config.table(parent.text()));
-    return ForeignKey{*field, target, TRY(key_of(scope, *target))};
+    const auto target = std::ranges::find(scope.tables(), parent, &config::Table::name);
+    if (target == scope.tables().end()) return std::nullopt;
+    return ForeignKey{*field, &*target, TRY(key_of(scope, *target))};
   }
-  const auto table = TRY(scope.open(settings));
+  const auto table = TRY(scope.open(today(scope, settings)));
   const table::ColumnLives lives(table->schemas(), settings);
   const table::ColumnLife* life = lives.find(column);
   if (table->schemas().empty() || settings.evolve || (life != nullptr && life->is_current))

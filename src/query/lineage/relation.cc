@@ -27,7 +27,7 @@ using lineage::Tracer;
 class Survey {
  public:
   explicit Survey(Scope& scope)
-      : scope_(scope), vault_(vault_relations(scope.workspace().config)) {}
+      : scope_(scope), vault_(vault_of(scope.tables())) {}
 
   Result<std::map<ColumnName, Inputs>> run() && {
     Tracer tracer = TRY(Tracer::open(std::bind_front(&Survey::look_up, this)));
