@@ -10,6 +10,7 @@
 #include <mutex>
 
 #include "duck/database.h"
+#include "duck/spill_folder.h"
 
 namespace varve::duck {
 
@@ -217,6 +218,7 @@ inline void set_null(Handle vector, Index row) {
 }
 
 struct Database::State {
+  std::optional<SpillFolder> spill_folder;
   Owned database{api().close};
   std::string folder;
   std::atomic<uint64_t> catalogs = 0;

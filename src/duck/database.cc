@@ -1,12 +1,9 @@
 #include "duck/database.h"
 
 #include <fmt/format.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <filesystem>
 
-#include "base/hash.h"
 #include "base/parallel.h"
 #include "duck/api.h"
 #include "duck/errors.h"
@@ -15,7 +12,7 @@
 namespace varve::duck {
 namespace {
 
-std::vector<std::pair<const char*, std::string>> settings(const Database::Options& options) {
+std::vector<std::pair<const char*, std::string>> settings(const Database::Options& options, const std::string& spill_folder) {
   std::vector<std::pair<const char*, std::string>> settings = {
       {"autoinstall_known_extensions", "false"},
       {"autoload_known_extensions", "false"},
@@ -23,7 +20,7 @@ std::vector<std::pair<const char*, std::string>> settings(const Database::Option
       {"enable_external_file_cache", "false"},  // The system caches local files already.
       {"errors_as_json", "true"},
       {"arrow_lossless_conversion", "true"},
-      {"temp_directory", options.spill_folder ? *options.spill_folder : new_spill_folder()},
+      {"temp_directory", spill_folder},
       {"threads", fmt::to_string(options.threads != 0 ? options.threads : core_count())},
   };
   if (options.memory != 0)
@@ -59,24 +56,14 @@ std::string relay_sql(const std::string& address, const std::string& secret) {
 
 }  // namespace
 
-std::string new_spill_folder() {
-  std::error_code ignored;
-  const auto own =
-      std::filesystem::temp_directory_path(ignored) / fmt::format("varve-{}", geteuid());
-  mkdir(own.c_str(), S_IRWXU);
-  struct stat status{};
-  const bool is_private = lstat(own.c_str(), &status) == 0 && status.st_uid == geteuid() &&
-                          S_ISDIR(status.st_mode) && (status.st_mode & (S_IRWXG | S_IRWXO)) == 0;
-  return is_private ? own / random_uuid() : "";
-}
-
 Result<Database> Database::open(const Options& options) {
   TRY(load_library());
   Database database(std::make_shared<State>());
   State& state = *database.state_;
+  const std::string& spill_folder = options.spill_folder ? *options.spill_folder : state.spill_folder.emplace().path();
   Owned config(api().destroy_config);
   bool is_ready = api().create_config(config.out()) == kWorked;
-  for (const auto& [name, value] : settings(options))
+  for (const auto& [name, value] : settings(options, spill_folder))
     is_ready = is_ready && api().set_config(config.get(), name, value.c_str()) == kWorked;
   char* cause = nullptr;
   if (!is_ready || api().open_ext(nullptr, state.database.out(), config.get(), &cause) != kWorked) {

@@ -34,10 +34,6 @@ size_t placeholder_number(std::string_view name);
 // Loads DuckDB's library, as opening a database would, and starts no thread.
 Status load_library();
 
-// Returns a new name for a folder to spill to. What spills is users' data, so it is under one that
-// is this account's alone. The result is empty if there can be no such folder.
-std::string new_spill_folder();
-
 // Copies of a Connection share one connection, and keep its database open. Only one thread at a
 // time may use it, except to call interrupt().
 //

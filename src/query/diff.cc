@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/text.h"
 #include "base/widening.h"
@@ -21,7 +22,14 @@ struct Compared {
   std::string sides[2] = {"NULL", "NULL"};  // These are its SQL on each side.
 };
 
-// The result starts with the op and the three counts; then each column has from, to and "differs".
+// Some columns of one type, which go through the query together. A join or a sort costs much for
+// each column, even with no rows, so a wide table's values go as one list for each type.
+struct Bundle {
+  std::vector<size_t> columns;
+  bool is_list = false;
+};
+
+// The result starts with the op and the three counts; then each bundle has from, to and "differs".
 constexpr size_t kFirstCell = 4;
 
 constexpr std::string_view kRepeats = "varve: the key repeats";
@@ -72,11 +80,13 @@ Result<std::vector<Compared>> side_of(const Session& session, const config::Tabl
 }
 
 void add_side(std::vector<Compared>& columns, std::span<const Compared> shown, size_t side) {
+  std::map<std::string, size_t> positions;
+  for (const Compared& column : columns) positions.emplace(column.identity, positions.size());
   for (const Compared& column : shown) {
-    auto same = std::ranges::find(columns, column.identity, &Compared::identity);
-    if (same == columns.end()) same = columns.insert(same, column);
-    same->type = common_type(same->type, column.type);
-    same->sides[side] = "r." + identifier(column.name);
+    const auto [position, is_new] = positions.emplace(column.identity, columns.size());
+    Compared& same = is_new ? columns.emplace_back(column) : columns[position->second];
+    same.type = common_type(same.type, column.type);
+    same.sides[side] = "r." + identifier(column.name);
   }
 }
 
@@ -107,19 +117,38 @@ Error with_key_explained(const Diff& diff, Error error) {
       "give --key once for each of the columns that tell its rows apart");
 }
 
+std::vector<Bundle> bundles_of(std::span<const Compared> columns) {
+  std::vector<Bundle> bundles;
+  std::map<std::string, size_t> lists;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    const bool is_listed = columns.size() > kWideTable && !columns[i].is_key;
+    const size_t at = is_listed ? lists.emplace(columns[i].type, bundles.size()).first->second : bundles.size();
+    if (at == bundles.size()) bundles.push_back({.is_list = is_listed});
+    bundles[at].columns.push_back(i);
+  }
+  return bundles;
+}
+
+std::string bundle_sql(const Bundle& bundle, std::span<const Compared> columns, size_t side) {
+  std::vector<std::string> values;
+  for (const size_t i : bundle.columns) values.push_back(columns[i].sides[side] + "::" + columns[i].type);
+  return bundle.is_list ? "[" + join(values) + "]" : values.front();
+}
+
 // Numbering the rows of one identity keeps the match one to one, whatever they hold.
-std::string diff_sql(const std::string (&tables)[2], const std::vector<Compared>& columns,
-                     const Diff& diff) {
+std::string diff_sql(const std::string (&tables)[2], std::span<const Compared> columns,
+                     std::span<const Bundle> bundles, const Diff& diff) {
   const bool has_key = std::ranges::any_of(columns, &Compared::is_key);
   std::vector<std::string> values[2], identity, same, cells, differs, order;
-  for (size_t i = 0; i < columns.size(); ++i) {
-    for (const size_t side : {0, 1}) {
-      values[side].push_back(
-          fmt::format("{}::{} AS v{}", columns[i].sides[side], columns[i].type, i));
-    }
+  for (size_t i = 0; i < bundles.size(); ++i) {
+    for (const size_t side : {0, 1})
+      values[side].push_back(fmt::format("{} AS v{}", bundle_sql(bundles[i], columns, side), i));
     differs.push_back(fmt::format("a.v{0} IS DISTINCT FROM b.v{0}", i));
-    cells.push_back(fmt::format("a.v{0} AS a{0}, b.v{0} AS b{0}, {1} AS d{0}", i, differs.back()));
-    if (has_key && !columns[i].is_key) continue;
+    const std::string each = fmt::format(
+        "list_transform(list_zip(a.v{0}, b.v{0}), lambda pair: pair[1] IS DISTINCT FROM pair[2])", i);
+    cells.push_back(fmt::format("a.v{0} AS a{0}, b.v{0} AS b{0}, {1} AS d{0}", i,
+                                bundles[i].is_list ? each : differs.back()));
+    if (has_key && !columns[bundles[i].columns.front()].is_key) continue;
     identity.push_back(fmt::format("v{}", i));
     same.push_back(fmt::format("a.v{0} IS NOT DISTINCT FROM b.v{0}", i));
     order.push_back(fmt::format("coalesce(a{0}, b{0})", i));
@@ -140,17 +169,27 @@ std::string diff_sql(const std::string (&tables)[2], const std::vector<Compared>
       join(order), diff.limit ? fmt::to_string(std::max<uint64_t>(*diff.limit, 1)) : "ALL");
 }
 
-RowChange change_at(const duck::Batch& batch, size_t row, const std::vector<Compared>& columns) {
+RowChange change_at(const duck::Batch& batch, size_t row, std::span<const Compared> columns,
+                    std::span<const Bundle> bundles) {
   RowChange change{batch.at(row, 0).text()};
-  for (size_t i = 0; i < columns.size(); ++i) {
-    const auto value = [&](size_t part) { return batch.at(row, kFirstCell + 3 * i + part); };
-    if (columns[i].is_key) {
+  std::map<size_t, RowChange::Cell> differing;
+  for (size_t b = 0; b < bundles.size(); ++b) {
+    const auto value = [&](size_t part) { return batch.at(row, kFirstCell + 3 * b + part); };
+    const Bundle& bundle = bundles[b];
+    if (const Compared& first = columns[bundle.columns.front()]; first.is_key) {
       const duck::Value key = value(change.op == "delete" ? 0 : 1);
-      change.key.push_back({columns[i].name, key, key});
-    } else if (value(2).boolean()) {
-      change.cells.push_back({columns[i].name, value(0), value(1)});
+      change.key.push_back({first.name, key, key});
+      continue;
+    }
+    // The list of a side that has no row is NULL, and stands for each of its values.
+    const auto values = [&](size_t part) {
+      return bundle.is_list && !value(part).is_null() ? value(part).items() : std::vector(bundle.columns.size(), value(part));
+    };
+    for (const auto& [i, from, to, differs] : std::views::zip(bundle.columns, values(0), values(1), values(2))) {
+      if (differs.boolean()) differing.emplace(i, RowChange::Cell{columns[i].name, from, to});
     }
   }
+  change.cells.assign_range(std::views::values(differing));
   return change;
 }
 
@@ -184,14 +223,15 @@ Status run_diff(const Session& session, const Diff& diff, const Options& options
   // What a mark spares would otherwise look deleted, where retention has dropped its successor.
   Options exact = options;
   exact.stops_at_horizon = !diff.from.mark.empty() || !diff.to.mark.empty();
+  const std::vector<Bundle> bundles = bundles_of(columns);
   bool counted = false;
   const std::string tables[] = {table_sql(name, sides[0].times), table_sql(name, sides[1].times)};
-  const Answer answer = TRY(session.run(diff_sql(tables, columns, diff), exact)
+  const Answer answer = TRY(session.run(diff_sql(tables, columns, bundles, diff), exact)
                                 .transform_error(std::bind_front(with_key_explained, diff)));
   TRY(answer.rows->for_each([&](const duck::Batch& batch, size_t row) -> Status {
     const auto count = [&](size_t i) { return static_cast<uint64_t>(batch.at(row, i).integer()); };
     if (!std::exchange(counted, true)) TRY(diff.take_counts({count(1), count(2), count(3)}));
-    return diff.limit == 0 ? Status() : diff.take_change(change_at(batch, row, columns));
+    return diff.limit == 0 ? Status() : diff.take_change(change_at(batch, row, columns, bundles));
   }));
   return counted ? Status() : diff.take_counts({});
 }

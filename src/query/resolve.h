@@ -16,6 +16,9 @@
 
 namespace varve::query {
 
+// In a table of more columns than this, the values go through a join or a sort as lists.
+inline constexpr size_t kWideTable = 200;
+
 // What a query asks of one axis of time.
 struct Period {
   enum Kind : uint8_t { Default, AsOf, Range };

@@ -3,9 +3,6 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
-
-#include <filesystem>
 
 #include "base/parallel.h"
 #include "duck/errors.h"
@@ -36,11 +33,10 @@ Result<std::unique_ptr<Worker>> Worker::start(uint64_t memory) {
     return fail(crashed("cannot be connected to"));
   Descriptor own(ends[0]);
   const Descriptor other(ends[1]), nowhere(open("/dev/null", O_WRONLY | O_CLOEXEC));
-  std::string folder = duck::new_spill_folder();
-  if (mkdir(folder.c_str(), S_IRWXU) != 0) folder.clear();
+  duck::SpillFolder folder;
   Process process =
       TRY(Process::start({.command = {own_program("varve-worker"), fmt::to_string(memory),
-                                      fmt::to_string(core_count()), folder},
+                                      fmt::to_string(core_count()), folder.path()},
                           .folder = "/",
                           .input = other.get(),
                           .output = nowhere.get(),
@@ -51,11 +47,7 @@ Result<std::unique_ptr<Worker>> Worker::start(uint64_t memory) {
       new Worker(std::move(process), {std::move(own), largest}, std::move(folder)));
 }
 
-Worker::~Worker() {
-  process_.reset();
-  std::error_code ignored;
-  std::filesystem::remove_all(spill_folder_, ignored);
-}
+Worker::~Worker() { process_.reset(); }
 
 Error Worker::explained(Error error) const {
   if (error.code != kLost) return error;

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "base/process.h"
+#include "duck/spill_folder.h"
 #include "worker/channel.h"
 #include "worker/job.h"
 
@@ -32,7 +33,7 @@ class Worker {
   [[nodiscard]] bool is_ready() const { return channel_.is_quiet(); }
 
  private:
-  Worker(Process process, Channel channel, std::string spill_folder)
+  Worker(Process process, Channel channel, duck::SpillFolder spill_folder)
       : process_(std::move(process)),
         channel_(std::move(channel)),
         spill_folder_(std::move(spill_folder)) {}
@@ -41,7 +42,7 @@ class Worker {
 
   std::optional<Process> process_;
   Channel channel_;
-  std::string spill_folder_;
+  duck::SpillFolder spill_folder_;
   std::map<int64_t, std::weak_ptr<const SharedRows>> tables_;  // It has mapped these.
 };
 

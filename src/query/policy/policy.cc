@@ -295,8 +295,7 @@ std::string Policy::visible_sql(std::string_view judged, std::span<const ShownCo
   const bool hides_cells = unmasked(columns).grants_.size() < grants_.size();
   const bool has_ends = table_->semantics.mode != config::Mode::Append;
   if (!hides_cells || !has_ends || !selection.shows_valid_time()) return visible;
-  constexpr size_t kWide = 200;
-  return values.size() > kWide ? merged_in_lists_sql(visible, by_type)
+  return values.size() > kWideTable ? merged_in_lists_sql(visible, by_type)
                                : merged_sql(visible, values);
 }
 
