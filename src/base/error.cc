@@ -13,8 +13,8 @@ Error Error::at(std::string place, uint64_t place_line) && {
 
 std::string Error::text() const {
   if (file.empty()) return message;
-  const auto part = [](uint64_t number) { return number != 0 ? ":" + std::to_string(number) : ""; };
-  return file + part(line) + part(column) + ": " + message;
+  return file + (line != 0 ? ":" + std::to_string(line) : "") + ": " + message +
+         (column != 0 ? " (at column " + std::to_string(column) + ")" : "");
 }
 
 int Error::exit_status() const {

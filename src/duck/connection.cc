@@ -137,8 +137,8 @@ class Stream final : public Rows {
   // plainly.
   [[nodiscard]] Error true_cause(Error error) const {
     if (error.code != "cancelled" || state_->interrupted) return error;
-    const std::string sql =
-        fmt::format("FROM ({}\n) SELECT max(hash(COLUMNS(*)))", TokenTree(sql_).statements().back().sql());
+    const std::string sql = fmt::format("FROM ({}\n) SELECT max(hash(COLUMNS(*)))",
+                                        TokenTree(sql_).statements().back().sql());
     const Status ran = prepare(*state_, sql, values_).and_then([&](const Plan& plan) {
       return Stream(state_, sql, values_).start(plan);
     });
@@ -206,7 +206,9 @@ Result<std::unique_ptr<Rows>> Connection::query_often(const std::string& sql, Va
 void Connection::forget_plans() const { state_->plans.clear(); }
 
 Result<std::vector<Field>> Connection::describe(const std::string& sql, Values values) const {
-  auto fields = TRY(query(fmt::format("FROM (\n{}\n) LIMIT 0", sql), values).transform_error(on_line_before))->fields();
+  auto fields =
+      TRY(query(fmt::format("FROM (\n{}\n) LIMIT 0", sql), values).transform_error(on_line_before))
+          ->fields();
   // Because the statement ran as a subquery, columns of the same name have been numbered.
   const auto is_numbered = [](const Field& field) { return is_digit(field.name.back()); };
   if (std::ranges::none_of(fields, is_numbered)) return fields;

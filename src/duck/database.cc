@@ -12,7 +12,8 @@
 namespace varve::duck {
 namespace {
 
-std::vector<std::pair<const char*, std::string>> settings(const Database::Options& options, const std::string& spill_folder) {
+std::vector<std::pair<const char*, std::string>> settings(const Database::Options& options,
+                                                          const std::string& spill_folder) {
   std::vector<std::pair<const char*, std::string>> settings = {
       {"autoinstall_known_extensions", "false"},
       {"autoload_known_extensions", "false"},
@@ -60,7 +61,8 @@ Result<Database> Database::open(const Options& options) {
   TRY(load_library());
   Database database(std::make_shared<State>());
   State& state = *database.state_;
-  const std::string& spill_folder = options.spill_folder ? *options.spill_folder : state.spill_folder.emplace().path();
+  const std::string& spill_folder =
+      options.spill_folder ? *options.spill_folder : state.spill_folder.emplace().path();
   Owned config(api().destroy_config);
   bool is_ready = api().create_config(config.out()) == kWorked;
   for (const auto& [name, value] : settings(options, spill_folder))

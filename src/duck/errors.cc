@@ -72,13 +72,15 @@ Report read_report(std::string_view text) {
     return json.contains(name) && json[name].is_string() ? json[name].get<std::string>() : "";
   };
   if (member("exception_type").empty()) return {report.kind, "", std::string(text)};
-  return {member("exception_type"), json.contains("type") ? member("type") : member("error_subtype"),
+  return {member("exception_type"),
+          json.contains("type") ? member("type") : member("error_subtype"),
           member("exception_message"), parse_integer(member("position"))};
 }
 
 std::string_view state_of(const Report& report) {
   for (const auto& [kind, words, state] : kByWords) {
-    if (report.kind == kind && report.detail.empty() && report.message.contains(words)) return state;
+    if (report.kind == kind && report.detail.empty() && report.message.contains(words))
+      return state;
   }
   for (const auto& [kind, detail, state] : kKinds) {
     if (report.kind == kind && report.detail.ends_with(detail)) return state;

@@ -34,7 +34,8 @@ Error out_of_memory();
 // the report has a place in `sql`.
 Error error_from_duckdb(std::string_view report, std::string_view sql = {});
 
-// Takes the error of some SQL that ran after a line of Varve's own, and gives its place without that.
+// Takes the error of some SQL that ran after a line of Varve's own, and gives its place without
+// that.
 Error on_line_before(Error error);
 
 // Returns a message by which a function that DuckDB calls can fail with this very error.

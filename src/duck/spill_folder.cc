@@ -2,22 +2,18 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <filesystem>
 
 #include "base/hash.h"
+#include "base/text.h"
 
 namespace varve::duck {
 namespace {
 
 namespace fs = std::filesystem;
-
-Descriptor open_folder(const fs::path& path) {
-  return Descriptor(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-}
 
 bool is_private(const Descriptor& folder) {
   struct stat status{};
@@ -25,30 +21,35 @@ bool is_private(const Descriptor& folder) {
          (status.st_mode & (S_IRWXG | S_IRWXO)) == 0;
 }
 
-void remove_abandoned(const fs::path& parent) {
+// A folder's name is a number. While it is in use, that byte of its parent is locked.
+struct flock lock_on(int64_t number, int16_t type) {
+  return {.l_type = type, .l_whence = SEEK_SET, .l_start = number, .l_len = 1};
+}
+
+void remove_abandoned(const fs::path& parent, const Descriptor& opened) {
   std::error_code failure, ignored;
-  for (fs::directory_iterator at(parent, failure), end; !failure && at != end; at.increment(failure)) {
-    if (flock(open_folder(at->path()).get(), LOCK_EX | LOCK_NB) == 0) fs::remove_all(at->path(), ignored);
+  for (fs::directory_iterator at(parent, failure), end; !failure && at != end;
+       at.increment(failure)) {
+    struct flock lock =
+        lock_on(parse_integer(at->path().filename().string()).value_or(-1), F_WRLCK);
+    if (fcntl(opened.get(), F_OFD_GETLK, &lock) == 0 && lock.l_type == F_UNLCK)
+      fs::remove_all(at->path(), ignored);
   }
 }
 
 }  // namespace
 
-// A folder is locked for as long as it is in use. The lock on the parent covers the moment before.
 SpillFolder::SpillFolder() {
   std::error_code ignored;
   const fs::path own = fs::temp_directory_path(ignored) / fmt::format("varve-{}", geteuid());
   mkdir(own.c_str(), S_IRWXU);
-  const Descriptor parent = open_folder(own);
-  if (!is_private(parent)) return;
-  if (flock(parent.get(), LOCK_EX) == 0) remove_abandoned(own);
-  const fs::path path = own / random_uuid();
-  if (mkdir(path.c_str(), S_IRWXU) != 0) return;
-  path_ = path;
-  lock_ = open_folder(path);
-  flock(lock_.get(), LOCK_EX);
-  // A child that is yet to start its program would otherwise keep the lock.
-  flock(parent.get(), LOCK_UN);
+  lock_ = Descriptor(open(own.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  if (!is_private(lock_)) return;
+  remove_abandoned(own, lock_);
+  const auto number = static_cast<int64_t>(hash64(random_uuid()) >> 2);
+  struct flock lock = lock_on(number, F_RDLCK);
+  fcntl(lock_.get(), F_OFD_SETLK, &lock);
+  path_ = own / fmt::to_string(number);
 }
 
 SpillFolder::~SpillFolder() {

@@ -10,7 +10,7 @@ namespace varve::duck {
 
 class SpillFolder {
  public:
-  // Makes a new one, and removes any whose process was killed.
+  // Claims a new name, for whoever spills to make. It removes the folders of killed processes.
   SpillFolder();
   SpillFolder(SpillFolder&& other) noexcept
       : path_(std::exchange(other.path_, {})), lock_(std::move(other.lock_)) {}

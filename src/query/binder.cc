@@ -109,11 +109,13 @@ Status StatementBinder::check() {
     const Entry* entry = name.schema.empty() ? context_->find("", name.table, times_) : nullptr;
     if (entry == nullptr) {
       Error unknown = context_->unknown_table(
-          name.catalog.empty() ? name.schema : name.catalog + "." + name.schema, name.table, times_);
+          name.catalog.empty() ? name.schema : name.catalog + "." + name.schema, name.table,
+          times_);
       return fail(at_token(std::move(unknown), expanded_, expanded_.position_at(place)));
     }
     const duck::TableName found = TRY(plan(*entry, times_, depth_));
-    definitions_.push_back({{found.catalog, schema, name.table}, entry, {}, TokenTree("FROM " + found.sql())});
+    definitions_.push_back(
+        {{found.catalog, schema, name.table}, entry, {}, TokenTree("FROM " + found.sql())});
   }
   return {};
 }
@@ -124,7 +126,8 @@ Result<std::string> StatementBinder::define_rows(const Definition& definition) {
   if (entry->table != nullptr) {
     if (purpose_ == Purpose::Describe)
       return no_rows_sql(TRY(context_->columns(*entry, selection)));
-    return connection_ ? context_->owners_sql(*entry, selection)
+    return connection_ ? context_->owners_sql(*entry, selection,
+                                              std::bind_front(&StatementBinder::may_read, this))
                        : context_->add_copy(*entry->table, selection, referenced_, job_);
   }
   duck::InMemoryTable in_memory(entry->relation->headings);
@@ -142,7 +145,8 @@ Result<std::string> StatementBinder::define_rows(const Definition& definition) {
 
 Status StatementBinder::define(const Definition& definition) {
   const bool is_derived = !definition.sql.empty();
-  worker::View view{definition.name, is_derived ? definition.sql.sql() : TRY(define_rows(definition)),
+  worker::View view{definition.name,
+                    is_derived ? definition.sql.sql() : TRY(define_rows(definition)),
                     definition.entry->text(), is_derived};
   if (view.sql.empty()) return {};
   if (!connection_) return job_.views.push_back(std::move(view)), Status();
@@ -207,7 +211,8 @@ std::optional<std::pair<std::string, std::string>> StatementBinder::find(
 }
 
 Result<std::vector<duck::Field>> StatementBinder::describe(std::string_view sql) {
-  return StatementBinder(context_, making_at_, Purpose::Describe, depth_ + 1).fields(TokenTree(sql));
+  return StatementBinder(context_, making_at_, Purpose::Describe, depth_ + 1)
+      .fields(TokenTree(sql));
 }
 
 Result<std::optional<std::vector<duck::Field>>> StatementBinder::columns(std::string_view schema,

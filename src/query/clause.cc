@@ -228,7 +228,7 @@ Error clause_error(std::string message, std::string hint) {
 
 Error at_token(Error error, const TokenTree& tokens, size_t i) {
   const duck::Place place = tokens.place(i);
-  if (place.line == 0 || !error.file.empty()) return error;
+  if (place.line == 0 || error.kind != ErrorKind::Usage || !error.file.empty()) return error;
   error.file = "query";
   error.line = place.line;
   error.column = place.column;
@@ -256,8 +256,9 @@ Result<std::optional<Reference>> last_reference(const TokenTree& tokens) {
   }
   if (!stray) return std::nullopt;
   return fail(at_token(clause_error("a temporal clause does not follow a table's name",
-                           "put it after the name and before the alias, as in "
-                           "FROM s.t FOR VALID_TIME AS OF '2020-01-31' x"), tokens, *stray));
+                                    "put it after the name and before the alias, as in "
+                                    "FROM s.t FOR VALID_TIME AS OF '2020-01-31' x"),
+                       tokens, *stray));
 }
 
 }  // namespace varve::query

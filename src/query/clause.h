@@ -40,7 +40,7 @@ Result<std::optional<Reference>> last_reference(const duck::TokenTree& tokens);
 
 Error clause_error(std::string message, std::string hint);
 
-// Returns the error with the place in the query at which the user wrote token `i`, if they did.
+// Returns a usage error with the place in the query at which the user wrote token `i`, if they did.
 Error at_token(Error error, const duck::TokenTree& tokens, size_t i);
 
 // Tells whether token `i` starts a join, or a part of a query that follows FROM.

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/widening.h"
 #include "duck/sql.h"
+#include "query/value_lists.h"
 
 namespace varve::query {
 namespace {
@@ -22,8 +23,8 @@ struct Compared {
   std::string sides[2] = {"NULL", "NULL"};  // These are its SQL on each side.
 };
 
-// Some columns of one type, which go through the query together. A join or a sort costs much for
-// each column, even with no rows, so a wide table's values go as one list for each type.
+// Some columns of one type, which go through the query together. Only in a wide table are there
+// several, for the reason that query/value_lists.h gives.
 struct Bundle {
   std::vector<size_t> columns;
   bool is_list = false;
@@ -122,7 +123,8 @@ std::vector<Bundle> bundles_of(std::span<const Compared> columns) {
   std::map<std::string, size_t> lists;
   for (size_t i = 0; i < columns.size(); ++i) {
     const bool is_listed = columns.size() > kWideTable && !columns[i].is_key;
-    const size_t at = is_listed ? lists.emplace(columns[i].type, bundles.size()).first->second : bundles.size();
+    const size_t at =
+        is_listed ? lists.emplace(columns[i].type, bundles.size()).first->second : bundles.size();
     if (at == bundles.size()) bundles.push_back({.is_list = is_listed});
     bundles[at].columns.push_back(i);
   }
@@ -131,7 +133,8 @@ std::vector<Bundle> bundles_of(std::span<const Compared> columns) {
 
 std::string bundle_sql(const Bundle& bundle, std::span<const Compared> columns, size_t side) {
   std::vector<std::string> values;
-  for (const size_t i : bundle.columns) values.push_back(columns[i].sides[side] + "::" + columns[i].type);
+  for (const size_t i : bundle.columns)
+    values.push_back(columns[i].sides[side] + "::" + columns[i].type);
   return bundle.is_list ? "[" + join(values) + "]" : values.front();
 }
 
@@ -144,10 +147,7 @@ std::string diff_sql(const std::string (&tables)[2], std::span<const Compared> c
     for (const size_t side : {0, 1})
       values[side].push_back(fmt::format("{} AS v{}", bundle_sql(bundles[i], columns, side), i));
     differs.push_back(fmt::format("a.v{0} IS DISTINCT FROM b.v{0}", i));
-    const std::string each = fmt::format(
-        "list_transform(list_zip(a.v{0}, b.v{0}), lambda pair: pair[1] IS DISTINCT FROM pair[2])", i);
-    cells.push_back(fmt::format("a.v{0} AS a{0}, b.v{0} AS b{0}, {1} AS d{0}", i,
-                                bundles[i].is_list ? each : differs.back()));
+    cells.push_back(fmt::format("a.v{0} AS a{0}, b.v{0} AS b{0}, {1} AS d{0}", i, differs.back()));
     if (has_key && !columns[bundles[i].columns.front()].is_key) continue;
     identity.push_back(fmt::format("v{}", i));
     same.push_back(fmt::format("a.v{0} IS NOT DISTINCT FROM b.v{0}", i));
@@ -172,7 +172,7 @@ std::string diff_sql(const std::string (&tables)[2], std::span<const Compared> c
 RowChange change_at(const duck::Batch& batch, size_t row, std::span<const Compared> columns,
                     std::span<const Bundle> bundles) {
   RowChange change{batch.at(row, 0).text()};
-  std::map<size_t, RowChange::Cell> differing;
+  std::map<size_t, RowChange::Cell> cells;
   for (size_t b = 0; b < bundles.size(); ++b) {
     const auto value = [&](size_t part) { return batch.at(row, kFirstCell + 3 * b + part); };
     const Bundle& bundle = bundles[b];
@@ -183,13 +183,18 @@ RowChange change_at(const duck::Batch& batch, size_t row, std::span<const Compar
     }
     // The list of a side that has no row is NULL, and stands for each of its values.
     const auto values = [&](size_t part) {
-      return bundle.is_list && !value(part).is_null() ? value(part).items() : std::vector(bundle.columns.size(), value(part));
+      return bundle.is_list && !value(part).is_null()
+                 ? value(part).items()
+                 : std::vector(bundle.columns.size(), value(part));
     };
-    for (const auto& [i, from, to, differs] : std::views::zip(bundle.columns, values(0), values(1), values(2))) {
-      if (differs.boolean()) differing.emplace(i, RowChange::Cell{columns[i].name, from, to});
+    for (const auto& [i, from, to] : std::views::zip(bundle.columns, values(0), values(1))) {
+      const bool differs =
+          value(2).boolean() &&
+          (!bundle.is_list || from.is_null() != to.is_null() || from.text() != to.text());
+      cells.emplace(i, RowChange::Cell{columns[i].name, from, to, differs});
     }
   }
-  change.cells.assign_range(std::views::values(differing));
+  change.cells.assign_range(std::views::values(cells));
   return change;
 }
 
@@ -226,7 +231,8 @@ Status run_diff(const Session& session, const Diff& diff, const Options& options
   const std::vector<Bundle> bundles = bundles_of(columns);
   bool counted = false;
   const std::string tables[] = {table_sql(name, sides[0].times), table_sql(name, sides[1].times)};
-  const Answer answer = TRY(session.run(diff_sql(tables, columns, bundles, diff), exact)
+  const std::string sql = diff_sql(tables, columns, bundles, diff);
+  const Answer answer = TRY((diff.run ? diff.run(sql, exact) : session.run(sql, exact))
                                 .transform_error(std::bind_front(with_key_explained, diff)));
   TRY(answer.rows->for_each([&](const duck::Batch& batch, size_t row) -> Status {
     const auto count = [&](size_t i) { return static_cast<uint64_t>(batch.at(row, i).integer()); };

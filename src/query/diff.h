@@ -23,11 +23,12 @@ struct RowChange {
     std::string_view column;
     duck::Value from;
     duck::Value to;
+    bool differs = false;
   };
 
   std::string op;           // It is insert, update or delete.
   std::vector<Cell> key;    // In these cells, `from` and `to` are the same.
-  std::vector<Cell> cells;  // These are the other cells that differ.
+  std::vector<Cell> cells;  // These are all the others.
 };
 
 struct Diff {
@@ -40,6 +41,9 @@ struct Diff {
 
   std::function<Status(const DiffCounts&)> take_counts;  // It is called once, before any change.
   std::function<Status(const RowChange&)> take_change;   // It is called in order of key.
+
+  // If it is set, it runs the query in place of the session.
+  std::function<Result<Answer>(const std::string& sql, const Options&)> run;
 };
 
 // A table's columns are matched by identity, a view's by name, and rows by the key. With no key, or

@@ -51,7 +51,8 @@ void add_bounds(std::string_view axis, size_t number, bool shown, bool has_cell,
 
 }  // namespace
 
-// Any `a.b` that is a known name gets defined, as it does no harm if that turns out to be a column's.
+// Any `a.b` that is a known name gets defined, as it does no harm if that turns out to be a
+// column's.
 Result<TokenTree> StatementBinder::expand(TokenTree sql, const Times& times, int depth) {
   if (depth > kMaxDepth) {
     return fail(usage_error("bad-query",
@@ -93,7 +94,8 @@ Result<duck::TableName> StatementBinder::plan(const Entry& entry, const Times& t
     const auto sql = entry.relation->sql(*this);
     making_at_ = times_;
     auto expanded = expand(TRY(ready_statement(TokenTree(TRY(sql)), {})), times, depth + 1);
-    if (!expanded && !connection_) return fail(worker::as_told_to_user(entry.text(), expanded.error()));
+    if (!expanded && !connection_)
+      return fail(worker::as_told_to_user(entry.text(), expanded.error()));
     definition.sql = TRY(std::move(expanded));
     unread_.push_back(definition.sql.sql());
   }
@@ -218,7 +220,8 @@ Result<std::optional<Instant>> StatementBinder::instant_of(const TokenTree& time
   StatementBinder binder(context_, times, purpose_, depth + 1);
   const TokenTree query = duck::weave("SELECT {}", instant_sql(time, job_.time_zone == "UTC"));
   const auto rows = TRY(binder.run(query).transform_error([&](Error error) {
-    if (error.code == "bad-query") error.hint = "a time is a date or a timestamp, such as '2020-01-31'";
+    if (error.code == "bad-query")
+      error.hint = "a time is a date or a timestamp, such as '2020-01-31'";
     return at_token(std::move(error), time, 0);
   }));
   const auto batch = TRY(rows->next());

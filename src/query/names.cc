@@ -80,7 +80,9 @@ std::unique_ptr<Names> Names::at(table::Mark mark) const {
   Entries today = entries_;
   for (const config::View& view : config_.views)
     today.erase(key_of(entry_of(view.name, nullptr, View::Rows)));
-  std::erase_if(today, [](const auto& one) { return one.second.table == nullptr && one.second.schema == "vault"; });
+  std::erase_if(today, [](const auto& one) {
+    return one.second.table == nullptr && one.second.schema == "vault";
+  });
   entries.merge(today);
   return then;
 }

@@ -22,7 +22,9 @@ struct Entry {
   const table::Mark::Pin* pin = nullptr;  // At a mark, this is what it pinned under this name.
   const config::Table* pinned = nullptr;  // These are the table's settings as the pin has them.
 
-  [[nodiscard]] const config::Table& described() const { return pinned != nullptr ? *pinned : *table; }
+  [[nodiscard]] const config::Table& described() const {
+    return pinned != nullptr ? *pinned : *table;
+  }
   [[nodiscard]] std::string text() const { return schema + "." + name; }
 };
 
@@ -35,8 +37,8 @@ class Names {
   static Result<std::unique_ptr<Names>> of(const config::Config& config,
                                            std::span<const Provider> providers);
 
-  // Returns the names at a mark, which this must outlive. They have the mark's views and vault in place of
-  // today's, and a table that was renamed since goes by both of its names.
+  // Returns the names at a mark, which this must outlive. They have the mark's views and vault in
+  // place of today's, and a table that was renamed since goes by both of its names.
   [[nodiscard]] std::unique_ptr<Names> at(table::Mark mark) const;
 
   // The keys are the schema and the name, in lower case.
@@ -48,7 +50,9 @@ class Names {
 
   // Returns the tables that the vault is made of, with their settings. At a mark, those are as it
   // pinned them.
-  [[nodiscard]] std::span<const config::Table> tables() const { return mark_ ? pinned_ : config_.tables; }
+  [[nodiscard]] std::span<const config::Table> tables() const {
+    return mark_ ? pinned_ : config_.tables;
+  }
 
   // Returns null for today's names.
   [[nodiscard]] const table::Mark* mark() const { return mark_ ? &*mark_ : nullptr; }

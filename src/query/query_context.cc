@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "duck/sql.h"
 #include "query/policy/grants.h"
+#include "query/value_lists.h"
 #include "table/ledger.h"
 #include "worker/allow_list.h"
 
@@ -194,7 +195,8 @@ Result<Policy> QueryContext::policy(const config::Table& settings, const table::
                                       : "ask for one system time, with FOR SYSTEM_TIME AS OF"));
 }
 
-Result<std::vector<ResultColumn>> QueryContext::columns(const Entry& entry, const Selection& selection) {
+Result<std::vector<ResultColumn>> QueryContext::columns(const Entry& entry,
+                                                        const Selection& selection) {
   const config::Table& settings = *entry.table;
   const auto table = TRY(open(settings));
   const auto shown = columns_of(*table, settings, selection);
@@ -240,10 +242,22 @@ Status QueryContext::check_horizon(const table::Table& table, const Selection& s
   return {};
 }
 
-Result<std::string> QueryContext::owners_sql(const Entry& entry, const Selection& selection) {
+Result<std::string> QueryContext::owners_sql(
+    const Entry& entry, const Selection& selection,
+    const std::function<bool(std::string_view)>& may_read) {
   const auto table = TRY(open(*entry.table));
   TRY(check_horizon(*table, selection));
-  return resolve(TRY(reach(*table)), entry.described(), selection);
+  const config::Table& settings = entry.described();
+  std::vector<ShownColumn> columns = columns_of(*table, settings, selection);
+  // `_changed` depends on every column, and one with a name like Varve's own may get another.
+  if (columns.size() > kWideTable && selection.view != View::Events) {
+    std::erase_if(columns, [&](const ShownColumn& one) {
+      return !may_read(one.name) && !one.name.starts_with('_') && one.life.is_current &&
+             !one.is_named(settings.owner_column);
+    });
+  }
+  return present_sql(versions_sql(TRY(reach(*table)), columns, selection),
+                     full_presentation(settings, columns), selection);
 }
 
 Result<std::string> QueryContext::add_copy(const config::Table& settings,

@@ -59,7 +59,9 @@ class QueryContext {
   [[nodiscard]] const Entry* find(std::string_view schema, std::string_view name,
                                   const Times& times) const;
   [[nodiscard]] std::vector<const Entry*> entries(const Times& times) const;
-  [[nodiscard]] std::span<const config::Table> tables(const Times& times) const { return names_.at(times.mark)->tables(); }
+  [[nodiscard]] std::span<const config::Table> tables(const Times& times) const {
+    return names_.at(times.mark)->tables();
+  }
   [[nodiscard]] Error unknown_table(std::string_view schema, std::string_view name,
                                     const Times& times) const;
 
@@ -73,11 +75,12 @@ class QueryContext {
   Result<Stored> reach(const table::Table& table);
 
   // Returns a table's columns as the user may see them.
-  Result<std::vector<ResultColumn>> columns(const Entry& entry,
-                                            const Selection& selection);
+  Result<std::vector<ResultColumn>> columns(const Entry& entry, const Selection& selection);
 
-  // Returns SQL for reader() that gives a table as its owner sees it.
-  Result<std::string> owners_sql(const Entry& entry, const Selection& selection);
+  // Returns SQL for reader() that gives a table as its owner sees it. DuckDB takes long to plan for
+  // thousands of columns, so a wide table has only those that the query `may_read`.
+  Result<std::string> owners_sql(const Entry& entry, const Selection& selection,
+                                 const std::function<bool(std::string_view)>& may_read);
 
   // Adds to a worker's job as much of a table as the user may see and `referenced` may need, and
   // returns the SQL that reads it.

@@ -9,6 +9,7 @@
 #include "base/origin.h"
 #include "base/text.h"
 #include "duck/sql.h"
+#include "query/value_lists.h"
 
 namespace varve::query {
 namespace {
@@ -176,13 +177,15 @@ std::string changes_sql(const Stored& stored, std::span<const ShownColumn> colum
   const auto add = [&](table::Content content, std::string_view changes) {
     sql += fmt::format(
         " UNION ALL SELECT b.* REPLACE (coalesce(a.valid_to, b.valid_to) AS valid_to, "
-        "a.system_from AS system_from, a.system_to AS system_to) FROM ({}) b JOIN ({}) a ON a.id = b.id",
+        "a.system_from AS system_from, a.system_to AS system_to) FROM ({}) b JOIN ({}) a ON a.id = "
+        "b.id",
         beliefs({content}), changes);
   };
   add(Open, amended);
   // Only a correction amends an ended version. Their ids show whether any is, and if none is,
   // DuckDB does not read their values.
-  add(Ended, fmt::format("FROM ({}) a SEMI JOIN ({}) b ON a.id = b.id", amended, beliefs_sql(stored, stored.table.files({Ended}), {})));
+  add(Ended, fmt::format("FROM ({}) a SEMI JOIN ({}) b ON a.id = b.id", amended,
+                         beliefs_sql(stored, stored.table.files({Ended}), {})));
   return sql;
 }
 
@@ -217,26 +220,36 @@ std::string versions_asked(std::string_view versions, const Selection& selection
 
 // A version is an update if another of its key ends where it starts, and its end is a delete
 // unless another starts there. A version with no key is neither's neighbour.
-std::string events_sql(std::string_view versions, const Presentation& presentation,
+std::string events_sql(std::string versions, const Presentation& presentation,
                        const Period& valid) {
+  const bool is_wide = presentation.own.size() > kWideTable;
+  ValueLists lists;
   std::vector<std::string> changes;
   changes.reserve(presentation.own.size());
   for (const auto& column : presentation.own) {
     changes.push_back(fmt::format("CASE WHEN v.{0} IS DISTINCT FROM n.{0} THEN [{1}] END",
-                                  column.sql, literal(column.name)));
+                                  is_wide ? lists.add(column.sql, column.type) : column.sql,
+                                  literal(column.name)));
+  }
+  if (is_wide) {
+    versions = fmt::format("SELECT {}, key_high, key_low, valid_from, valid_to FROM ({})",
+                           lists.packed_sql(), versions);
   }
   const std::string events = fmt::format(
-      "WITH versions AS NOT MATERIALIZED ({0}) "
+      "WITH versions AS {3} MATERIALIZED ({0}) "
       "SELECT if(n.valid_to IS NULL, 'insert', 'update') AS op, v.valid_from AS happened, v.*, "
       "if(n.valid_to IS NULL, [], flatten([{1}]::VARCHAR[][])) AS changed "
       "FROM versions v LEFT JOIN versions n ON {2} AND n.valid_to = v.valid_from "
       "UNION ALL SELECT 'delete', v.valid_to, v.*, [] "
       "FROM versions v ANTI JOIN versions n ON {2} AND n.valid_from = v.valid_to "
       "WHERE v.valid_to IS NOT NULL",
-      versions, join(changes), "n.key_high = v.key_high AND n.key_low = v.key_low");
+      versions, join(changes), "n.key_high = v.key_high AND n.key_low = v.key_low",
+      is_wide ? "" : "NOT");
   const std::string asked = valid.kind == Period::AsOf ? "happened <= " + timestamp(valid.from)
                                                        : falls_in("happened", valid);
-  return fmt::format("({}) ORDER BY happened, op", where(events, asked));
+  std::string ordered = fmt::format("({}) ORDER BY happened, op", where(events, asked));
+  if (!is_wide) return ordered;
+  return fmt::format("SELECT op, happened, changed, {} FROM ({})", lists.unpacked_sql(), ordered);
 }
 
 std::vector<ResultColumn> added_columns(const Presentation& presentation,
@@ -433,13 +446,6 @@ std::string present_sql(std::string_view versions, const Presentation& presentat
   return fmt::format(
       "SELECT {} FROM ({})", join(selected),
       selection.view == View::Events ? events_sql(asked, presentation, selection.valid) : asked);
-}
-
-std::string resolve(const Stored& stored, const config::Table& settings,
-                    const Selection& selection) {
-  const auto columns = columns_of(stored.table, settings, selection);
-  return present_sql(versions_sql(stored, columns, selection), full_presentation(settings, columns),
-                     selection);
 }
 
 }  // namespace varve::query

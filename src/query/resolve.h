@@ -16,9 +16,6 @@
 
 namespace varve::query {
 
-// In a table of more columns than this, the values go through a join or a sort as lists.
-inline constexpr size_t kWideTable = 200;
-
 // What a query asks of one axis of time.
 struct Period {
   enum Kind : uint8_t { Default, AsOf, Range };
@@ -141,9 +138,5 @@ std::vector<ResultColumn> result_columns(const Presentation& presentation,
                                          const Selection& selection);
 std::string present_sql(std::string_view versions, const Presentation& presentation,
                         const Selection& selection);
-
-// Returns the SQL for a whole selection, as the table's owner sees it.
-std::string resolve(const Stored& stored, const config::Table& settings,
-                    const Selection& selection);
 
 }  // namespace varve::query

@@ -106,13 +106,15 @@ Result<std::vector<duck::Field>> fields_of(const Context& context, const TokenTr
 
 // Calls `use` with the statement made ready. With `fill`, parameters that are not given are NULL.
 template <class Use>
-std::invoke_result_t<Use, TokenTree> with_statement(const Context& context,
-                                                      std::string_view given, bool fill,
-                                                      const Use& use) {
+std::invoke_result_t<Use, TokenTree> with_statement(const Context& context, std::string_view given,
+                                                    bool fill, const Use& use) {
   const Options& options = context->options();
   StatementBinder scope = describer(context);
-  auto [sql, parameters] = options.compose ? TRY(options.compose(scope))
-                                           : Composed{TokenTree::written(given), options.parameters};
+  auto [sql, parameters] =
+      options.compose
+          ? TRY(options.compose(scope))
+          : Composed{options.tells_places ? TokenTree::written(given) : TokenTree(given),
+                     options.parameters};
   if (fill) parameters.resize(std::max(parameters.size(), TRY(count_parameters(sql))));
   for (const Parameter& parameter : parameters) context->values.push_back(parameter.text);
 

@@ -41,6 +41,9 @@ struct Options {
   Duration time_limit = 0;            // It runs until the last row has been read. 0 means no limit.
   std::stop_token stop;               // It cancels the query, from any thread.
 
+  // If it is set, an error in the statement has the file "query", with its line and column.
+  bool tells_places = false;
+
   // A valid time before a table's horizon is refused, unless it is asked at an earlier mark.
   bool stops_at_horizon = false;
 
@@ -78,7 +81,6 @@ struct Description {
 //
 // The owner's SQL runs in this process, and a user's in workers.
 //
-// An error in a statement has the file "query", with the line and column where they are known.
 // Usage errors have these codes: bad-query (with its kind in `sqlstate`), unknown-table,
 // unknown-user, bad-temporal-clause, bad-parameter, not-allowed, bad-grant, bad-write, cancelled,
 // time-limit and out-of-memory.

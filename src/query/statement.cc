@@ -46,8 +46,7 @@ Result<std::vector<Use>> parameter_places(const TokenTree& tokens) {
 // not it was given.
 std::string value_sql(const Parameter& parameter, const std::string& value, bool stands_alone) {
   if (parameter.type.empty() && !stands_alone) return value;
-  return fmt::format("CAST({} AS {})", value,
-                     parameter.type.empty() ? "VARCHAR" : parameter.type);
+  return fmt::format("CAST({} AS {})", value, parameter.type.empty() ? "VARCHAR" : parameter.type);
 }
 
 std::optional<std::string> show_tables_sql(const TokenTree& tokens, size_t size) {
@@ -66,13 +65,12 @@ std::optional<std::string> show_tables_sql(const TokenTree& tokens, size_t size)
 
 Result<size_t> count_parameters(const TokenTree& tokens) {
   size_t count = 0;
-  for (const Use place : TRY(parameter_places(tokens)))
-    count = std::max(count, place.number);
+  for (const Use place : TRY(parameter_places(tokens))) count = std::max(count, place.number);
   return count;
 }
 
 Result<TokenTree> ready_statement(const TokenTree& tokens, std::span<const Parameter> parameters,
-                                    Passing passing) {
+                                  Passing passing) {
   if (!is_utf8(tokens.sql()) || tokens.sql().contains('\0')) {
     return fail(usage_error("bad-query", "the query is not UTF-8 text", "save it as UTF-8"));
   }

@@ -17,7 +17,8 @@ enum class Passing {
 
 // Returns the statement without its last semicolon, and with SHOW TABLES turned into a query. It
 // fails with bad-parameter unless each parameter is given.
-Result<duck::TokenTree> ready_statement(const duck::TokenTree& tokens, std::span<const Parameter> parameters,
-                                    Passing passing = Passing::Bound);
+Result<duck::TokenTree> ready_statement(const duck::TokenTree& tokens,
+                                        std::span<const Parameter> parameters,
+                                        Passing passing = Passing::Bound);
 
 }  // namespace varve::query

@@ -1,5 +1,5 @@
-// Turning temporal clauses into SQL that DuckDB reads. This code only works on the tree, and asks its
-// caller what each reference stands for.
+// Turning temporal clauses into SQL that DuckDB reads. This code only works on the tree, and asks
+// its caller what each reference stands for.
 #pragma once
 
 #include <functional>

@@ -40,8 +40,13 @@ Result<Mark> parse_mark(std::string_view text) {
     Mark mark{json.at("name"), checked(time(json.at("system_time"))), time(json.at("valid_time")),
               json.at("user"), json.at("reason")};
     for (const Json& pin : json.at("tables")) {
-      mark.pins.push_back({name(pin.at("name")), pin.at("id"), time(pin.at("last_load")).value_or(kBeginning),
-                           pin.at("key"), {}, pin.at("owner"), pin.at("owner_column")});
+      mark.pins.push_back({name(pin.at("name")),
+                           pin.at("id"),
+                           time(pin.at("last_load")).value_or(kBeginning),
+                           pin.at("key"),
+                           {},
+                           pin.at("owner"),
+                           pin.at("owner_column")});
       for (const auto& [column, parent] : pin.at("references").items())
         mark.pins.back().references.emplace_back(column, name(parent));
     }
@@ -138,7 +143,9 @@ Result<std::vector<Mark>> read_marks(store::ObjectStore& history) {
 
 // A retention that is under way loses its commit to this one, and starts over.
 Result<Mark::Pin> pin_last_load(Table& table, const config::Table& settings) {
-  Mark::Pin pin{table.name(), table.snapshot().metadata.id, table.last_load(), settings.semantics.key, settings.references, settings.owner, settings.owner_column};
+  Mark::Pin pin{table.name(),           table.snapshot().metadata.id, table.last_load(),
+                settings.semantics.key, settings.references,          settings.owner,
+                settings.owner_column};
   if (pin.id.empty() || has_pin(table, pin)) return pin;
   TRY(table.commit({.operation = "mark",
                     .time = system_now(),

@@ -19,6 +19,7 @@ Error not_allowed(std::string message, std::string hint);
 
 // Returns each name of a table that is not a CTE's, for the caller to judge. `tree` is
 // DuckDB's, of `sql`.
-Result<std::vector<NamedTable>> check_allowed(std::string_view sql, const nlohmann::ordered_json& tree);
+Result<std::vector<NamedTable>> check_allowed(std::string_view sql,
+                                              const nlohmann::ordered_json& tree);
 
 }  // namespace varve::worker

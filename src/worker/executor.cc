@@ -71,7 +71,8 @@ Status Executor::define(std::span<const View> views) {
     if (catalogs_.insert(view.name.catalog).second)
       TRY(change("ATTACH ':memory:' AS " + view.name.catalog));
     connection_.forget_plans();
-    TRY(define_view(connection_, view).transform_error(std::bind_front(as_told_to_user, view.title)));
+    TRY(define_view(connection_, view)
+            .transform_error(std::bind_front(as_told_to_user, view.title)));
     views_[name] = meaning;
   }
   return {};

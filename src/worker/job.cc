@@ -85,7 +85,8 @@ std::string Analysis::pack() const {
 Analysis Analysis::unpack(Unpacker& in) {
   const auto number = [&] { return static_cast<uint32_t>(in.number()); };
   return {in.number() != 0 ? Status() : fail(unpack_error(in)),
-          in.list([&] { return NamedTable{unpack_name(in), {number(), number()}}; }), duck::ReferencedColumns::unpack(in)};
+          in.list([&] { return NamedTable{unpack_name(in), {number(), number()}}; }),
+          duck::ReferencedColumns::unpack(in)};
 }
 
 void pack_error(const Error& error, Packer& out) {
@@ -118,7 +119,8 @@ Error as_told_to_user(std::string_view view, Error error) {
   constexpr std::string_view kTelling[] = {"bad-query", "bad-temporal-clause", "unknown-table"};
   if (!std::ranges::contains(kTelling, error.code)) return error;
   error.message = fmt::format("the view {} is broken, or reads what you may not see", view);
-  error.hint = "its owner can see what is wrong with `varve check`, and your grants with `varve grants`";
+  error.hint =
+      "its owner can see what is wrong with `varve check`, and your grants with `varve grants`";
   error.line = error.column = 0;
   return error;
 }

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 #include "base/parallel.h"
 #include "duck/errors.h"
@@ -34,9 +35,10 @@ Result<std::unique_ptr<Worker>> Worker::start(uint64_t memory) {
   Descriptor own(ends[0]);
   const Descriptor other(ends[1]), nowhere(open("/dev/null", O_WRONLY | O_CLOEXEC));
   duck::SpillFolder folder;
+  const bool may_spill = mkdir(folder.path().c_str(), S_IRWXU) == 0;
   Process process =
       TRY(Process::start({.command = {own_program("varve-worker"), fmt::to_string(memory),
-                                      fmt::to_string(core_count()), folder.path()},
+                                      fmt::to_string(core_count()), may_spill ? folder.path() : ""},
                           .folder = "/",
                           .input = other.get(),
                           .output = nowhere.get(),

@@ -275,6 +275,83 @@ def test_a_query_leaves_no_file_behind(story, tmp_path, monkeypatch):
     assert list(tmp_path.glob("*/*")) == []
 
 
+def test_what_a_killed_query_spilled_goes_with_the_next(story, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    spills = "FROM range(20000000) ORDER BY hash(range)", "--memory-limit", "64MB"
+    with story.start("sql", *spills, "--format", "csv") as process:
+        process.stdout.readline()
+        story.sql("SELECT 1")
+        assert list(tmp_path.glob("*/*/*"))
+        process.kill()
+    story.sql("SELECT 1")
+    assert list(tmp_path.glob("*/*")) == []
+
+
+READER = '[users.ana]\nroles = ["r"]\n[[grants]]\nrole = "r"\ntable = "s/t"\n'
+AS_OF = "FOR VALID_TIME AS OF"
+
+
+@pytest.mark.parametrize("asker", [[], ["--as", "ana"]])
+def test_an_error_has_its_place_in_the_query_as_it_was_written(p, asker):
+    """Each query's fault is at the mark."""
+    p.configure('key = ["id"]\n' + READER)
+    p.deliver(1, "id,v\n1,a\n")
+    p.run()
+    for query in [
+        "SELECT 'éé' FROM ^FROM",
+        "SELECT 'éé',\n  $1, ^vv FROM s.t",
+        "-- é\nFROM s.t, ^s.nothing",
+        f"FROM s.t {AS_OF} '{D1}' WHERE ^nothing(v)",
+        f"FROM ^s.nothing {AS_OF} '{D1}'",
+        f"FROM s.t a\nJOIN s.t {AS_OF} a.v::DATE b\nON ^a.idd = b.id",
+        f"FROM s.t {AS_OF}\n ^'soon'",
+        "FROM s.t ^FOR VALID_TIME SINCE 1",
+    ]:
+        before = query.split("^")[0].split("\n")
+        said = p.varve("sql", "--parameter", "1", *asker, "--", query.replace("^", ""), status=2)
+        assert f"query:{len(before)}: " in said.stderr, query
+        assert f"(at column {len(before[-1]) + 1})" in said.stderr, query
+
+
+@pytest.mark.parametrize("key", ['key = ["id"]', 'mode = "append"'])
+def test_the_diff_and_events_of_a_wide_table_are_those_of_its_narrow_part(tmp_path, key):
+    def diff(width):
+        p = Project(tmp_path / str(width))
+        p.configure(f'{key}\ncolumns = {{ id = "bigint", n = "double" }}')
+        header = ["a", "id", "n", *(f"c{i}" for i in range(width)), "z"]
+        days = ["x 1 NaN k,x 2 1.5 k,x 3 0 k", "x 1 NaN k,y 2 2.5 ,x 4 0 k"]
+        for n, text in enumerate(days, 1):
+            rows = [row.split(" ") for row in text.split(",")]
+            p.deliver(n, csv_text(header, [[*row[:3], *[None] * width, row[3]] for row in rows]))
+        p.run()
+        events = p.sql("SELECT _op, a, id, n, z, _changed FROM s.t__events ORDER BY ALL")
+        return json.loads(p.varve("diff", "s/t", "--from", D1, "--json").stdout), events
+
+    narrow = diff(0)
+    assert len(narrow[0]["changes"]) == 3
+    assert diff(1000) == narrow
+
+
+def test_a_wide_table_gives_each_column_however_it_is_named(p):
+    p.configure('key = ["id"]\nowner_column = "c7"\n[views."r/v"]\nsql = "SELECT c5 FROM s.t"')
+    names = [f"c{i}" for i in range(300)]
+    p.deliver(1, csv_text(["id", "_change", *names], [[1, "own", *range(300)]]))
+    p.run()
+    for query, answer in {
+        "SELECT count(*) FROM s.t": (1,),
+        "SELECT C9, _owner FROM s.t__history": ("9", "7"),
+        "SELECT _change, _change_1 FROM s.t__changes": ("assert", "own"),
+        "SELECT #4 FROM s.t": ("1",),
+        "SELECT z FROM s.t x(a, b, z)": ("0",),
+        "SELECT to_json(t)->>'c8' FROM s.t": ("8",),
+        "SELECT COLUMNS('c299') FROM s.t": ("299",),
+        "FROM r.v": ("5",),
+        "SELECT count(*) FROM s.t NATURAL JOIN (VALUES ('x')) v(c2)": (0,),
+        "SELECT 1; SELECT c3 FROM s.t": ("3",),
+    }.items():
+        assert p.sql(query) == [answer], query
+
+
 def test_diff_counts_and_then_shows_the_cells(story):
     assert story.varve("diff", "s/t", "--from", D2, "--to", D3).stdout.split("\n") == [
         "s/t: 1 inserted, 1 updated, 0 deleted",

@@ -56,7 +56,8 @@ Result<query::Answer> run_question(const api::State& project, const Question& qu
   query::Options options{.user = question.viewpoint.user,
                          .times = api::times_of(question.viewpoint),
                          .time_limit = question.time_limit,
-                         .stop = stop};
+                         .stop = stop,
+                         .tells_places = true};
   for (const auto& [text, type] : question.parameters) {
     if (!type.empty()) TRY(check_type(type));
     options.parameters.push_back({text, type});

@@ -27,7 +27,8 @@ std::string change_text(const RowChange& change) {
   for (const auto& cell : change.key)
     named.push_back(printable(cell.column) + "=" + shown(cell.to));
   std::string cells;
-  for (const auto& [column, from, to] : change.cells) {
+  for (const auto& [column, from, to, differs] : change.cells) {
+    if (!differs) continue;
     if (is_update) {
       cells += fmt::format("    {}: {} -> {}\n", printable(column), shown(from), shown(to));
     } else {
@@ -45,7 +46,8 @@ std::string change_json(const RowChange& change) {
   }
   std::vector<std::string> cells;
   cells.reserve(change.cells.size());
-  for (const auto& [column, from, to] : change.cells) {
+  for (const auto& [column, from, to, differs] : change.cells) {
+    if (!differs) continue;
     cells.push_back(fmt::format(R"({{"column":{},"from":{},"to":{}}})", duck::json_string(column),
                                 from.json(), to.json()));
   }

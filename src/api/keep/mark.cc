@@ -62,7 +62,8 @@ Result<MarkReceipt> make_mark(const api::State& project, const MarkRequest& requ
 
   MarkReceipt receipt{mark.made};
   for (const table::Mark::Pin& one : mark.pins) {
-    receipt.tables.push_back({one.table.text(), one.id.empty() ? std::nullopt : std::optional(one.last_load)});
+    receipt.tables.push_back(
+        {one.table.text(), one.id.empty() ? std::nullopt : std::optional(one.last_load)});
   }
   for (const config::View& view : mark.views) receipt.views.push_back(view.name.text());
   receipt.copies = api::replicate_after_commit(project, {});

@@ -189,7 +189,9 @@ class Vault {
 
 }  // namespace
 
-std::vector<Relation> vault_relations(const config::Config& config) { return vault_of(config.tables); }
+std::vector<Relation> vault_relations(const config::Config& config) {
+  return vault_of(config.tables);
+}
 
 std::vector<Relation> vault_of(std::span<const config::Table> tables) {
   using Build = std::function<Result<std::string>(const Vault&)>;

@@ -35,8 +35,7 @@ Result<std::string> with_attributes(const Grant& grant, const config::User& user
     }
     const auto found = std::ranges::find(user.attributes, tokens[i + 2].unquoted(),
                                          [](const auto& one) { return one.first; });
-    edits.replace(i, i + 4,
-                  found == user.attributes.end() ? "NULL" : duck::literal(found->second));
+    edits.replace(i, i + 4, found == user.attributes.end() ? "NULL" : duck::literal(found->second));
   }
   return std::move(edits).applied().sql();
 }

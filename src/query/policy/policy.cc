@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 
 #include "base/text.h"
 #include "duck/sql.h"
+#include "query/value_lists.h"
 
 namespace varve::query {
 namespace {
@@ -15,7 +15,6 @@ using config::Grant;
 using config::Mask;
 using duck::identifier;
 using table::ColumnLife;
-using ValuesByType = std::map<std::string, std::vector<std::string>>;
 
 constexpr const char* kFrame[] = {"key_high",    "key_low",   "valid_from", "valid_to",
                                   "system_from", "system_to", "file",       "record"};
@@ -53,20 +52,12 @@ std::string merged_sql(std::string_view visible, std::vector<std::string> values
       visible, join(values));
 }
 
-// Each step of that costs much for each column, even with no rows. So in a wide table the values go
-// through it as one list for each type.
-std::string merged_in_lists_sql(std::string_view visible, const ValuesByType& values) {
-  std::vector<std::string> lists, packed, unpacked;
-  for (const auto& [type, names] : values) {
-    const std::string& list = lists.emplace_back(fmt::format("list{}", lists.size()));
-    packed.push_back(fmt::format("[{}] AS {}", join(names), list));
-    for (size_t i = 0; i < names.size(); ++i)
-      unpacked.push_back(fmt::format("{}[{}] AS {}", list, i + 1, names[i]));
-  }
+std::string merged_in_lists_sql(std::string_view visible, const ValueLists& lists) {
   constexpr const char* kRest = "key_high, key_low, valid_from, valid_to, file, record";
-  return fmt::format(
-      "SELECT {}, {} FROM ({})", join(unpacked), kRest,
-      merged_sql(fmt::format("SELECT {}, {} FROM ({})", join(packed), kRest, visible), lists));
+  const std::string packed =
+      fmt::format("SELECT {}, {} FROM ({})", lists.packed_sql(), kRest, visible);
+  return fmt::format("SELECT {}, {} FROM ({})", lists.unpacked_sql(), kRest,
+                     merged_sql(packed, lists.names()));
 }
 
 }  // namespace
@@ -277,13 +268,12 @@ std::string Policy::identity_sql() const {
 std::string Policy::visible_sql(std::string_view judged, std::span<const ShownColumn> columns,
                                 const Selection& selection, std::string_view mask_key) const {
   std::vector<std::string> values;
-  ValuesByType by_type;
+  ValueLists lists;
   std::string cells;
   for (size_t i = 0; i < columns.size(); ++i) {
     if (masks_of(columns[i].life).empty()) continue;
     values.push_back(value_name(i));
-    by_type[duck::type_name(shows_as_text(columns[i].life) ? Type{} : columns[i].type)].push_back(
-        value_name(i));
+    lists.add(value_name(i), shows_as_text(columns[i].life) ? Type{} : columns[i].type);
     cells += fmt::format("{} AS {}, ", cell_sql(columns[i], i, mask_key), value_name(i));
   }
   std::string covered = "false";
@@ -295,8 +285,8 @@ std::string Policy::visible_sql(std::string_view judged, std::span<const ShownCo
   const bool hides_cells = unmasked(columns).grants_.size() < grants_.size();
   const bool has_ends = table_->semantics.mode != config::Mode::Append;
   if (!hides_cells || !has_ends || !selection.shows_valid_time()) return visible;
-  return values.size() > kWideTable ? merged_in_lists_sql(visible, by_type)
-                               : merged_sql(visible, values);
+  return values.size() > kWideTable ? merged_in_lists_sql(visible, lists)
+                                    : merged_sql(visible, values);
 }
 
 }  // namespace varve::query

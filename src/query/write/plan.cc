@@ -88,7 +88,8 @@ Result<WritePlan> plan_write(QueryContext& context, const config::Table& setting
     if (is_key || !origin::is_column(fold_name(plan.columns[i].name))) plan.all.push_back(i);
   }
   std::vector<std::string> visible;
-  for (const auto& column : TRY(context.columns({.table = &settings}, {}))) visible.push_back(column.name);
+  for (const auto& column : TRY(context.columns({.table = &settings}, {})))
+    visible.push_back(column.name);
   TRY(find_set_columns(plan, visible));
   if (plan.policy) TRY(check_writable(plan));
   return plan;

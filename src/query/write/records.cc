@@ -134,18 +134,20 @@ duck::TokenTree asked_sql(const WritePlan& plan) {
   const WriteStatement& statement = plan.statement;
   std::vector<duck::TokenTree> selected;
   for (size_t i = 0; i < plan.set.size(); ++i) {
-    const std::string typed = fmt::format("::{} AS n{}", duck::type_name(plan.columns[plan.set[i]].type), plan.set[i]);
+    const std::string typed =
+        fmt::format("::{} AS n{}", duck::type_name(plan.columns[plan.set[i]].type), plan.set[i]);
     selected.push_back(plan.is(Insert) ? weave("(#{}){}", fmt::to_string(i + 1), typed)
                                        : weave("({}){}", statement.values[i], typed));
   }
   if (plan.is(Insert)) {
     // The union forces the source to have the right number of columns.
     return weave("{} SELECT {} FROM (({}) UNION ALL (SELECT {} WHERE false))", statement.with,
-                 joined(selected), statement.source, join(std::vector<std::string>(selected.size(), "NULL")));
+                 joined(selected), statement.source,
+                 join(std::vector<std::string>(selected.size(), "NULL")));
   }
   for (const size_t i : plan.key) {
-    selected.push_back(
-        weave("{}.{} AS {}", statement.alias, identifier(plan.columns[i].name), fmt::format("k{}", i)));
+    selected.push_back(weave("{}.{} AS {}", statement.alias, identifier(plan.columns[i].name),
+                             fmt::format("k{}", i)));
   }
   return weave("{} SELECT DISTINCT {} FROM {}", statement.with, joined(selected), statement.from);
 }

@@ -45,7 +45,8 @@ Status read_assignments(const TokenTree& tokens, size_t& at, WriteStatement& wri
       end = tokens.find(end + 1, {",", "from", "where"});
     }
     // In `=-1`, the `=-` is one token.
-    write.values.push_back(duck::weave("{} {}", tokens[at + 1].text.substr(1), tokens.part(at + 2, end)));
+    write.values.push_back(
+        duck::weave("{} {}", tokens[at + 1].text.substr(1), tokens.part(at + 2, end)));
     at = end;
   } while (tokens[at].is(","));
   return {};

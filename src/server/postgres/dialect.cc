@@ -94,7 +94,7 @@ bool is_whole_column(const TokenTree& tokens, size_t first, size_t end, size_t l
 // Puts in what DuckDB does not know of the connection, and takes out the names of the database and
 // of pg_catalog's functions and types.
 TokenTree for_connection(const TokenTree& tokens, const query::Scope& scope,
-                           const Identity& identity) {
+                         const Identity& identity) {
   query::Edits edits(tokens);
   const size_t list_end = tokens.find(0, {"from"});
   for (size_t i = 0, top = 0; i < tokens.size(); ++i) {

@@ -61,7 +61,7 @@ struct Statement {
   Kind kind = Empty;
   std::string sql;
   duck::TokenTree query;  // It is the part of `sql` that the query engine runs.
-  std::string tag;    // The reply calls the statement this.
+  std::string tag;        // The reply calls the statement this.
   std::string name;
   std::vector<Assignment> assignments;
   size_t parameters = 0;  // It is the highest $n.

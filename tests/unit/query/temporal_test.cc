@@ -33,7 +33,8 @@ TEST(Temporal, LeavesStringsCommentsAndQuotedNamesAlone) {
            "SELECT 1 +/* /* */ FROM s.t FOR VALID_TIME ALL */ 1",
            "FROM s.t UNPIVOT (v FOR valid_time IN (a, b))",
        }) {
-    const auto result = rewrite_temporal(duck::TokenTree(sql), [](const Reference&) { return Binding{"R"}; });
+    const auto result =
+        rewrite_temporal(duck::TokenTree(sql), [](const Reference&) { return Binding{"R"}; });
     EXPECT_EQ(result.value().sql(), sql);
   }
 }
@@ -72,12 +73,12 @@ TEST(Temporal, ATableKeepsItsName) {
 
 TEST(Temporal, AClauseInsideAnotherIsRewrittenFirst) {
   std::vector<std::string> times;
-  const auto result =
-      rewrite_temporal(duck::TokenTree("FROM s.t FOR VALID_TIME AS OF (FROM s.u FOR VALID_TIME AS OF 1 u)"),
-                       [&](const Reference& one) {
-                         times.push_back(one.valid.first.sql());
-                         return Binding{"R"};
-                       });
+  const auto result = rewrite_temporal(
+      duck::TokenTree("FROM s.t FOR VALID_TIME AS OF (FROM s.u FOR VALID_TIME AS OF 1 u)"),
+      [&](const Reference& one) {
+        times.push_back(one.valid.first.sql());
+        return Binding{"R"};
+      });
   ASSERT_TRUE(result);
   EXPECT_EQ(times, (std::vector<std::string>{"1", "(FROM R u)"}));
 }
