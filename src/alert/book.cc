@@ -179,6 +179,18 @@ Status Book::keep_to(std::span<const config::Table> tables, Instant now) {
   });
 }
 
+Result<std::vector<Standing>> Book::standing() {
+  const std::lock_guard lock(mutex_);
+  TRY(refresh());
+  std::vector<Standing> all;
+  for (const auto& [name, episode] : TRY(episodes())) {
+    const auto is_owed = [&](const config::Alert& one) { return episode.stage_owed(one) != 0; };
+    all.emplace_back(episode.trouble, episode.since, episode.until,
+                     std::ranges::count_if(receivers_, is_owed));
+  }
+  return all;
+}
+
 Result<std::optional<Letter>> Book::next_for(const config::Alert& receiver) {
   const std::lock_guard lock(mutex_);
   TRY(refresh());

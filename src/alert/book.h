@@ -45,6 +45,14 @@ struct Letter {
   std::string json;
 };
 
+// A trouble that is not over, or that some receiver has yet to be told of.
+struct Standing {
+  Trouble trouble;
+  Instant since = 0;
+  Instant until = kForever;
+  uint64_t untold = 0;  // So many receivers are owed an alert of it.
+};
+
 // It is safe to use from several threads.
 class Book {
  public:
@@ -61,6 +69,8 @@ class Book {
 
   // Ends the troubles of the tables that are not among these.
   Status keep_to(std::span<const config::Table> tables, Instant now);
+
+  Result<std::vector<Standing>> standing();
 
   // Returns the first alert that the receiver has yet to be told, if there is one.
   Result<std::optional<Letter>> next_for(const config::Alert& receiver);

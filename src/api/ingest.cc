@@ -126,12 +126,9 @@ Result<IngestReport> run_dataset(const State& project, const IngestRequest& aske
 }  // namespace
 
 Error error_of(const tasks::Task& task) {
-  constexpr std::string_view kHint = "\nhint: ";
-  const size_t hint = task.error.rfind(kHint);
-  std::string message = task.error.substr(0, hint);
-  if (!message.contains(task.id)) message.insert(0, task.id + ": ");
-  return data_error(task.error_code, std::move(message),
-                    hint == std::string::npos ? "" : task.error.substr(hint + kHint.size()));
+  Error error = task.last_failure();
+  if (!error.message.contains(task.id)) error.message.insert(0, task.id + ": ");
+  return error;
 }
 
 }  // namespace api

@@ -1,5 +1,7 @@
 #include "api/state.h"
 
+#include "api/relations.h"
+
 namespace varve {
 
 std::string api::path_from(const std::string& folder, const std::string& given) {
@@ -67,8 +69,9 @@ Result<table::Place> Project::State::open(const Place& place) const {
 Result<const query::Session*> Project::State::session(const Viewpoint& viewpoint) const {
   std::unique_lock lock(mutex_);
   if (!session_) {
-    session_ = TRY(
-        query::Session::open(workspace, {.memory_limit = options.memory_limit, .warn = warner()}));
+    session_ = TRY(query::Session::open(workspace, {.memory_limit = options.memory_limit,
+                                                    .providers = {api::outward_relations},
+                                                    .warn = warner()}));
   }
   lock.unlock();
   if (viewpoint.user) TRY(session_->check_grants());

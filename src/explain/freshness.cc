@@ -59,6 +59,24 @@ std::vector<Day> missing_days(const Calendar& calendar, Instant last,
   return missing;
 }
 
+std::vector<Day> overdue_days(const config::Table& settings, const Calendar& calendar, Due due,
+                              Instant now) {
+  const Duration every = settings.schedule.every.value_or(kDay);
+  std::vector<Day> days;
+  while (due.time < now) {
+    const auto entry =
+        std::ranges::lower_bound(calendar, start_of(due.day), {}, &CalendarEntry::time);
+    if (entry == calendar.end() || day_of(entry->time) != due.day) days.push_back(due.day);
+    // The next is due as if this one had come in time, and were the last of its day.
+    const bool keeps_hour =
+        settings.semantics.timed_deliveries && !settings.schedule.by && every >= kDay;
+    const Instant came =
+        keeps_hour ? std::max(due.time, start_of(due.day)) : start_of(due.day + 1) - 1;
+    due = next_due(settings, {.time = came, .loaded_at = came}, every);
+  }
+  return days;
+}
+
 Json entry_to_json(const CalendarEntry& entry) {
   return {{"delivery", format_moment(entry.time)},
           {"state", state_name(entry.state)},
@@ -132,6 +150,7 @@ Freshness freshness_of(const config::Table& settings, Calendar calendar, Instant
     freshness.awaited = day;
     freshness.lateness = std::max<Duration>(0, now - due);
     freshness.overdue = now > due;
+    freshness.overdue_days = overdue_days(settings, freshness.calendar, {due, day}, now);
   }
   return freshness;
 }

@@ -39,6 +39,9 @@ struct Freshness {
   std::optional<Duration> lateness;  // It is 0 until the next delivery is due.
   bool overdue = false;  // It is also set if a delivery is expected and there never was one.
 
+  // These days come after the last delivery, are past their time, and have nothing in the calendar.
+  std::vector<Day> overdue_days;
+
   std::set<Warning> warned;  // freshness_of() leaves it empty.
 
   [[nodiscard]] uint64_t count(CalendarEntry::State state) const;

@@ -70,8 +70,7 @@ Result<State> Runner::run(std::shared_ptr<Claim> claim) {
     if (ending || stop_.stop_requested() || claim_->lost) break;
 
     const Error& error = ending.error();
-    batch_.step.error_code = error.code;
-    batch_.step.error = error.text() + (error.hint.empty() ? "" : "\nhint: " + error.hint);
+    batch_.step.note_failure(error);
     failures = claim_->task.checkpoint == began_.checkpoint ? failures + 1 : 1;
     const bool passing = error.kind == ErrorKind::Transient || error.kind == ErrorKind::Conflict;
     if (!passing || failures >= dataset_.max_attempts) {
@@ -179,6 +178,7 @@ Status Runner::reject(std::string_view record, const Origin& origin, const Error
   if (why.line != 0) row.add("line", std::to_string(why.line));
   row.add_text("code", why.code);
   row.add_text("message", why.message);
+  row.add_text("hint", why.hint);
   add_bytes(row, "record", record.substr(0, kMostKeptBytes));
   batch_.errors.append(row.object()).push_back('\n');
   ++batch_.step.errors;
@@ -209,7 +209,9 @@ Status Runner::ask_now() {
     if (kind == Answer::Skip) skip(1);
     if (kind == Answer::Document) TRY(take(text, asked.record, asked.origin()));
     if (kind == Answer::Error)
-      TRY(reject(asked.record, asked.origin(), data_error("handler-error", text, "")));
+      TRY(reject(asked.record, asked.origin(),
+                 data_error("handler-error", text,
+                            "mend the record or the handler, and send the record again")));
   }
   asked_.clear();
   questions_.clear();

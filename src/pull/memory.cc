@@ -40,6 +40,16 @@ Result<Memory> Memory::read(const table::Workspace& workspace, const config::Tab
   return memory;
 }
 
+Result<std::optional<Instant>> Memory::last_news(const table::Workspace& workspace,
+                                                 const config::Table& table) {
+  for (const std::string& name : table.lake_names()) {
+    const auto file = workspace.history->open(key_of(name));
+    if (file) return (*file)->info().modified;
+    if (file.error().kind != ErrorKind::NotFound) return fail(file.error());
+  }
+  return std::nullopt;
+}
+
 std::string Memory::id_of(std::string_view path, std::string_view part) {
   return hash128(path, hash64(part)).hex();
 }

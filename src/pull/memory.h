@@ -36,6 +36,12 @@ class Memory {
   // Returns the highest version of this part that came from the source.
   [[nodiscard]] std::optional<uint64_t> last_version(const std::string& part) const;
 
+  [[nodiscard]] size_t file_count() const { return entries_.size(); }
+
+  // Returns when a pull last found a file that was new or had changed, or nothing if none has.
+  static Result<std::optional<Instant>> last_news(const table::Workspace& workspace,
+                                                  const config::Table& table);
+
   void remember(const std::string& id, Entry entry);
 
   // Writes it, if anything was remembered. Call this only once the files are durable in the lake.

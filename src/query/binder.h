@@ -36,8 +36,11 @@ class StatementBinder final : public Scope {
 
   [[nodiscard]] const table::Workspace& workspace() const override;
   [[nodiscard]] const Options& options() const override { return context_->options(); }
+  void warn(const Error& warning) const override { context_->session_state().warn(warning); }
   [[nodiscard]] Times times() const override { return making_at_; }
-  [[nodiscard]] std::span<const config::Table> tables() const override { return context_->tables(making_at_); }
+  [[nodiscard]] std::span<const config::Table> tables() const override {
+    return context_->tables(making_at_);
+  }
   Result<std::shared_ptr<const table::Table>> open(const config::Table& table) override;
   Result<Instant> believed_at(const config::Table& table) override;
   bool may_read(std::string_view column) override;
@@ -74,7 +77,8 @@ class StatementBinder final : public Scope {
   Result<Binding> bind(const Reference& reference, const Times& outer, int depth);
   Result<Times> times_of(const Reference& reference, const Times& outer, int depth);
   Result<std::optional<Period>> period_of(const Clause& clause, const Times& times, int depth);
-  Result<std::optional<Instant>> instant_of(const duck::TokenTree& time, const Times& times, int depth);
+  Result<std::optional<Instant>> instant_of(const duck::TokenTree& time, const Times& times,
+                                            int depth);
 
   std::shared_ptr<QueryContext> context_;
   Times times_;

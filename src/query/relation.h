@@ -47,14 +47,17 @@ class Scope {
 
   [[nodiscard]] virtual const Options& options() const = 0;
 
+  // Tells whoever runs the session, who may not be the asking user.
+  virtual void warn(const Error& warning) const = 0;
+
   // Returns the times that the relation is being made at.
   [[nodiscard]] virtual Times times() const = 0;
 
   // Returns the tables' settings at those times. A mark has its own, under the names of its day.
   [[nodiscard]] virtual std::span<const config::Table> tables() const = 0;
 
-  // Takes one of varve.toml's tables. Returns the same commit for the whole query, whatever the user's grants. It is safe to call
-  // from several threads.
+  // Takes one of varve.toml's tables. Returns the same commit for the whole query, whatever the
+  // user's grants. It is safe to call from several threads.
   virtual Result<std::shared_ptr<const table::Table>> open(const config::Table& table) = 0;
 
   // Returns the last system time of a table that the relation is being made with.

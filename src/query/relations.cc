@@ -14,6 +14,7 @@ std::vector<Relation> lineage_relation(const config::Config&);
 std::vector<Relation> marks_relation(const config::Config&);
 std::vector<Relation> resets_relation(const config::Config&);
 std::vector<Relation> tasks_relation(const config::Config&);
+std::vector<Relation> views_relation(const config::Config&);
 std::vector<Relation> information_schema(const config::Config&);
 std::vector<Relation> queries_relation(const config::Config&);
 
@@ -22,7 +23,7 @@ std::vector<Provider> standard_providers() {
       commits_relation, errors_relation,  files_relation,      freshness_relation,
       lineage_relation, orphans_relation, view_relations,      vault_relations,
       queries_relation, tasks_relation,   deliveries_relation, information_schema,
-      guards_relation,  marks_relation,   resets_relation,
+      guards_relation,  marks_relation,   resets_relation,     views_relation,
   };
 }
 

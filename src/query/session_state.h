@@ -40,6 +40,8 @@ class SessionState {
 
   [[nodiscard]] const table::Workspace& workspace() const { return workspace_; }
 
+  void warn(const Error& warning) const { settings_.warn(warning); }
+
   // Returns the names at a mark, or today's if `mark` is empty.
   Result<std::shared_ptr<const Names>> names(const std::string& mark);
 

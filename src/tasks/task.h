@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/error.h"
 #include "base/time.h"
 
 namespace varve::tasks {
@@ -32,6 +33,10 @@ struct Progress {
   std::string worker;           // It names the worker that runs the task, while it is Running.
   std::optional<Duration> lag;  // The task was this far behind its stream at `updated`.
   Instant updated = 0;
+
+  // These two set and read `error_code` and `error`. The failure's message has its place in it.
+  void note_failure(const Error& failure);
+  [[nodiscard]] Error last_failure() const;
 };
 
 struct Task : Progress {

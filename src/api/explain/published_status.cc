@@ -7,11 +7,6 @@
 namespace varve::api {
 namespace {
 
-Result<publish::Standing> look_at(const State& project, const config::Publish& listed) {
-  const config::Table& table = *TRY(project.workspace.config.table(listed.table.text()));
-  return publish::standing_of(project.workspace, table, TRY(job_for(listed)));
-}
-
 std::string state_text(const Result<publish::Standing>& standing) {
   if (!standing) return "unknown: " + standing.error().text();
   if (standing->is_current) return "up to date";
@@ -28,10 +23,7 @@ Result<StatusPart> published_status(const State& project, std::span<const std::s
   Json json = Json::array();
   std::vector<std::vector<std::string>> rows = {{"table", "published at", "view", "state"}};
   for (const config::Publish* listed : places) {
-    const Result<publish::Standing> standing =
-        look_at(project, *listed).transform_error([&](Error error) {
-          return project.concealed(std::move(error));
-        });
+    const Result<publish::Standing> standing = standing_of(project.workspace, *listed);
     const bool is_behind = !standing || !standing->is_current;
     part.alarming |= !standing;
     if (is_behind) part.troubles.insert(config::event::kPublishBehind);

@@ -8,6 +8,10 @@ namespace varve {
 namespace api {
 namespace {
 
+Result<publish::Job> job_for(const config::Publish& listed) {
+  return publish::Job{{listed.place, TRY(store::open_store(listed.place))}, listed.view};
+}
+
 Result<publish::Published> refresh(const State& project, const config::Publish& listed,
                                    bool forgets) {
   publish::Job job = TRY(job_for(listed));
@@ -51,8 +55,14 @@ std::vector<const config::Publish*> publications_of(const config::Config& config
   return chosen;
 }
 
-Result<publish::Job> job_for(const config::Publish& listed) {
-  return publish::Job{{listed.place, TRY(store::open_store(listed.place))}, listed.view};
+Result<publish::Standing> standing_of(const table::Workspace& workspace,
+                                      const config::Publish& listed) {
+  const config::Table& table = *TRY(workspace.config.table(listed.table.text()));
+  return job_for(listed)
+      .and_then(
+          [&](const publish::Job& job) { return publish::standing_of(workspace, table, job); })
+      .transform_error(
+          [&](Error error) { return workspace.config.variables.conceal(std::move(error)); });
 }
 
 std::vector<Refreshed> publish_after_commit(const State& project,

@@ -13,7 +13,9 @@ namespace varve::api {
 std::vector<const config::Publish*> publications_of(const config::Config& config,
                                                     std::span<const std::string> tables);
 
-Result<publish::Job> job_for(const config::Publish& listed);
+// Tells how far a place has come. An error holds no secret.
+Result<publish::Standing> standing_of(const table::Workspace& workspace,
+                                      const config::Publish& listed);
 
 // Refreshes the places of these tables. A failure is only a warning, since the commits stand and
 // the next run catches up.

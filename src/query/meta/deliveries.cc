@@ -1,39 +1,76 @@
 // varve.deliveries: what became of each delivery, and the days that had none.
+#include <fmt/format.h>
+
+#include <set>
+
 #include "base/text.h"
-#include "explain/freshness.h"
-#include "query/relation.h"
+#include "query/meta/standing.h"
 
 namespace varve::query {
 namespace {
 
 using duck::Cell;
+using explain::CalendarEntry;
 
-std::string files_json(const explain::CalendarEntry& entry) {
+std::string files_json(const CalendarEntry& entry) {
   std::vector<std::string> files;
   files.reserve(entry.files.size());
   for (const std::string& file : entry.files) files.push_back(duck::json_string(file));
   return "[" + join(files, ",") + "]";
 }
 
-void add_deliveries(const explain::Freshness& freshness, duck::InMemoryTable& in_memory) {
+std::string next_step(const config::Table& settings, const CalendarEntry& entry) {
+  switch (entry.state) {
+    case CalendarEntry::Loaded:
+    case CalendarEntry::Corrected:
+      return "";
+    case CalendarEntry::Withdrawn:
+      return "to load the day again, deliver a new version of its files";
+    case CalendarEntry::Refused:
+      return entry.refusal.value_or(Error()).hint;
+    case CalendarEntry::Waiting:
+      return fmt::format(
+          "deliver the rest of its {} parts, or load what has come with `varve run --accept {}@{}`",
+          settings.parts, settings.name.text(), format_moment(entry.time));
+    case CalendarEntry::Pending:
+      return "load it with `varve run`";
+  }
+  std::unreachable();
+}
+
+std::string how_to_deliver(const config::Table& settings, Day day) {
+  if (settings.pull) return "once its source has the file, fetch it with `varve run --pull`";
+  return fmt::format("deliver it with `varve put FILE {} --date {}`, then `varve run`",
+                     settings.name.text(), format_day(day));
+}
+
+void add_deliveries(const config::Table& settings, const explain::Freshness& freshness,
+                    duck::InMemoryTable& in_memory) {
   const std::string table = freshness.table.text();
-  for (const explain::CalendarEntry& entry : freshness.calendar) {
+  std::set<Day> listed;
+  for (const CalendarEntry& entry : freshness.calendar) {
     const Error refusal = entry.refusal.value_or(Error());
-    in_memory.add({table, entry.time, explain::state_name(entry.state), files_json(entry),
-                   entry.loaded_at, Cell::unless_empty(refusal.code),
-                   Cell::unless_empty(entry.refusal ? refusal.text() : ""),
-                   Cell::unless_empty(refusal.hint)});
+    in_memory.add(
+        {table, entry.time, explain::state_name(entry.state), files_json(entry), entry.loaded_at,
+         Cell::unless_empty(refusal.code), Cell::unless_empty(entry.refusal ? refusal.text() : ""),
+         Cell::unless_empty(refusal.hint), Cell::unless_empty(next_step(settings, entry))});
+    listed.insert(day_of(entry.time));
   }
-  for (const Day day : freshness.missing_days) {
-    in_memory.add({table, start_of(day), "missing", "[]", std::nullopt, std::nullopt, std::nullopt,
-                   std::nullopt});
-  }
+  const auto add_empty = [&](const char* state, std::span<const Day> days) {
+    for (const Day day : days) {
+      if (listed.contains(day)) continue;
+      in_memory.add({table, start_of(day), state, "[]", std::nullopt, std::nullopt, std::nullopt,
+                     std::nullopt, how_to_deliver(settings, day)});
+    }
+  };
+  add_empty("missing", freshness.missing_days);
+  add_empty("overdue", freshness.overdue_days);
 }
 
 Status fill(Scope& scope, duck::InMemoryTable& in_memory) {
-  return for_each_table(scope, [&](const auto& settings, const table::Table& table) -> Status {
-    add_deliveries(TRY(explain::read_freshness(scope.workspace(), settings, table)), in_memory);
-    return {};
+  return for_each_standing(scope, [&](const auto& settings, const auto&, const auto& freshness) {
+    add_deliveries(settings, freshness, in_memory);
+    return Status();
   });
 }
 
@@ -49,7 +86,8 @@ std::vector<Relation> deliveries_relation(const config::Config&) {
                         {"system_time", Type::Timestamp},
                         {"code"},
                         {"message"},
-                        {"hint"}},
+                        {"hint"},
+                        {"next_step"}},
            .fill = fill}};
 }
 

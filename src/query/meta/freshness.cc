@@ -1,7 +1,5 @@
 // varve.freshness: when each table was last delivered, how often it is, and whether it is late.
-#include "explain/freshness.h"
-
-#include "query/relation.h"
+#include "query/meta/standing.h"
 
 namespace varve::query {
 namespace {
@@ -10,16 +8,17 @@ std::optional<double> in_days(std::optional<Duration> span) {
   return span.transform([](Duration known) { return static_cast<double>(known) / kDay; });
 }
 
-Status add_table(Scope& scope, const config::Table& settings, const table::Table& table,
+Status add_table(Scope& scope, const table::Table& table, const explain::Freshness& one,
                  duck::InMemoryTable& in_memory) {
-  explain::Freshness one = TRY(explain::read_freshness(scope.workspace(), settings, table));
+  std::optional<Instant> last_change;
   if (scope.may_read("last_change"))
-    one.last_change = TRY(explain::last_change_of(table, scope.workspace().clock()));
+    last_change = TRY(explain::last_change_of(table, scope.workspace().clock()));
   in_memory.add({one.table.source, one.table.text(), one.deliveries, one.first_delivery,
-                 one.last_delivery, one.last_change, one.last_commit, in_days(one.mean_interval),
+                 one.last_delivery, last_change, one.last_commit, in_days(one.mean_interval),
                  in_days(one.longest_interval), one.missing_days.size(),
                  one.count(explain::CalendarEntry::Refused), in_days(one.expect_every), one.due,
-                 in_days(one.lateness), one.overdue});
+                 in_days(one.lateness), one.overdue, one.count(explain::CalendarEntry::Waiting),
+                 one.count(explain::CalendarEntry::Pending), one.warned.size()});
   return {};
 }
 
@@ -42,11 +41,15 @@ std::vector<Relation> freshness_relation(const config::Config&) {
                         {"expect_every_days", Type::Double},
                         {"due", Type::Timestamp},
                         {"lateness_days", Type::Double},
-                        {"overdue", Type::Boolean}},
+                        {"overdue", Type::Boolean},
+                        {"waiting", Type::Bigint},
+                        {"pending", Type::Bigint},
+                        {"warned", Type::Bigint}},
            .fill = [](Scope& scope, duck::InMemoryTable& in_memory) {
-             return for_each_table(scope, [&](const auto& settings, const auto& table) {
-               return add_table(scope, settings, table, in_memory);
-             });
+             return for_each_standing(scope,
+                                      [&](const auto&, const auto& table, const auto& standing) {
+                                        return add_table(scope, table, standing, in_memory);
+                                      });
            }}};
 }
 

@@ -15,10 +15,16 @@ Status fill(Scope& scope, duck::InMemoryTable& in_memory) {
     const std::string table = ledger.note(tasks::kTableNote);
     for (const tasks::Task& task : ledger.tasks()) {
       const auto lag = task.lag.transform([](Duration span) { return double(span) / kSecond; });
+      const Error failure = task.last_failure();
+      const std::string next_step =
+          task.state == tasks::State::Errored
+              ? "once the cause is mended, run it again with `varve redrive " + dataset + "`"
+              : "";
       in_memory.add({dataset, Cell::unless_empty(table), task.id, tasks::state_name(task.state),
                      task.attempts, task.records, task.skipped, task.errors, task.bytes,
                      Cell::unless_empty(task.checkpoint), Cell::unless_empty(task.error_code),
-                     Cell::unless_empty(task.error), lag, task.updated});
+                     Cell::unless_empty(failure.message), lag, task.updated,
+                     Cell::unless_empty(failure.hint), Cell::unless_empty(next_step)});
     }
   }
   return {};
@@ -42,7 +48,9 @@ std::vector<Relation> tasks_relation(const config::Config&) {
                         {"error_code"},
                         {"last_error"},
                         {"lag_seconds", Type::Double},
-                        {"updated_at", Type::Timestamp}},
+                        {"updated_at", Type::Timestamp},
+                        {"hint"},
+                        {"next_step"}},
            .fill = fill}};
 }
 
