@@ -326,3 +326,40 @@ def test_a_broken_view_says_why_and_stops_nothing_else(p, views, complaint):
 def test_a_view_needs_a_name_of_its_own(p, name):
     p.configure(f'key = ["id"]\n[views."{name}"]\nsql = "SELECT 1"')
     assert "varve.toml:5" in p.run(status=2)
+
+
+def test_what_cannot_be_seen_through_may_read_each_column_of_its_source_and_no_other(p):
+    views = {
+        "r/some": "SELECT g, (SELECT max(m) FROM s.u) AS m FROM s.t",
+        "r/top": "SELECT max(COLUMNS(*)) FROM r.some",
+    }
+    with_views(p, views)
+    sources = "SELECT DISTINCT source_table, source_column FROM varve.lineage WHERE depth = 2"
+    assert sorted(p.sql(sources)) == [("s/t", "g"), ("s/u", "m")]
+    assert "r/top" in p.varve("lineage", "s/u.m", "--downstream").stdout
+    assert "r/top" not in p.varve("lineage", "s/t.n", "--downstream").stdout
+    assert "s/u.m" in p.varve("lineage", "r/top").stdout
+
+
+def test_the_vault_has_lineage(p):
+    with_views(p, {})
+    assert "└─ s/t.id" in p.varve("lineage", "vault/hub_s_t.hash_key").stdout.replace("├", "└")
+    assert "s/t.n  (identity)" in p.varve("lineage", "vault/sat_s_t").stdout
+    assert "did you mean 'vault/hub_s_t'" in p.varve("lineage", "vault/hub_s_tt", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT secret FROM s.t",
+        "FROM s.secret",
+        "FROM s.secret FOR VALID_TIME ALL",
+        "SELECT u.secret FROM s.t u",
+    ],
+)
+def test_a_broken_view_tells_a_user_no_name_from_its_sql(p, sql):
+    grants = '[users.ana]\nroles = ["a"]\n[[grants]]\nrole = "a"\ntable = "s/t"\n'
+    with_views(p, {"r/v": sql}, grants)
+    said = p.varve("sql", "FROM r.v", "--as", "ana", status=2).stderr
+    assert "the view r.v" in said and "secret" not in said
+    assert "secret" in p.sql("SELECT message FROM varve.views")[0][0]

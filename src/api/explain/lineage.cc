@@ -8,6 +8,7 @@
 #include "api/state.h"
 #include "base/text.h"
 #include "duck/sql.h"
+#include "query/derived/derived.h"
 #include "query/lineage/graph.h"
 #include "replica/failover.h"
 #include "varve/explain.h"
@@ -48,6 +49,8 @@ Result<std::vector<ColumnName>> columns_named(const query::Session& session,
   std::vector<std::string> names;
   for (const auto& table : workspace->config.tables) names.push_back(table.name.text());
   for (const auto& view : workspace->config.views) names.push_back(view.name.text());
+  for (const auto& part : query::vault_relations(workspace->config))
+    names.push_back(part.schema + "/" + ascii_lower(part.name));
   const size_t dot = text.find('.');
   const std::string table = text.substr(0, dot);
   const auto name = config::TableName::parse(table);
@@ -153,10 +156,13 @@ Status print_lineage(const api::State& project, const LineageRequest& request, P
   const auto columns =
       is_named ? TRY(columns_named(session, request.column)) : view_columns(project, session);
   if (request.downstream) view_columns(project, session);
-  if (project.workspace.config.views.empty()) project.notify("varve.toml has no [views]");
+  if (project.workspace.config.views.empty() && !request.column.starts_with("vault/"))
+    project.notify("varve.toml has no [views]");
 
   const Direction direction = request.downstream ? Direction::Downstream : Direction::Upstream;
-  const Graph graph = TRY(query::lineage::read_graph(session, {})).around(columns, direction);
+  const Graph graph =
+      TRY(query::lineage::read_graph(session, {}, is_named ? columns.front().table : ""))
+          .around(columns, direction);
   const api::Printer print(out.file);
   if (out.json) {
     print(graph.to_json());

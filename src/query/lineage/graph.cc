@@ -8,14 +8,11 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "explain/calendar.h"
+#include "query/lineage/survey.h"
 #include "replica/failover.h"
 
 namespace varve::query::lineage {
 namespace {
-
-constexpr const char* kEdges =
-    "SELECT table_name, column_name, source_table, source_column, kind, steps "
-    "FROM varve.lineage WHERE depth = 1";
 
 // Mermaid has a numeric escape for any character, and gives meaning to most punctuation.
 std::string label(std::string_view text) {
@@ -33,7 +30,7 @@ Json unless_empty(const std::string& text) { return text.empty() ? Json() : Json
 
 bool Edge::leaves(const ColumnName& name, Direction direction) const {
   if (direction == Direction::Upstream) return column == name;
-  return input.source == name || (input.kind == Kind::Unknown && input.source.table == name.table);
+  return input.source == name || (input.means_any_column() && input.source.table == name.table);
 }
 
 Graph Graph::around(std::vector<ColumnName> columns, Direction direction) const {
@@ -104,14 +101,14 @@ std::string Graph::to_mermaid() const {
   return join(lines, "\n");
 }
 
-Result<Graph> read_graph(const Session& session, const Options& options) {
+Result<Graph> read_graph(const Session& session, const Options& options, std::string_view also) {
   Graph graph;
-  const auto edges = TRY(TRY(session.run(kEdges, options)).rows->texts());
-  for (const auto& row : edges) {
-    const auto text = [&](size_t i) { return row[i].value_or(""); };
-    graph.edges.push_back(
-        {{text(0), text(1)}, {{text(2), text(3)}, kind_named(text(4)), TRY(parse_json(text(5)))}});
-  }
+  TRY(session.consult(options, [&](Scope& scope) -> Status {
+    for (const auto& [column, inputs] : TRY(survey(scope, also))) {
+      for (const Input& input : inputs) graph.edges.push_back({column, input});
+    }
+    return {};
+  }));
   const auto workspace = session.workspace();
   for (const config::Table& settings : workspace->config.tables) {
     const std::string name = settings.name.text();

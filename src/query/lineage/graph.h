@@ -40,8 +40,7 @@ struct Graph {
   [[nodiscard]] std::string to_mermaid() const;
 };
 
-// Reads the rows of `varve.lineage` that are one step long. The user must be allowed to read that
-// relation.
-Result<Graph> read_graph(const Session& session, const Options& options);
+// Returns the steps that survey() finds.
+Result<Graph> read_graph(const Session& session, const Options& options, std::string_view also);
 
 }  // namespace varve::query::lineage

@@ -22,11 +22,6 @@ Kind combined(Kind outer, Kind inner) {
 
 std::string_view kind_name(Kind kind) { return kKinds[std::to_underlying(kind)]; }
 
-Kind kind_named(std::string_view name) {
-  const auto* found = std::ranges::find(kKinds, name);
-  return found == kKinds.end() ? Kind::Unknown : static_cast<Kind>(found - kKinds.begin());
-}
-
 std::string Input::transformation() const { return join(steps, " <- "); }
 
 void add(Inputs& inputs, std::span<const Input> more, Kind kind,

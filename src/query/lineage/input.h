@@ -36,11 +36,10 @@ enum class Kind : uint8_t {
   Sort,
 
   Constant,  // There is no input.
-  Unknown,   // Any column of the input's table may be an input. With no table, anything may be.
+  Unknown,   // It may or may not be an input. With no table, anything may be.
 };
 
 std::string_view kind_name(Kind kind);
-Kind kind_named(std::string_view name);
 constexpr bool carries_values(Kind kind) { return kind < Kind::Join || kind > Kind::Sort; }
 
 struct Input {
@@ -50,6 +49,11 @@ struct Input {
   std::vector<std::string> steps;
 
   [[nodiscard]] std::string transformation() const;
+
+  // Tells whether it stands for every column of its table.
+  [[nodiscard]] bool means_any_column() const {
+    return kind == Kind::Unknown && source.column == kAllRows;
+  }
 };
 
 // No two have the same source and kind.

@@ -63,8 +63,9 @@ Traced Tracer::trace(const std::string& sql, std::span<const std::string> column
     return Binding{fmt::format("\"{}{}\".{}.{}", kMark, references_.size() - 1,
                                identifier(reference.schema), identifier(reference.name))};
   };
-  const auto tree =
-      rewrite_temporal(duck::TokenTree(sql), mark).and_then([&](const auto& plain) { return parse(plain.sql()); });
+  const auto tree = rewrite_temporal(duck::TokenTree(sql), mark).and_then([&](const auto& plain) {
+    return parse(plain.sql());
+  });
   Traced traced =
       tree ? query((*tree)["statements"][0]["node"], {}) : Traced().obscured(tree.error().message);
 
