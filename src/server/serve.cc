@@ -1,10 +1,12 @@
 #include "server/serve.h"
 
+#include "api/relations.h"
 #include "api/state.h"
 #include "server/console/console.h"
 #include "server/crypto.h"
 #include "server/endpoint.h"
 #include "server/heartbeat.h"
+#include "server/own_user.h"
 #include "server/postgres/catalog.h"
 #include "server/postgres/listener.h"
 #include "server/scram.h"
@@ -37,23 +39,24 @@ Result<Listeners> listen(const api::State& project, const ServeRequest& request,
   return listeners;
 }
 
-void serve_until_stopped(Service& service, Heartbeat& heartbeat,
-                         const std::function<Order()>& next_order) {
+Service::Settings settings_for(const api::State& project, const ServeRequest& request) {
+  return {{postgres::catalog_relations, api::outward_relations}, request.log, project.warner()};
+}
+
+void serve_until_stopped(Service& service, const std::function<Order()>& next_order) {
   const auto watching = every(kConfigInterval, [&] { service.reload_if_changed(); });
   const auto sweeping = every(kSweepInterval, [&] { service.session().sweep(); });
-  const auto beating = every(service.limits().heartbeat, [&] {
-    if (const Status written = heartbeat.beat(); !written) service.warn(written.error());
-  });
   while (next_order() == Order::Reload) service.reload();
 }
 
 Status run_server(const api::State& project, const ServeRequest& request,
                   const std::function<Order()>& next_order) {
   const table::Workspace& workspace = project.workspace;
-  const auto service =
-      TRY(Service::open(workspace, {{postgres::catalog_relations}, request.log, project.warner()}));
-  if (workspace.config.access.users.empty())
-    project.notify("varve.toml has no users, so nobody can log in");
+  const auto service = TRY(Service::open(workspace, settings_for(project, request)));
+  if (workspace.config.access.users.empty()) {
+    project.notify(
+        "varve.toml has no users, so nobody can log in; to look for yourself, run `varve console`");
+  }
 
   const Listeners listeners = TRY(listen(project, request, *service));
   Heartbeat heartbeat(workspace.history, service->limits().heartbeat, workspace.clock);
@@ -66,7 +69,12 @@ Status run_server(const api::State& project, const ServeRequest& request,
   TRY(excused(heartbeat.beat()));
   for (const auto& listener : listeners) request.log("listening on " + listener->url());
 
-  serve_until_stopped(*service, heartbeat, next_order);
+  {
+    const auto beating = every(service->limits().heartbeat, [&] {
+      if (const Status written = heartbeat.beat(); !written) service->warn(written.error());
+    });
+    serve_until_stopped(*service, next_order);
+  }
   return excused(heartbeat.stop());
 }
 
@@ -75,6 +83,24 @@ Status run_server(const api::State& project, const ServeRequest& request,
 Status serve(const Project& project, const ServeRequest& request,
              const std::function<Order()>& next_order) {
   return project.state().call({}, [&] { return run_server(project.state(), request, next_order); });
+}
+
+// It writes no heartbeat, as it does not make the history available to anyone else.
+Status serve_own_console(const Project& project, ServeRequest request,
+                         const std::function<void(std::string_view)>& take_link,
+                         const std::function<Order()>& next_order) {
+  const api::State& state = project.state();
+  if (!request.http) request.http = "127.0.0.1:0";
+  return state.call({}, [&]() -> Status {
+    const OwnUser own(state.workspace.config);
+    Service::Settings settings = settings_for(state, request);
+    settings.amend = [&](config::Config& config) { own.add_to(config); };
+    const auto service = TRY(Service::open(state.workspace, std::move(settings)));
+    const Listeners listeners = TRY(listen(state, request, *service));
+    take_link(own.link(listeners.front()->url()));
+    serve_until_stopped(*service, next_order);
+    return {};
+  });
 }
 
 std::string password_verifier(std::string_view password) {

@@ -1,4 +1,4 @@
-// The server's one header for the program: `varve serve`, and the two commands that go with it. It
+// The server's one header for the program: `varve serve`, and the commands that go with it. It
 // is not installed, and may change at any time.
 #pragma once
 
@@ -29,6 +29,12 @@ enum class Order { Reload, Stop };
 // until there is an order.
 Status serve(const Project& project, const ServeRequest& request,
              const std::function<Order()>& next_order);
+
+// Serves the console alone, in the same way, with one more user: a reader of everything, whose
+// link to log in by goes to `take_link`. The default address is a free port of 127.0.0.1.
+Status serve_own_console(const Project& project, ServeRequest request,
+                         const std::function<void(std::string_view)>& take_link,
+                         const std::function<Order()>& next_order);
 
 struct AvailabilityRequest {
   std::optional<Instant> from;        // The default is 30 days before `to`.

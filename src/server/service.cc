@@ -57,6 +57,7 @@ Service::Service(Settings settings, std::unique_ptr<query::Session> session)
       seen_(tried_) {}
 
 Result<std::unique_ptr<Service>> Service::open(table::Workspace workspace, Settings settings) {
+  if (settings.amend) settings.amend(workspace.config);
   TRY(check_passwords(workspace.config));
   const config::Serve limits = workspace.config.serve;
   auto session =
@@ -83,6 +84,7 @@ Status Service::take(const Files& files) {
   const auto before = workspace();
   table::Workspace after = *before;
   after.config = TRY(config::parse_config(files, before->config.folder));
+  if (settings_.amend) settings_.amend(after.config);
   if (after.config.history.url != before->config.history.url) {
     return fail(usage_error("bad-config", "the history cannot move while it is served",
                             "start the server again"));

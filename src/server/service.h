@@ -30,6 +30,8 @@ class Service {
     std::vector<query::Provider> providers;
     std::function<void(std::string_view)> say;  // Both are called from any thread.
     std::function<void(const Error&)> warn;
+    // If it is set, it changes each reading of varve.toml.
+    std::function<void(config::Config&)> amend;
   };
 
   // Fails if any grant or password is at fault.

@@ -20,10 +20,11 @@ void tell_left_out(const std::vector<Error>& files) {
 
 void tell_written(const InitRequest& request, const InitReport& made) {
   const std::string& file = request.settings_file;
-  say(made.tables == 0 ? fmt::format("Wrote {}. {} has no table yet: add a file with `varve put`.",
-                                     file, in_quotes(made.lake))
-                       : fmt::format("Wrote {}. Read it, then `varve run{}`.", file,
-                                     request.from.empty() ? "" : " --pull"));
+  say(made.tables == 0
+          ? fmt::format("Wrote {}. {} has no table yet: add a file with `varve put`.", file,
+                        in_quotes(made.lake))
+          : fmt::format("Wrote {}. Read it, then `varve run{}`. `varve console` shows the result.",
+                        file, request.from.empty() ? "" : " --pull"));
   if (!made.is_inside_lake) return;
   warn(usage_error("misnamed-file",
                    file + " is inside the lake, where `varve check` will report it (rule 1)",

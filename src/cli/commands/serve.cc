@@ -1,41 +1,22 @@
-#include <csignal>
-
+#include "server/serve.h"
 #include "cli/command.h"
+#include "cli/orders.h"
 #include "cli/process.h"
 #include "cli/terminal.h"
-#include "server/serve.h"
 
 namespace varve::cli {
 namespace {
-
-// This must come before any thread starts, so that these signals reach only sigwait.
-sigset_t hold_signals() {
-  std::signal(SIGPIPE, SIG_IGN);
-  sigset_t signals;
-  sigemptyset(&signals);
-  for (const int number : {SIGHUP, SIGINT, SIGTERM}) sigaddset(&signals, number);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  return signals;
-}
-
-server::Order next_order(const sigset_t& signals) {
-  if (int number = 0; sigwait(&signals, &number) == 0 && number == SIGHUP)
-    return server::Order::Reload;
-  // From here a second signal ends the process at once.
-  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
-  return server::Order::Stop;
-}
 
 Result<Outcome> serve(const Arguments& arguments) {
   if (arguments.has("--tls-cert") != arguments.has("--tls-key"))
     return fail(usage_error("usage", "--tls-cert and --tls-key go together", "give both"));
   return_freed_memory();
-  const sigset_t signals = hold_signals();
+  const Orders orders;
   const Project project = TRY(arguments.open());
   const server::ServeRequest request{arguments.optional("--postgres"), arguments.optional("--http"),
                                      arguments.value("--tls-cert"), arguments.value("--tls-key"),
                                      say};
-  return server::serve(project, request, [&] { return next_order(signals); }).transform(done);
+  return server::serve(project, request, orders).transform(done);
 }
 
 }  // namespace
