@@ -29,6 +29,8 @@ dependencies:
   - psycopg 3.3.3
   - sqlalchemy
   - selenium
+  - firefox
+  - geckodriver
   - jsonschema
   - clang-tools 22.1.0
   - clang-format 22.1.0

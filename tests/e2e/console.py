@@ -1,4 +1,4 @@
-"""`varve serve --http`, and a headless Chromium to look at it with."""
+"""`varve serve --http`, and headless browsers to look at it with."""
 
 import base64
 import contextlib
@@ -7,6 +7,7 @@ import json
 import os
 import shutil
 import ssl
+from pathlib import Path
 
 import pytest
 from selenium import webdriver
@@ -78,8 +79,29 @@ def start_chromium(downloads):
     for flag in FLAGS + ["--no-sandbox"] * (os.geteuid() == 0):
         options.add_argument(flag)
     options.add_experimental_option("prefs", {"download.default_directory": str(downloads)})
+    options.accept_insecure_certs = True
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
     return webdriver.Chrome(options, webdriver.ChromeService(driver))
+
+
+def start_firefox(downloads):
+    options = webdriver.FirefoxOptions()
+    options.binary_location = str(Path(shutil.which("firefox")).resolve())
+    options.add_argument("--headless")
+    preferences = {
+        "browser.download.folderList": 2,
+        "browser.download.dir": str(downloads),
+        # Every address but loopback goes to a closed port.
+        "network.proxy.type": 1,
+        "network.proxy.socks": "127.0.0.1",
+        "network.proxy.socks_port": 9,
+        "network.proxy.socks5_remote_dns": True,
+        "network.proxy.failover_direct": False,
+        "network.dns.disabled": True,
+    }
+    for name, value in preferences.items():
+        options.set_preference(name, value)
+    return webdriver.Firefox(options, webdriver.FirefoxService(shutil.which("geckodriver")))
 
 
 class Page:
@@ -127,6 +149,14 @@ class Page:
     def open(self, address):
         self.driver.get(f"{self.url}/#/{address}")
         self.settle()
+
+    def reload(self):
+        self.driver.refresh()
+        self.find("nav.menu, form.log-in")
+        self.settle()
+
+    def value(self, name):
+        return self.find(f"[name='{name}']").get_property("value")
 
     def log_in(self, user):
         self.driver.delete_all_cookies()

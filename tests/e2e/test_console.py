@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from console import Console, Page, start_chromium
+from console import Console, Page
 from project import Project, csv_text
 from served import PASSWORD, verifier
 
@@ -100,17 +100,6 @@ def server(tmp_path_factory):
         yield running
 
 
-@pytest.fixture(scope="module")
-def downloads(tmp_path_factory):
-    return tmp_path_factory.mktemp("downloads")
-
-
-@pytest.fixture(scope="module")
-def driver(downloads):
-    with start_chromium(downloads) as running:
-        yield running
-
-
 @pytest.fixture
 def page(driver, server):
     tab = Page(driver, server.url)
@@ -185,8 +174,15 @@ def first_commit(server):
 
 def test_a_diff_of_two_days_as_once_believed(owner, server):
     owner.open("diff?table=acme/bonds")
-    owner.submit(**{"from": "2020-01-01", "to": "2020-01-04", "system": first_commit(server)})
+    then = dict.fromkeys(["from_system", "to_system"], first_commit(server))
+    owner.submit(**{"from": "2020-01-01", "to": "2020-01-04"}, **then)
     assert owner.rows() == [["update", "A", "10.00 1.10", "paris"]]
+
+
+def test_a_corrected_day_leads_to_what_the_correction_changed(owner):
+    owner.open("deliveries?table=acme/bonds&day=2020-01-02")
+    owner.follow("What the correction changed")
+    assert owner.rows() == [["update", "A", "1.10 11.00", "paris"]]
 
 
 def test_an_entity_is_rectangles_on_both_axes(owner):
@@ -223,9 +219,11 @@ def test_tasks_and_refusals_show_their_errors(owner):
     dataset, errored, completed, refused, rejected = owner.rows()
     assert dataset[:4] == ["Logs", "web/logs", "1 errored1 completed", "1"]
     assert (errored[0], completed[0], refused[0]) == ("errored", "completed", "refused")
-    assert "<i>absent.jsonl" in errored[-1]
+    assert "<i>absent.jsonl" in errored[-1] and "\\n" not in errored[-1]
+    assert "hint: " in errored[-1] and "varve redrive Logs" in errored[-1]
     assert "acme/2020/01/05/bonds.0.csv:2" in refused[-1]
     assert rejected[0] == "not landed" and "good.jsonl" in rejected[-1]
+    assert " at offset 9" in rejected[-1] and "hint: " in rejected[-1]
 
 
 def test_the_query_box_moves_both_times(owner, server):

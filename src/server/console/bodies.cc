@@ -7,11 +7,43 @@
 #include <initializer_list>
 
 #include "base/text.h"
+#include "duck/database.h"
 
 namespace varve::server::console {
 namespace {
 
 using duck::json_string;
+
+constexpr size_t kLargestAnswer = size_t{32} << 20;
+
+std::string value_json(const duck::Value& value) {
+  return value.is_null() ? "null" : json_string(value.text());
+}
+
+// Returns a JSON array with `spell` of each cell of a change, the key's first.
+std::string cells_json(const query::RowChange& change, const auto& spell) {
+  std::vector<std::string> items;
+  for (const auto& cell : change.key) items.push_back(spell(cell, true));
+  for (const auto& cell : change.cells) items.push_back(spell(cell, false));
+  return "[" + join(items, ",") + "]";
+}
+
+std::string diff_column_json(const query::RowChange::Cell& cell, bool is_key) {
+  return fmt::format(R"({{"name":{},"key":{},"number":{}}})", json_string(cell.column), is_key,
+                     cell.from.field().is_number() || cell.to.field().is_number());
+}
+
+std::string diff_cell_json(const query::RowChange::Cell& cell, bool /*is_key*/) {
+  return fmt::format(R"({{"from":{},"to":{},"differs":{}}})", value_json(cell.from),
+                     value_json(cell.to), cell.differs);
+}
+
+Result<std::string> keywords_json() {
+  return TRY(TRY(duck::Database::open({.threads = 1})).connect())
+      .scalar(
+          "SELECT to_json(list(keyword_name)) FROM duckdb_keywords() WHERE keyword_category <> "
+          "'unreserved'");
+}
 
 std::string columns_json(std::span<const duck::Field> fields) {
   std::vector<std::string> columns;
@@ -24,10 +56,8 @@ std::string columns_json(std::span<const duck::Field> fields) {
 
 std::string row_json(const duck::Batch& batch, size_t row, size_t width) {
   std::vector<std::string> cells;
-  for (size_t column = 0; column < width; ++column) {
-    const duck::Value value = batch.at(row, column);
-    cells.push_back(value.is_null() ? "null" : json_string(value.text()));
-  }
+  for (size_t column = 0; column < width; ++column)
+    cells.push_back(value_json(batch.at(row, column)));
   return "[" + join(cells, ",") + "]";
 }
 
@@ -58,16 +88,33 @@ std::string csv_field(const std::string& text) {
 }  // namespace
 
 Result<std::string> rows_json(duck::Rows& rows, uint64_t limit) {
-  constexpr size_t kLargest = size_t{32} << 20;
   std::string text = R"({"columns":)" + columns_json(rows.fields()) + R"(,"rows":[)";
   uint64_t count = 0;
   while (const auto batch = TRY(rows.next())) {
     for (size_t row = 0; row < batch->size(); ++row, ++count) {
-      if (count == limit || text.size() > kLargest) return text + R"(],"more":true})";
+      if (count == limit || text.size() > kLargestAnswer) return text + R"(],"more":true})";
       text.append(count == 0 ? "" : ",").append(row_json(*batch, row, rows.fields().size()));
     }
   }
   return text + R"(],"more":false})";
+}
+
+Result<std::string> diff_json(const query::Session& session, query::Diff diff, uint64_t skipped,
+                              const query::Options& options) {
+  query::DiffCounts counts;
+  std::string columns = "[]", changes;
+  uint64_t seen = 0;
+  diff.take_counts = [&](const query::DiffCounts& found) { return counts = found, Status(); };
+  diff.take_change = [&](const query::RowChange& change) {
+    if (seen++ < skipped || changes.size() > kLargestAnswer) return Status();
+    if (changes.empty()) columns = cells_json(change, diff_column_json);
+    changes += fmt::format(R"({}{{"op":"{}","cells":{}}})", changes.empty() ? "" : ",", change.op,
+                           cells_json(change, diff_cell_json));
+    return Status();
+  };
+  TRY(query::run_diff(session, diff, options));
+  return fmt::format(R"({{"inserted":{},"updated":{},"deleted":{},"columns":{},"changes":[{}]}})",
+                     counts.inserted, counts.updated, counts.deleted, columns, changes);
 }
 
 std::string csv_header(const duck::Rows& rows) {
@@ -93,8 +140,8 @@ Result<std::string> csv_lines(duck::Rows& rows) {
   return text;
 }
 
-std::string catalog_json(const config::Config& config, const std::string& user,
-                         std::span<const query::Listed> catalog) {
+Result<std::string> catalog_json(const config::Config& config, const std::string& user,
+                                 std::span<const query::Listed> catalog) {
   std::vector<std::string> relations;
   for (const query::Listed& listed : catalog) {
     std::string members =
@@ -112,7 +159,9 @@ std::string catalog_json(const config::Config& config, const std::string& user,
     }
     relations.push_back("{" + members + "}");
   }
-  return fmt::format(R"({{"user":{},"relations":[{}]}})", json_string(user), join(relations, ","));
+  static const Result<std::string> kKeywords = keywords_json();
+  return fmt::format(R"({{"user":{},"relations":[{}],"keywords":{}}})", json_string(user),
+                     join(relations, ","), TRY(auto(kKeywords)));
 }
 
 std::string metrics_text(const Metrics& metrics) {

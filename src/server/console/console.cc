@@ -22,6 +22,7 @@ using postgres::Tls;
 constexpr uint64_t kLargestBody = uint64_t{1} << 20;
 constexpr uint64_t kLargestLogin = 4096;
 constexpr uint64_t kUsualRows = 1000;
+constexpr size_t kLongestLateMessage = 4096;
 
 // Trusted Types make the browser refuse any string as markup, so no cell can become some.
 constexpr const char* kContentPolicy =
@@ -33,13 +34,18 @@ constexpr std::pair<std::string_view, int> kStatuses[] = {
     {"login-failed", 401}, {"login-required", 401}, {"not-allowed", 403},
     {"read-only", 403},    {"not-found", 404},      {"locked-out", 429}};
 
+std::string error_json(const Error& error) {
+  Json json = {{"code", error.code}, {"message", error.message}, {"hint", error.hint}};
+  if (error.file == "query") json.update({{"line", error.line}, {"column", error.column}});
+  return json_text(json);
+}
+
 HttpResponse error_response(const Error& error) {
   HttpResponse response{.status = error.kind == ErrorKind::Usage ? 400 : 503};
   for (const auto& [code, status] : kStatuses) {
     if (code == error.code) response.status = status;
   }
-  response.body =
-      json_text({{"code", error.code}, {"message", error.message}, {"hint", error.hint}});
+  response.body = error_json(error);
   return response;
 }
 
@@ -60,26 +66,48 @@ auto read_body(const HttpRequest& request, const Read& read) -> decltype(read_js
   return value;
 }
 
-Result<std::optional<Instant>> read_time(const std::string& text) {
-  const auto time = parse_instant(text);
+Result<std::optional<Instant>> read_time(const Json& json, const char* name) {
+  const std::string given =
+      json.contains(name) && !json[name].is_null() ? json[name].get<std::string>() : "";
+  const std::string_view text = trim(given);
+  const auto time = ascii_lower(text) == "now" ? system_now() : parse_instant(text);
   if (time || text.empty()) return time;
   return fail(usage_error("bad-time", in_quotes(text) + " is not a time",
                           "write a date or a timestamp, such as 2024-03-05 or 2024-03-05 09:30"));
 }
 
+Result<query::Times> read_times(const Json& json) {
+  return query::Times{TRY(read_time(json, "valid_time")), TRY(read_time(json, "system_time")),
+                      std::string(trim(json.value("mark", "")))};
+}
+
+struct Comparison {
+  query::Diff diff;
+  uint64_t skipped = 0;
+};
+
+Result<Comparison> read_comparison(const Json& json) {
+  const uint64_t skipped = json.value("offset", uint32_t{0});
+  return Comparison{{.table = json.at("table"),
+                     .from = TRY(read_times(json.at("from"))),
+                     .to = TRY(read_times(json.value("to", Json::object()))),
+                     .key = json.value("key", std::vector<std::string>()),
+                     .limit = skipped + json.value("limit", uint32_t{kUsualRows})},
+                    skipped};
+}
+
 struct Question {
   Request request;
   uint64_t limit = 0;
+  std::string failure_mark;
 };
 
 Result<Question> read_question(const Json& json) {
-  const auto time = [&](const char* name) {
-    return read_time(json.contains(name) && !json[name].is_null() ? json[name].get<std::string>()
-                                                                  : "");
-  };
-  Question question{{.sql = json.at("sql")}, json.value("limit", kUsualRows)};
+  Question question{
+      {.sql = json.at("sql")}, json.value("limit", kUsualRows), json.value("failure_mark", "")};
   query::Options& options = question.request.options;
-  options.times = {TRY(time("valid_time")), TRY(time("system_time")), json.value("mark", "")};
+  options.times = TRY(read_times(json));
+  options.tells_places = true;
   for (const Json& value : json.value("parameters", Json::array())) {
     query::Parameter& parameter = options.parameters.emplace_back();
     if (!value.is_null()) parameter.text = value.get<std::string>();
@@ -118,7 +146,12 @@ class Console {
     if (route == "POST /api/logout") return log_out(request);
     if (route == "POST /api/query") return answer(request, false);
     if (route == "POST /api/csv") return answer(request, true);
+    if (route == "POST /api/diff") return compare(request);
     if (route == "GET /api/catalog") return catalog(request);
+    if (route == "GET /api/visit") {
+      return HttpResponse{.body = json_text({{"user", TRY(identify(request)).user},
+                                             {"reloads", service_.metrics().reloads.load()}})};
+    }
     if (route == "GET /healthz") return HttpResponse{.type = "text/plain", .body = "ok\n"};
     if (route == "GET /metrics") {
       // It needs no log-in, so only one caller at a time may have the tables read.
@@ -199,7 +232,7 @@ class Console {
         TRY(service_.session().catalog({.user = caller.user,
                                         .time_limit = service_.limits().query_timeout,
                                         .stop = request.stop}));
-    return HttpResponse{.body = catalog_json(workspace->config, caller.user, listed)};
+    return HttpResponse{.body = TRY(catalog_json(workspace->config, caller.user, listed))};
   }
 
   Status check_reads_only(const Caller& caller, const Request& request) {
@@ -222,8 +255,30 @@ class Console {
         .type = "text/csv; charset=utf-8",
         .body = csv_header(*rows) + first_lines,
         .headers = {{"Content-Disposition", R"(attachment; filename="varve.csv")"}}};
-    if (!first_lines.empty()) response.more = [rows] { return csv_lines(*rows); };
+    if (first_lines.empty()) return response;
+    response.more = [rows, mark = question.failure_mark, has_failed = false]() mutable {
+      Result<std::string> lines = has_failed ? "" : csv_lines(*rows);
+      if (lines || mark.empty()) return lines;
+      has_failed = true;
+      lines.error().message.resize(std::min(lines.error().message.size(), kLongestLateMessage));
+      return Result<std::string>(mark + error_json(lines.error()));
+    };
     return response;
+  }
+
+  Result<HttpResponse> compare(const HttpRequest& request) {
+    const Caller caller = TRY(identify(request));
+    auto [diff, skipped] = TRY(TRY(read_body(request, read_comparison)));
+    diff.run = [&](const std::string& sql, const query::Options& options) {
+      return service_.run(caller, {sql, options});
+    };
+    const query::Options options{
+        .user = caller.user, .time_limit = service_.limits().query_timeout, .stop = request.stop};
+    return HttpResponse{
+        .body = TRY(
+            diff_json(service_.session(), diff, skipped, options).transform_error([&](Error error) {
+              return service_.workspace()->config.variables.conceal(std::move(error));
+            }))};
   }
 
   Service& service_;

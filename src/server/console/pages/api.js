@@ -1,9 +1,9 @@
 // The server's routes, and names for SQL. Values always travel as parameters.
 
 export class Refusal extends Error {
-  constructor({ code, message, hint }) {
+  constructor({ code, message, hint, line, column }) {
     super(message);
-    Object.assign(this, { code, hint });
+    Object.assign(this, { code, hint, line, column });
   }
 }
 
@@ -28,23 +28,23 @@ async function call(route, body, signal) {
 export const logIn = (user, password) => call("login", { user, password });
 export const logOut = () => call("logout", {});
 export const readCatalog = async () => (await call("catalog")).json();
+export const readVisit = async (signal) => (await call("visit", null, signal)).json();
+export const compare = async (sides, signal) => (await call("diff", sides, signal)).json();
 
-// `question` has sql, and may have parameters, valid_time, system_time and limit.
+// `question` has sql, and may have parameters, valid_time, system_time, mark and limit.
 export const ask = async (question, signal) => (await call("query", question, signal)).json();
 
-export async function downloadCsv(question, signal) {
-  const file = await (await call("csv", question, signal)).blob().catch(() => {
-    throw new Refusal({
-      message: "the download broke off",
-      hint: "the query failed, or ran out of time",
-    });
+// A failure after the first rows comes at the file's end, behind a mark that no cell will have.
+export async function fetchCsv(question, signal) {
+  const mark = `\n${crypto.getRandomValues(new Uint32Array(4)).join("-")}`;
+  const response = await call("csv", { ...question, failure_mark: mark }, signal);
+  const file = await response.blob().catch(() => {
+    signal.throwIfAborted();
+    throw new Refusal({ message: "the download broke off", hint: "check that the server runs" });
   });
-  const link = Object.assign(document.createElement("a"), {
-    href: URL.createObjectURL(file),
-    download: "varve.csv",
-  });
-  link.click();
-  URL.revokeObjectURL(link.href);
+  const [, failure] = (await file.slice(-65536).text()).split(mark);
+  if (failure) throw new Refusal(JSON.parse(failure));
+  return file;
 }
 
 // A result's rows, as objects by column name.
@@ -61,11 +61,17 @@ export const sqlName = (relation, suffix = "") =>
 export class Visit {
   constructor(catalog, parameters, signal) {
     Object.assign(this, { relations: catalog.relations, parameters, signal });
+    this.keywords = new Set(catalog.keywords);
     this.tables = catalog.relations.filter((relation) => relation.table);
   }
 
   has(schema, name) {
     return this.relations.some((relation) => relation.schema === schema && relation.name === name);
+  }
+
+  // The rows of varve.NAME that a page can do without: none, if the user has no grant on it.
+  async optional(name, rest = "", ...parameters) {
+    return this.has("varve", name) ? this.select(`FROM varve.${name} ${rest}`, ...parameters) : [];
   }
 
   ask(question) {

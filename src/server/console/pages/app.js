@@ -1,13 +1,15 @@
 // The frame: logging in, the menu, and which page an address shows.
-import { Visit, logIn, logOut, readCatalog } from "./api.js";
+import { Visit, logIn, logOut, readCatalog, readVisit } from "./api.js";
 import { deliveriesPage } from "./deliveries.js";
 import { diffPage } from "./diff.js";
 import { data, fill, h } from "./dom.js";
+import { endDownloads, tray } from "./downloads.js";
 import { entityPage } from "./entity.js";
 import { lineagePage } from "./lineage.js";
 import { overviewPage } from "./overview.js";
 import { address, empty, field, form, heading, later, problem } from "./parts.js";
 import { queryPage } from "./query.js";
+import { endSitting, guardAddress, sitDown } from "./sitting.js";
 import { tasksPage } from "./tasks.js";
 
 const PAGES = new Map([
@@ -23,7 +25,7 @@ const TABLE_PAGES = new Map([
   ["entity", { title: "Entity", show: entityPage }],
 ]);
 
-let catalog = null;
+let known = null; // The catalogue, with the user and the count of reloads that it was read for.
 let leaving = new AbortController();
 
 const brand = () => h("div.brand", h("img", { src: "icon.svg", alt: "" }), "Varve");
@@ -37,17 +39,23 @@ function menu(page, visit) {
       table === visit.parameters.get("table"),
       data(table),
     );
+  const toggle = ({ target }) => (target.ariaExpanded = target.ariaExpanded !== "true");
+  const leave = () => {
+    endSitting();
+    endDownloads();
+    guardAddress();
+    fill(document.body, h("div", { "aria-busy": "true" }));
+    logOut().finally(show);
+  };
   return h(
     "nav.menu",
+    h("button.skip", { onclick: () => document.querySelector("main").focus() }, "Skip the menu"),
     brand(),
+    h("button.toggle", { "aria-expanded": "false", onclick: toggle }, "Menu"),
     [...PAGES].map(([name, { title }]) => link(address(name), name === page, title)),
     h("h2", "Tables"),
     h("div.tables", visit.tables.map(tableLink)),
-    h(
-      "footer",
-      data(catalog.user),
-      h("button", { id: "log-out", onclick: () => logOut().finally(start) }, "Log out"),
-    ),
+    h("footer", data(known.user), h("button", { id: "log-out", onclick: leave }, "Log out")),
   );
 }
 
@@ -69,22 +77,53 @@ function tablePage(page, visit) {
   ];
 }
 
-function show() {
-  if (!catalog) return;
+function whereWeAre() {
+  const [, page = "", query] = location.hash.match(/^#\/([^?]*)\??(.*)/) ?? [];
+  return [page, new URLSearchParams(query)];
+}
+
+// `varve console` prints an address that logs in. It must not stay in sight.
+async function logInByAddress() {
+  const [page, parameters] = whereWeAre();
+  if (page !== "log-in") return;
+  history.replaceState(null, "", "#/");
+  await logIn(parameters.get("user"), parameters.get("password"));
+}
+
+// The grants can have changed only with a reload of the settings.
+async function catchUp(signal) {
+  const { user, reloads } = await readVisit(signal);
+  if (known?.user !== user || known.reloads !== reloads)
+    known = { user, reloads, catalog: await readCatalog() };
+  if (sitDown(user)) endDownloads();
+}
+
+async function show() {
   leaving.abort();
   leaving = new AbortController();
-  const [, page = "", query] = location.hash.match(/^#\/([^?]*)\??(.*)/) ?? [];
-  const visit = new Visit(catalog, new URLSearchParams(query), leaving.signal);
+  const { signal } = leaving;
+  document.body.firstElementChild.ariaBusy = true;
+  const failure = await logInByAddress()
+    .then(() => catchUp(signal))
+    .catch((error) => error);
+  if (signal.aborted) return;
+  guardAddress();
+  if (failure) return showLogIn(failure);
+  const [page, parameters] = whereWeAre();
+  const visit = new Visit(known.catalog, parameters, signal);
   const { title, show: showPage } = TABLE_PAGES.get(page) ?? PAGES.get(page) ?? PAGES.get("");
   document.title = `${title} · Varve`;
   const content = TABLE_PAGES.has(page) ? tablePage(page, visit) : later(showPage(visit));
-  fill(document.body, menu(page, visit), h("main", content));
+  const main = h("main", { tabindex: -1 }, content);
+  fill(document.body, menu(page, visit), main, tray);
+  main.focus();
 }
 
 function showLogIn(error) {
+  known = null;
   const refusal = h("div", error.code !== "login-required" && problem(error));
   const submit = ({ user, password }) =>
-    logIn(user, password).then(start, (why) => fill(refusal, problem(why)));
+    logIn(user, password).then(show, (why) => fill(refusal, problem(why)));
   const user = h("input", { name: "user", autocomplete: "username", required: true });
   document.title = "Varve";
   fill(
@@ -100,22 +139,12 @@ function showLogIn(error) {
       ),
       h("button.primary", "Log in"),
       refusal,
+      h("p.note", "With no user of your own yet, start this with ", h("code", "varve console"), "."),
     ),
   );
   user.focus();
 }
 
-async function start() {
-  catalog = null;
-  leaving.abort();
-  try {
-    catalog = await readCatalog();
-  } catch (error) {
-    return showLogIn(error);
-  }
-  show();
-}
-
 addEventListener("hashchange", show);
-addEventListener("logged-out", start);
-start();
+addEventListener("logged-out", show);
+show();

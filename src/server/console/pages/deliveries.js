@@ -1,48 +1,68 @@
 // A table's calendar of deliveries, and its chart of changes.
 import { changesChart } from "./changes.js";
 import { choose, data, fill, h } from "./dom.js";
-import { addDays, count, counted, dayOf, moment, toSecond } from "./format.js";
-import { address, badge, card, empty, later, needsGrant, problem } from "./parts.js";
+import { addDays, count, counted, dayOf, endOf, moment, toSecond } from "./format.js";
+import { address, badge, card, empty, later, needsGrant, problem, remember } from "./parts.js";
 
 // A day with several deliveries shows the first of these that any has.
-const STATES = ["refused", "corrected", "loaded", "withdrawn", "missing"];
+const STATES = new Map([
+  ["refused", ""],
+  ["waiting", "Some of its parts have come, and it waits for the rest."],
+  ["pending", "Its files have come, and no run has loaded them yet."],
+  ["corrected", ""],
+  ["loaded", ""],
+  ["withdrawn", "It was taken back, as if it had never come."],
+  ["overdue", "Its time has passed, and no file has come."],
+  ["missing", "No file came for this day."],
+]);
+const ALWAYS_COUNTED = ["loaded", "corrected", "refused", "missing"];
 const MOST_FILES = 12;
 
 const stateOf = (deliveries) =>
-  STATES.find((state) => deliveries.some((one) => one.state === state));
+  [...STATES.keys()].find((state) => deliveries.some((one) => one.state === state));
+
+function guardBadge({ name, passed }) {
+  const [state, verdict] = { true: ["loaded", "passed"], false: ["refused", "failed"] }[passed] ?? [
+    "missing",
+    "had no answer",
+  ];
+  return h("li", badge(state, verdict), data(name));
+}
 
 function deliveryDetail(delivery) {
+  const { state, system_time, next_step, guards } = delivery;
   const files = JSON.parse(delivery.files);
-  const isRefused = delivery.state === "refused";
+  const loaded = ["loaded", "corrected"].includes(state) ? "Loaded" : "Earlier files stand, loaded";
   return h(
     "div.delivery",
-    h("h3", moment(delivery.delivery), badge(delivery.state)),
-    delivery.state === "missing" && h("p.note", "No file came for this day."),
-    delivery.system_time &&
-      h(
-        "p.note",
-        `${isRefused ? "Earlier files stand, loaded" : "Loaded"} at ${toSecond(delivery.system_time)}`,
-      ),
+    h("h3", moment(delivery.delivery), badge(state)),
+    STATES.get(state) !== "" && h("p", STATES.get(state)),
+    system_time && h("p.note", `${loaded} at ${toSecond(system_time)}`),
     h(
       "ul.files",
       files.slice(0, MOST_FILES).map((file) => h("li", data(file))),
     ),
     files.length > MOST_FILES &&
       h("p.note", `and ${counted(files.length - MOST_FILES, "more file")}`),
-    isRefused && problem(delivery),
+    guards.length > 0 && h("ul.guards", guards.map(guardBadge)),
+    state === "refused" ? problem(delivery) : next_step && h("p.next", "Next: ", data(next_step)),
   );
 }
 
+// A day's rows may carry times of their own, so the day is taken at its end.
 function dayDetail(table, day, deliveries) {
-  const last = moment(deliveries.at(-1).delivery);
-  const href = address("diff", {
-    table: table.table,
-    from: `${addDays(day, -1)} 23:59:59.999999`,
-    to: last,
-  });
+  const diffLink = (text, sides) =>
+    h("p", h("a", { href: address("diff", { table: table.table, to: endOf(day), ...sides }) }, text));
+  const correction = ({ just_before, system_time }) =>
+    diffLink("What the correction changed", {
+      from: endOf(day),
+      from_system: just_before,
+      to_system: system_time,
+    });
   return [
-    deliveries.map(deliveryDetail),
-    deliveries.some((one) => one.system_time) && h("a", { href }, "What this day changed"),
+    deliveries.map((one) => [deliveryDetail(one), one.state === "corrected" && correction(one)]),
+    deliveries.some((one) => one.system_time) &&
+      diffLink("What this day changed", { from: endOf(addDays(day, -1)) }),
   ];
 }
 
@@ -56,6 +76,7 @@ function monthGrid(month, days, pick) {
       "data-day": day,
       "data-state": state,
       title: `${day}: ${state}`,
+      "aria-label": `${day}: ${state}`,
       onclick: () => pick(day),
     };
     cells.push(state ? h("button", attributes, number) : h("span", number));
@@ -71,27 +92,25 @@ function monthGrid(month, days, pick) {
   );
 }
 
-function calendar(table, deliveries) {
+function calendar(table, deliveries, chosenDay) {
   const days = Map.groupBy(deliveries, (one) => dayOf(one.delivery));
   const years = Map.groupBy(days.keys(), (day) => day.slice(0, 4));
   const [yearRow, months, detail] = [h("div.years"), h("div.months"), h("aside.day")];
   const pick = (day) => {
     choose(months, months.querySelector(`[data-day="${day}"]`));
     fill(detail, dayDetail(table, day, days.get(day)));
+    remember({ day });
   };
   const isRefused = (day) => stateOf(days.get(day)) === "refused";
-  const showYear = (year) => {
+  const hasFiles = (day) => days.get(day).some((one) => one.files !== "[]");
+  const showYear = (year, day) => {
     const own = years.get(year);
     choose(yearRow, yearRow.querySelector(`[value="${year}"]`));
     fill(
       months,
       [...new Set(own.map((day) => day.slice(0, 7)))].map((month) => monthGrid(month, days, pick)),
     );
-    pick(
-      own.findLast(isRefused) ??
-        own.findLast((day) => stateOf(days.get(day)) !== "missing") ??
-        own[0],
-    );
+    pick(day ?? own.findLast(isRefused) ?? own.findLast(hasFiles) ?? own[0]);
   };
   const yearButton = ([year, own]) =>
     h(
@@ -101,32 +120,43 @@ function calendar(table, deliveries) {
       own.some(isRefused) && h("i.dot", { title: "A delivery was refused" }),
     );
   fill(yearRow, [...years].map(yearButton));
-  showYear([...years.keys()].at(-1));
+  const start = days.has(chosenDay) ? chosenDay : undefined;
+  const last = [...days.keys()].findLast(hasFiles);
+  showYear((start ?? last).slice(0, 4), start);
   return [years.size > 1 && yearRow, h("div.calendar", months, detail)];
 }
 
 function legend(deliveries) {
   const totals = Map.groupBy(deliveries, (one) => one.state);
-  const states = [
-    "loaded",
-    "corrected",
-    "refused",
-    "missing",
-    ...(totals.has("withdrawn") ? ["withdrawn"] : []),
-  ];
+  const states = [...new Set([...ALWAYS_COUNTED, ...totals.keys()])];
   return states.map((state) => badge(state, `${count(totals.get(state)?.length ?? 0)} ${state}`));
 }
 
 async function calendarCard(visit, table) {
   if (!visit.has("varve", "deliveries"))
     return card("Calendar", null, needsGrant("varve.deliveries"));
-  const deliveries = await visit.select(
-    "FROM varve.deliveries WHERE table_name = $1 ORDER BY delivery",
-    table.table,
-  );
+  const [deliveries, results] = await Promise.all([
+    visit.select(
+      `SELECT *, system_time - INTERVAL 1 MICROSECOND AS just_before FROM varve.deliveries
+WHERE table_name = $1 ORDER BY delivery`,
+      table.table,
+    ),
+    // A delivery that was loaded again was judged again, and the last result stands.
+    visit.optional(
+      "guards",
+      `WHERE table_name = $1
+QUALIFY row_number() OVER (PARTITION BY delivery, name ORDER BY system_time DESC NULLS FIRST) = 1
+ORDER BY name`,
+      table.table,
+    ),
+  ]);
   if (deliveries.length === 0)
     return card("Calendar", null, empty("Nothing has been delivered yet."));
-  return card("Calendar", legend(deliveries), calendar(table, deliveries));
+  const guards = Map.groupBy(results, (result) => result.delivery);
+  for (const one of deliveries) one.guards = guards.get(one.delivery) ?? [];
+  visit.signal.throwIfAborted();
+  const chosen = visit.parameters.get("day");
+  return card("Calendar", legend(deliveries), calendar(table, deliveries, chosen));
 }
 
 export async function deliveriesPage(visit, table) {

@@ -1,6 +1,6 @@
-// How a table differs between two valid times.
-import { identifier, sqlName } from "./api.js";
-import { data, h } from "./dom.js";
+// How a table differs between two sides, each with its own two times or a mark.
+import { compare, sqlName } from "./api.js";
+import { cellData, data, h } from "./dom.js";
 import { addDays, count, dayOf, moment } from "./format.js";
 import {
   address,
@@ -11,48 +11,34 @@ import {
   form,
   go,
   grid,
-  later,
+  markField,
+  offsetOf,
+  pager,
+  refill,
+  remember,
+  systemTimeField,
   timeField,
 } from "./parts.js";
 
-const MOST_ROWS = 500;
+const PAGE_SIZE = 500;
+const SIDES = ["from", "to"];
 
-// Gives the op, the three totals, and then each column before and after. With no key, a changed
-// row is a delete and an insert.
-function diffSql(table, columns) {
-  const values = columns.map(({ name }, i) => `r.${identifier(name)} AS v${i}`);
-  const all = columns.map((_, i) => `v${i}`);
-  const key = all.filter((_, i) => columns[i].isKey);
-  const identity = key.length > 0 ? key : all;
-  const side = (time) => `SELECT ${values} FROM ${sqlName(table)} FOR VALID_TIME AS OF ${time} r`;
-  const only = (one, other) =>
-    `SELECT *, row_number() OVER (PARTITION BY ${identity}) AS n FROM (FROM ${one} EXCEPT ALL FROM ${other})`;
-  return `WITH earlier AS (${side("$1")}), later AS (${side("$2")})
-SELECT CASE WHEN a.n IS NULL THEN 'insert' WHEN b.n IS NULL THEN 'delete' ELSE 'update' END,
-  count(*) FILTER (a.n IS NULL) OVER (), count(a.n + b.n) OVER (), count(*) FILTER (b.n IS NULL) OVER (),
-  ${all.map((v) => `a.${v}, b.${v}`)}
-FROM (${only("earlier", "later")}) a FULL JOIN (${only("later", "earlier")}) b
-  ON a.n = b.n AND ${identity.map((v) => `a.${v} IS NOT DISTINCT FROM b.${v}`).join(" AND ")}
-ORDER BY ${identity.map((v) => `coalesce(a.${v}, b.${v})`)} LIMIT ${MOST_ROWS}`;
-}
-
-function changeOf([op, , , , ...cells]) {
-  const [before, after] = [0, 1].map((side) => cells.filter((_, i) => i % 2 === side));
-  return { op, before, after, values: op === "delete" ? before : after };
-}
-
-function diffGrid(table, columns, changes) {
-  const differs = ({ op, before, after }, i) => op === "update" && before[i] !== after[i];
-  const keyOf = ({ values }) =>
-    table.key.map((name) => values[columns.findIndex((one) => one.name === name)]);
+function diffGrid(table, { columns, changes }) {
+  const valueOf = ({ op, cells }, i) => (op === "delete" ? cells[i].from : cells[i].to);
+  const isUpdated = ({ op, cells }, i) => op === "update" && cells[i].differs;
+  const places = table.key.map((name) => columns.findIndex((one) => one.key && one.name === name));
+  const hasKey = places.length > 0 && !places.includes(-1);
   const cell = (change, i) => {
-    if (columns[i].isKey)
-      return h("a", { href: entityAddress(table, keyOf(change)) }, data(change.values[i]));
-    if (differs(change, i))
-      return [h("del", data(change.before[i])), " ", h("ins", data(change.after[i]))];
-    return h("span", { class: change.op === "update" && "same" }, data(change.values[i]));
+    const value = valueOf(change, i);
+    if (hasKey && columns[i].key) {
+      const key = places.map((place) => valueOf(change, place));
+      return h("a", { href: entityAddress(table, key) }, data(value));
+    }
+    if (isUpdated(change, i))
+      return [h("del", cellData(change.cells[i].from)), " ", h("ins", cellData(value))];
+    return h("span", { class: change.op === "update" && "same" }, cellData(value));
   };
-  const rank = (i) => (columns[i].isKey ? 0 : changes.some((change) => differs(change, i)) ? 1 : 2);
+  const rank = (i) => (columns[i].key ? 0 : changes.some((one) => isUpdated(one, i)) ? 1 : 2);
   const shown = columns
     .map(({ name, number }, i) => ({
       name,
@@ -64,51 +50,63 @@ function diffGrid(table, columns, changes) {
   return grid([{ name: "", cell: ({ op }) => badge(op) }, ...shown], changes);
 }
 
-async function diffCard(visit, table, { from, to, system }) {
-  const described = await visit.ask({ sql: `FROM ${sqlName(table)} LIMIT 0`, system_time: system });
-  const hasKey = table.key.every((name) =>
-    described.columns.some((column) => column.name === name),
-  );
-  const columns = described.columns.map((column) => ({
-    ...column,
-    isKey: hasKey && table.key.includes(column.name),
+async function diffCard(visit, table, given, offset, turn) {
+  const [from, to] = SIDES.map((side) => ({
+    valid_time: given[side],
+    system_time: given[`${side}_system`],
+    mark: given[`${side}_mark`],
   }));
-  const parameters = [from, to].map((time) => time || new Date().toISOString());
-  const { rows } = await visit.ask({
-    sql: diffSql(table, columns),
-    parameters,
-    system_time: system,
-  });
-  if (rows.length === 0) return card(null, null, empty("The table is the same at both times."));
-  const [, inserted, updated, deleted] = rows[0].map(Number);
+  const sides = { table: table.table, from, to, offset, limit: PAGE_SIZE };
+  const diff = await compare(sides, visit.signal);
+  const total = diff.inserted + diff.updated + diff.deleted;
+  if (total === 0) return card(null, null, empty("The table is the same on both sides."));
   const totals = [
-    badge("insert", `${count(inserted)} inserted`),
-    badge("update", `${count(updated)} updated`),
-    badge("delete", `${count(deleted)} deleted`),
+    badge("insert", `${count(diff.inserted)} inserted`),
+    badge("update", `${count(diff.updated)} updated`),
+    badge("delete", `${count(diff.deleted)} deleted`),
   ];
-  const cut =
-    inserted + updated + deleted > rows.length && ` The first ${count(rows.length)} are shown.`;
-  return card("Differences", [totals, cut], diffGrid(table, columns, rows.map(changeOf)));
+  const page = { offset, shown: diff.changes.length, total, size: PAGE_SIZE };
+  return card("Differences", totals, diffGrid(table, diff), pager(page, turn));
 }
 
 export async function diffPage(visit, table) {
-  const latest = await visit.select(
-    `SELECT DISTINCT _valid_from FROM ${sqlName(table, "__events")} ORDER BY 1 DESC LIMIT 100`,
-  );
-  if (latest.length === 0) return empty("There are no rows to see yet.");
+  const [latest, marks] = await Promise.all([
+    visit.select(
+      `SELECT DISTINCT _valid_from FROM ${sqlName(table, "__events")} ORDER BY 1 DESC LIMIT 100`,
+    ),
+    visit.optional("marks", "ORDER BY system_time DESC"),
+  ]);
+  visit.signal.throwIfAborted();
   const choices = latest.map((row) => moment(row._valid_from));
-  const lastChange = { from: choices[1] ?? addDays(dayOf(choices[0]), -1), to: choices[0] };
-  const given = Object.fromEntries(visit.parameters);
-  const times = given.from || given.to ? given : { ...given, ...lastChange };
+  // `system` is the system time of both sides.
+  const { system, offset, ...asked } = Object.fromEntries(visit.parameters);
+  const given = { from_system: system, to_system: system, ...asked };
+  if (!Object.keys(asked).some((name) => SIDES.includes(name.split("_")[0]))) {
+    if (choices.length === 0) return empty("There are no rows to see yet.");
+    Object.assign(given, { from: choices[1] ?? addDays(dayOf(choices[0]), -1), to: choices[0] });
+    remember({ from: given.from, to: given.to });
+  }
+  const side = (label, name) =>
+    h(
+      "div.bar",
+      timeField(`${label}: valid time`, name, given[name], choices),
+      systemTimeField("As believed at", `${name}_system`, given[`${name}_system`]),
+      markField(`${name}_mark`, given[`${name}_mark`], marks),
+      name === "to" && h("button.primary", "Compare"),
+    );
+  const result = h("div");
+  const turn = (to) => {
+    remember({ offset: to });
+    refill(result, diffCard(visit, table, given, to, turn));
+  };
+  turn(offsetOf(offset));
   return [
     form(
-      "form.bar",
+      "form.sides",
       (values) => go(address("diff", { table: table.table, ...values })),
-      timeField("From", "from", times.from, choices),
-      timeField("To", "to", times.to, choices),
-      timeField("As believed at", "system", times.system),
-      h("button.primary", "Compare"),
+      side("From", "from"),
+      side("To", "to"),
     ),
-    later(diffCard(visit, table, times)),
+    result,
   ];
 }

@@ -57,12 +57,31 @@ export function data(text) {
   );
 }
 
+// A message, with its line ends as line ends.
+export const lines = (text) => text.split("\n").map((line, i) => [i > 0 && h("br"), data(line)]);
+
+const LONGEST_CELL = 200;
+
+// A cell's value, of which a long one shows only its start until more is asked for.
+export function cellData(text) {
+  const start = text?.length > LONGEST_CELL && [...text.slice(0, LONGEST_CELL + 1)].slice(0, -1);
+  if (!start) return data(text);
+  const onclick = () => fill(cell, data(text)).focus();
+  const more = h("button.more", { onclick, title: "Show the whole value" }, "…");
+  const cell = h("span", { tabindex: -1 }, data(start.join("")), more);
+  return cell;
+}
+
 // The attributes that make a drawn shape a button.
 export const pressable = (action) => ({
   role: "button",
   tabindex: 0,
   onclick: action,
-  onkeydown: (event) => event.key === "Enter" && action(),
+  onkeydown: (event) => {
+    if (event.key !== "Enter" && event.key !== " ") return;
+    event.preventDefault();
+    action();
+  },
 });
 
 // Marks one of the elements under `root` as the chosen one.

@@ -1,6 +1,6 @@
 // One entity: each belief about it, as a rectangle and as a row.
 import { identifier, sqlName } from "./api.js";
-import { data, h } from "./dom.js";
+import { cellData, data, h } from "./dom.js";
 import { count, counted, toSecond } from "./format.js";
 import { card, empty, entityAddress, field, form, go, grid, later } from "./parts.js";
 import { plane } from "./plane.js";
@@ -74,7 +74,7 @@ function beliefGrid({ columns, beliefs, hasSystemTime }, order) {
   const value = ({ i }) => ({
     name: columns[i].name,
     class: columns[i].number && "number",
-    cell: ({ values }) => data(values[i]),
+    cell: ({ values }) => cellData(values[i]),
   });
   return grid(
     [

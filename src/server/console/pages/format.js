@@ -17,6 +17,8 @@ export const dayOf = (time) => time.slice(0, "YYYY-MM-DD".length);
 
 export const addDays = (day, days) => dayOf(new Date(Date.parse(day) + days * DAY).toISOString());
 
+export const endOf = (day) => `${day} 23:59:59.999999`;
+
 export function span(days) {
   const [size, unit] =
     days >= 1 ? [days, "day"] : days >= 1 / 24 ? [days * 24, "hour"] : [days * 1440, "minute"];

@@ -1,63 +1,25 @@
 // The graph of views and the columns that they are made from.
 import { clipped, data, fill, h, pressable, printable, svg } from "./dom.js";
 import { counted } from "./format.js";
-import { card, empty, grid, heading, needsGrant } from "./parts.js";
+import { ROW, WIDTH, idOf, layOut, source, target } from "./layout.js";
+import { card, empty, field, grid, heading, needsGrant, problem, remember } from "./parts.js";
 
-const [WIDTH, GAP, HEAD, ROW, MARGIN] = [250, 90, 44, 24, 20];
 const CARRY_VALUES = ["identity", "transformation", "aggregation"];
 
-const idOf = (table, column) => JSON.stringify([table, column]);
-const target = (row) => idOf(row.table_name, row.column_name);
-const source = (row) => idOf(row.source_table, row.source_column);
+const meansAnyColumn = (row) => row.kind === "unknown" && row.source_column === "*";
 
-// A box for each table and view, a layer to the right of all that it is made from.
-function layOut(rows) {
-  const boxes = new Map();
-  const add = (name, column) => {
-    if (!boxes.has(name)) boxes.set(name, { name, layer: 0, columns: new Set() });
-    boxes.get(name).columns.add(column);
-    return boxes.get(name);
-  };
-  for (const row of rows) {
-    const view = add(row.table_name, row.column_name);
-    view.layer = Math.max(view.layer, Number(row.depth));
-    if (row.source_table !== null) add(row.source_table, row.source_column).files = row.files;
-  }
-  const [bottoms, places] = [[], new Map()];
-  for (const box of boxes.values()) {
-    Object.assign(box, {
-      x: 1 + box.layer * (WIDTH + GAP),
-      y: bottoms[box.layer] ?? 1,
-      height: HEAD + ROW * box.columns.size + 6,
-    });
-    bottoms[box.layer] = box.y + box.height + MARGIN;
-    [...box.columns].forEach((column, i) =>
-      places.set(idOf(box.name, column), { x: box.x, y: box.y + HEAD + ROW * (i + 0.5) }),
-    );
-  }
-  return {
-    boxes: [...boxes.values()],
-    places,
-    width: bottoms.length * (WIDTH + GAP) - GAP + 2,
-    height: Math.max(...bottoms.flat()),
-  };
-}
+const reads = (row, table, column) =>
+  row.source_table === table && (row.source_column === column || meansAnyColumn(row));
 
-function edge(row, places) {
-  const [from, to] = [places.get(source(row)), places.get(target(row))];
-  const path = `M${from.x + WIDTH} ${from.y}C${from.x + WIDTH + GAP / 2} ${from.y} ${to.x - GAP / 2} ${to.y} ${to.x} ${to.y}`;
-  return svg(CARRY_VALUES.includes(row.kind) ? "path.edge" : "path.edge.indirect", { d: path });
-}
-
-function drawBox({ name, layer, files, columns, x, y, height }, drawColumn) {
+function drawBox({ name, isView, files, columns, x, y, height }, drawColumn) {
   return svg(
-    layer === 0 ? "g.box" : "g.box.view",
+    isView ? "g.box.view" : "g.box",
     svg("rect", { x, y, width: WIDTH, height, rx: 8 }),
     svg("text.name", { x: x + 12, y: y + 20 }, svg("title", printable(name)), clipped(name, 29)),
     svg(
       "text",
       { x: x + 12, y: y + 36 },
-      layer > 0 ? "view" : `table, from ${counted(files ?? 0, "file")}`,
+      isView ? "view" : `table, from ${counted(files ?? 0, "file")}`,
     ),
     [...columns].map((column) => drawColumn(name, column)),
   );
@@ -75,7 +37,13 @@ function details(name, upstream, downstream) {
       cell: (row) => row.transformation && h("code", data(row.transformation)),
     },
   ];
-  const from = { name: "Column", cell: (row) => columnName(row.source_table, row.source_column) };
+  const from = {
+    name: "Column",
+    cell: (row) =>
+      meansAnyColumn(row)
+        ? ["any of ", data(row.source_table)]
+        : columnName(row.source_table, row.source_column),
+  };
   const file = { name: "Latest file", cell: (row) => row.last_file && data(row.last_file) };
   const to = { name: "Column", cell: (row) => columnName(row.table_name, row.column_name) };
   return [
@@ -85,34 +53,16 @@ function details(name, upstream, downstream) {
   ];
 }
 
-function graph(rows) {
-  const { boxes, places, width, height } = layOut(rows);
-  const direct = rows.filter((row) => row.depth === "1" && row.source_table !== null);
-  const edges = new Map(direct.map((row) => [row, edge(row, places)]));
-  const [shapes, below] = [new Map(), h("div")];
-
-  const pick = (table, column) => {
-    const id = idOf(table, column);
-    const [upstream, downstream] = [target, source].map((end) =>
-      rows.filter((row) => end(row) === id),
-    );
-    const [before, after] = [upstream.map(source), downstream.map(target)].map(
-      (ids) => new Set([id, ...ids]),
-    );
-    for (const [row, path] of edges)
-      path.classList.toggle("lit", before.has(target(row)) || after.has(source(row)));
-    for (const [other, shape] of shapes) {
-      shape.classList.toggle("lit", before.has(other) || after.has(other));
-      shape.classList.toggle("chosen", other === id);
-    }
-    fill(
-      below,
-      details(() => columnName(table, column), upstream, downstream),
-    );
-  };
+// Draws `steps`, and returns the drawing with a function that lights up a column's paths.
+function graph(steps, moreColumns, pick) {
+  const { boxes, places, paths, width, height } = layOut(steps, moreColumns);
+  const edge = (row, d) =>
+    svg(CARRY_VALUES.includes(row.kind) ? "path.edge" : "path.edge.indirect", { d });
+  const edges = new Map([...paths].map(([row, path]) => [row, edge(row, path)]));
+  const shapes = new Map();
   const drawColumn = (table, column) => {
     const { x, y } = places.get(idOf(table, column));
-    const name = column === "*" ? "(its rows)" : (column ?? "(any column)");
+    const name = column === "*" ? "(its rows, or any column)" : column;
     const shape = svg(
       "g.column",
       pressable(() => pick(table, column)),
@@ -123,33 +73,85 @@ function graph(rows) {
     shapes.set(idOf(table, column), shape);
     return shape;
   };
-
   const drawing = svg(
     "svg.chart.graph",
     { viewBox: `0 0 ${width} ${height}`, width },
     [...edges.values()],
     boxes.map((box) => drawBox(box, drawColumn)),
   );
+  const light = ({ table, column, upstream, downstream }) => {
+    const id = idOf(table, column);
+    const before = new Set([id, ...upstream.map(source)]);
+    const after = new Set([id, ...downstream.map(target)]);
+    for (const [row, path] of edges) {
+      const isLit = before.has(target(row)) || after.has(source(row)) || reads(row, table, column);
+      path.classList.toggle("lit", isLit);
+    }
+    for (const [other, shape] of shapes) {
+      shape.classList.toggle("lit", before.has(other) || after.has(other));
+      shape.classList.toggle("chosen", other === id);
+    }
+  };
+  return { drawing, light };
+}
+
+// Where any column of a table may be read, each of them is there to be chosen.
+function possibleColumns(visit, steps) {
+  const names = new Set(steps.filter(meansAnyColumn).map((row) => row.source_table));
+  return visit.tables
+    .filter(({ table }) => names.has(table))
+    .flatMap(({ table, columns }) => columns.map(({ name }) => [table, name]));
+}
+
+function explorer(visit, rows) {
+  const steps = rows.filter((row) => row.depth === "1");
+  const [canvas, below] = [h("div.wide.canvas"), h("div.details")];
+  let [light, chosen] = [null, null];
+  const pick = (table, column) => {
+    const upstream = rows.filter((row) => target(row) === idOf(table, column));
+    const downstream = rows.filter((row) => reads(row, table, column));
+    chosen = { table, column, upstream, downstream };
+    light?.(chosen);
+    fill(
+      below,
+      details(() => columnName(table, column), upstream, downstream),
+    );
+    remember({ of: table, column });
+  };
+  const search = (text) => {
+    const has = (table, column) => `${table}.${column}`.toLowerCase().includes(text.toLowerCase());
+    const found = steps.filter(
+      (row) => has(row.table_name, row.column_name) || has(row.source_table ?? "", row.source_column ?? ""),
+    );
+    const drawn = found.length > 0 ? graph(found, possibleColumns(visit, found), pick) : {};
+    light = drawn.light;
+    fill(canvas, drawn.drawing ?? empty("No view or column has this in its name."));
+    if (chosen) light?.(chosen);
+    remember({ find: text });
+  };
+  const given = Object.fromEntries(visit.parameters);
+  const oninput = ({ target: input }) => search(input.value.trim());
+  search(given.find ?? "");
+  if (given.of && given.column) pick(given.of, given.column);
   const note =
-    "Choose a column. A solid line carries its values; a dashed one decides which rows count.";
-  return [card("Views and their sources", note, h("div.wide", drawing)), below];
+    "Choose a column. A solid line carries its values; a dashed one decides which rows count, or may.";
+  const finder = field("Find", h("input", { type: "search", name: "find", value: given.find, oninput }));
+  return [card("Views and their sources", note, h("div.bar.filters", finder), canvas), below];
 }
 
 export async function lineagePage(visit) {
   const title = heading("Lineage", "Where each column of each view comes from");
   if (!visit.has("varve", "lineage")) return [title, card(null, null, needsGrant("varve.lineage"))];
-  const rows = await visit.select("SELECT * EXCLUDE (steps) FROM varve.lineage");
-  if (rows.length > 0) return [title, graph(rows)];
-  return [
-    title,
-    card(
-      null,
-      null,
-      empty(
-        "There are no views. Add one to varve.toml, as ",
-        h("code", '[views."reports/name"]'),
-        ".",
-      ),
-    ),
-  ];
+  const [rows, broken] = await Promise.all([
+    visit.select("SELECT * EXCLUDE (steps) FROM varve.lineage"),
+    visit.optional("views", "WHERE code IS NOT NULL ORDER BY table_name"),
+  ]);
+  visit.signal.throwIfAborted();
+  const warnings = visit.has("varve", "views")
+    ? broken.map((view) =>
+        problem({ ...view, message: `${view.table_name} is left out: ${view.message}` }),
+      )
+    : h("p.note", 'A view that you cannot read is left out. A grant on "varve/views" lists those.');
+  const none = empty("There are no views. Add one to varve.toml, as ", h("code", '[views."reports/name"]'), ".");
+  return [title, warnings, rows.length > 0 ? explorer(visit, rows) : broken.length === 0 && card(null, null, none)];
 }

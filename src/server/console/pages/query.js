@@ -1,11 +1,26 @@
 // A query of the user's own, at any valid and system time.
-import { ask, downloadCsv, identifier } from "./api.js";
-import { data, fill, h, printable } from "./dom.js";
+import { ask, identifier } from "./api.js";
+import { cellData, data, fill, h, printable } from "./dom.js";
+import { download } from "./downloads.js";
 import { count, counted, moment } from "./format.js";
-import { address, card, form, grid, heading, later, timeField } from "./parts.js";
+import {
+  address,
+  card,
+  form,
+  grid,
+  heading,
+  later,
+  markField,
+  systemTimeField,
+  timeField,
+} from "./parts.js";
+import { keepDraft, readDraft } from "./sitting.js";
 
-const bare = (name) => (/^[a-z_]\w*$/i.test(name) ? name : identifier(name));
-const nameOf = ({ schema, name }) => `${bare(schema)}.${bare(name)}`;
+const FIELDS = ["sql", "valid_time", "system_time", "mark"];
+
+const bare = (visit, name) =>
+  /^[a-z_]\w*$/i.test(name) && !visit.keywords.has(name.toLowerCase()) ? name : identifier(name);
+const nameOf = (visit, { schema, name }) => `${bare(visit, schema)}.${bare(visit, name)}`;
 
 async function resultCard(question, signal) {
   const started = performance.now();
@@ -15,17 +30,31 @@ async function resultCard(question, signal) {
     name,
     type,
     class: number && "number",
-    cell: (row) => data(row[i]),
+    cell: (row) => cellData(row[i]),
   }));
   const title = more ? `The first ${count(rows.length)} rows` : counted(rows.length, "row");
-  return card(title, `${seconds} s${more ? ". The CSV has them all." : ""}`, grid(shown, rows));
+  const note = [
+    `${seconds} s${more ? ". The CSV has them all." : ""} `,
+    h("button", { id: "csv", onclick: () => download(question) }, "Download CSV"),
+  ];
+  return card(title, note, grid(shown, rows));
 }
 
-function relationList(relations, insert) {
+// Selects the word that an error is at. The server counts characters, and the editor UTF-16 units.
+function pointAt(editor, { line, column }) {
+  const lines = editor.value.split("\n");
+  const before = [...lines.slice(0, line - 1), [...lines[line - 1]].slice(0, column - 1).join("")];
+  const start = before.join("\n").length;
+  const [word] = editor.value.slice(start).match(/^("[^"]*"|[\p{L}\d_.]+|.?)/u);
+  editor.focus();
+  editor.setSelectionRange(start, start + word.length);
+}
+
+function relationList(visit, insert) {
   const column = ({ name, type }) =>
     h(
       "li",
-      h("button", { onclick: () => insert(bare(name)) }, data(name)),
+      h("button", { onclick: () => insert(bare(visit, name)) }, data(name)),
       h("span.note", type.toLowerCase().replace(" with time zone", "")),
     );
   const entry = (relation) =>
@@ -36,13 +65,17 @@ function relationList(relations, insert) {
         "ul",
         h(
           "li",
-          h("button.whole", { onclick: () => insert(nameOf(relation)) }, data(nameOf(relation))),
+          h(
+            "button.whole",
+            { onclick: () => insert(nameOf(visit, relation)) },
+            data(nameOf(visit, relation)),
+          ),
         ),
         relation.columns.map(column),
       ),
     );
   const schemas = Map.groupBy(
-    relations.filter(({ schema }) => !["information_schema", "pg_catalog"].includes(schema)),
+    visit.relations.filter(({ schema }) => !["information_schema", "pg_catalog"].includes(schema)),
     ({ schema }) => schema,
   );
   return h(
@@ -60,59 +93,69 @@ async function commitTimes(visit) {
 }
 
 export async function queryPage(visit) {
-  const given = Object.fromEntries(visit.parameters);
-  const example = visit.tables.length > 0 ? `SELECT * FROM ${nameOf(visit.tables[0])}` : "";
+  const [commits, marks] = await Promise.all([
+    commitTimes(visit).catch(() => []),
+    visit.optional("marks", "ORDER BY system_time DESC").catch(() => []),
+  ]);
+  const asked = Object.fromEntries(FIELDS.map((name) => [name, visit.parameters.get(name) ?? ""]));
+  // A draft belongs to the query that was last run before it, or to the page with none.
+  let ran = address("query", asked);
+  const draft = readDraft();
+  const unfinished = draft && (!asked.sql || draft.ran === ran) && draft.sql;
+
+  const example = visit.tables.length > 0 ? `SELECT * FROM ${nameOf(visit, visit.tables[0])}` : "";
   const onkeydown = (event) =>
     event.key === "Enter" && (event.ctrlKey || event.metaKey) && editor.requestSubmit();
   const sql = h(
     "textarea",
     { name: "sql", rows: 7, spellcheck: "false", "aria-label": "SQL", onkeydown },
-    given.sql ?? example,
+    unfinished || asked.sql || example,
   );
-  const [download, result] = [h("div"), h("div", { id: "result" })];
+  const result = h("div", { id: "result" });
+  const keep = () => keepDraft({ ran, sql: sql.value });
 
   let running = new AbortController();
-  const signal = () => AbortSignal.any([visit.signal, running.signal]);
   const run = (question) => {
     running.abort();
     running = new AbortController();
-    history.replaceState(null, "", address("query", question));
-    fill(download);
-    fill(result, later(resultCard(question, signal())));
+    const placed = (error) => {
+      if (!error.line) throw error;
+      if (sql.value === question.sql) pointAt(sql, error);
+      error.message = `Line ${error.line}, column ${error.column}: ${error.message}`;
+      throw error;
+    };
+    const signal = AbortSignal.any([visit.signal, running.signal]);
+    fill(result, later(resultCard(question, signal).catch(placed)));
   };
-  const save = () =>
-    fill(download, later(downloadCsv(Object.fromEntries(new FormData(editor)), signal())));
-  const cancel = () => {
-    running.abort();
-    running = new AbortController();
+  const submit = (question) => {
+    ran = address("query", question);
+    history.replaceState(history.state, "", ran);
+    keep();
+    run(question);
   };
   const insert = (text) => {
     sql.setRangeText(text, sql.selectionStart, sql.selectionEnd, "end");
     sql.focus();
+    keep();
   };
 
   const editor = form(
     "form.card.editor",
-    run,
+    submit,
     sql,
     h(
       "div.bar",
-      timeField("Valid time", "valid_time", given.valid_time),
-      timeField(
-        "System time",
-        "system_time",
-        given.system_time,
-        await commitTimes(visit).catch(() => []),
-      ),
+      timeField("Valid time", "valid_time", asked.valid_time),
+      systemTimeField("System time", "system_time", asked.system_time, commits),
+      markField("mark", asked.mark, marks),
       h("button.primary", { id: "run", title: "Ctrl+Enter" }, "Run"),
-      h("button", { id: "csv", type: "button", onclick: save }, "Download CSV"),
-      h("button", { id: "cancel", type: "button", onclick: cancel }, "Cancel"),
+      h("button", { id: "cancel", type: "button", onclick: () => running.abort() }, "Cancel"),
     ),
   );
-  if (given.sql)
-    run({ sql: given.sql, valid_time: given.valid_time, system_time: given.system_time });
+  sql.addEventListener("input", keep);
+  if (asked.sql) run(asked);
   return [
     heading("Query", "Valid time asks what was true then; system time, what Varve believed then."),
-    h("div.query", h("div", editor, download, result), relationList(visit.relations, insert)),
+    h("div.query", h("div", editor, result), relationList(visit, insert)),
   ];
 }
