@@ -175,5 +175,5 @@ int main(int count, char** words) {
   const int status = varve::cli::exit_status(varve::cli::dispatch(count, words));
   // Nothing is left to save, and the large libraries take longer to tear down than to use.
   std::fflush(nullptr);
-  std::_Exit(status);
+  std::quick_exit(status);
 }

@@ -130,7 +130,7 @@ Error error_from_duckdb(std::string_view text, std::string_view sql) {
   const Report report = read_report(text);
   const std::string& kind = report.kind;
   const std::string cause = on_one_line(report.message);
-  if (kind == "INTERRUPT" || cause == "Interrupted!") return cancelled();
+  if (kind == "INTERRUPT" || (kind.empty() && cause == "Interrupted!")) return cancelled();
   if (kind == "Out of Memory") return out_of_memory();
   if (kind == "Invalid Input" && cause.starts_with(kOwnLead) &&
       cause.find(' ', kOwnLead.size()) == kOwnLead.size() + kStateSize)
@@ -143,7 +143,12 @@ Error error_from_duckdb(std::string_view text, std::string_view sql) {
                          "`varve verify`");
   }
   Error error = query_error(state_of(report), std::move(message));
-  if (kind == "Catalog" && error.sqlstate == kUnknownTable) error.code = "unknown-table";
+  if (kind == "Catalog" && error.sqlstate == kUnknownTable) {
+    // DuckDB would suggest one of its own tables.
+    error =
+        usage_error("unknown-table", error.message.substr(0, error.message.find(" Did you mean")),
+                    "write source.table; SHOW TABLES lists what there is");
+  }
   const Place place = place_of(report, sql);
   error.line = place.line;
   error.column = place.column;

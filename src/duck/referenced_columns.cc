@@ -26,9 +26,19 @@ constexpr Sign kSigns[] = {{"COMPARE_EQUAL", "=", "="},
 
 constexpr size_t kMostConstants = 1000;
 
-// Tells whether a node reads columns without naming them.
+// Tells whether a node reads columns without naming them. Some table functions take a query or a
+// table's name as text, and some list the catalogue.
 bool reads_unnamed(const Json& node) {
   const std::string type = text_of(node, "type");
+  if (type == "TABLE_FUNCTION" || type == "BASE_TABLE") {
+    const std::string name =
+        ascii_lower(type == "BASE_TABLE" ? text_of(node, "table_name")
+                                         : text_of(node["function"], "function_name"));
+    const bool takes_sql =
+        type != "BASE_TABLE" && (name.starts_with("query") || name.starts_with("json_execute") ||
+                                 name.starts_with("histogram"));
+    if (takes_sql || name.starts_with("duckdb_") || name.starts_with("pragma_")) return true;
+  }
   return type == "STAR" || type == "POSITIONAL_REFERENCE" || type == "PIVOT" ||
          text_of(node, "ref_type") == "NATURAL" ||
          (type == "BASE_TABLE" && node.contains("column_name_alias"));

@@ -5,7 +5,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <filesystem>
+#include <mutex>
+#include <set>
 
 #include "base/hash.h"
 #include "base/text.h"
@@ -37,11 +40,46 @@ void remove_abandoned(const fs::path& parent, const Descriptor& opened) {
   }
 }
 
+// The program ends by quick_exit(), with its databases still open.
+class InUse {
+ public:
+  static InUse& get() {
+    static InUse* const kOnly = [] {
+      std::at_quick_exit([] { get().remove_all(); });
+      return new InUse;
+    }();
+    return *kOnly;
+  }
+
+  void add(const std::string& path) {
+    const std::scoped_lock lock(mutex_);
+    paths_.insert(path);
+  }
+
+  void remove(const std::string& path) {
+    std::error_code ignored;
+    fs::remove_all(path, ignored);
+    const std::scoped_lock lock(mutex_);
+    paths_.erase(path);
+  }
+
+ private:
+  void remove_all() {
+    const std::scoped_lock lock(mutex_);
+    std::error_code ignored;
+    for (const std::string& path : paths_) fs::remove_all(path, ignored);
+  }
+
+  std::mutex mutex_;
+  std::set<std::string> paths_;
+};
+
 }  // namespace
 
 SpillFolder::SpillFolder() {
-  std::error_code ignored;
-  const fs::path own = fs::temp_directory_path(ignored) / fmt::format("varve-{}", geteuid());
+  std::error_code failure;
+  const fs::path own = fs::temp_directory_path(failure) / fmt::format("varve-{}", geteuid());
+  if (failure) return;
   mkdir(own.c_str(), S_IRWXU);
   lock_ = Descriptor(open(own.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
   if (!is_private(lock_)) return;
@@ -50,11 +88,9 @@ SpillFolder::SpillFolder() {
   struct flock lock = lock_on(number, F_RDLCK);
   fcntl(lock_.get(), F_OFD_SETLK, &lock);
   path_ = own / fmt::to_string(number);
+  InUse::get().add(path_);
 }
 
-SpillFolder::~SpillFolder() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
-}
+SpillFolder::~SpillFolder() { InUse::get().remove(path_); }
 
 }  // namespace varve::duck

@@ -59,14 +59,15 @@ std::vector<Day> missing_days(const Calendar& calendar, Instant last,
   return missing;
 }
 
-std::vector<Day> overdue_days(const config::Table& settings, const Calendar& calendar, Due due,
-                              Instant now) {
+std::vector<Instant> overdue_deliveries(const config::Table& settings, const Calendar& calendar,
+                                        Instant last, Due due, Instant now) {
   const Duration every = settings.schedule.every.value_or(kDay);
-  std::vector<Day> days;
+  std::vector<Instant> times;
   while (due.time < now) {
-    const auto entry =
-        std::ranges::lower_bound(calendar, start_of(due.day), {}, &CalendarEntry::time);
-    if (entry == calendar.end() || day_of(entry->time) != due.day) days.push_back(due.day);
+    const Instant time = start_of(due.day) > last ? start_of(due.day) : due.time;
+    const auto entry = std::ranges::lower_bound(calendar, std::max(start_of(due.day), last + 1), {},
+                                                &CalendarEntry::time);
+    if (entry == calendar.end() || day_of(entry->time) != due.day) times.push_back(time);
     // The next is due as if this one had come in time, and were the last of its day.
     const bool keeps_hour =
         settings.semantics.timed_deliveries && !settings.schedule.by && every >= kDay;
@@ -74,7 +75,7 @@ std::vector<Day> overdue_days(const config::Table& settings, const Calendar& cal
         keeps_hour ? std::max(due.time, start_of(due.day)) : start_of(due.day + 1) - 1;
     due = next_due(settings, {.time = came, .loaded_at = came}, every);
   }
-  return days;
+  return times;
 }
 
 Json entry_to_json(const CalendarEntry& entry) {
@@ -139,6 +140,8 @@ Freshness freshness_of(const config::Table& settings, Calendar calendar, Instant
     }
     last = &entry;
   }
+  if (freshness.overdue && freshness.calendar.empty())
+    freshness.overdue_deliveries = {start_of(day_of(now))};
   if (last == nullptr) return freshness;
 
   freshness.first_delivery = first->time;
@@ -150,7 +153,8 @@ Freshness freshness_of(const config::Table& settings, Calendar calendar, Instant
     freshness.awaited = day;
     freshness.lateness = std::max<Duration>(0, now - due);
     freshness.overdue = now > due;
-    freshness.overdue_days = overdue_days(settings, freshness.calendar, {due, day}, now);
+    freshness.overdue_deliveries =
+        overdue_deliveries(settings, freshness.calendar, last->time, {due, day}, now);
   }
   return freshness;
 }

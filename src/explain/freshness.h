@@ -39,8 +39,9 @@ struct Freshness {
   std::optional<Duration> lateness;  // It is 0 until the next delivery is due.
   bool overdue = false;  // It is also set if a delivery is expected and there never was one.
 
-  // These days come after the last delivery, are past their time, and have nothing in the calendar.
-  std::vector<Day> overdue_days;
+  // These are the valid times of the deliveries that were due since the last, and have no file. A
+  // day has at most one. If a table has never had a file, it is today.
+  std::vector<Instant> overdue_deliveries;
 
   std::set<Warning> warned;  // freshness_of() leaves it empty.
 

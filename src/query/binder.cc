@@ -172,7 +172,7 @@ Error StatementBinder::explained(Error error, const TokenTree& ran) const {
   const duck::Place place{static_cast<uint32_t>(std::exchange(error.line, 0)),
                           static_cast<uint32_t>(std::exchange(error.column, 0))};
   const size_t at = ran.position_at(place);
-  if (error.code == "unknown-table" && ran[at].is_name()) {
+  if (error.code == "unknown-table" && ran[at].is_name() && !ran[at + 1].is("(")) {
     size_t name = at;
     while (ran[name + 1].is(".")) name += 2;
     error = context_->unknown_table(name > at ? ran[name - 2].unquoted() : "", ran[name].unquoted(),

@@ -20,7 +20,7 @@ class Edits {
   }
 
   // Inserts tokens straight after token `i`.
-  void append(size_t i, auto added) { replace(i + 1, i + 1, std::move(added)); }
+  void append(size_t i, const auto& added) { replace(i + 1, i + 1, added); }
 
   [[nodiscard]] duck::TokenTree applied() &&;
 

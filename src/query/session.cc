@@ -93,9 +93,15 @@ Result<Answer> answer(const Context& context, const TokenTree& sql) {
   auto rows = std::make_unique<BoundRows>(context, times);
   const Status started = rows->start(sql);
   if (started) return Answer{std::move(rows)};
-  // A user's tables held only the columns that the query names. With all, DuckDB can suggest one.
-  if (context->user() != nullptr && started.error().sqlstate == sqlstate::kUnknownColumn)
-    TRY(describer(context).fields(sql));
+  // The tables may have held only the columns that the query names. With all, DuckDB can suggest
+  // one.
+  const auto is_of_column = [](const auto& outcome) {
+    return !outcome && outcome.error().sqlstate == sqlstate::kUnknownColumn;
+  };
+  if (is_of_column(started)) {
+    if (const auto whole = describer(context).fields(sql); is_of_column(whole))
+      return fail(whole.error());
+  }
   return fail(started.error());
 }
 

@@ -27,19 +27,19 @@ struct Use {
   size_t number;  // It counts from 1.
 };
 
-Result<std::vector<Use>> parameter_places(const TokenTree& tokens) {
-  std::vector<Use> places;
+Result<std::vector<Use>> parameter_uses(const TokenTree& tokens) {
+  std::vector<Use> uses;
   for (size_t i = 0; i < tokens.size(); ++i) {
     if (tokens[i].kind != Token::Parameter) continue;
     const int64_t number = tokens[i].text == "?"
-                               ? std::ssize(places) + 1
+                               ? std::ssize(uses) + 1
                                : parse_integer(tokens[i].text.substr(1)).value_or(0);
     if (number < 1 || number > kMaxParameters) {
       return fail(parameter_error("cannot take the parameter " + in_quotes(tokens[i].text)));
     }
-    places.push_back({i, static_cast<size_t>(number)});
+    uses.push_back({i, static_cast<size_t>(number)});
   }
-  return places;
+  return uses;
 }
 
 // A value that stands alone in the result is cast to text, so that it is described alike whether or
@@ -65,7 +65,7 @@ std::optional<std::string> show_tables_sql(const TokenTree& tokens, size_t size)
 
 Result<size_t> count_parameters(const TokenTree& tokens) {
   size_t count = 0;
-  for (const Use place : TRY(parameter_places(tokens))) count = std::max(count, place.number);
+  for (const Use use : TRY(parameter_uses(tokens))) count = std::max(count, use.number);
   return count;
 }
 
@@ -83,7 +83,7 @@ Result<TokenTree> ready_statement(const TokenTree& tokens, std::span<const Param
 
   Edits edits(tokens);
   const size_t list_end = tokens.find(0, {"from"});
-  for (size_t top = 0; const auto [i, number] : TRY(parameter_places(tokens))) {
+  for (size_t top = 0; const auto [i, number] : TRY(parameter_uses(tokens))) {
     if (number > parameters.size()) {
       return fail(parameter_error(fmt::format("no value was given for ${}", number)));
     }

@@ -69,8 +69,7 @@ Status check_destination(const table::Workspace& workspace, const config::Table&
   // A refresh takes all that is under its place for its own.
   const std::string& url = place.location.url;
   for (const config::Publish& listed : workspace.config.publications) {
-    if (!url.starts_with(listed.place.url + "/") && !listed.place.url.starts_with(url + "/"))
-      continue;
+    if (url == listed.place.url || !config::overlap(place.location, listed.place)) continue;
     return fail(usage_error("bad-location", in_quotes(url) + " overlaps a place under [[publish]]",
                             "give a place of its own"));
   }

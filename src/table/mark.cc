@@ -43,10 +43,12 @@ Result<Mark> parse_mark(std::string_view text) {
       mark.pins.push_back({name(pin.at("name")),
                            pin.at("id"),
                            time(pin.at("last_load")).value_or(kBeginning),
-                           pin.at("key"),
+                           {},
                            {},
                            pin.at("owner"),
                            pin.at("owner_column")});
+      for (const auto& [column, type] : pin.at("key").items())
+        mark.pins.back().key.emplace_back(column, checked(Type::parse(type.get<std::string>())));
       for (const auto& [column, parent] : pin.at("references").items())
         mark.pins.back().references.emplace_back(column, name(parent));
     }
@@ -70,7 +72,17 @@ Result<std::optional<Mark>> read_at(store::ObjectStore& history, const std::stri
 
 config::Table Mark::Pin::applied_to(config::Table today) const {
   today.name = table;
-  today.semantics.key = key;
+  today.semantics.key.clear();
+  for (const auto& [column, type] : key) {
+    today.semantics.key.push_back(column);
+    const std::string present = today.resolve_alias(column);
+    const auto declared = std::ranges::find(today.columns, fold_name(present),
+                                            [](const auto& one) { return fold_name(one.first); });
+    if (declared == today.columns.end())
+      today.columns.emplace_back(present, type);
+    else
+      declared->second = type;
+  }
   today.references = references;
   today.owner = owner;
   today.owner_column = owner_column;
@@ -91,12 +103,13 @@ Json Mark::json() const {
                {"tables", Json::array()},
                {"views", Json::array()}};
   for (const Pin& pin : pins) {
-    Json references = Json::object();
+    Json key = Json::object(), references = Json::object();
+    for (const auto& [column, type] : pin.key) key[column] = type.name();
     for (const auto& [column, parent] : pin.references) references[column] = parent.text();
     json["tables"].push_back({{"name", pin.table.text()},
                               {"id", pin.id},
                               {"last_load", pin.id.empty() ? Json() : time_json(pin.last_load)},
-                              {"key", pin.key},
+                              {"key", key},
                               {"references", references},
                               {"owner", pin.owner},
                               {"owner_column", pin.owner_column}});
@@ -143,9 +156,11 @@ Result<std::vector<Mark>> read_marks(store::ObjectStore& history) {
 
 // A retention that is under way loses its commit to this one, and starts over.
 Result<Mark::Pin> pin_last_load(Table& table, const config::Table& settings) {
-  Mark::Pin pin{table.name(),           table.snapshot().metadata.id, table.last_load(),
-                settings.semantics.key, settings.references,          settings.owner,
-                settings.owner_column};
+  Mark::Pin pin{
+      table.name(),   table.snapshot().metadata.id, table.last_load(), {}, settings.references,
+      settings.owner, settings.owner_column};
+  for (const std::string& column : settings.semantics.key)
+    pin.key.emplace_back(column, settings.declared_type(column).value_or(Type()));
   if (pin.id.empty() || has_pin(table, pin)) return pin;
   TRY(table.commit({.operation = "mark",
                     .time = system_now(),

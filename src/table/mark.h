@@ -23,7 +23,7 @@ struct Mark {
     Instant last_load = kBeginning;
 
     // These are the table's settings that `_owner` and the vault go by.
-    std::vector<std::string> key;
+    config::Named<Type> key;
     config::Named<config::TableName> references;
     std::string owner;
     std::string owner_column;

@@ -65,6 +65,7 @@ table = "s/*"
 role = "all"
 table = "varve/*"
 """
+USERS = CONFIG[CONFIG.index("[users.owner]") :]
 
 
 def deliver_part(p, n, part):
@@ -83,7 +84,7 @@ def server(tmp_path_factory):
     (p.folder / f"exports/late_{TODAY - dt.timedelta(3):%Y%m%d}.csv").write_text("id,v\n1,a\n")
     for n in (1, 2):
         rows = "".join(f"{i},{day(n)} 10:00,{n}\n" for i in range(600))
-        p.deliver(n, "id,at,v\n" + rows, "timed.0.csv")
+        p.deliver(n + 1, "id,at,v\n" + rows, "timed.0.csv")
     for n in range(1, 4):
         p.deliver(n, "n\n" + "x\n" * 90, "bad.0.csv")
     p.deliver(1, "id\n1\n1\n", "worse.0.csv")
@@ -125,6 +126,37 @@ def test_overdue_days_follow_the_last_delivery(page):
     assert "varve run --pull" in page.find(".day .next").text
 
 
+@pytest.mark.parametrize("hours_ago", [None, 3, 60])
+def test_whatever_the_status_calls_overdue_is_on_the_calendar(p, hours_ago):
+    p.configure('key = ["id"]\nvalid_time = "timestamp"\nexpect_every = "1h"')
+    p.lake.mkdir(exist_ok=True)
+    if hours_ago:
+        time = dt.datetime.now(dt.UTC) - dt.timedelta(hours=hours_ago)
+        (p.folder / "t.csv").write_text("id\n1\n")
+        when = "--date", f"{time:%F}", "--time", f"{time:%Y%m%d%H%M%S}"
+        p.varve("put", p.folder / "t.csv", "s/t", *when)
+    p.run()
+    assert "overdue" in p.varve("status", status=1).stdout
+    days = p.sql("SELECT delivery::DATE FROM varve.deliveries WHERE state = 'overdue'")
+    assert 1 <= len(days) == len(set(days)) <= (4 if hours_ago == 60 else 2)
+
+
+def test_a_corrected_hour_leads_to_its_own_instant(p, driver):
+    p.configure('key = ["id"]\nvalid_time = "timestamp"\n' + USERS)
+    for name, value in [("0.20200101010000", 1), ("0.20200101020000", 2), ("1.20200101010000", 3)]:
+        p.deliver(1, f"id,v\n1,{value}\n", f"t.{name}.csv")
+        p.run()
+    with Console(p) as server:
+        tab = Page(driver, server.url)
+        tab.log_in("owner")
+        tab.follow("s/t")
+        tab.follow("What the correction changed")
+        assert tab.rows() == [["update", "1", "1 3"]]
+        tab.follow("Deliveries")
+        tab.follow("Every belief that its load changed")
+        assert [(row[1], row[-1]) for row in tab.rows()] == [("1", "retract"), ("3", "assert")]
+
+
 def test_the_address_holds_the_year_and_the_day(page):
     page.follow("s/t")
     assert page.texts(".years .chosen") == ["2021"]
@@ -136,7 +168,8 @@ def test_the_address_holds_the_year_and_the_day(page):
 
 
 def test_a_day_of_rows_with_their_own_times_has_a_diff_that_goes_on(page):
-    page.open(f"deliveries?table=s/timed&day={day(2)}")
+    """Each file holds the rows of the day before it."""
+    page.open(f"deliveries?table=s/timed&day={day(3)}")
     page.follow("What this day changed")
     assert "600 updated" in page.texts(".title .badge")
     assert len(page.rows()) == 500
@@ -147,8 +180,10 @@ def test_a_day_of_rows_with_their_own_times_has_a_diff_that_goes_on(page):
 
 
 def test_a_side_of_a_diff_may_be_a_mark(page):
-    page.open("diff?table=s/timed")
-    page.submit(**{"from": "", "from_mark": "first day", "to": " now "})
+    page.open(f"diff?table=s/timed&from={day(5)}&to={day(6)}")
+    page.submit(from_mark="first day")
+    assert page.value("from") == page.value("to") == ""
+    page.submit(to=" now ")
     assert "600 updated" in page.texts(".title .badge")
 
 
@@ -164,8 +199,7 @@ def test_errors_have_a_total_pages_and_filters(page):
 
 
 def test_no_errors_does_not_mean_that_all_has_loaded(p, driver):
-    users = CONFIG[CONFIG.index("[users.owner]") :]
-    p.configure('key = ["id"]\n' + users)
+    p.configure('key = ["id"]\n' + USERS)
     p.deliver(1, "id\n1\n")
     with Console(p) as server:
         tab = Page(driver, server.url)
@@ -188,7 +222,8 @@ def test_the_overview_has_alerts_pulls_published_places_and_marks(page):
 
 def test_lineage_goes_on_through_a_pivot_and_warns_of_a_broken_view(page):
     page.follow("Lineage")
-    assert "r/broken is left out" in page.find(".problem").text
+    page.click(".warnings summary")
+    assert "r.broken is broken" in page.find(".problem").text
     page.find("[name=find]").send_keys("turned")
     assert sorted(page.texts(".box .name title")) == ["r/turned", "s/late"]
     column = page.texts(".column title").index("s/late.v")
@@ -203,7 +238,8 @@ def test_no_line_of_lineage_passes_behind_a_box(page):
     crossings = """const boxes = [...document.querySelectorAll(".box > rect")];
         return [...document.querySelectorAll(".edge")].map((edge) => {
           const steps = Array.from({ length: 49 }, (_, i) => (i + 1) / 50 * edge.getTotalLength());
-          return steps.some((at) => boxes.some((box) => box.isPointInFill(edge.getPointAtLength(at))));
+          const points = steps.map((at) => edge.getPointAtLength(at));
+          return points.some((point) => boxes.some((box) => box.isPointInFill(point)));
         })"""
     assert set(page.driver.execute_script(crossings)) == {False}
     assert page.find(".details .card").rect["y"] < page.driver.get_window_size()["height"]

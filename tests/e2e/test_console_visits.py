@@ -68,7 +68,8 @@ def test_an_error_is_pointed_out_in_the_editor(page):
 def test_sql_that_has_not_run_outlasts_back_a_reload_and_the_visit(page):
     page.submit(sql="SELECT 1")
     write(page, "SELECT 2")
-    page.follow("Overview")
+    page.open("query?sql=SELECT 3")
+    page.submit()
     page.driver.back()
     page.settle()
     assert (page.value("sql"), page.rows()) == ("SELECT 2", [["1"]])

@@ -253,3 +253,21 @@ def test_a_mark_keeps_the_owner_and_the_vault_of_its_day(p):
     edit(p, 'key = ["id"]', 'key = ["id", "crew"]')
     p.varve("rebuild")
     assert [p.sql(query, "--at", "m") for query in queries] == reported
+
+
+def test_a_link_at_a_mark_keeps_its_parents_type_and_does_not_outlive_the_parent_in_silence(p):
+    parent = '[tables."s/p"]\nkey = ["n"]\ncolumns = { n = "bigint" }\n'
+    reference = 'references = { n = "s/p" }\n'
+    p.configure('key = ["id"]\n' + reference + parent)
+    p.deliver(1, "id,n\na,01\n")
+    p.deliver(1, "n\n1\n", "p.0.csv")
+    p.run()
+    p.varve("mark", "m")
+    edit(p, '{ n = "bigint" }', "{}")
+    p.varve("rebuild")
+    linked = (
+        "FROM vault.link_s_t_n l JOIN vault.hub_s_p h ON h.hash_key = l.parent_hash_key SELECT n"
+    )
+    assert (p.sql(linked), p.sql(linked, "--at", "m")) == ([], [(1,)])
+    p.configure()
+    assert "has left" in p.varve("sql", "FROM varve.orphans", "--at", "m", status=2).stderr

@@ -283,7 +283,7 @@ def test_what_a_killed_query_spilled_goes_with_the_next(story, tmp_path, monkeyp
         story.sql("SELECT 1")
         assert list(tmp_path.glob("*/*/*"))
         process.kill()
-    story.sql("SELECT 1")
+    story.sql(f"CREATE TABLE x AS {spills[0]}; SELECT 1", *spills[1:])
     assert list(tmp_path.glob("*/*")) == []
 
 
@@ -347,9 +347,11 @@ def test_a_wide_table_gives_each_column_however_it_is_named(p):
         "SELECT COLUMNS('c299') FROM s.t": ("299",),
         "FROM r.v": ("5",),
         "SELECT count(*) FROM s.t NATURAL JOIN (VALUES ('x')) v(c2)": (0,),
+        "SELECT c FROM s.t, query('SELECT c4 AS c FROM s.t')": ("4",),
         "SELECT 1; SELECT c3 FROM s.t": ("3",),
     }.items():
         assert p.sql(query) == [answer], query
+    assert '"c12"' in p.varve("sql", "SELECT c12x FROM s.t", status=2).stderr
 
 
 def test_diff_counts_and_then_shows_the_cells(story):

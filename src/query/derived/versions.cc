@@ -88,7 +88,12 @@ Result<std::optional<ForeignKey>> ForeignKey::of(Scope& scope, const Versions& c
   const config::Table& settings = *child.settings;
   if (const duck::Field* field = child.find(column)) {
     const auto target = std::ranges::find(scope.tables(), parent, &config::Table::name);
-    if (target == scope.tables().end()) return std::nullopt;
+    if (target == scope.tables().end()) {
+      return fail(usage_error("unknown-table",
+                              fmt::format("at the mark, {} refers to {}, which has left varve.toml",
+                                          settings.name.text(), parent.text()),
+                              "put that table's section back"));
+    }
     return ForeignKey{*field, &*target, TRY(key_of(scope, *target))};
   }
   const auto table = TRY(scope.open(today(scope, settings)));

@@ -43,8 +43,8 @@ struct ForeignKey {
   const config::Table* parent = nullptr;
   ShownColumn parent_key;  // It gives the key's type, and those that it was widened from.
 
-  // Returns nothing if the user cannot see the column, no delivery has been loaded, or the parent
-  // has left varve.toml. It fails with a usage error if the table has no such column.
+  // Returns nothing if the user cannot see the column, or no delivery has been loaded. It fails
+  // with a usage error if the table has no such column, or the parent has left varve.toml.
   static Result<std::optional<ForeignKey>> of(Scope& scope, const Versions& child,
                                               const std::string& column,
                                               const config::TableName& parent);

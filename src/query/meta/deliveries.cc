@@ -40,8 +40,10 @@ std::string next_step(const config::Table& settings, const CalendarEntry& entry)
 
 std::string how_to_deliver(const config::Table& settings, Day day) {
   if (settings.pull) return "once its source has the file, fetch it with `varve run --pull`";
-  return fmt::format("deliver it with `varve put FILE {} --date {}`, then `varve run`",
-                     settings.name.text(), format_day(day));
+  const bool needs_time = settings.parts > 1 || settings.semantics.timed_deliveries;
+  return fmt::format("deliver {} with `varve put FILE {} --date {}{}`, then `varve run`",
+                     settings.parts > 1 ? "each part" : "it", settings.name.text(), format_day(day),
+                     needs_time ? " --time YYYYMMDDHHmmss" : "");
 }
 
 void add_deliveries(const config::Table& settings, const explain::Freshness& freshness,
@@ -56,15 +58,14 @@ void add_deliveries(const config::Table& settings, const explain::Freshness& fre
          Cell::unless_empty(refusal.hint), Cell::unless_empty(next_step(settings, entry))});
     listed.insert(day_of(entry.time));
   }
-  const auto add_empty = [&](const char* state, std::span<const Day> days) {
-    for (const Day day : days) {
-      if (listed.contains(day)) continue;
-      in_memory.add({table, start_of(day), state, "[]", std::nullopt, std::nullopt, std::nullopt,
-                     std::nullopt, how_to_deliver(settings, day)});
-    }
+  const auto add_empty = [&](const char* state, Instant time) {
+    in_memory.add({table, time, state, "[]", std::nullopt, std::nullopt, std::nullopt, std::nullopt,
+                   how_to_deliver(settings, day_of(time))});
   };
-  add_empty("missing", freshness.missing_days);
-  add_empty("overdue", freshness.overdue_days);
+  for (const Day day : freshness.missing_days) {
+    if (!listed.contains(day)) add_empty("missing", start_of(day));
+  }
+  for (const Instant time : freshness.overdue_deliveries) add_empty("overdue", time);
 }
 
 Status fill(Scope& scope, duck::InMemoryTable& in_memory) {

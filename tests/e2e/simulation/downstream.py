@@ -40,8 +40,11 @@ class Consumer:
         same(self.rows.elements(), frozen(answers["history"], "_file", "_record"), "the consumer")
 
 
-def queries_at_a_mark(table, clause=""):
+def queries_at_a_mark(world, since, table, clause=""):
+    """`since` says which of its names the table had at the mark."""
     names = [table + suffix for suffix in [*VIEWS.values(), "__changes"]]
+    if world.schema.mode != "append":
+        names.append(f"vault.hub_s_{world.schema.tables[since]}")
     return dict(enumerate(f"FROM {name} {clause}" for name in [*names, "r.v"]))
 
 
@@ -58,10 +61,13 @@ def check_marks(world):
     for name, (since, expected) in world.marks.items():
         table = "s." + world.rng.choice([world.schema.tables[since], world.schema.table])
         if world.rng.random() < 0.5:
-            found = ask(world, queries_at_a_mark(table), "--at", name)
+            found = ask(world, queries_at_a_mark(world, since, table), "--at", name)
         else:
             found = ask(
-                world, queries_at_a_mark(table, "FOR MARK '" + name.replace("'", "''") + "'")
+                world,
+                queries_at_a_mark(
+                    world, since, table, "FOR MARK '" + name.replace("'", "''") + "'"
+                ),
             )
         for query, records in found.items():
             same(frozen(records), frozen(expected[query]), f"query {query} at the mark {name}")

@@ -530,7 +530,7 @@ def mark(world):
         return False
     name = f"{len(world.log)}: it's ../é"
     at = world.rng.choice([[], ["--valid-time", world.rng.choice(DAYS).date()]])
-    expected = ask(world, queries_at_a_mark(f"s.{world.schema.table}"), *at)
+    expected = ask(world, queries_at_a_mark(world, -1, f"s.{world.schema.table}"), *at)
     world.varve("mark", name, *at)
     world.marks[name] = len(world.schema.tables) - 1, expected
     world.edition += 1

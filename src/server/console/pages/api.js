@@ -65,8 +65,12 @@ export class Visit {
     this.tables = catalog.relations.filter((relation) => relation.table);
   }
 
+  find(schema, name) {
+    return this.relations.find((relation) => relation.schema === schema && relation.name === name);
+  }
+
   has(schema, name) {
-    return this.relations.some((relation) => relation.schema === schema && relation.name === name);
+    return this.find(schema, name) !== undefined;
   }
 
   // The rows of varve.NAME that a page can do without: none, if the user has no grant on it.

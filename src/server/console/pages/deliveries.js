@@ -1,4 +1,5 @@
 // A table's calendar of deliveries, and its chart of changes.
+import { sqlName } from "./api.js";
 import { changesChart } from "./changes.js";
 import { choose, data, fill, h } from "./dom.js";
 import { addDays, count, counted, dayOf, endOf, moment, toSecond } from "./format.js";
@@ -9,10 +10,10 @@ const STATES = new Map([
   ["refused", ""],
   ["waiting", "Some of its parts have come, and it waits for the rest."],
   ["pending", "Its files have come, and no run has loaded them yet."],
+  ["overdue", "Its time has passed, and no file has come."],
   ["corrected", ""],
   ["loaded", ""],
   ["withdrawn", "It was taken back, as if it had never come."],
-  ["overdue", "Its time has passed, and no file has come."],
   ["missing", "No file came for this day."],
 ]);
 const ALWAYS_COUNTED = ["loaded", "corrected", "refused", "missing"];
@@ -49,22 +50,43 @@ function deliveryDetail(delivery) {
   );
 }
 
-// A day's rows may carry times of their own, so the day is taken at its end.
-function dayDetail(table, day, deliveries) {
-  const diffLink = (text, sides) =>
-    h("p", h("a", { href: address("diff", { table: table.table, to: endOf(day), ...sides }) }, text));
-  const correction = ({ just_before, system_time }) =>
-    diffLink("What the correction changed", {
-      from: endOf(day),
-      from_system: just_before,
-      to_system: system_time,
-    });
+// The first and last day that the rows of these files are valid from. They may have times of their
+// own, and a day's file often holds those of the day before.
+async function daysOfRows(visit, table, day, deliveries) {
+  const history = visit.find(table.schema, `${table.name}__history`);
+  if (table.mode === "snapshot" || !history?.columns.some(({ name }) => name === "_file"))
+    return [day, day];
+  const [{ first, last }] = await visit.select(
+    `SELECT min(_valid_from) AS first, max(_valid_from) AS last FROM ${sqlName(history)}
+WHERE _file IN (SELECT unnest($1::JSON::TEXT[]))`,
+    JSON.stringify(deliveries.flatMap((one) => JSON.parse(one.files))),
+  );
+  return first ? [first, last].map(dayOf) : [day, day];
+}
+
+async function changeLinks(visit, table, day, deliveries) {
+  const [first, last] = await daysOfRows(visit, table, day, deliveries);
+  const link = (text, page, parameters) => h("p", h("a", { href: address(page, parameters) }, text));
+  const diff = (text, sides) => link(text, "diff", { table: table.table, ...sides });
+  const feed = visit.find(table.schema, `${table.name}__changes`);
+  const correction = ({ delivery, just_before, system_time }) => {
+    const time = table.mode === "snapshot" ? moment(delivery) : endOf(last);
+    const sql = feed && `FROM ${sqlName(feed)} WHERE _system_time = '${system_time}'`;
+    return [
+      diff("What the correction changed", { from: time, to: time, from_system: just_before, to_system: system_time }),
+      feed && link("Every belief that its load changed", "query", { sql }),
+    ];
+  };
   return [
-    deliveries.map((one) => [deliveryDetail(one), one.state === "corrected" && correction(one)]),
-    deliveries.some((one) => one.system_time) &&
-      diffLink("What this day changed", { from: endOf(addDays(day, -1)) }),
+    diff("What this day changed", { from: endOf(addDays(first, -1)), to: endOf(last) }),
+    deliveries.filter(({ state }) => state === "corrected").map(correction),
   ];
 }
+
+const dayDetail = (visit, table, day, deliveries) => [
+  deliveries.map(deliveryDetail),
+  deliveries.some((one) => one.system_time) && later(changeLinks(visit, table, day, deliveries)),
+];
 
 function monthGrid(month, days, pick) {
   const first = new Date(`${month}-01`);
@@ -92,13 +114,13 @@ function monthGrid(month, days, pick) {
   );
 }
 
-function calendar(table, deliveries, chosenDay) {
+function calendar(visit, table, deliveries) {
   const days = Map.groupBy(deliveries, (one) => dayOf(one.delivery));
   const years = Map.groupBy(days.keys(), (day) => day.slice(0, 4));
   const [yearRow, months, detail] = [h("div.years"), h("div.months"), h("aside.day")];
   const pick = (day) => {
     choose(months, months.querySelector(`[data-day="${day}"]`));
-    fill(detail, dayDetail(table, day, days.get(day)));
+    fill(detail, dayDetail(visit, table, day, days.get(day)));
     remember({ day });
   };
   const isRefused = (day) => stateOf(days.get(day)) === "refused";
@@ -120,9 +142,10 @@ function calendar(table, deliveries, chosenDay) {
       own.some(isRefused) && h("i.dot", { title: "A delivery was refused" }),
     );
   fill(yearRow, [...years].map(yearButton));
-  const start = days.has(chosenDay) ? chosenDay : undefined;
-  const last = [...days.keys()].findLast(hasFiles);
-  showYear((start ?? last).slice(0, 4), start);
+  const chosen = visit.parameters.get("day");
+  const tomorrow = addDays(dayOf(new Date().toISOString()), 1);
+  const last = [...days.keys()].findLast((day, i) => day <= tomorrow || i === 0);
+  days.has(chosen) ? showYear(chosen.slice(0, 4), chosen) : showYear(last.slice(0, 4));
   return [years.size > 1 && yearRow, h("div.calendar", months, detail)];
 }
 
@@ -155,8 +178,7 @@ ORDER BY name`,
   const guards = Map.groupBy(results, (result) => result.delivery);
   for (const one of deliveries) one.guards = guards.get(one.delivery) ?? [];
   visit.signal.throwIfAborted();
-  const chosen = visit.parameters.get("day");
-  return card("Calendar", legend(deliveries), calendar(table, deliveries, chosen));
+  return card("Calendar", legend(deliveries), calendar(visit, table, deliveries));
 }
 
 export async function deliveriesPage(visit, table) {

@@ -59,7 +59,7 @@ async function diffCard(visit, table, given, offset, turn) {
   const sides = { table: table.table, from, to, offset, limit: PAGE_SIZE };
   const diff = await compare(sides, visit.signal);
   const total = diff.inserted + diff.updated + diff.deleted;
-  if (total === 0) return card(null, null, empty("The table is the same on both sides."));
+  if (total === 0) return card(null, null, empty("The table is the same on both sides, at these times."));
   const totals = [
     badge("insert", `${count(diff.inserted)} inserted`),
     badge("update", `${count(diff.updated)} updated`),
@@ -86,9 +86,17 @@ export async function diffPage(visit, table) {
     Object.assign(given, { from: choices[1] ?? addDays(dayOf(choices[0]), -1), to: choices[0] });
     remember({ from: given.from, to: given.to });
   }
+  // A time that stayed in its field would take the place of the mark's own.
+  const clearTimes = (name) => ({ target }) => {
+    if (target.name !== `${name}_mark` || !target.value) return;
+    const fields = target.form.elements;
+    fields[name].value = fields[`${name}_system`].value = "";
+    if (fields.to.value === fields.to.defaultValue && !fields.to_mark.value) fields.to.value = "";
+  };
   const side = (label, name) =>
     h(
       "div.bar",
+      { oninput: clearTimes(name) },
       timeField(`${label}: valid time`, name, given[name], choices),
       systemTimeField("As believed at", `${name}_system`, given[`${name}_system`]),
       markField(`${name}_mark`, given[`${name}_mark`], marks),
@@ -106,6 +114,7 @@ export async function diffPage(visit, table) {
       (values) => go(address("diff", { table: table.table, ...values })),
       side("From", "from"),
       side("To", "to"),
+      h("p.note", "A time that is left empty is the mark's, or else now. With no mark of its own, To takes the valid time of From's."),
     ),
     result,
   ];

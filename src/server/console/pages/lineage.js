@@ -65,7 +65,7 @@ function graph(steps, moreColumns, pick) {
     const name = column === "*" ? "(its rows, or any column)" : column;
     const shape = svg(
       "g.column",
-      pressable(() => pick(table, column)),
+      pressable(() => pick(table, column).scrollIntoView({ block: "nearest" })),
       svg("title", printable(`${table}.${name}`)),
       svg("rect", { x: x + 5, y: y - ROW / 2 + 1, width: WIDTH - 10, height: ROW - 2, rx: 4 }),
       svg("text", { x: x + 12, y: y + 4 }, clipped(name, 31)),
@@ -117,6 +117,7 @@ function explorer(visit, rows) {
       details(() => columnName(table, column), upstream, downstream),
     );
     remember({ of: table, column });
+    return below;
   };
   const search = (text) => {
     const has = (table, column) => `${table}.${column}`.toLowerCase().includes(text.toLowerCase());
@@ -148,9 +149,8 @@ export async function lineagePage(visit) {
   ]);
   visit.signal.throwIfAborted();
   const warnings = visit.has("varve", "views")
-    ? broken.map((view) =>
-        problem({ ...view, message: `${view.table_name} is left out: ${view.message}` }),
-      )
+    ? broken.length > 0 &&
+      h("details.warnings", h("summary", `${counted(broken.length, "view")} that you cannot read, left out`), broken.map(problem))
     : h("p.note", 'A view that you cannot read is left out. A grant on "varve/views" lists those.');
   const none = empty("There are no views. Add one to varve.toml, as ", h("code", '[views."reports/name"]'), ".");
   return [title, warnings, rows.length > 0 ? explorer(visit, rows) : broken.length === 0 && card(null, null, none)];

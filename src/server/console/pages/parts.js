@@ -39,7 +39,7 @@ export const needsGrant = (relation) =>
     h("code", relation),
     ", which needs a grant on ",
     h("code", `"${relation.replace(".", "/")}"`),
-    ".",
+    ". It covers every table, and an error in it can quote any cell.",
   );
 
 export const badge = (state, text = state) =>
@@ -148,7 +148,7 @@ export function timeField(label, name, value, choices = [], spell = (day) => day
   const text = h("input", {
     name,
     value,
-    placeholder: "now",
+    placeholder: "now, or the mark's",
     list: `${name}-choices`,
     autocomplete: "off",
     onchange: () => isDay(text.value) && (text.value = spell(text.value.trim())),

@@ -98,10 +98,8 @@ export async function queryPage(visit) {
     visit.optional("marks", "ORDER BY system_time DESC").catch(() => []),
   ]);
   const asked = Object.fromEntries(FIELDS.map((name) => [name, visit.parameters.get(name) ?? ""]));
-  // A draft belongs to the query that was last run before it, or to the page with none.
   let ran = address("query", asked);
-  const draft = readDraft();
-  const unfinished = draft && (!asked.sql || draft.ran === ran) && draft.sql;
+  const unfinished = readDraft(asked.sql && ran);
 
   const example = visit.tables.length > 0 ? `SELECT * FROM ${nameOf(visit, visit.tables[0])}` : "";
   const onkeydown = (event) =>
@@ -112,7 +110,7 @@ export async function queryPage(visit) {
     unfinished || asked.sql || example,
   );
   const result = h("div", { id: "result" });
-  const keep = () => keepDraft({ ran, sql: sql.value });
+  const keep = () => keepDraft(ran, sql.value);
 
   let running = new AbortController();
   const run = (question) => {

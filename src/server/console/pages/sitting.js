@@ -1,6 +1,8 @@
 // What this tab keeps for the user who sits at it: SQL that has not been run, and the addresses in
 // its history. They outlast a reload and the end of a visit, but pass to no other user.
 
+const MOST_DRAFTS = 20;
+
 const read = () => JSON.parse(sessionStorage.getItem("sitting")) ?? {};
 const write = (sitting) => sessionStorage.setItem("sitting", JSON.stringify(sitting));
 
@@ -20,5 +22,10 @@ export function guardAddress() {
   history.replaceState({ id }, "", isAnothers ? "#/" : undefined);
 }
 
-export const readDraft = () => read().draft;
-export const keepDraft = (draft) => write({ ...read(), draft });
+// A draft goes by the query that was last run before it. Without one, this gives the latest.
+export const readDraft = (ran) => read().drafts?.findLast((one) => !ran || one.ran === ran)?.sql;
+
+export function keepDraft(ran, sql) {
+  const others = read().drafts?.filter((one) => one.ran !== ran) ?? [];
+  write({ ...read(), drafts: [...others, { ran, sql }].slice(-MOST_DRAFTS) });
+}
