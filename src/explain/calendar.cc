@@ -116,6 +116,14 @@ Result<Calendar> read_calendar(const table::Workspace& workspace, const config::
     for (const table::Refusal& refusal : notes.refusals) mark_refused(calendar, refusal);
     return calendar;
   }
+  // A withdrawal that was refused leaves its day's files loaded, and so nothing outstanding.
+  for (const table::Refusal& refusal : notes.refusals) {
+    const auto entry =
+        std::ranges::lower_bound(calendar, refusal.delivery, {}, &CalendarEntry::time);
+    if (refusal.error.code == "before-horizon" && entry != calendar.end() &&
+        std::ranges::is_permutation(entry->files, refusal.files))
+      mark_refused(calendar, refusal);
+  }
   const auto deliveries = TRY(outstanding(workspace, settings, ledger, *listing, notes));
   for (const load::Delivery& delivery : deliveries) {
     CalendarEntry& entry = entry_at(calendar, delivery.time);

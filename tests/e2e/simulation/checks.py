@@ -90,8 +90,7 @@ def check_everything(world):
             "commits": "SELECT system_time, operation FROM varve.commits",
             "refusals": "SELECT delivery, code FROM varve.deliveries WHERE state = 'refused'",
             "faults": "SELECT delivery, code FROM varve.errors WHERE refused",
-            "missing": "SELECT delivery FROM varve.deliveries WHERE state = 'missing' "
-            "AND delivery < '2020-02-01'",
+            "days": "SELECT delivery, state FROM varve.deliveries WHERE delivery < '2020-02-01'",
             "columns": f"SELECT column_name FROM (DESCRIBE {table})",
             "now": f"FROM {table}",
             "then": f"FROM {table} FOR VALID_TIME AS OF '{valid_time}'",
@@ -119,7 +118,7 @@ def check_everything(world):
     refusals = {instant(record["delivery"]): record["code"] for record in answers["refusals"]}
     assert refusals == world.refusals, (refusals, world.refusals)
     assert refusals.items() <= {(instant(r["delivery"]), r["code"]) for r in answers["faults"]}
-    check_missing_days(world, [instant(record["delivery"]) for record in answers["missing"]])
+    check_days(world, answers["days"])
     check_stored_bytes(world)
     world.consumer.check(answers)
     check_published(world, answers)
@@ -128,12 +127,18 @@ def check_everything(world):
         check_the_grant(world)
 
 
-def check_missing_days(world, missing):
+def check_days(world, records):
+    """Each has one state, and is missing only if nothing came for it."""
+    states = {instant(record["delivery"]): record["state"] for record in records}
+    assert len(states) == len(records), records
+    for on in world.model.withdrawn.keys() - world.refusals.keys():
+        assert on > day(31) or states[on] in ("withdrawn", "pending"), (on, states)
     loaded = [on for on in world.model.loaded if on != FAR_AHEAD]
     days = [day(n) for n in range(1, 32) if loaded and min(loaded) < day(n) < max(loaded)]
     if world.schema.rests_on_weekends:
         days = [on for on in days if on.weekday() < 5 and on != day(2)]
-    same(missing, set(days) - {*loaded, *world.refusals}, "the missing days")
+    missing = [on for on, state in states.items() if state == "missing"]
+    same(missing, set(days) - {*loaded, *world.model.days()}, "the missing days")
 
 
 def check_against_the_model(world, versions):

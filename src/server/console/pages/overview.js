@@ -36,9 +36,9 @@ const FRESHNESS = [
   { name: "Last delivery", cell: (row) => known(row.last_delivery, toSecond) },
   { name: "Last change", cell: (row) => known(row.last_change, toSecond) },
   { name: "Deliveries", class: "number", cell: (row) => count(row.deliveries) },
+  { name: "Missing days", class: "number", cell: (row) => count(row.missing_days) },
   { name: "Mean interval", class: "number", cell: (row) => days(row.mean_interval_days) },
   { name: "Longest", class: "number", cell: (row) => days(row.longest_interval_days) },
-  { name: "Missing days", class: "number", cell: (row) => count(row.missing_days) },
 ];
 
 const SHAPE = [
