@@ -86,11 +86,10 @@ Status serve(const Project& project, const ServeRequest& request,
 }
 
 // It writes no heartbeat, as it does not make the history available to anyone else.
-Status serve_own_console(const Project& project, ServeRequest request,
+Status serve_own_console(const Project& project, const ServeRequest& request,
                          const std::function<void(std::string_view)>& take_link,
                          const std::function<Order()>& next_order) {
   const api::State& state = project.state();
-  if (!request.http) request.http = "127.0.0.1:0";
   return state.call({}, [&]() -> Status {
     const OwnUser own(state.workspace.config);
     Service::Settings settings = settings_for(state, request);

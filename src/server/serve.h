@@ -31,8 +31,8 @@ Status serve(const Project& project, const ServeRequest& request,
              const std::function<Order()>& next_order);
 
 // Serves the console alone, in the same way, with one more user: a reader of everything, whose
-// link to log in by goes to `take_link`. The default address is a free port of 127.0.0.1.
-Status serve_own_console(const Project& project, ServeRequest request,
+// link to log in by goes to `take_link`. The request must have `http`, and no `postgres`.
+Status serve_own_console(const Project& project, const ServeRequest& request,
                          const std::function<void(std::string_view)>& take_link,
                          const std::function<Order()>& next_order);
 

@@ -17,19 +17,21 @@ Result<Outcome> console(const Arguments& arguments) {
   };
   // A closed terminal sends SIGHUP, and the link must not outlive that.
   const auto next_order = [&] { return orders(), server::Order::Stop; };
-  return server::serve_own_console(project, {.http = arguments.optional("--http"), .log = say},
-                                   tell, next_order)
+  return server::serve_own_console(
+             project, {.http = "127.0.0.1:" + arguments.value("--port", "0"), .log = say}, tell,
+             next_order)
       .transform(done);
 }
 
 }  // namespace
 
 Command console_command() {
-  return {"console",
-          "Look at the history in a browser, with no user or grant to set up",
-          {{"--http", Option::One, "HOST:PORT", "Listen here (default: a free port of 127.0.0.1)"}},
-          {"varve console  # then open the link that it prints"},
-          console};
+  return {
+      "console",
+      "Look at the history in a browser, with no user or grant to set up",
+      {{"--port", Option::One, "PORT", "Listen on this port of 127.0.0.1 (default: a free one)"}},
+      {"varve console  # then open the link that it prints"},
+      console};
 }
 
 }  // namespace varve::cli
