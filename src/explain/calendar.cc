@@ -116,12 +116,14 @@ Result<Calendar> read_calendar(const table::Workspace& workspace, const config::
     for (const table::Refusal& refusal : notes.refusals) mark_refused(calendar, refusal);
     return calendar;
   }
-  // A withdrawal that was refused leaves its day's files loaded, and so nothing outstanding.
+  // A decision that was refused leaves nothing outstanding: a withdrawal leaves its day loaded, and
+  // an --accept of a withdrawn day leaves that withdrawn.
   for (const table::Refusal& refusal : notes.refusals) {
     const auto entry =
         std::ranges::lower_bound(calendar, refusal.delivery, {}, &CalendarEntry::time);
-    if (refusal.error.code == "before-horizon" && entry != calendar.end() &&
-        std::ranges::is_permutation(entry->files, refusal.files))
+    if (entry == calendar.end() || !std::ranges::is_permutation(entry->files, refusal.files))
+      continue;
+    if (entry->state == CalendarEntry::Withdrawn || refusal.error.code == "before-horizon")
       mark_refused(calendar, refusal);
   }
   const auto deliveries = TRY(outstanding(workspace, settings, ledger, *listing, notes));

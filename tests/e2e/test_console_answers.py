@@ -141,6 +141,15 @@ def test_whatever_the_status_calls_overdue_is_on_the_calendar(p, hours_ago):
     assert 1 <= len(days) == len(set(days)) <= (4 if hours_ago == 60 else 2)
 
 
+def test_a_withdrawn_day_that_cannot_be_accepted_is_refused(p):
+    p.deliver(1, "id\n1\n1\n")
+    p.run("--withdraw", f"s/t@{day(1)}")
+    assert p.sql("SELECT state FROM varve.deliveries") == [("withdrawn",)]
+    p.run("--accept", f"s/t@{day(1)}", status=1)
+    assert p.sql("SELECT state, code FROM varve.deliveries") == [("refused", "repeated-key")]
+    assert "1 refused" in p.varve("status").stdout
+
+
 def test_a_corrected_hour_leads_to_its_own_instant(p, driver):
     p.configure('key = ["id"]\nvalid_time = "timestamp"\n' + USERS)
     for name, value in [("0.20200101010000", 1), ("0.20200101020000", 2), ("1.20200101010000", 3)]:
