@@ -8,6 +8,7 @@
 #include "duck/sql.h"
 #include "query/binder.h"
 #include "query/edits.h"
+#include "query/long_lives.h"
 #include "query/statement.h"
 #include "query/time_cells.h"
 

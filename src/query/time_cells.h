@@ -9,13 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "table/table.h"
-
 namespace varve::query {
-
-// Tells whether some key may have so many versions that cells are worth their cost. With
-// `over_system_time`, those that are no longer believed count too.
-Result<bool> has_long_lives(const table::Table& table, bool over_system_time);
 
 // These return SQL for a period's cell, and for the list of an instant's cells.
 std::string cell_sql(std::string_view from, std::string_view to);

@@ -3,6 +3,7 @@
 //
 // fuzz-sources: base/error.cc base/text.cc base/time.cc base/type.cc duck/sql.cc duck/token*.cc
 // fuzz-sources: query/clause.cc query/edits.cc query/temporal.cc query/write/statement.cc
+// fuzz-sources: query/time_cells.cc
 #include "duck/sql.h"
 #include "fuzz.h"
 #include "query/temporal.h"
