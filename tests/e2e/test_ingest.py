@@ -90,6 +90,10 @@ def test_a_missing_file_fails_its_task_alone_until_it_is_redriven(d):
     assert "missing-file" in d.ingest(status=1)
     assert d.tasks("state") == [("COMPLETED",), ("ERRORED",), ("COMPLETED",)]
     assert "b.jsonl" in d.varve("tasks", "D", "--state", "errored").stdout
+    [(whole, message, hint)] = d.sql(
+        "SELECT last_error, message, hint FROM varve.tasks WHERE state = 'ERRORED'"
+    )
+    assert "b.jsonl" in message and whole == f"{message}\nhint: {hint}"
     d.put("b.jsonl", lines([2]))
     d.ingest(status=1)
     assert d.ids() == [1, 3]

@@ -23,8 +23,9 @@ Status fill(Scope& scope, duck::InMemoryTable& in_memory) {
       in_memory.add({dataset, Cell::unless_empty(table), task.id, tasks::state_name(task.state),
                      task.attempts, task.records, task.skipped, task.errors, task.bytes,
                      Cell::unless_empty(task.checkpoint), Cell::unless_empty(task.error_code),
-                     Cell::unless_empty(failure.message), lag, task.updated,
-                     Cell::unless_empty(failure.hint), Cell::unless_empty(next_step)});
+                     Cell::unless_empty(task.error), lag, task.updated,
+                     Cell::unless_empty(failure.message), Cell::unless_empty(failure.hint),
+                     Cell::unless_empty(next_step)});
     }
   }
   return {};
@@ -49,6 +50,7 @@ std::vector<Relation> tasks_relation(const config::Config&) {
                         {"last_error"},
                         {"lag_seconds", Type::Double},
                         {"updated_at", Type::Timestamp},
+                        {"message"},
                         {"hint"},
                         {"next_step"}},
            .fill = fill}};

@@ -67,11 +67,7 @@ const TASKS = {
     number("Attempts", "attempts"),
     number("Records", "records"),
     number("Error records", "error_records"),
-    {
-      name: "Error",
-      class: "prose",
-      cell: (row) => explained({ ...row, code: row.error_code, message: row.last_error }),
-    },
+    { name: "Error", class: "prose", cell: (row) => explained({ ...row, code: row.error_code }) },
   ],
 };
 
