@@ -60,6 +60,23 @@ std::vector<std::string> order_of(View view) {
   return {};
 }
 
+// DuckDB takes long to plan for thousands of columns, so a wide table has only those that are
+// needed. `_changed` depends on every column, and so may the number that tells two of one name
+// apart.
+std::vector<ShownColumn> narrowed(std::vector<ShownColumn> columns, const config::Table& settings,
+                                  const Selection& selection,
+                                  const std::function<bool(const ShownColumn&)>& is_needed) {
+  const auto is_former = [](const ShownColumn& one) { return !one.life.is_current; };
+  if (columns.size() <= kWideTable || selection.view == View::Events ||
+      (selection.shows_system_time() && std::ranges::any_of(columns, is_former)))
+    return columns;
+  std::erase_if(columns, [&](const ShownColumn& one) {
+    return !is_needed(one) && !one.name.starts_with('_') && !is_former(one) &&
+           !one.is_named(settings.owner_column);
+  });
+  return columns;
+}
+
 uint64_t stored_bytes(const table::Table& table) {
   uint64_t bytes = 0;
   for (const delta::DataFile& file : table.snapshot().files) bytes += file.size;
@@ -216,11 +233,23 @@ Result<std::vector<RowFilter>> QueryContext::filters(const Policy& policy,
 }
 
 Result<std::string> QueryContext::governed_sql(const Policy& rules, const table::Table& table,
-                                               std::span<const ShownColumn> shown,
-                                               const Selection& selection) {
+                                               std::vector<ShownColumn> shown,
+                                               const Sandbox::Subject& copied) {
+  const Selection& selection = copied.selection;
+  const std::vector<RowFilter> row_filters = TRY(filters(rules, table));
+  if (!rules.merges_versions(shown, selection)) {
+    const std::set<std::string_view> read(copied.columns.begin(), copied.columns.end());
+    shown = narrowed(std::move(shown), rules.table(), selection, [&](const ShownColumn& one) {
+      return read.contains(one.name) ||
+             std::ranges::any_of(row_filters, [&](const RowFilter& filter) {
+               return std::ranges::any_of(filter.columns,
+                                          std::bind_front(&ShownColumn::is_named, &one));
+             });
+    });
+  }
   const std::string key = rules.needs_mask_key() ? TRY(session_state_->mask_key()) : "";
-  const std::string judged = rules.judged_sql(versions_sql(TRY(reach(table)), shown, selection),
-                                              shown, TRY(filters(rules, table)));
+  const std::string judged =
+      rules.judged_sql(versions_sql(TRY(reach(table)), shown, selection), shown, row_filters);
   return present_sql(rules.visible_sql(judged, shown, selection, key), rules.presentation(shown),
                      selection);
 }
@@ -248,14 +277,8 @@ Result<std::string> QueryContext::owners_sql(
   const auto table = TRY(open(*entry.table));
   TRY(check_horizon(*table, selection));
   const config::Table& settings = entry.described();
-  std::vector<ShownColumn> columns = columns_of(*table, settings, selection);
-  // `_changed` depends on every column, and one with a name like Varve's own may get another.
-  if (columns.size() > kWideTable && selection.view != View::Events) {
-    std::erase_if(columns, [&](const ShownColumn& one) {
-      return !may_read(one.name) && !one.name.starts_with('_') && one.life.is_current &&
-             !one.is_named(settings.owner_column);
-    });
-  }
+  const auto columns = narrowed(columns_of(*table, settings, selection), settings, selection,
+                                [&](const ShownColumn& one) { return may_read(one.name); });
   return present_sql(versions_sql(TRY(reach(*table)), columns, selection),
                      full_presentation(settings, columns), selection);
 }
@@ -285,7 +308,7 @@ Result<std::string> QueryContext::add_copy(const config::Table& settings,
   const auto source = [&](const Sandbox::Subject& copied) -> Result<std::string> {
     const std::string list = list_of(copied.columns);
     return fmt::format("SELECT {} FROM ({}) WHERE {} ORDER BY {}", list,
-                       TRY(governed_sql(rules, *table, shown, selection)),
+                       TRY(governed_sql(rules, *table, shown, copied)),
                        copied.conditions.empty() ? "true" : copied.conditions,
                        order.empty() ? "ALL" : join(order) + ", " + list);
   };

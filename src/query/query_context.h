@@ -77,8 +77,8 @@ class QueryContext {
   // Returns a table's columns as the user may see them.
   Result<std::vector<ResultColumn>> columns(const Entry& entry, const Selection& selection);
 
-  // Returns SQL for reader() that gives a table as its owner sees it. DuckDB takes long to plan for
-  // thousands of columns, so a wide table has only those that the query `may_read`.
+  // Returns SQL for reader() that gives a table as its owner sees it. A wide table has only the
+  // columns that the query `may_read`.
   Result<std::string> owners_sql(const Entry& entry, const Selection& selection,
                                  const std::function<bool(std::string_view)>& may_read);
 
@@ -102,7 +102,7 @@ class QueryContext {
                                       std::span<const ShownColumn> columns,
                                       const Selection& selection) const;
   Result<std::string> governed_sql(const Policy& rules, const table::Table& table,
-                                   std::span<const ShownColumn> shown, const Selection& selection);
+                                   std::vector<ShownColumn> shown, const Sandbox::Subject& copied);
 
   std::shared_ptr<SessionState> session_state_;
   Options options_;

@@ -303,3 +303,23 @@ def test_a_wide_tables_history_merges_versions_as_a_narrow_ones_does(tmp_path):
 
     wide, narrow = history(300), history(1)
     assert len(narrow) == 4 and [row[:7] + row[306:] for row in wide] == narrow
+
+
+def test_a_few_columns_of_a_wide_table_are_governed_by_those_that_are_not_read(p):
+    grant = """role = "r"\ntable = "s/t"\nmask = { c2 = "last4" }
+rows = "C0 = 'in' AND _owner = 'paris'\""""
+    p.configure(
+        f'key = ["id"]\nowner_column = "c1"\n[users.ana]\nroles = ["r"]\n[[grants]]\n{grant}'
+    )
+    header = ["id", *(f"c{i}" for i in range(300))]
+    for n in (1, 2):
+        rows = [[1, "in", "paris"], [2, "out", "paris"], [3, "in", "oslo"]]
+        p.deliver(n, csv_text(header, [[*row, "123456", "x", n, *[0] * 295] for row in rows]))
+    p.run()
+    for query, answer in {
+        "SELECT id, c2 FROM s.t": [("1", "****3456")],
+        "SELECT count(*) FROM s.t WHERE c4 = '2'": [(1,)],
+        "SELECT c3 FROM s.t__history": [("x",), ("x",)],
+        "SELECT _changed FROM s.t__events WHERE _op = 'update'": [(["c4"],)],
+    }.items():
+        assert p.sql(query, "--as", "ana") == answer, query

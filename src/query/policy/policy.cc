@@ -265,6 +265,13 @@ std::string Policy::identity_sql() const {
       join(known, " AND "), join(looks));
 }
 
+bool Policy::merges_versions(std::span<const ShownColumn> columns,
+                             const Selection& selection) const {
+  const bool has_ends = table_->semantics.mode != config::Mode::Append;
+  return has_ends && selection.shows_valid_time() &&
+         unmasked(columns).grants_.size() < grants_.size();
+}
+
 std::string Policy::visible_sql(std::string_view judged, std::span<const ShownColumn> columns,
                                 const Selection& selection, std::string_view mask_key) const {
   std::vector<std::string> values;
@@ -282,9 +289,7 @@ std::string Policy::visible_sql(std::string_view judged, std::span<const ShownCo
       "SELECT {}{}, valid_from, valid_to, system_from, system_to, file, record FROM ({}) WHERE {}",
       cells, identity_sql(), judged, covered);
 
-  const bool hides_cells = unmasked(columns).grants_.size() < grants_.size();
-  const bool has_ends = table_->semantics.mode != config::Mode::Append;
-  if (!hides_cells || !has_ends || !selection.shows_valid_time()) return visible;
+  if (!merges_versions(columns, selection)) return visible;
   return values.size() > kWideTable ? merged_in_lists_sql(visible, lists)
                                     : merged_sql(visible, values);
 }

@@ -64,6 +64,11 @@ class Policy {
   [[nodiscard]] std::string cell_sql(const ShownColumn& column, size_t position,
                                      std::string_view mask_key) const;
 
+  // Tells whether neighbouring versions that differ only in hidden cells are shown as one. Then
+  // each row depends on every column.
+  [[nodiscard]] bool merges_versions(std::span<const ShownColumn> columns,
+                                     const Selection& selection) const;
+
   // Returns SQL for judged versions as the user sees them. The result has the columns of versions
   // again.
   [[nodiscard]] std::string visible_sql(std::string_view judged,
