@@ -171,7 +171,6 @@ int main(int count, char** words) {
   std::set_terminate(varve::cli::die);
   // Arrow then shares the one heap, which cli/process.h can tune.
   setenv("ARROW_DEFAULT_MEMORY_POOL", "system", 0);
-  varve::cli::make_room_for_files();
   const int status = varve::cli::exit_status(varve::cli::dispatch(count, words));
   // Nothing is left to save, and the large libraries take longer to tear down than to use.
   std::fflush(nullptr);

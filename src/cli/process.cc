@@ -1,12 +1,8 @@
 #include "cli/process.h"
 
-#include <fcntl.h>
 #include <malloc.h>
 #include <semaphore.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
-#include <algorithm>
 #include <csignal>
 
 namespace varve::cli {
@@ -31,14 +27,6 @@ void on_signal(int /*number*/) {
 }
 
 }  // namespace
-
-void make_room_for_files() {
-  constexpr rlim_t kMost = 2048;
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  close(
-      fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, static_cast<int>(std::min(limit.rlim_cur, kMost) - 1)));
-}
 
 void reuse_freed_memory() {
   mallopt(M_MMAP_THRESHOLD, 16 << 20);

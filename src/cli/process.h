@@ -6,10 +6,6 @@
 
 namespace varve::cli {
 
-// Each time that the table of open files doubles, a process with several threads stands still for
-// over 10 ms. Called before any thread starts, this makes it grow at no cost.
-void make_room_for_files();
-
 // Has the allocator keep what is freed for the next use. By default it hands it back at once, and
 // a load then spends a tenth of its time having the same pages zeroed again.
 void reuse_freed_memory();

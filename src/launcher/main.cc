@@ -1,7 +1,10 @@
 // The `varve` that users run. Loading Arrow and the AWS SDK takes tens of milliseconds, so this
 // answers --version and --help itself, and becomes varve-engine for all else.
+#include <fcntl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <climits>
 #include <cstdio>
@@ -37,6 +40,15 @@ bool print_help(std::string_view command) {
   return !page.empty() && std::fputs(page.c_str(), stdout) >= 0;
 }
 
+// Each time that the table of open files doubles, a process with several threads stands still for
+// over 10 ms, and Arrow starts one as it loads. Here it grows at no cost, and it outlasts exec.
+void make_room_for_files() {
+  constexpr rlim_t kMost = 2048;
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  close(fcntl(STDERR_FILENO, F_DUPFD, static_cast<int>(std::min(limit.rlim_cur, kMost) - 1)));
+}
+
 }  // namespace
 
 int main(int count, char** words) {
@@ -45,6 +57,7 @@ int main(int count, char** words) {
   if (count <= 3 && (last == "--help" || last == "-h") && print_help(count == 3 ? words[1] : "")) {
     return 0;
   }
+  make_room_for_files();
   const std::string engine = companion("varve-engine");
   execv(engine.c_str(), words);
   std::perror(("error[no-engine]: cannot start " + engine).c_str());
