@@ -115,14 +115,19 @@ class LocalWriter final : public ObjectWriter {
     if (!hidden_.empty()) unlink(hidden_.c_str());
   }
 
-  Status start(Syncing syncing = Syncing::Now) {
-    TRY(make_folders(parent_of(path_), syncing));
-    file_ = Descriptor(::open(parent_of(path_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666));
-    static const bool kCanNameOpenFiles = access("/proc/self/fd", X_OK) == 0;
-    if (file_ && kCanNameOpenFiles) return {};
+  Status start() {
+    TRY(make_folders(parent_of(path_), Syncing::Now));
+    if (open_unnamed_in(parent_of(path_))) return {};
     hidden_ = hidden_name();
     file_ = Descriptor(::open(hidden_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666));
     return file_ ? Status() : fail(os_error("create", path_));
+  }
+
+  // Leaves new folders for finish_all to make, so that the disk writes each of them only once.
+  Status start_in_group() {
+    std::string folder = parent_of(path_);
+    while (access(folder.c_str(), F_OK) != 0 && folder.size() > 1) folder = parent_of(folder);
+    return open_unnamed_in(folder) ? Status() : start();
   }
 
   Status write(std::string_view bytes) override {
@@ -162,16 +167,29 @@ class LocalWriter final : public ObjectWriter {
       }
     };
     sync_disks();
-    const Status linked = parallel_for(writers.size(), [&](size_t i) -> Status {
-      if (outcomes[i]) outcomes[i] = writer(i)->link_as(writer(i)->path_);
-      return {};
-    });
+    // Neighbours share a folder, in which two threads would wait for each other.
+    constexpr size_t kRun = 32;
+    const Status linked =
+        parallel_for((writers.size() + kRun - 1) / kRun, [&](size_t run) -> Status {
+          for (size_t i = run * kRun; i < std::min(writers.size(), (run + 1) * kRun); ++i) {
+            const std::string& path = writer(i)->path_;
+            if (outcomes[i]) outcomes[i] = make_folders(parent_of(path), Syncing::Later);
+            if (outcomes[i]) outcomes[i] = writer(i)->link_as(path);
+          }
+          return {};
+        });
     if (!linked) std::ranges::fill(outcomes, linked);
     sync_disks();
     return outcomes;
   }
 
  private:
+  bool open_unnamed_in(const std::string& folder) {
+    static const bool kCanNameOpenFiles = access("/proc/self/fd", X_OK) == 0;
+    file_ = Descriptor(::open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666));
+    return file_ && kCanNameOpenFiles;
+  }
+
   [[nodiscard]] std::string hidden_name() const {
     return fmt::format("{}/.varve-{}.tmp", parent_of(path_), random_uuid());
   }
@@ -281,7 +299,7 @@ bool can_sync_together(const ObjectStore& store) {
 Result<std::unique_ptr<ObjectWriter>> write_unsynced(const ObjectStore& store,
                                                      std::string_view key) {
   auto writer = std::make_unique<LocalWriter>(store.url(key), WriteMode::Create);
-  TRY(writer->start(Syncing::Later));
+  TRY(writer->start_in_group());
   return writer;
 }
 
