@@ -26,10 +26,8 @@ std::string waiting_key(std::string_view folder, size_t file) {
 
 Status copy_as(ObjectStore& from, const std::string& key, ObjectStore& to,
                const std::string& new_key) {
-  const auto object = TRY(from.open(key));
-  const auto copy = TRY(to.write(new_key, store::WriteMode::Replace));
-  TRY(store::copy_bytes(*object, *copy));
-  return copy->finish();
+  TRY(table::copy_object(from, to, key, store::WriteMode::Replace, new_key));
+  return {};
 }
 
 Arrival parse_arrival(const Json& json) {

@@ -23,9 +23,10 @@ Result<std::vector<lake::File>> list_raw_files(const config::Table& table,
 }
 
 Result<std::string> copy_object(store::ObjectStore& from, store::ObjectStore& to,
-                                const std::string& key, store::WriteMode mode) {
+                                const std::string& key, store::WriteMode mode,
+                                std::string_view new_key) {
   const auto object = TRY(from.open(key));
-  const auto copy = TRY(to.write(key, mode));
+  const auto copy = TRY(to.write(new_key.empty() ? key : new_key, mode));
   std::string checksum = TRY(store::copy_bytes(*object, *copy));
   TRY(copy->finish());
   return checksum;

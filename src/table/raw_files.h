@@ -14,9 +14,11 @@ std::vector<lake::File> raw_files_of(const config::Table& table, const lake::Lis
 Result<std::vector<lake::File>> list_raw_files(const config::Table& table,
                                                store::ObjectStore& lake);
 
-// Copies an object under the same key, and returns the checksum of what was read.
+// Copies an object, under the same key unless `new_key` is given, and returns the checksum of what
+// was read.
 Result<std::string> copy_object(store::ObjectStore& from, store::ObjectStore& to,
-                                const std::string& key, store::WriteMode mode);
+                                const std::string& key, store::WriteMode mode,
+                                std::string_view new_key = "");
 
 // Returns how many objects to copy at once. Each holds several parts of an upload in memory.
 size_t copies_at_once(const store::ObjectStore& from, const store::ObjectStore& to);
