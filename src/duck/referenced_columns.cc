@@ -37,7 +37,10 @@ bool reads_unnamed(const Json& node) {
     const bool takes_sql =
         type != "BASE_TABLE" && (name.starts_with("query") || name.starts_with("json_execute") ||
                                  name.starts_with("histogram"));
-    if (takes_sql || name.starts_with("duckdb_") || name.starts_with("pragma_")) return true;
+    if (takes_sql || ascii_lower(text_of(node, "catalog_name")) == "system") return true;
+    for (const char* catalogue : {"duckdb_", "pragma_", "sqlite_", "pg_"}) {
+      if (name.starts_with(catalogue)) return true;
+    }
   }
   return type == "STAR" || type == "POSITIONAL_REFERENCE" || type == "PIVOT" ||
          text_of(node, "ref_type") == "NATURAL" ||

@@ -348,6 +348,9 @@ def test_a_wide_table_gives_each_column_however_it_is_named(p):
         "FROM r.v": ("5",),
         "SELECT count(*) FROM s.t NATURAL JOIN (VALUES ('x')) v(c2)": (0,),
         "SELECT c FROM s.t, query('SELECT c4 AS c FROM s.t')": ("4",),
+        "SELECT count(*) FROM system.information_schema.columns, s.t WHERE column_name = 'c9' "
+        "AND table_name = 't'": (1,),
+        "SELECT sql LIKE '%c299%' FROM sqlite_master, s.t WHERE name = 't'": (True,),
         "SELECT 1; SELECT c3 FROM s.t": ("3",),
     }.items():
         assert p.sql(query) == [answer], query
