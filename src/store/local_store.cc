@@ -167,17 +167,12 @@ class LocalWriter final : public ObjectWriter {
       }
     };
     sync_disks();
-    // Neighbours share a folder, in which two threads would wait for each other.
-    constexpr size_t kRun = 32;
-    const Status linked =
-        parallel_for((writers.size() + kRun - 1) / kRun, [&](size_t run) -> Status {
-          for (size_t i = run * kRun; i < std::min(writers.size(), (run + 1) * kRun); ++i) {
-            const std::string& path = writer(i)->path_;
-            if (outcomes[i]) outcomes[i] = make_folders(parent_of(path), Syncing::Later);
-            if (outcomes[i]) outcomes[i] = writer(i)->link_as(path);
-          }
-          return {};
-        });
+    const Status linked = parallel_for(writers.size(), [&](size_t i) -> Status {
+      const std::string& path = writer(i)->path_;
+      if (outcomes[i]) outcomes[i] = make_folders(parent_of(path), Syncing::Later);
+      if (outcomes[i]) outcomes[i] = writer(i)->link_as(path);
+      return {};
+    });
     if (!linked) std::ranges::fill(outcomes, linked);
     sync_disks();
     return outcomes;
