@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -61,8 +62,15 @@ void set_part(std::vector<Known>& known, Known part) {
   }
 }
 
-void sort_parts(std::vector<Part>& parts) {
-  std::ranges::sort(parts, {}, [](const Part& part) { return part_order(part.name); });
+constexpr auto kInPartOrder = [](const Part& a, const Part& b) {
+  return part_order(a.name) < part_order(b.name);
+};
+
+// Puts the parts in order, of which the first `sorted` already are.
+void sort_parts(std::vector<Part>& parts, size_t sorted) {
+  const auto rest = parts.begin() + static_cast<std::ptrdiff_t>(sorted);
+  std::sort(rest, parts.end(), kInPartOrder);
+  std::inplace_merge(parts.begin(), rest, parts.end(), kInPartOrder);
 }
 
 Part part_in_lake(const lake::File& file) {
@@ -228,20 +236,19 @@ class Planner {
   void add_archived_parts(const DeliveryState& state, std::vector<Part>& parts) {
     const size_t in_lake = parts.size();
     for (const Known& known : state.withdrawn) {
-      const auto order = [](const Part& part) { return part_order(part.name); };
-      if (std::ranges::binary_search(std::span(parts).first(in_lake), part_order(known.name), {},
-                                     order))
-        continue;
       Part part = part_in_history(known);
       part.loaded = false;
-      if (!part.archive.empty()) parts.push_back(std::move(part));
+      if (!part.archive.empty() &&
+          !std::ranges::binary_search(std::span(parts).first(in_lake), part, kInPartOrder))
+        parts.push_back(std::move(part));
     }
-    if (parts.size() > in_lake) sort_parts(parts);
+    sort_parts(parts, in_lake);
   }
 
   Result<Delivery> assemble(Instant time, const DeliveryState& state) {
     Delivery delivery{.time = time, .before = loaded_parts(state)};
-    delivery.parts = delivery.before;
+    delivery.parts.reserve(delivery.before.size() + state.in_lake.size());
+    delivery.parts.append_range(delivery.before);
     for (const auto& versions : state.in_lake) {
       const lake::File& file = *versions.front();
       if (outranking(state, file.name) != nullptr) continue;
@@ -260,7 +267,7 @@ class Planner {
         if (file.object.key == loaded->entry->file) warn_overwritten(file.object.key);
       }
     }
-    sort_parts(delivery.parts);
+    sort_parts(delivery.parts, delivery.before.size());
     add_archived_parts(state, delivery.parts);
     return delivery;
   }
@@ -309,13 +316,15 @@ class Planner {
 }  // namespace
 
 std::vector<std::string> Delivery::replaced() const {
-  std::unordered_set<std::string_view> kept;
-  for (const Part& part : parts) {
-    if (part.loaded && !withdrawn) kept.insert(part.file);
-  }
+  auto kept =
+      parts | std::views::filter([&](const Part& part) { return part.loaded && !withdrawn; });
   std::vector<std::string> files;
-  for (const Part& part : before) {
-    if (!kept.contains(part.file)) files.push_back(part.file);
+  for (auto next = kept.begin(); const Part& part : before) {
+    if (next != kept.end() && next->file == part.file) {
+      ++next;
+    } else {
+      files.push_back(part.file);
+    }
   }
   return files;
 }

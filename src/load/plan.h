@@ -28,6 +28,7 @@ struct Part {
 
 struct Delivery {
   Instant time = 0;
+  // Both lists are in order of part, and the loaded ones of `parts` are all in `before`.
   std::vector<Part> parts;   // These are the authoritative files.
   std::vector<Part> before;  // These are the files that the history now holds for this time.
   bool accepted = false;     // The guards do not apply.
