@@ -11,6 +11,7 @@ namespace varve {
 
 std::string uri_encode(std::string_view text, std::string_view keep) {
   std::string encoded;
+  encoded.reserve(text.size());
   for (const char c : text) {
     const bool letter = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
     if (letter || is_digit(c) || std::string_view("-._~").contains(c) || keep.contains(c)) {
@@ -23,6 +24,7 @@ std::string uri_encode(std::string_view text, std::string_view keep) {
 }
 
 std::string uri_decode(std::string_view text) {
+  if (!text.contains('%')) return std::string(text);
   std::string decoded;
   for (size_t i = 0; i < text.size(); ++i) {
     auto byte = static_cast<uint8_t>(text[i]);

@@ -8,9 +8,11 @@
 #include <parquet/column_writer.h>
 #include <parquet/file_reader.h>
 #include <parquet/file_writer.h>
+#include <parquet/statistics.h>
 
 #include <array>
 #include <deque>
+#include <functional>
 
 #include "base/buffer.h"
 #include "base/uri.h"
@@ -25,6 +27,8 @@ using parquet::schema::GroupNode;
 using parquet::schema::NodePtr;
 using parquet::schema::NodeVector;
 using parquet::schema::PrimitiveNode;
+
+constexpr const char* kTombstonePath = "remove.path";
 
 NodePtr text(const char* name, Repetition::type repetition = Repetition::OPTIONAL) {
   return PrimitiveNode::Make(name, repetition, LogicalType::String(), parquet::Type::BYTE_ARRAY);
@@ -131,8 +135,8 @@ void write_row(parquet::ColumnWriter& column, const Leaf& leaf, const Json& acti
 }
 
 // A stream's week can leave a million tombstones, so they are not made into actions one by one.
-void write_tombstones(parquet::ColumnWriter& column, const Leaf& leaf,
-                      const Tombstones& tombstones) {
+void write_tombstones(const Tombstones& tombstones, parquet::ColumnWriter& column,
+                      const Leaf& leaf) {
   const bool is_theirs = leaf.members.front() == "remove";
   const std::vector<int16_t> zeros(tombstones.size());
   const std::vector<int16_t> present(is_theirs ? tombstones.size() : 0, leaf.present);
@@ -153,6 +157,15 @@ void write_tombstones(parquet::ColumnWriter& column, const Leaf& leaf,
     static_cast<parquet::TypedColumnWriter<T>&>(column).WriteBatch(
         std::ssize(tombstones), (is_theirs ? present : zeros).data(), zeros.data(), cells.data());
   });
+}
+
+void write_group(parquet::ParquetFileWriter& file,
+                 const std::function<void(parquet::ColumnWriter&, const Leaf&)>& write_column) {
+  parquet::RowGroupWriter* rows = file.AppendRowGroup();
+  for (int c = 0; c < file.num_columns(); ++c) {
+    parquet::ColumnWriter* column = rows->NextColumn();
+    write_column(*column, Leaf(*column->descr()));
+  }
 }
 
 // Calls visit(row, entry, value) for each row that has the column's action, and again for each
@@ -211,6 +224,12 @@ std::unique_ptr<parquet::ParquetFileReader> open_checkpoint(std::string_view byt
       properties);
 }
 
+bool has_only_tombstones(const parquet::RowGroupMetaData& rows) {
+  const int paths = rows.schema()->ColumnIndex(kTombstonePath);
+  const auto statistics = paths >= 0 ? rows.ColumnChunk(paths)->statistics() : nullptr;
+  return statistics && statistics->HasNullCount() && statistics->null_count() == 0;
+}
+
 // Reads all but the tombstones. There can be many of them, and few readers need any.
 std::vector<Json> read_actions(std::string_view bytes) {
   const auto file = open_checkpoint(bytes);
@@ -221,6 +240,7 @@ std::vector<Json> read_actions(std::string_view bytes) {
   std::vector<Json> all;
   for (int g = 0; g < footer->num_row_groups(); ++g) {
     const auto rows = file->RowGroup(g);
+    if (has_only_tombstones(*rows->metadata())) continue;
     std::vector<Json> actions(rows->metadata()->num_rows());
     for (int c = 0; c < known.num_columns(); ++c) {
       const std::string path = known.Column(c)->path()->ToDotString();
@@ -263,17 +283,17 @@ Result<Checkpoint> make_checkpoint(const Snapshot& snapshot, const Tombstones& t
 
   parquet::WriterProperties::Builder properties;
   properties.memory_pool(arrow::system_memory_pool())->disable_dictionary()->disable_statistics();
+  properties.enable_statistics(kTombstonePath);
   properties.set_size_statistics_level(parquet::SizeStatisticsLevel::None);
   properties.enable_page_checksum()->compression(parquet::Compression::SNAPPY);
   const auto sink = parquet::CreateOutputStream(arrow::system_memory_pool());
   const auto file = parquet::ParquetFileWriter::Open(sink, schema(), properties.build());
-  parquet::RowGroupWriter* rows = file->AppendRowGroup();
-  for (int c = 0; c < file->num_columns(); ++c) {
-    parquet::ColumnWriter* column = rows->NextColumn();
-    const Leaf leaf(*column->descr());
-    for (const Json& action : actions) write_row(*column, leaf, action);
-    write_tombstones(*column, leaf, tombstones);
-  }
+  write_group(*file, [&](parquet::ColumnWriter& column, const Leaf& leaf) {
+    for (const Json& action : actions) write_row(column, leaf, action);
+  });
+  // The tombstones have a row group of their own, which the count of NULLs lets readers skip.
+  if (!tombstones.empty())
+    write_group(*file, std::bind_front(write_tombstones, std::cref(tombstones)));
   file->Close();
   return Checkpoint{sink->Finish().ValueOrDie()->ToString(), actions.size() + tombstones.size()};
 } catch (const std::exception& problem) {
@@ -283,7 +303,7 @@ Result<Checkpoint> make_checkpoint(const Snapshot& snapshot, const Tombstones& t
 Result<Tombstones> parse_tombstones(std::string_view bytes) try {
   const auto file = open_checkpoint(bytes);
   const auto footer = file->metadata();
-  const int paths = footer->schema()->ColumnIndex("remove.path");
+  const int paths = footer->schema()->ColumnIndex(kTombstonePath);
   const int times = footer->schema()->ColumnIndex("remove.deletionTimestamp");
   Tombstones tombstones;
   for (int g = 0; paths >= 0 && times >= 0 && g < footer->num_row_groups(); ++g) {

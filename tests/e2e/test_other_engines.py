@@ -51,6 +51,9 @@ def test_checkpoints_keep_the_tombstones_that_have_not_expired(p):
     removes = filter(None, pq.read_table(last)["remove"].to_pylist())
     kept = {r["path"]: (r["deletionTimestamp"], r["dataChange"]) for r in removes}
     assert kept == removed and len(kept) > 20
+    # They have a row group of their own, which a load or a query does not read.
+    assert pq.read_metadata(last).row_group(1).num_rows == len(kept)
+    assert deltalake.DeltaTable(log.parent).version() == len(list(log.glob("*.json"))) - 1
 
 
 def test_a_history_can_be_kept_in_the_codec_that_every_engine_reads(p):
