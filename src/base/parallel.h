@@ -8,6 +8,7 @@
 #include <condition_variable>
 #include <cstddef>
 #include <functional>
+#include <future>
 #include <mutex>
 #include <stop_token>
 #include <thread>
@@ -69,6 +70,18 @@ void parallel_ranges(size_t count, const std::function<void(size_t begin, size_t
 // Starts a thread for work that lasts, such as a connection. It is in the caller's pool, and gets
 // its own stop token.
 std::jthread start_thread(std::function<void(const std::stop_token&)> work);
+
+// Starts work that mostly waits for storage, as a part of the current call. Destroying the future
+// waits for it too. What the work holds is freed as soon as it ends.
+template <class Work>
+auto start_task(Work work) {
+  Call call = Call::current().quiet();
+  call.pool = nullptr;  // It may be a loop's own, which the work outlasts.
+  return std::async(std::launch::async, [call = std::move(call), work = std::move(work)] mutable {
+    const CallScope scope(call);
+    return auto(std::move(work))();
+  });
+}
 
 // Calls `step` after each `interval`, until the thread is destroyed.
 std::jthread every(Duration interval, std::function<void()> step);

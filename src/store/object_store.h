@@ -42,6 +42,9 @@ class ObjectReader {
 
   // Returns the fewest bytes that are worth a call, which is many if each call is a round trip.
   [[nodiscard]] virtual size_t read_size() const { return size_t{256} << 10; }
+
+  // Returns how many reads of that size are worth making at once.
+  [[nodiscard]] virtual size_t concurrency() const { return 1; }
 };
 
 enum class WriteMode {

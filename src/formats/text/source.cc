@@ -75,8 +75,19 @@ Status TextSource::start(Compression compression, std::string_view declared_enco
 
 Result<std::string_view> TextSource::peek(size_t size) {
   while (head_.size() < skipped_ + size && !ended_)
-    TRY(fetch(head_, std::unique_lock(mutex_)).status);
+    TRY(stream_ ? unpack(head_).status : extend_head(skipped_ + size));
   return head_.bytes().substr(skipped_, size);
+}
+
+// Takes no more than it must, as no other thread has work until the head has been read.
+Status TextSource::extend_head(size_t size) {
+  const uint64_t from = offset_;
+  offset_ = std::min<uint64_t>(checksum_blocks(size) * Checksum::kBlock, end_);
+  ended_ = offset_ == end_;
+  const std::span bytes(head_.extend(offset_ - from), offset_ - from);
+  if (!bytes.empty()) TRY(object_->read(from, bytes));
+  hash_blocks(from, {bytes.data(), bytes.size()});
+  return {};
 }
 
 Result<Cut> TextSource::keep_to(Piece piece, Syntax syntax) {
@@ -115,36 +126,37 @@ std::optional<TextSource::Block> TextSource::read(Buffer<char>& into) {
   }
   if (ended_) return {};
   const uint64_t number = next_number_++;
-  Block block = fetch(into, std::move(lock));
+  Block block = stream_ ? unpack(into) : read_range(into, std::move(lock));
   block.number = number;
   return block;
 }
 
-TextSource::Block TextSource::fetch(Buffer<char>& into, std::unique_lock<std::mutex> lock) {
+TextSource::Block TextSource::unpack(Buffer<char>& into) {
   const uint64_t from = offset_;
-  if (stream_) {
-    const auto got = stream_->read({into.extend(Checksum::kBlock), Checksum::kBlock});
-    into.resize(into.size() - Checksum::kBlock + got.value_or(0));
-    ended_ = got.value_or(0) < Checksum::kBlock;
-    offset_ = stream_->stored_bytes();
-    return {.last = ended_, .stored_bytes = offset_ - from, .status = got.transform([](size_t) {})};
-  }
-  const size_t size =
-      std::min(checksum_blocks(object_->read_size()) * Checksum::kBlock, end_ - from);
-  offset_ += size;
-  const bool last = ended_ = offset_ == end_;
-  lock.unlock();
-  return {
-      .last = last, .stored_bytes = size, .status = read_stored(from, {into.extend(size), size})};
+  const auto got = stream_->read({into.extend(Checksum::kBlock), Checksum::kBlock});
+  into.resize(into.size() - Checksum::kBlock + got.value_or(0));
+  ended_ = got.value_or(0) < Checksum::kBlock;
+  offset_ = stream_->stored_bytes();
+  return {.last = ended_, .stored_bytes = offset_ - from, .status = got.transform([](size_t) {})};
 }
 
-Status TextSource::read_stored(uint64_t offset, std::span<char> into) {
-  if (!into.empty()) TRY(object_->read(offset, into));
-  const std::string_view bytes(into.data(), into.size());
+TextSource::Block TextSource::read_range(Buffer<char>& into, std::unique_lock<std::mutex> lock) {
+  if (!ranges_)
+    ranges_.emplace(*object_, offset_, end_,
+                    checksum_blocks(object_->read_size()) * Checksum::kBlock);
+  const size_t lead = into.size();
+  store::Ranges::Range range = ranges_->next(lead);
+  const bool last = ended_ = range.offset() + range.size() == end_;
+  lock.unlock();
+  const Status status = range.append_to(into);
+  if (status) hash_blocks(range.offset(), into.bytes().substr(lead));
+  return {.last = last, .stored_bytes = range.size(), .status = status};
+}
+
+void TextSource::hash_blocks(uint64_t offset, std::string_view bytes) {
   for (size_t at = 0; at < bytes.size() && !hashes_.empty(); at += Checksum::kBlock) {
     hashes_[(offset + at) / Checksum::kBlock] = hash128(bytes.substr(at, Checksum::kBlock));
   }
-  return {};
 }
 
 std::string TextSource::checksum() const {

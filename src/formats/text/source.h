@@ -13,6 +13,7 @@
 #include "base/hash.h"
 #include "formats/format.h"
 #include "formats/text/scanner.h"
+#include "store/ranges.h"
 
 namespace varve::formats {
 
@@ -53,12 +54,15 @@ class TextSource {
 
  private:
   Status start(Compression compression, std::string_view declared_encoding);
-  Block fetch(Buffer<char>& into, std::unique_lock<std::mutex> lock);
+  Status extend_head(size_t size);
+  Block unpack(Buffer<char>& into);
+  Block read_range(Buffer<char>& into, std::unique_lock<std::mutex> lock);
   Result<uint64_t> record_start_near(uint64_t offset, uint64_t reach, Syntax syntax);
-  Status read_stored(uint64_t offset, std::span<char> into);
+  void hash_blocks(uint64_t offset, std::string_view bytes);
 
   std::unique_ptr<store::ObjectReader> object_;
-  std::unique_ptr<ByteStream> stream_;  // It is null if the stored bytes are the text.
+  std::unique_ptr<ByteStream> stream_;   // It is null if the stored bytes are the text.
+  std::optional<store::Ranges> ranges_;  // Without a stream, it gives the blocks after the head.
   bool known_utf8_ = false;
   Buffer<char> head_;  // It holds what peek() has read, which becomes block 0.
   size_t skipped_ = 0;

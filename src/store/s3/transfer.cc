@@ -12,6 +12,7 @@ namespace varve::store::s3 {
 namespace {
 
 constexpr size_t kRange = size_t{8} << 20;
+constexpr size_t kRangesAtOnce = 6;  // S3 gives each connection less than 100 MB a second.
 
 class Reader final : public ObjectReader {
  public:
@@ -28,6 +29,7 @@ class Reader final : public ObjectReader {
 
   [[nodiscard]] const ObjectInfo& info() const override { return info_; }
   [[nodiscard]] size_t read_size() const override { return kRange; }
+  [[nodiscard]] size_t concurrency() const override { return kRangesAtOnce; }
 
   Status read(uint64_t offset, std::span<char> into) override {
     if (offset + into.size() > info_.size) return fail(changed());
@@ -106,11 +108,9 @@ class Writer final : public ObjectWriter {
     if (upload_.id.empty()) upload_.id = TRY(bucket_->begin(upload_));
     TRY(wait_until(kAtOnce - 1));
     const int number = static_cast<int>(stamps_.size() + sending_.size()) + 1;
-    auto send = [this, number, part = std::move(part_), call = Call::current().quiet()] {
-      const CallScope scope(call);
+    sending_.push_back(start_task([this, number, part = std::move(part_)] {
       return bucket_->put_part(upload_, number, part.bytes());
-    };
-    sending_.push_back(std::async(std::launch::async, std::move(send)));
+    }));
     part_ = {};
     return {};
   }

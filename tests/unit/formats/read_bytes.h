@@ -49,10 +49,10 @@ inline std::string row_text(const RecordFile& file, const Fields& fields) {
   return join(cells, "|");
 }
 
-inline Result<Contents> read_bytes(std::string bytes, std::string_view suffix,
-                                   const ReadOptions& options = {}, size_t threads = 1) {
-  const auto file = TRY(
-      open_records(std::make_unique<MemoryObject>(std::move(bytes)), *file_type(suffix), options));
+inline Result<Contents> read_object(std::unique_ptr<store::ObjectReader> object,
+                                    std::string_view suffix, const ReadOptions& options,
+                                    size_t threads) {
+  const auto file = TRY(open_records(std::move(object), *file_type(suffix), options));
   Contents contents{.evidence = file->evidence()};
   std::mutex mutex;
   const auto work = [&](size_t) -> Status {
@@ -76,6 +76,11 @@ inline Result<Contents> read_bytes(std::string bytes, std::string_view suffix,
   TRY(parallel_io(threads, work, threads));
   contents.checksum = file->checksum();
   return contents;
+}
+
+inline Result<Contents> read_bytes(std::string bytes, std::string_view suffix,
+                                   const ReadOptions& options = {}, size_t threads = 1) {
+  return read_object(std::make_unique<MemoryObject>(std::move(bytes)), suffix, options, threads);
 }
 
 // The rows, or one text such as "cut-off at 3" if the file is refused.
