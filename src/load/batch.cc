@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/parallel.h"
 #include "config/config.h"
 #include "load/admission.h"
 #include "load/citations.h"
@@ -202,7 +203,7 @@ table::SchemaVersion Batch::final_schema() {
   return empty;
 }
 
-Result<PreparedLoad> Batch::prepare(Instant system_time) {
+Result<PreparedLoad> Batch::prepare(Instant system_time, const Commit& commit) {
   if (entries_.empty()) return PreparedLoad{.report = std::move(done_)};
   const bool rebuild = request_.decisions.rebuild;
   PreparedLoad load{system_time, system_now(), final_schema(), std::move(entries_)};
@@ -221,10 +222,21 @@ Result<PreparedLoad> Batch::prepare(Instant system_time) {
     output.amend(TRY(current_.withdraw({table::Content::Events}, nullptr, [](const auto&) {})));
   const std::jthread freeing([gate = std::move(gate_)]() mutable { gate.reset(); });
   TRY(mode_->write(output, schema_, done_));
-  load.files = TRY(output.finish());
   load.next_id = output.next_id();
   load.report = std::move(done_);
   load.report.counts = output.counts();
+
+  const auto store_or_cache = [&](size_t step) -> Status {
+    if (step == 0) {
+      load.files = TRY(output.finish());
+      return commit ? commit(load) : Status();
+    }
+    cache_ = mode_->prepare_cache();
+    return {};
+  };
+  const Status stored = parallel_io(request_.plan ? 1 : 2, store_or_cache, 2);
+  // A stop that comes after the commit costs only the cache.
+  if (!load.report.system_time) TRY(Status(stored));
   return load;
 }
 

@@ -31,12 +31,12 @@ class Batch {
 
   [[nodiscard]] bool is_full() const;
 
-  // Writes the rows, unless this is only a plan. It may be called only once.
-  Result<PreparedLoad> prepare(Instant system_time);
+  // Writes the rows, unless this is only a plan, and calls `commit` once they are stored. Meanwhile
+  // it prepares the cache that speeds up the next load. It may be called only once.
+  using Commit = std::function<Status(PreparedLoad&)>;
+  Result<PreparedLoad> prepare(Instant system_time, const Commit& commit = nullptr);
 
-  // These two save the cache that speeds up the next load, as IndexCache's two steps do. A failure
-  // is only a warning.
-  void prepare_cache() { cache_ = mode_->prepare_cache(); }
+  // Makes the prepared cache valid for later loads. A failure of either step is only a warning.
   void publish_cache(uint64_t owner, LoadReport& report);
 
  private:

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <atomic>
 
-#include "base/parallel.h"
 #include "base/text.h"
 #include "load/admission.h"
 #include "load/batch.h"
@@ -132,16 +131,10 @@ class Loader {
     size_t offered = 0;
     while (offered < todo.pending.size() && !batch->is_full())
       TRY(batch->offer(todo.pending[offered++]));
-    PreparedLoad load = TRY(batch->prepare(table_.next_system_time(workspace_.clock())));
-    const bool commits = !request_.plan && !load.entries.empty();
-    const auto commit_or_cache = [&](size_t step) {
-      if (step == 0) return commit_load(table_, settings_, request_, load);
-      batch->prepare_cache();
-      return Status();
+    const auto commit = [this](PreparedLoad& load) {
+      return commit_load(table_, settings_, request_, load);
     };
-    const Status committed = parallel_io(commits ? 2 : 1, commit_or_cache, 2);
-    // A stop that comes after the commit costs only the cache.
-    if (!load.report.system_time) TRY(Status(committed));
+    PreparedLoad load = TRY(batch->prepare(table_.next_system_time(workspace_.clock()), commit));
     if (load.report.system_time) batch->publish_cache(IndexCache::owner_of(table_), load.report);
     add_to_report(std::move(load.report));
     return offered;
@@ -174,10 +167,7 @@ class Loader {
     RangeResult& found = range_task.result;
     found.load = TRY(batch->prepare(range_task.round.system_time));
     found.index = hash64(random_uuid());
-    if (!request_.plan && !found.load.entries.empty()) {
-      batch->prepare_cache();
-      batch->publish_cache(found.index, found.load.report);
-    }
+    batch->publish_cache(found.index, found.load.report);
     found.bytes_read = workspace_.lake->bytes_read();
     report_.range_result = found.to_json();
     return {};

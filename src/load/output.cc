@@ -7,7 +7,8 @@
 namespace varve::load {
 
 LoadOutput::Writer::Writer(LoadOutput& output, table::Content content)
-    : output_(output), file_(output.table_, content, output.settings_.columns) {}
+    : output_(output),
+      file_(std::make_unique<table::RowWriter>(output.table_, content, output.settings_.columns)) {}
 
 void LoadOutput::Writer::take_ids() {
   next_id_ = output_.next_id_.fetch_add(kIdRun * output_.settings_.range.count);
@@ -15,14 +16,15 @@ void LoadOutput::Writer::take_ids() {
 }
 
 Status LoadOutput::Writer::flush() {
-  if (!output_.settings_.discard) TRY(file_.write(rows_));
+  if (!output_.settings_.discard) TRY(file_->write(rows_));
   rows_.clear();
   return {};
 }
 
 Status LoadOutput::Writer::finish() {
   TRY(flush());
-  return output_.finish(file_);
+  output_.finish_later(std::move(file_));
+  return {};
 }
 
 void LoadOutput::amend(std::span<const Amendment> amendments) {
@@ -36,18 +38,21 @@ void LoadOutput::count(const Counts& counts) {
 }
 
 Result<std::vector<delta::DataFile>> LoadOutput::finish() {
-  if (settings_.discard) return files_;
+  if (settings_.discard) return {};
   const size_t count = writer_count(amendments_.size() / 2);
   TRY(parallel_for(count, [&](size_t i) {
     const size_t begin = amendments_.size() * i / count, end = amendments_.size() * (i + 1) / count;
     return write_amendments(std::span(amendments_).subspan(begin, end - begin));
   }));
-  return files_;
+  std::vector<delta::DataFile> files;
+  for (auto& file : files_) files.append_range(TRY(file.get()));
+  return files;
 }
 
 Status LoadOutput::write_amendments(std::span<const Amendment> amendments) {
   constexpr size_t kBatch = 2048;
-  table::RowWriter file(table_, table::Content::Amendments, {});
+  auto file =
+      std::make_unique<table::RowWriter>(table_, table::Content::Amendments, std::span<Column>());
   std::vector<table::StoredRow> rows(std::min(kBatch, amendments.size()),
                                      {.system_from = settings_.system_time});
   for (; !amendments.empty(); amendments = amendments.subspan(rows.size())) {
@@ -56,17 +61,21 @@ Status LoadOutput::write_amendments(std::span<const Amendment> amendments) {
       rows[i].id = amendments[i].belief;
       rows[i].valid_to = amendments[i].ends.value_or(kForever);
     }
-    TRY(file.write(rows));
+    TRY(file->write(rows));
   }
-  return finish(file);
+  finish_later(std::move(file));
+  return {};
 }
 
-Status LoadOutput::finish(table::RowWriter& file) {
-  std::vector<delta::DataFile> written;
-  TRY(file.finish(written));
+void LoadOutput::finish_later(std::unique_ptr<table::RowWriter> file) {
+  if (file->is_empty()) return;
+  auto finishing = start_task([file = std::move(file)] -> Result<std::vector<delta::DataFile>> {
+    std::vector<delta::DataFile> written;
+    TRY(file->finish(written));
+    return written;
+  });
   const std::lock_guard lock(mutex_);
-  files_.append_range(written);
-  return {};
+  files_.push_back(std::move(finishing));
 }
 
 size_t writer_count(size_t rows) { return std::clamp<size_t>(rows / 100'000, 1, core_count()); }

@@ -3,6 +3,8 @@
 
 #include <atomic>
 #include <deque>
+#include <future>
+#include <memory>
 #include <mutex>
 #include <span>
 #include <string>
@@ -52,13 +54,15 @@ class LoadOutput {
     [[nodiscard]] bool is_full() const { return rows_.size() >= 2048; }
     Status flush();
     Status flush_if_full() { return is_full() ? flush() : Status(); }
+
+    // Leaves the file to be stored in the background, which LoadOutput::finish() waits for.
     Status finish();
 
    private:
     void take_ids();
 
     LoadOutput& output_;
-    table::RowWriter file_;
+    std::unique_ptr<table::RowWriter> file_;
     Buffer<table::StoredRow> rows_;
     int64_t next_id_ = 0, end_id_ = 0;
   };
@@ -81,7 +85,7 @@ class LoadOutput {
   void amend(std::span<const Amendment> amendments);
   void count(const Counts& counts);
 
-  // Writes the amendments, and returns all of the load's files.
+  // Writes the amendments, and returns all of the load's files once they are safely stored.
   Result<std::vector<delta::DataFile>> finish();
   [[nodiscard]] int64_t next_id() const { return next_id_; }
   [[nodiscard]] Counts counts() const { return counts_; }
@@ -91,7 +95,7 @@ class LoadOutput {
   static constexpr int64_t kIdRun = 4096;
 
   Status write_amendments(std::span<const Amendment> amendments);
-  Status finish(table::RowWriter& file);
+  void finish_later(std::unique_ptr<table::RowWriter> file);
 
   const table::Table& table_;
   const std::deque<std::string>& file_names_;
@@ -99,7 +103,7 @@ class LoadOutput {
   Settings settings_;
   std::atomic<int64_t> next_id_;
   std::mutex mutex_;
-  std::vector<delta::DataFile> files_;
+  std::vector<std::future<Result<std::vector<delta::DataFile>>>> files_;
   Buffer<Amendment> amendments_;
   Counts counts_;
 };

@@ -99,10 +99,7 @@ class BeliefWriter {
 
   [[nodiscard]] bool is_full() const { return open_.is_full() || ended_.is_full(); }
 
-  // The two files wait for storage at the same time.
-  Status finish() {
-    return parallel_io(2, [this](size_t i) { return (i == 0 ? open_ : ended_).finish(); }, 2);
-  }
+  Status finish() { return for_both(&LoadOutput::Writer::finish); }
 
   Status for_both(Status (LoadOutput::Writer::*action)()) {
     TRY((open_.*action)());

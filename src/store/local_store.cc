@@ -118,8 +118,12 @@ class LocalWriter final : public ObjectWriter {
   }
 
   Status start() {
-    TRY(make_folders(parent_of(path_), Syncing::Now));
-    if (open_unnamed_in(parent_of(path_))) return {};
+    const std::string folder = parent_of(path_);
+    // A sync waits for all that the disk has been given, which a folder of caches is not worth.
+    const bool is_cache = mode_ == WriteMode::Cache;
+    TRY(make_folders(is_cache ? parent_of(folder) : folder, Syncing::Now));
+    if (is_cache) TRY(make_folders(folder, Syncing::Later));
+    if (open_unnamed_in(folder)) return {};
     hidden_ = hidden_name();
     file_ = Descriptor(::open(hidden_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666));
     return file_ ? Status() : fail(os_error("create", path_));

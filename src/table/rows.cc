@@ -280,6 +280,8 @@ Status RowWriter::write(std::span<const StoredRow> rows) {
   return {};
 }
 
+bool RowWriter::is_empty() const { return !state_->writer; }
+
 Status RowWriter::finish(std::vector<delta::DataFile>& written) {
   if (state_->writer) written.push_back(completed(state_->file, TRY(state_->writer->finish())));
   return {};

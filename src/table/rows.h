@@ -40,6 +40,8 @@ class RowWriter {
   // The rows' text need not outlive the call. It is best to pass a few thousand rows at a time.
   Status write(std::span<const StoredRow> rows);
 
+  [[nodiscard]] bool is_empty() const;
+
   // Adds the file to `written`. If there were no rows, no file is made.
   Status finish(std::vector<delta::DataFile>& written);
 

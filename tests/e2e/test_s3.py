@@ -3,6 +3,7 @@
 import itertools
 import json
 import random
+import threading
 import time
 
 import pytest
@@ -52,6 +53,23 @@ def test_passing_faults_are_retried_and_nothing_is_done_twice(s3p, fault):
     assert s3p.rows() == [("1", "a")]
     assert len(s3p.bucket.keys("history/s/t/_delta_log/")) == 1
     s3p.varve("verify")
+
+
+def test_a_commit_does_not_wait_for_the_index_cache(s3p):
+    committed, waits = threading.Event(), []
+
+    def hold_the_index(request, forward):
+        if request.command == "PUT" and request.path.endswith("index.base"):
+            waits.append(committed.wait(20))
+        reply = forward()
+        if request.command == "PUT" and "/_delta_log/" in request.path:
+            committed.set()
+        return reply
+
+    s3p.deliver(1, "id,v\n1,a\n")
+    with proxy(s3p, hold_the_index):
+        s3p.run()
+    assert waits == [True]
 
 
 def test_retries_are_bounded(s3p):
