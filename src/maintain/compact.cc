@@ -98,9 +98,7 @@ Result<size_t> compact(table::Table& table, Effort effort) {
     if (plan.empty()) return {};
     Rewrite rewrite(table, "compact");
     if (plan.fold) TRY(rewrite.fold(foldable(plan.merges)));
-    for (const Files& merge : plan.merges) {
-      if (!rewrite.replaces(merge.front())) TRY(rewrite.merge(merge));
-    }
+    TRY(rewrite.merge(plan.merges));
     TRY(rewrite.commit());
     replaced = rewrite.change().removed.size();
     return {};

@@ -4,8 +4,10 @@
 #include <deque>
 #include <iterator>
 #include <optional>
+#include <ranges>
 #include <set>
 
+#include "base/parallel.h"
 #include "table/amendments.h"
 
 namespace varve::maintain {
@@ -79,6 +81,27 @@ Status write_folded(const table::Table& table, table::Scan scan,
   return {};
 }
 
+Status write_merged(const table::Table& table, std::span<const delta::DataFile> files,
+                    std::vector<delta::DataFile>& written) {
+  const table::Content content = table::content_of(files.front());
+  if (content == table::Content::Ledger) {
+    std::vector<table::LedgerEntry> entries;
+    for (const delta::DataFile& file : files) {
+      std::ranges::move(TRY(table::read_ledger_file(table, file)), std::back_inserter(entries));
+    }
+    if (!std::ranges::is_sorted(entries, {}, &table::LedgerEntry::system_time)) {
+      std::ranges::stable_sort(entries, {}, &table::LedgerEntry::system_time);
+    }
+    written.push_back(TRY(table::write_ledger(table, entries)));
+    return {};
+  }
+  RollingWriter output(table, content, written);
+  TRY(table::scan_rows(table, {.files = {files.begin(), files.end()},
+                               .whole_rows = true,
+                               .take = [&](auto rows) { return output.write(rows); }}));
+  return output.finish();
+}
+
 }  // namespace
 
 table::Content tier_of(const table::StoredRow& belief) {
@@ -121,25 +144,16 @@ bool Rewrite::replaces(const delta::DataFile& file) const {
   return std::ranges::contains(change_.removed, file.path);
 }
 
-Status Rewrite::merge(std::span<const delta::DataFile> files) {
-  remove(files);
-  const table::Content content = table::content_of(files.front());
-  if (content == table::Content::Ledger) {
-    std::vector<table::LedgerEntry> entries;
-    for (const delta::DataFile& file : files) {
-      std::ranges::move(TRY(table::read_ledger_file(table_, file)), std::back_inserter(entries));
-    }
-    if (!std::ranges::is_sorted(entries, {}, &table::LedgerEntry::system_time)) {
-      std::ranges::stable_sort(entries, {}, &table::LedgerEntry::system_time);
-    }
-    change_.added.push_back(TRY(table::write_ledger(table_, entries)));
-    return {};
+Status Rewrite::merge(std::span<const std::vector<delta::DataFile>> merges) {
+  std::vector<std::vector<delta::DataFile>> written(merges.size());
+  Status merged = parallel_for(merges.size(), [&](size_t i) {
+    return replaces(merges[i].front()) ? Status() : write_merged(table_, merges[i], written[i]);
+  });
+  change_.added.append_range(written | std::views::join);
+  for (const auto& files : merges) {
+    if (!replaces(files.front())) remove(files);
   }
-  RollingWriter output(table_, content, change_.added);
-  TRY(table::scan_rows(table_, {.files = {files.begin(), files.end()},
-                                .whole_rows = true,
-                                .take = [&](auto rows) { return output.write(rows); }}));
-  return output.finish();
+  return merged;
 }
 
 Status Rewrite::drop_rows(const table::IdSet& ids) {

@@ -31,8 +31,9 @@ class Rewrite {
   // Deletes the files written, unless they may be committed: they can hold what a rival erased.
   ~Rewrite();
 
-  // Joins files that have the same Content. The rows keep their values and their order.
-  Status merge(std::span<const delta::DataFile> files);
+  // Joins the files of each list, which have the same Content, unless a fold has taken them. The
+  // rows keep their values and their order.
+  Status merge(std::span<const std::vector<delta::DataFile>> merges);
 
   // Rewrites `files`, and those that amendments refer to, with all amendments folded in.
   Status fold(std::vector<delta::DataFile> files) { return fold_without(std::move(files), {}); }
@@ -47,7 +48,6 @@ class Rewrite {
   // Rewrites the ledger's files that have an entry for which `drop` holds.
   Status drop_entries(const std::function<bool(const table::LedgerEntry&)>& drop);
 
-  [[nodiscard]] bool replaces(const delta::DataFile& file) const;
   [[nodiscard]] const delta::Change& change() const { return change_; }
 
   // Commits a rewrite that changes no answer.
@@ -59,6 +59,7 @@ class Rewrite {
                      Instant now);
 
  private:
+  [[nodiscard]] bool replaces(const delta::DataFile& file) const;
   Status fold_without(std::vector<delta::DataFile> files, const table::IdSet& ids);
   void remove(std::span<const delta::DataFile> files);
 
