@@ -6,6 +6,7 @@
 // fuzz-sources: formats/values/*.cc formats/records.cc formats/landed.cc formats/format.cc
 // fuzz-sources: base/fingerprint.cc base/call.cc formats/footer.cc formats/derived.cc
 // fuzz-sources: formats/xml/*.cc store/object_store.cc
+// fuzz-sources: store/ranges.cc
 // fuzz-sources: formats/debezium/*.cc base/base64.cc base/json.cc
 // fuzz-libraries: lib::expat lib::lzma OpenSSL::Crypto
 // fuzz-libraries: BZip2::BZip2 Iconv::Iconv hwy::hwy lib::isal
