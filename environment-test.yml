@@ -32,6 +32,7 @@ dependencies:
   - firefox
   - geckodriver
   - jsonschema
+  - libjemalloc
   - clang-tools 22.1.0
   - clang-format 22.1.0
   - ruff

@@ -2,20 +2,23 @@
 
 #include <utility>
 
-// varve-arrow.so has a copy of this file, and finds the engine's variable by this name.
-[[gnu::visibility("default")]] thread_local const varve::Call* varve_current_call = nullptr;
-
 namespace varve {
+
+constinit CallOfThread call_of_thread = []() -> const Call*& {
+  thread_local const Call* call = nullptr;
+  return call;
+};
 
 const Call& Call::current() {
   static const Call kNone;
-  return varve_current_call != nullptr ? *varve_current_call : kNone;
+  const Call* call = call_of_thread();
+  return call != nullptr ? *call : kNone;
 }
 
 CallScope::CallScope(Call call)
-    : call_(std::move(call)), outer_(std::exchange(varve_current_call, &call_)) {}
+    : call_(std::move(call)), outer_(std::exchange(call_of_thread(), &call_)) {}
 
-CallScope::~CallScope() { varve_current_call = outer_; }
+CallScope::~CallScope() { call_of_thread() = outer_; }
 
 Status check_not_stopped() {
   if (!Call::current().is_stopped()) return {};

@@ -66,6 +66,11 @@ class CallScope {
   const Call* outer_;
 };
 
+// Finds where this thread keeps its current call. varve-arrow.so has its own copy of this variable,
+// which the engine sets to its own when it loads the module.
+using CallOfThread = const Call*& (*)();
+extern CallOfThread call_of_thread;
+
 // Fails with ErrorKind::Stopped if the current call has been asked to stop. Parallel loops check
 // this before each step, so only a step that is itself long needs to.
 Status check_not_stopped();

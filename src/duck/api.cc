@@ -2,12 +2,12 @@
 
 #include <dlfcn.h>
 
+#include "base/library.h"
+
 namespace varve::duck {
 
 void* Api::find(const char* name) {
-  // Without RTLD_DEEPBIND, DuckDB's own symbols are first sought in 150 other libraries, for 40 ms.
-  if (library_ == nullptr && failure_.empty())
-    library_ = dlopen("libduckdb.so", RTLD_NOW | RTLD_DEEPBIND);
+  if (library_ == nullptr && failure_.empty()) library_ = open_library("libduckdb.so");
   void* found = library_ != nullptr ? dlsym(library_, name) : nullptr;
   if (found == nullptr && failure_.empty()) failure_ = dlerror();
   return found;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/ask/arrow.h"
+#include "base/call.h"
 #include "delta/checkpoint.h"
 #include "delta/parquet.h"
 #include "formats/parquet/reader.h"
@@ -9,8 +10,9 @@
 
 namespace varve {
 
-// Each has the address of the function as the binary that makes this struct knows it.
+// Each has the address of its namesake as the binary that makes this struct knows it.
 struct ArrowCalls {
+  CallOfThread* call_of_thread = &varve::call_of_thread;
   decltype(&formats::open_parquet) open_parquet = &formats::open_parquet;
   decltype(&delta::make_checkpoint) make_checkpoint = &delta::make_checkpoint;
   decltype(&delta::parse_checkpoint) parse_checkpoint = &delta::parse_checkpoint;

@@ -1,16 +1,17 @@
 // What the engine has in place of each function of calls.h: a call to the one in varve-arrow.so.
 #include <dlfcn.h>
 
-#include <atomic>
 #include <filesystem>
+#include <mutex>
 
+#include "base/library.h"
 #include "base/process.h"
 #include "calls.h"
 
 namespace varve {
 namespace {
 
-std::atomic<const ArrowCalls*> loaded;
+const ArrowCalls* loaded = nullptr;
 
 Error cannot_load(const std::string& cause) {
   return storage_error("no-engine", "cannot load Arrow: " + cause,
@@ -18,15 +19,19 @@ Error cannot_load(const std::string& cause) {
 }
 
 Result<const ArrowCalls*> calls() {
-  if (loaded != nullptr) return loaded.load();
+  static std::mutex loading;
+  const std::lock_guard lock(loading);
+  if (loaded != nullptr) return loaded;
   // The module of another build would not agree with this program on its types.
   std::error_code unreadable;
   if (std::filesystem::read_symlink("/proc/self/exe", unreadable).string().ends_with(" (deleted)"))
     return fail(cannot_load("Varve was replaced after this command started"));
-  void* module = dlopen(own_program("varve-arrow.so").c_str(), RTLD_NOW);
+  void* module = open_library(own_program("varve-arrow.so"));
   const void* found = module != nullptr ? dlsym(module, "varve_arrow_calls") : nullptr;
   if (found == nullptr) return fail(cannot_load(dlerror()));
-  return loaded = static_cast<const ArrowCalls*>(found);
+  loaded = static_cast<const ArrowCalls*>(found);
+  *loaded->call_of_thread = call_of_thread;
+  return loaded;
 }
 
 // A reader can exist only once the module has been loaded.

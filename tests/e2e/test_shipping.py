@@ -1,11 +1,15 @@
 """What a newcomer meets first: the demo, the help, the install and the package's recipe."""
 
+import io
 import os
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from project import ROOT, VARVE
 from test_manual import blocks
@@ -50,6 +54,19 @@ def test_arrow_is_loaded_only_by_a_command_that_needs_it(p, tmp_path):
     for words in [["verify"], ["sql", "FROM s.t"]]:
         failed = alone(*words)
         assert failed.returncode == 3 and "cannot load Arrow" in failed.stdout + failed.stderr
+
+
+def test_a_preloaded_allocator_changes_no_answer(p):
+    jemalloc = Path(sys.prefix) / "lib/libjemalloc.so"
+    assert jemalloc.exists()
+    p.env["LD_PRELOAD"] = str(jemalloc)
+    for n in range(1, 13):
+        file = io.BytesIO()
+        pq.write_table(pa.table({"id": [1, 2], "v": [n, 0]}), file)
+        p.deliver(n, file.getvalue(), "t.0.parquet")
+        p.run()
+    assert p.rows() == [("1", "12"), ("2", "0")]
+    p.varve("verify")
 
 
 def test_help_is_a_command_too():
