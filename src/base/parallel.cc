@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <chrono>
 #include <exception>
-#include <optional>
 #include <system_error>
 
 #include "base/memory.h"
@@ -37,9 +36,9 @@ struct ThreadPool::Loop {
     return {};
   }
 
-  void take_steps(ThreadPool& pool) {
+  void take_steps(ThreadPool* pool) {
     Call own = call.quiet();
-    own.pool = &pool;
+    own.pool = pool;
     const CallScope scope(std::move(own));
     while (next < count) {
       // A step that has been given its number must run, as later ones may wait for its turn.
@@ -60,8 +59,13 @@ struct ThreadPool::Loop {
   }
 
   Status run() && {
-    std::optional<ThreadPool> own;
-    (call.pool != nullptr ? *call.pool : own.emplace()).run(*this);
+    if (std::min(threads, count) <= 1) {
+      take_steps(call.pool);
+    } else if (call.pool != nullptr) {
+      call.pool->run(*this);
+    } else {
+      ThreadPool().run(*this);
+    }
     return std::move(outcome);
   }
 };
@@ -73,12 +77,11 @@ ThreadPool::~ThreadPool() {
 }
 
 void ThreadPool::run(Loop& loop) {
-  if (std::min(loop.threads, loop.count) <= 1) return loop.take_steps(*this);
   std::unique_lock lock(mutex_);
   loops_.push_back(&loop);
   call_for_help();
   lock.unlock();
-  loop.take_steps(*this);
+  loop.take_steps(this);
   lock.lock();
   std::erase(loops_, &loop);
   if (loop.helpers == 0) return;
@@ -123,7 +126,7 @@ void ThreadPool::help() {
     --idle_, ++loop->helpers, computing_ += held;
     call_for_help();
     lock.unlock();
-    loop->take_steps(*this);
+    loop->take_steps(this);
     lock.lock();
     ++idle_, --loop->helpers, computing_ -= held;
     helped_.notify_all();
