@@ -1,6 +1,6 @@
 #include "lake/name.h"
 
-#include <fmt/compile.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -80,8 +80,8 @@ std::string day_folder(std::string_view source, Day day) {
 std::optional<Instant> parse_time_specifier(std::string_view text) {
   if (text.size() != 14 || !all_digits(text)) return {};
   const auto part = [text](size_t at) { return text.substr(at, 2); };
-  return parse_instant(fmt::format(FMT_COMPILE("{}-{}-{}T{}:{}:{}"), text.substr(0, 4), part(4),
-                                   part(6), part(8), part(10), part(12)));
+  return parse_instant(fmt::format("{}-{}-{}T{}:{}:{}", text.substr(0, 4), part(4), part(6),
+                                   part(8), part(10), part(12)));
 }
 
 std::string format_time_specifier(Instant time) {

@@ -7,8 +7,7 @@
 namespace varve::load {
 
 LoadOutput::Writer::Writer(LoadOutput& output, table::Content content)
-    : output_(output),
-      file_(std::make_unique<table::RowWriter>(output.table_, content, output.settings_.columns)) {}
+    : output_(output), file_(output.table_, content, output.settings_.columns) {}
 
 void LoadOutput::Writer::take_ids() {
   next_id_ = output_.next_id_.fetch_add(kIdRun * output_.settings_.range.count);
@@ -16,7 +15,7 @@ void LoadOutput::Writer::take_ids() {
 }
 
 Status LoadOutput::Writer::flush() {
-  if (!output_.settings_.discard) TRY(file_->write(rows_));
+  if (!output_.settings_.discard) TRY(file_.write(rows_));
   rows_.clear();
   return {};
 }
@@ -51,8 +50,7 @@ Result<std::vector<delta::DataFile>> LoadOutput::finish() {
 
 Status LoadOutput::write_amendments(std::span<const Amendment> amendments) {
   constexpr size_t kBatch = 2048;
-  auto file =
-      std::make_unique<table::RowWriter>(table_, table::Content::Amendments, std::span<Column>());
+  table::RowWriter file(table_, table::Content::Amendments, {});
   std::vector<table::StoredRow> rows(std::min(kBatch, amendments.size()),
                                      {.system_from = settings_.system_time});
   for (; !amendments.empty(); amendments = amendments.subspan(rows.size())) {
@@ -61,19 +59,20 @@ Status LoadOutput::write_amendments(std::span<const Amendment> amendments) {
       rows[i].id = amendments[i].belief;
       rows[i].valid_to = amendments[i].ends.value_or(kForever);
     }
-    TRY(file->write(rows));
+    TRY(file.write(rows));
   }
   finish_later(std::move(file));
   return {};
 }
 
-void LoadOutput::finish_later(std::unique_ptr<table::RowWriter> file) {
-  if (file->is_empty()) return;
-  auto finishing = start_task([file = std::move(file)] -> Result<std::vector<delta::DataFile>> {
-    std::vector<delta::DataFile> written;
-    TRY(file->finish(written));
-    return written;
-  });
+void LoadOutput::finish_later(table::RowWriter file) {
+  if (file.is_empty()) return;
+  auto finishing =
+      start_task([file = std::move(file)] mutable -> Result<std::vector<delta::DataFile>> {
+        std::vector<delta::DataFile> written;
+        TRY(file.finish(written));
+        return written;
+      });
   const std::lock_guard lock(mutex_);
   files_.push_back(std::move(finishing));
 }

@@ -4,7 +4,6 @@
 #include <atomic>
 #include <deque>
 #include <future>
-#include <memory>
 #include <mutex>
 #include <span>
 #include <string>
@@ -62,7 +61,7 @@ class LoadOutput {
     void take_ids();
 
     LoadOutput& output_;
-    std::unique_ptr<table::RowWriter> file_;
+    table::RowWriter file_;
     Buffer<table::StoredRow> rows_;
     int64_t next_id_ = 0, end_id_ = 0;
   };
@@ -95,7 +94,7 @@ class LoadOutput {
   static constexpr int64_t kIdRun = 4096;
 
   Status write_amendments(std::span<const Amendment> amendments);
-  void finish_later(std::unique_ptr<table::RowWriter> file);
+  void finish_later(table::RowWriter file);
 
   const table::Table& table_;
   const std::deque<std::string>& file_names_;

@@ -236,10 +236,10 @@ class Planner {
   void add_archived_parts(const DeliveryState& state, std::vector<Part>& parts) {
     const size_t in_lake = parts.size();
     for (const Known& known : state.withdrawn) {
+      if (!archives_.contains(known.entry->file)) continue;
       Part part = part_in_history(known);
       part.loaded = false;
-      if (!part.archive.empty() &&
-          !std::ranges::binary_search(std::span(parts).first(in_lake), part, kInPartOrder))
+      if (!std::ranges::binary_search(std::span(parts).first(in_lake), part, kInPartOrder))
         parts.push_back(std::move(part));
     }
     sort_parts(parts, in_lake);

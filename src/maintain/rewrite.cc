@@ -140,19 +140,15 @@ void Rewrite::remove(std::span<const delta::DataFile> files) {
   for (const delta::DataFile& file : files) change_.removed.push_back(file.path);
 }
 
-bool Rewrite::replaces(const delta::DataFile& file) const {
-  return std::ranges::contains(change_.removed, file.path);
-}
-
-Status Rewrite::merge(std::span<const std::vector<delta::DataFile>> merges) {
-  std::vector<std::vector<delta::DataFile>> written(merges.size());
-  Status merged = parallel_for(merges.size(), [&](size_t i) {
-    return replaces(merges[i].front()) ? Status() : write_merged(table_, merges[i], written[i]);
+Status Rewrite::merge(std::vector<std::vector<delta::DataFile>> merges) {
+  std::erase_if(merges, [&](const auto& files) {
+    return std::ranges::contains(change_.removed, files.front().path);
   });
+  std::vector<std::vector<delta::DataFile>> written(merges.size());
+  Status merged = parallel_for(
+      merges.size(), [&](size_t i) { return write_merged(table_, merges[i], written[i]); });
   change_.added.append_range(written | std::views::join);
-  for (const auto& files : merges) {
-    if (!replaces(files.front())) remove(files);
-  }
+  for (const auto& files : merges) remove(files);
   return merged;
 }
 

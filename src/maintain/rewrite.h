@@ -33,7 +33,7 @@ class Rewrite {
 
   // Joins the files of each list, which have the same Content, unless a fold has taken them. The
   // rows keep their values and their order.
-  Status merge(std::span<const std::vector<delta::DataFile>> merges);
+  Status merge(std::vector<std::vector<delta::DataFile>> merges);
 
   // Rewrites `files`, and those that amendments refer to, with all amendments folded in.
   Status fold(std::vector<delta::DataFile> files) { return fold_without(std::move(files), {}); }
@@ -59,7 +59,6 @@ class Rewrite {
                      Instant now);
 
  private:
-  [[nodiscard]] bool replaces(const delta::DataFile& file) const;
   Status fold_without(std::vector<delta::DataFile> files, const table::IdSet& ids);
   void remove(std::span<const delta::DataFile> files);
 

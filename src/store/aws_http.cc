@@ -54,7 +54,7 @@ class Client final : public http::CurlHttpClient {
  protected:
   void OverrideOptionsOnConnectionHandle(CURL* handle) const override {
     transfer = {};
-    // With curl's own 16 kB, a download spends more in calls to the system than in copying.
+    // Curl's own 16 kB takes sixteen times the calls to the system.
     curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, 256L << 10);
     curl_easy_setopt(handle, CURLOPT_NOPROGRESS, 0L);
     curl_easy_setopt(handle, CURLOPT_XFERINFOFUNCTION, watch);

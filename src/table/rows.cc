@@ -262,6 +262,7 @@ RowWriter::RowWriter(const Table& table, Content content, std::span<const Column
   state_->batch = delta::vectors_for(state_->columns);
 }
 
+RowWriter::RowWriter(RowWriter&&) noexcept = default;
 RowWriter::~RowWriter() = default;
 
 Status RowWriter::write(std::span<const StoredRow> rows) {

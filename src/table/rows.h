@@ -35,6 +35,7 @@ class RowWriter {
  public:
   // `own_columns` must be in order of id, and include every column that the rows have.
   RowWriter(const Table& table, Content content, std::span<const Column> own_columns);
+  RowWriter(RowWriter&&) noexcept;
   ~RowWriter();
 
   // The rows' text need not outlive the call. It is best to pass a few thousand rows at a time.
