@@ -29,6 +29,7 @@ struct Table {
   std::string schema;
   std::string name;
   std::vector<Column> columns;
+  Names key;  // It is empty unless the user sees all of it.
 };
 
 // It is a schema, a table, or a table's key as an index and a constraint.

@@ -215,26 +215,31 @@ Result<std::vector<duck::Field>> StatementBinder::describe(std::string_view sql)
       .fields(TokenTree(sql));
 }
 
-Result<std::optional<std::vector<duck::Field>>> StatementBinder::columns(std::string_view schema,
-                                                                         std::string_view name) {
+Result<std::optional<Listed>> StatementBinder::listing(std::string_view schema,
+                                                       std::string_view name) {
   const Entry* entry = context_->find(schema, name, making_at_);
   if (entry == nullptr) return std::nullopt;
-  const auto describe_entry = [&]() -> Result<std::vector<duck::Field>> {
+  Listed listed{entry->schema, entry->name, entry->table != nullptr && entry->view == View::Rows};
+  const auto add_columns = [&]() -> Status {
     if (entry->table == nullptr) {
-      if (entry->relation->fill) return duck::InMemoryTable(entry->relation->headings).fields();
-      return describe(fmt::format("FROM {}.{}", identifier(schema), identifier(name)));
+      listed.columns =
+          entry->relation->fill
+              ? duck::InMemoryTable(entry->relation->headings).fields()
+              : TRY(describe(fmt::format("FROM {}.{}", identifier(schema), identifier(name))));
+      return {};
     }
-    std::vector<duck::Field> fields;
     for (const auto& column :
          TRY(context_->columns(*entry, TRY(context_->selection_at(*entry, making_at_))))) {
-      fields.push_back(field_of(column));
+      listed.columns.push_back(field_of(column));
+      if (listed.is_table && column.is_key) listed.key.push_back(column.name);
     }
-    return fields;
+    return {};
   };
-  auto fields = describe_entry();
+  const Status added = add_columns();
   TRY(context_->watchdog().check());
-  if (!fields && fields.error().kind == ErrorKind::Usage) return std::nullopt;
-  return TRY(std::move(fields));
+  if (!added && added.error().kind == ErrorKind::Usage) return std::nullopt;
+  TRY(added);
+  return listed;
 }
 
 Result<std::span<const Listed>> StatementBinder::catalog() {
@@ -242,15 +247,7 @@ Result<std::span<const Listed>> StatementBinder::catalog() {
   std::vector<Listed> listed;
   for (const Entry* entry : context_->entries(making_at_)) {
     if (is_catalogue(entry->schema)) continue;
-    auto fields = TRY(columns(entry->schema, entry->name));
-    const bool is_table = entry->table != nullptr && entry->view == View::Rows;
-    if (!fields) continue;
-    listed.push_back({entry->schema, entry->name, is_table, std::move(*fields)});
-    if (!is_table) continue;
-    for (const auto& column :
-         TRY(context_->columns(*entry, TRY(context_->selection_at(*entry, making_at_))))) {
-      if (column.is_key) listed.back().key.push_back(column.name);
-    }
+    if (auto one = TRY(listing(entry->schema, entry->name))) listed.push_back(*std::move(one));
   }
   return context_->listings[making_at_] = std::move(listed);
 }

@@ -44,8 +44,7 @@ class StatementBinder final : public Scope {
   Result<std::shared_ptr<const table::Table>> open(const config::Table& table) override;
   Result<Instant> believed_at(const config::Table& table) override;
   bool may_read(std::string_view column) override;
-  Result<std::optional<std::vector<duck::Field>>> columns(std::string_view schema,
-                                                          std::string_view name) override;
+  Result<std::optional<Listed>> listing(std::string_view schema, std::string_view name) override;
   [[nodiscard]] std::optional<std::pair<std::string, std::string>> find(
       std::string_view schema, std::string_view name) const override;
   Result<std::vector<duck::Field>> describe(std::string_view sql) override;

@@ -66,10 +66,8 @@ class Scope {
   // Returns false only if the query cannot read a column of this name, which may then be left NULL.
   virtual bool may_read(std::string_view column) = 0;
 
-  // Returns the columns of a table or relation that the asking user can see, or nothing if it is
-  // hidden from them.
-  virtual Result<std::optional<std::vector<duck::Field>>> columns(std::string_view schema,
-                                                                  std::string_view name) = 0;
+  // Returns a table or relation as the asking user sees it, or nothing if it is hidden from them.
+  virtual Result<std::optional<Listed>> listing(std::string_view schema, std::string_view name) = 0;
 
   // Returns the schema and name of what the asking user means, if they can query it. With no
   // schema, it goes by their search path.
@@ -79,7 +77,8 @@ class Scope {
   // Returns the columns of any query of that user's.
   virtual Result<std::vector<duck::Field>> describe(std::string_view sql) = 0;
 
-  // Returns all that the asking user can query. It stays valid as long as the query does.
+  // Returns all that the asking user can query, for which it opens every table. It stays valid as
+  // long as the query does.
   virtual Result<std::span<const Listed>> catalog() = 0;
 };
 

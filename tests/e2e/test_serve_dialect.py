@@ -300,3 +300,22 @@ def test_writes_are_in_the_dialect_too(ours):
 )
 def test_a_statement_past_the_limits_is_refused(ours, query):
     assert state_of(ours, query) == "54001"
+
+
+def test_grouping_opens_no_table_but_those_that_it_names(p):
+    (p.folder / "varve.toml").write_text(
+        'lake = "lake"\nhistory = "history"\n[serve]\ndialect = "postgresql"\n'
+        '[tables."s/t"]\nkey = ["id"]\n[tables."s/u"]\nkey = ["id"]\n'
+        f'[users.ana]\nroles = ["r"]\npassword = "{verifier(PASSWORD)}"\n'
+        '[[grants]]\nrole = "r"\ntable = "s/*"\n'
+    )
+    for name in "tu":
+        p.deliver(1, "id,v\n1,a\n2,a\n", f"{name}.0.csv")
+    p.run()
+    for commit in p.folder.glob("history/**/u/**/_delta_log/*.json"):
+        commit.write_text("damaged")
+    with Server(p) as server, server.connect("ana") as db:
+        assert state_of(db, "SELECT * FROM s.u") is not None
+        assert db.execute("SELECT v, count(id) FROM s.t GROUP BY v").fetchall() == [("a", 2)]
+        by_key = db.execute("SELECT id, v FROM s.t GROUP BY id ORDER BY id")
+        assert by_key.fetchall() == [("1", "a"), ("2", "a")]

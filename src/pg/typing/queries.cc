@@ -218,24 +218,18 @@ Names Translator::fixed_by_keys(const NamedValues& items, const Scope& scope) {
   };
   Names fixed;
   for (const Range& range : scope.sources->ranges) {
-    Names others;
+    const auto is_grouped_name = [&](const std::string& name) {
+      const auto column = std::ranges::find(range.columns, name, &NamedValue::name);
+      return column != range.columns.end() && is_grouped(*column);
+    };
+    if (range.key.empty() || !std::ranges::all_of(range.key, is_grouped_name)) continue;
     for (const NamedValue& column : range.columns) {
       const auto names_it = [&](const NamedValue& item) {
         return item.value.sql.contains(column.value.sql);
       };
       if (!is_grouped(column) && std::ranges::any_of(items, names_it))
-        others.push_back(column.value.sql);
+        fixed.push_back(column.value.sql);
     }
-    if (range.table.empty() || others.empty() || std::ranges::none_of(range.columns, is_grouped))
-      continue;
-    const auto is_grouped_key = [&](const Object& one) {
-      return !one.key.empty() && Names{one.schema, one.table} == range.table &&
-             std::ranges::all_of(one.key, [&](const std::string& name) {
-               const auto column = std::ranges::find(range.columns, name, &NamedValue::name);
-               return column != range.columns.end() && is_grouped(*column);
-             });
-    };
-    if (std::ranges::any_of(objects(), is_grouped_key)) fixed.append_range(others);
   }
   return fixed;
 }

@@ -104,7 +104,7 @@ Sources Translator::table(const Source& source) {
   Sources made = stored_table(source, table, clauses);
   // A time that depends on another table's row can give several versions of a key.
   if (keeps_columns && !clauses.contains("\"t:") && source.column_aliases.empty())
-    made.ranges[0].table = {table.schema, table.name};
+    made.ranges[0].key = table.key;
   return made;
 }
 

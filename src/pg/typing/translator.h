@@ -46,7 +46,7 @@ struct Range {
   NamedValues columns;
   bool is_scalar = false;    // Its name alone stands for its one column.
   bool is_optional = false;  // An outer join may have no row of it.
-  Names table;  // It has the schema and the name, if these are a table's rows at one time.
+  Names key;                 // It is set only if these are a table's rows at one time.
 };
 
 struct Sources {

@@ -42,12 +42,13 @@ Result<ShownColumn> key_of(Scope& scope, const config::Table& parent) {
 
 Result<std::optional<Versions>> Versions::of(Scope& scope, const config::Table& settings) {
   const std::string schema = settings.name.sql_schema(), name = settings.name.sql_table();
-  const auto rows = TRY(scope.columns(schema, name));
-  auto columns = TRY(scope.columns(schema, name + "__history"));
-  if (!rows || !columns) return std::nullopt;
-  const bool has_lineage = std::ranges::contains(*columns, "_file", &duck::Field::name);
-  columns->resize(rows->size());
-  return Versions{&settings, *std::move(columns), TRY(columns_then(scope, settings)), has_lineage};
+  const auto rows = TRY(scope.listing(schema, name));
+  auto history = TRY(scope.listing(schema, name + "__history"));
+  if (!rows || !history) return std::nullopt;
+  const bool has_lineage = std::ranges::contains(history->columns, "_file", &duck::Field::name);
+  history->columns.resize(rows->columns.size());
+  return Versions{&settings, std::move(history->columns), TRY(columns_then(scope, settings)),
+                  has_lineage};
 }
 
 std::string Versions::sql() const {

@@ -138,11 +138,11 @@ class Survey {
 
   std::optional<Tracer::Known> look_up(const std::string& schema, const std::string& name,
                                        const Clause& system) {
-    const auto fields = scope_.columns(schema, name);
-    if (!fields) failure_ = fail(fields.error());
-    if (!fields || !*fields) return {};
+    const auto listed = scope_.listing(schema, name);
+    if (!listed) failure_ = fail(listed.error());
+    if (!listed || !*listed) return {};
     Tracer::Known known{name_of(schema, name)};
-    for (const duck::Field& field : **fields) known.columns.push_back(field.name);
+    for (const duck::Field& field : (*listed)->columns) known.columns.push_back(field.name);
     if (Status followed = follow_renames(known, name, system); !followed) failure_ = followed;
 
     const auto derived = std::ranges::find_if(vault_, [&](const Relation& one) {

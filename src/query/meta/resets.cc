@@ -32,7 +32,7 @@ Result<std::map<Instant, const char*>> resets_of(const table::Table& table,
 Status fill(Scope& scope, duck::InMemoryTable& in_memory) {
   for (const config::Table& settings : scope.workspace().config.tables) {
     const std::string feed = settings.name.sql_table().append(view_suffix(View::Changes));
-    if (!TRY(scope.columns(settings.name.sql_schema(), feed))) continue;
+    if (!TRY(scope.listing(settings.name.sql_schema(), feed))) continue;
     for (const auto& [time, cause] : TRY(resets_of(*TRY(scope.open(settings)), settings)))
       in_memory.add({settings.name.text(), time, cause});
   }

@@ -38,15 +38,15 @@ Result<pg::Table> table_named(query::Scope& scope, const pg::Names& names,
   const std::string schema = names.size() > 1 ? names[names.size() - 2] : "";
   auto [own_schema, name] =
       scope.find(schema, names.back()).value_or(std::pair(schema, names.back()));
-  auto fields = clauses.empty() ? TRY(scope.columns(own_schema, name)) : std::nullopt;
+  auto listed = clauses.empty() ? TRY(scope.listing(own_schema, name)) : std::nullopt;
   // This also gives the error for a table that the user cannot have.
-  if (!fields) {
-    fields = TRY(scope.describe(
+  if (!listed) {
+    listed.emplace().columns = TRY(scope.describe(
         fmt::format("FROM {}{}{}", own_schema.empty() ? "" : duck::identifier(own_schema) + ".",
                     duck::identifier(name), clauses)));
   }
-  pg::Table table{std::move(own_schema), std::move(name)};
-  for (duck::Field& field : *fields) {
+  pg::Table table{std::move(own_schema), std::move(name), {}, std::move(listed->key)};
+  for (duck::Field& field : listed->columns) {
     const pg::Type type =
         catalog_type(table.schema, table.name, table.columns.size()).value_or(pg::type_of(field));
     table.columns.push_back({std::move(field), type});
