@@ -397,6 +397,9 @@ SELECT 'all' AS k, count(*) FROM s.t GROUP BY 1
 SELECT count(*) FROM s.t HAVING count(*) > 100
 differs: SELECT stddev(amount) FROM s.u
 SELECT id, name FROM s.t GROUP BY id
+SELECT id FROM s.t GROUP BY id HAVING name = 'alpha'
+SELECT t.id, count(u.id) FROM s.t LEFT JOIN s.u ON u.t_id = t.id GROUP BY t.id ORDER BY t.price DESC LIMIT 2
+SELECT DISTINCT ON (ok) id FROM s.t GROUP BY id ORDER BY ok, x
 refused: SELECT rank(2) WITHIN GROUP (ORDER BY id) FROM s.t
 
 -- Windows

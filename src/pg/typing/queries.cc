@@ -211,8 +211,9 @@ std::string Translator::group(const Node& node, const Query& query, Scope& scope
   return position && key.sql.contains("SELECT") ? fmt::to_string(*position + 1) : key.sql;
 }
 
-// A query that groups by a table's key may name the table's other columns. It returns those.
-Names Translator::fixed_by_keys(const NamedValues& items, const Scope& scope) {
+// A query that groups by a table's key may name the table's other columns. It returns those that
+// are in `sql`.
+Names Translator::fixed_by_keys(std::string_view sql, const Scope& scope) {
   const auto is_grouped = [&](const NamedValue& one) {
     return std::ranges::contains(scope.groups, one.value.sql);
   };
@@ -224,11 +225,7 @@ Names Translator::fixed_by_keys(const NamedValues& items, const Scope& scope) {
     };
     if (range.key.empty() || !std::ranges::all_of(range.key, is_grouped_name)) continue;
     for (const NamedValue& column : range.columns) {
-      const auto names_it = [&](const NamedValue& item) {
-        return item.value.sql.contains(column.value.sql);
-      };
-      if (!is_grouped(column) && std::ranges::any_of(items, names_it))
-        fixed.push_back(column.value.sql);
+      if (!is_grouped(column) && sql.contains(column.value.sql)) fixed.push_back(column.value.sql);
     }
   }
   return fixed;
@@ -258,11 +255,7 @@ Relation Translator::select(const Query& query, Use use) {
   const bool could_set = std::exchange(may_set_, is_outermost && rest.empty() && groups.empty());
   Relation made{.columns = items(query)};
   may_set_ = could_set;
-  const auto has_sets = [](const Node& node) { return node->kind == Grouping; };
-  if (!groups.empty() && std::ranges::none_of(query.groups, has_sets))
-    groups.append_range(fixed_by_keys(made.columns, scope));
-  rest += clause("GROUP BY", groups);
-  if (query.having) rest += " HAVING " + condition(query.having);
+  const std::string having = query.having ? " HAVING " + condition(query.having) : "";
 
   // A numeric's very digits are passed on, unless the query has yet to compare them.
   for (auto& [name, value] : made.columns) {
@@ -286,6 +279,11 @@ Relation Translator::select(const Query& query, Use use) {
     selected.push_back(value.digits.empty() ? value.sql : value.digits);
     value.is_constant &= query.groups.empty();
   }
+  const auto has_sets = [](const Node& node) { return node->kind == Grouping; };
+  if (!groups.empty() && std::ranges::none_of(query.groups, has_sets))
+    groups.append_range(
+        fixed_by_keys(join(Names{join(selected), having, join(order), join(distinct)}), scope));
+  rest += clause("GROUP BY", groups) + having;
   made.sql = fmt::format("SELECT {}{}{}{}",
                          !distinct.empty()   ? "DISTINCT ON (" + join(distinct) + ") "
                          : query.is_distinct ? "DISTINCT "

@@ -114,7 +114,7 @@ class Translator {
   std::string with(const With& with, Scope& scope);
   Relation recursion(const NamedQuery& named, Scope& scope);
   Relation select(const Query& query, Use use);
-  Names fixed_by_keys(const NamedValues& items, const Scope& scope);
+  Names fixed_by_keys(std::string_view sql, const Scope& scope);
   NamedValues items(const Query& query);
   std::string group(const Node& node, const Query& query, Scope& scope);
   Relation rows(const Query& query, std::span<const Type> wanted);
