@@ -20,7 +20,7 @@ class Memory;
 class ThreadPool;
 
 struct Call {
-  ThreadPool* pool = nullptr;      // Without one, each loop has a pool of its own.
+  ThreadPool* pool = nullptr;      // Without one, a loop that needs threads has its own.
   std::shared_ptr<Memory> memory;  // Without one, each large block has a Memory of its own.
   std::stop_token stop;
   std::string_view subject;  // Progress is reported under this name.

@@ -5,8 +5,8 @@
 
 namespace varve {
 
-// Returns what dlopen() does, so dlerror() says why it is null. The library may use its own symbols
-// and those of its dependencies, and none of this program's.
+// Returns what dlopen() does, so dlerror() says why it is null. The library must not rely on this
+// program's symbols, since its own and those of its dependencies come first.
 void* open_library(const std::string& path);
 
 }  // namespace varve
