@@ -142,6 +142,9 @@ class ParquetWriter {
 // Different row groups may be read from several threads at once.
 class ParquetReader {
  public:
+  // Loads Arrow's library now, in a program that would otherwise load it at the first open().
+  static void prepare();
+
   static Result<ParquetReader> open(std::unique_ptr<store::ObjectReader> object);
 
   [[nodiscard]] size_t group_count() const;

@@ -193,6 +193,8 @@ struct ParquetReader::State {
   std::vector<size_t> group_rows;
 };
 
+void ParquetReader::prepare() {}
+
 Result<ParquetReader> ParquetReader::open(std::unique_ptr<store::ObjectReader> object) {
   ParquetReader reader;
   reader.state_ = std::make_shared<State>(std::make_shared<Source>(std::move(object)));

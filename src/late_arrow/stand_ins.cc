@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <mutex>
+#include <tuple>
 
 #include "base/library.h"
 #include "base/process.h"
@@ -60,6 +61,9 @@ Result<Snapshot> parse_checkpoint(std::string_view bytes, int64_t version) {
 Result<Tombstones> parse_tombstones(std::string_view bytes) {
   return TRY(calls())->parse_tombstones(bytes);
 }
+
+// A failure is told by the next call that needs the module.
+void ParquetReader::prepare() { std::ignore = calls(); }
 
 Result<ParquetReader> ParquetReader::open(std::unique_ptr<store::ObjectReader> object) {
   return TRY(calls())->open_reader(std::move(object));

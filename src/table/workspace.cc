@@ -2,7 +2,9 @@
 
 #include <unistd.h>
 
+#include "base/parallel.h"
 #include "base/text.h"
+#include "delta/parquet.h"
 
 namespace varve::table {
 
@@ -55,6 +57,10 @@ Result<lake::Listing> list_for(const Workspace& workspace, std::span<const std::
   std::set<std::string> sources;
   for (const std::string& name : tables)
     sources.insert(TRY(workspace.config.table(name))->name.source);
+  // A listing is mostly held against a ledger next, so a long one hides the loading of its reader.
+  const std::jthread preparing = start_thread([](const std::stop_token& stop) {
+    if (sleep_unless_stopped(stop, 2 * kMillisecond)) delta::ParquetReader::prepare();
+  });
   return lake::list_lake(*workspace.lake, std::vector(sources.begin(), sources.end()));
 }
 
