@@ -87,13 +87,16 @@ Status Batch::offer(const Delivery& delivery) {
     TRY(mode_->withdraw(delivery, schema_));
     ++done_.withdrawn;
     withdrawn_.insert(delivery.time);
-    return note_decision(delivery, table::LedgerEntry::Withdraw);
+    // A twin that went unrecorded would count as a new file once the other was removed.
+    TRY(note_decision(delivery.time, delivery.twins, table::LedgerEntry::Withdraw));
+    return note_decision(delivery.time, delivery.parts, table::LedgerEntry::Withdraw);
   }
   const bool is_loaded = std::ranges::all_of(delivery.parts, &Part::loaded) && delivery.naming;
   if (is_loaded && request_.decisions.rebuild) return retake(delivery);
   const Status outcome = is_loaded ? Status() : take(delivery);
   if (delivery.accepted) note_idle_acceptance(delivery, is_loaded, outcome);
-  if (outcome && delivery.accepted) return note_decision(delivery, table::LedgerEntry::Accept);
+  if (outcome && delivery.accepted)
+    return note_decision(delivery.time, delivery.parts, table::LedgerEntry::Accept);
   if (!is_refusal(outcome)) return outcome;
 
   note_refusal(delivery, outcome.error());
@@ -169,10 +172,10 @@ Status Batch::retake(const Delivery& delivery) {
   return outcome;
 }
 
-Status Batch::note_decision(const Delivery& delivery, table::LedgerEntry::Kind kind) {
-  for (const Part& part : delivery.parts) {
-    table::LedgerEntry entry{kind,      0,          delivery.time, part.file,
-                             part.size, part.stamp, part.checksum};
+Status Batch::note_decision(Instant time, std::span<const Part> parts,
+                            table::LedgerEntry::Kind kind) {
+  for (const Part& part : parts) {
+    table::LedgerEntry entry{kind, 0, time, part.file, part.size, part.stamp, part.checksum};
     const auto just_read = std::ranges::find(entries_, part.file, &table::LedgerEntry::file);
     // The driver of a split load takes these entries from the first range.
     if (entry.checksum.empty() && parsing_.range.number == 0) {

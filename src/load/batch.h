@@ -48,7 +48,7 @@ class Batch {
   void note_refusal(const Delivery& delivery, Error error);
   void note_idle_acceptance(const Delivery& delivery, bool is_loaded, const Status& outcome);
   Status retake(const Delivery& delivery);
-  Status note_decision(const Delivery& delivery, table::LedgerEntry::Kind kind);
+  Status note_decision(Instant time, std::span<const Part> parts, table::LedgerEntry::Kind kind);
 
   const table::Workspace& workspace_;
   const config::Table& settings_;

@@ -23,6 +23,8 @@ struct Known {
 struct DeliveryState {
   std::vector<Known> loaded;
   std::vector<Known> withdrawn;
+  // These were withdrawn with one of those, and are its version under another suffix.
+  std::vector<Known> twins;
   // These were withdrawn before the day loaded again, perhaps without them.
   std::vector<Known> once_withdrawn;
   // It has the files of each part's highest version.
@@ -51,6 +53,21 @@ const Known* outranking(const DeliveryState& state, const lake::FileName& name) 
   const Known* known = last_known(state, name);
   if (known == nullptr) known = find_part(state.once_withdrawn, name);
   return known != nullptr && name.version < known->name.version ? known : nullptr;
+}
+
+std::vector<const Known*> twins_of(const DeliveryState& state, const Known& known) {
+  std::vector<const Known*> twins;
+  for (const Known& twin : state.twins) {
+    if (twin.name.same_part(known.name) && twin.entry->system_time == known.entry->system_time)
+      twins.push_back(&twin);
+  }
+  return twins;
+}
+
+Error two_suffixes(const std::string& file, const std::string& twin) {
+  return data_error("two-suffixes", "the same version is also there as " + twin + " (rule 6)",
+                    "put the right one again as the next version, with `varve put`")
+      .at(file);
 }
 
 void set_part(std::vector<Known>& known, Known part) {
@@ -161,6 +178,9 @@ class Planner {
       plan_.delivery_of[entry.file] = delivery_time(table_.semantics, part.name);
     if (is_load) {
       for (Known& known : state.withdrawn) set_part(state.once_withdrawn, std::move(known));
+    } else if (const Known* other = find_part(state.withdrawn, part.name);
+               other != nullptr && other->entry->system_time == entry.system_time) {
+      state.twins.push_back(*other);
     }
     (is_load ? state.withdrawn : state.loaded).clear();
     set_part(is_load ? state.loaded : state.withdrawn, std::move(part));
@@ -168,9 +188,8 @@ class Planner {
   }
 
   // Tells whether the lake's file changes nothing of what is known of its part.
-  Result<bool> adds_nothing(const lake::File& file, const Known* known) {
-    if (known == nullptr) return false;
-    const table::LedgerEntry& entry = *known->entry;
+  Result<bool> adds_nothing(const lake::File& file, const Known& known) {
+    const table::LedgerEntry& entry = *known.entry;
     if (file.object.key != entry.file || file.object.size != entry.size) return false;
     return file.object.stamp == entry.stamp || TRY(checksum_of_(file.object)) == entry.checksum;
   }
@@ -179,10 +198,13 @@ class Planner {
     for (const auto& versions : state.in_lake) {
       if (outranking(state, versions.front()->name) != nullptr) continue;
       const Known* part = last_known(state, versions.front()->name);
-      // Two suffixes that were withdrawn together are known under one of their names.
+      if (part == nullptr) return true;
+      // A ledger may have only one of two suffixes that were withdrawn together.
       bool any_known = false, all_known = true;
       for (const lake::File* file : versions) {
-        const bool is_known = TRY(adds_nothing(*file, part));
+        bool is_known = TRY(adds_nothing(*file, *part));
+        for (const Known* twin : twins_of(state, *part))
+          is_known |= TRY(adds_nothing(*file, *twin));
         any_known |= is_known;
         all_known &= is_known;
       }
@@ -231,16 +253,25 @@ class Planner {
     return parts;
   }
 
-  // A withdrawn day comes back with all of its parts, also those that have been archived. `parts`
-  // are in order, and stay so.
-  void add_archived_parts(const DeliveryState& state, std::vector<Part>& parts) {
+  // A withdrawn day comes back with all of its parts, also those that have been archived. The
+  // delivery's parts are in order, and stay so.
+  void add_archived_parts(const DeliveryState& state, Delivery& delivery) {
+    std::vector<Part>& parts = delivery.parts;
     const size_t in_lake = parts.size();
     for (const Known& known : state.withdrawn) {
-      if (!archives_.contains(known.entry->file)) continue;
-      Part part = part_in_history(known);
+      std::vector<const Known*> archived = twins_of(state, known);
+      archived.push_back(&known);
+      std::erase_if(archived,
+                    [&](const Known* one) { return !archives_.contains(one->entry->file); });
+      if (archived.empty()) continue;
+      Part part = part_in_history(*archived.front());
       part.loaded = false;
-      if (!std::ranges::binary_search(std::span(parts).first(in_lake), part, kInPartOrder))
-        parts.push_back(std::move(part));
+      if (std::ranges::binary_search(std::span(parts).first(in_lake), part, kInPartOrder)) continue;
+      if (archived.size() > 1)
+        delivery.naming = fail(two_suffixes(part.file, archived[1]->entry->file));
+      for (const Known* twin : archived | std::views::drop(1))
+        delivery.twins.push_back(part_in_history(*twin));
+      parts.push_back(std::move(part));
     }
     sort_parts(parts, in_lake);
   }
@@ -253,22 +284,19 @@ class Planner {
       const lake::File& file = *versions.front();
       if (outranking(state, file.name) != nullptr) continue;
       const Known* loaded = find_part(state.loaded, file.name);
-      if (versions.size() > 1) {
-        delivery.naming = fail(
-            data_error("two-suffixes",
-                       "the same version is also there as " + versions[1]->object.key + " (rule 6)",
-                       "put the right one again as the next version, with `varve put`")
-                .at(file.object.key));
-      }
+      if (versions.size() > 1)
+        delivery.naming = fail(two_suffixes(file.object.key, versions[1]->object.key));
+      for (const lake::File* twin : versions | std::views::drop(1))
+        delivery.twins.push_back(part_in_lake(*twin));
       if (loaded == nullptr) {
         delivery.parts.push_back(part_in_lake(file));
-      } else if (!TRY(adds_nothing(file, loaded))) {
+      } else if (!TRY(adds_nothing(file, *loaded))) {
         delivery.parts[loaded - state.loaded.data()] = part_in_lake(file);
         if (file.object.key == loaded->entry->file) warn_overwritten(file.object.key);
       }
     }
     sort_parts(delivery.parts, delivery.before.size());
-    add_archived_parts(state, delivery.parts);
+    add_archived_parts(state, delivery);
     return delivery;
   }
 

@@ -34,6 +34,7 @@ struct Delivery {
   bool accepted = false;     // The guards do not apply.
   bool withdrawn = false;    // The delivery is to be treated as never delivered.
   Status naming;             // It holds an error if the files break a rule, whatever their content.
+  std::vector<Part> twins;   // These are versions of `parts` under a second suffix.
   // Whatever would have held the delivery back, had it not been accepted, sets this.
   mutable bool needed_accepting = false;
 

@@ -1,6 +1,7 @@
 """A withdrawn day leaves nothing behind, and nothing is lost where it meets upkeep."""
 
 import datetime as dt
+import gzip
 
 import pytest
 from project import day
@@ -77,6 +78,55 @@ def test_a_withdrawn_day_comes_back_with_its_archived_parts(p):
     p.deliver(1, "id,v\na,2\n", "t.1.csv")
     p.run()
     assert p.rows() == [("a", "2"), ("b", "1")]
+
+
+def withdrawn_twins(p, was_loaded=False):
+    """Day 2 has one version under two suffixes, and is withdrawn. Returns its files."""
+    p.deliver(1, "id,v\na,0\n")
+    packed = p.deliver(2, gzip.compress(b"id,v\na,2\n"), "t.0.csv.gz")
+    if was_loaded:
+        p.run()
+    plain = p.deliver(2, "id,v\na,1\n")
+    withdraw(p, 2)
+    return plain, packed
+
+
+@pytest.mark.parametrize("was_loaded", [False, True])
+@pytest.mark.parametrize("removed", [0, 1])
+def test_a_day_withdrawn_under_two_suffixes_stays_so_when_one_is_removed(p, was_loaded, removed):
+    files = withdrawn_twins(p, was_loaded)
+    assert p.sql("SELECT count(*) FROM varve.files WHERE state = 'withdrawn'") == [(2,)]
+    files[removed].unlink()
+    assert "up to date" in p.run()
+    p.varve("rebuild", "s/t")
+    assert p.rows() == [("a", "0")]
+    p.varve("verify")
+
+    p.deliver(2, "id,v\na,3\n", "t.1.csv")
+    p.run()
+    assert p.rows() == [("a", "3")]
+
+
+@pytest.mark.parametrize("removed, value", [(0, "2"), (1, "1")])
+def test_it_comes_back_with_the_one_suffix_that_was_archived(p, removed, value):
+    withdrawn_twins(p)[removed].unlink()
+    p.varve("archive", "--before", day(3), "--to", "cold")
+    assert list(p.lake.rglob("t.*")) == []
+    p.deliver(2, "id,v\nb,1\n", PART)
+    p.run()
+    assert p.rows() == [("a", value), ("b", "1")]
+
+
+def test_two_archived_suffixes_are_still_refused(p):
+    withdrawn_twins(p)
+    p.varve("archive", "--before", day(3), "--to", "cold")
+    assert list(p.lake.rglob("t.*")) == []
+    p.deliver(2, "id,v\nb,1\n", PART)
+    assert "two-suffixes" in p.run(status=1)
+    withdraw(p, 2)
+    p.deliver(2, "id,v\nb,2\n", PART.replace("t.0", "t.1"))
+    assert "two-suffixes" in p.run(status=1)
+    assert p.rows() == [("a", "0")]
 
 
 def retained(p, mode):
