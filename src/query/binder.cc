@@ -8,6 +8,7 @@
 #include "duck/errors.h"
 #include "duck/sql.h"
 #include "query/statement.h"
+#include "table/semantics.h"
 
 namespace varve::query {
 namespace {
@@ -228,10 +229,14 @@ Result<std::optional<Listed>> StatementBinder::listing(std::string_view schema,
               : TRY(describe(fmt::format("FROM {}.{}", identifier(schema), identifier(name))));
       return {};
     }
-    for (const auto& column :
-         TRY(context_->columns(*entry, TRY(context_->selection_at(*entry, making_at_))))) {
+    const Selection selection = TRY(context_->selection_at(*entry, making_at_));
+    const auto stored = TRY(context_->open(*entry->table));
+    const table::SchemaVersion* then = stored->schema_at(selection.believed_at());
+    const bool has_key =
+        listed.is_table && (then == nullptr || table::has_todays_key(*then, *entry->table));
+    for (const auto& column : TRY(context_->columns(*entry, selection))) {
       listed.columns.push_back(field_of(column));
-      if (listed.is_table && column.is_key) listed.key.push_back(column.name);
+      if (has_key && column.is_key) listed.key.push_back(column.name);
     }
     return {};
   };

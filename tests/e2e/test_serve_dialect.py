@@ -319,3 +319,31 @@ def test_grouping_opens_no_table_but_those_that_it_names(p):
         assert db.execute("SELECT v, count(id) FROM s.t GROUP BY v").fetchall() == [("a", 2)]
         by_key = db.execute("SELECT id, v FROM s.t GROUP BY id ORDER BY id")
         assert by_key.fetchall() == [("1", "a"), ("2", "a")]
+
+
+def test_rows_that_were_loaded_under_another_key_are_not_grouped_by_todays(p):
+    def configure(key):
+        top = 'lake = "lake"\nhistory = "history"\n[serve]\ndialect = "postgresql"\n'
+        top += f'[users.ana]\nroles = ["r"]\npassword = "{verifier(PASSWORD)}"\n'
+        top += '[[grants]]\nrole = "r"\ntable = "s/*"\n'
+        p.configure(f'key = {key}\ncolumns = {{ v = "bigint" }}', top)
+
+    def check_old_rows(db):
+        assert db.execute(totals).fetchall() == [("1", 2, 30), ("2", 1, 5)]
+        assert state_of(db, by_key) is not None
+
+    totals = "SELECT a, count(*), sum(v) FROM s.t GROUP BY a HAVING max(v) > 0 ORDER BY a"
+    by_key = "SELECT a, v FROM s.t GROUP BY a ORDER BY a"
+    configure(["a", "b"])
+    p.deliver(1, "a,b,v\n1,x,10\n1,y,20\n2,x,5\n")
+    p.run()
+    before = p.last_commit()
+    configure(["a"])
+    with Server(p) as server, server.connect("ana") as db:
+        check_old_rows(db)
+        p.deliver(1, "a,b,v\n1,x,31\n2,x,5\n", "t.1.csv")
+        p.varve("rebuild", "s/t")
+        assert db.execute(by_key).fetchall() == [("1", 31), ("2", 5)]
+        assert db.execute(totals).fetchall() == [("1", 1, 31), ("2", 1, 5)]
+        db.execute(f"SET varve.system_time = '{before}'")
+        check_old_rows(db)
