@@ -58,8 +58,11 @@ Result<lake::Listing> list_for(const Workspace& workspace, std::span<const std::
   for (const std::string& name : tables)
     sources.insert(TRY(workspace.config.table(name))->name.source);
   // A listing is mostly held against a ledger next, so a long one hides the loading of its reader.
-  const std::jthread preparing = start_thread([](const std::stop_token& stop) {
-    if (sleep_unless_stopped(stop, 2 * kMillisecond)) delta::ParquetReader::prepare();
+  // The system may have no thread to give, which costs only that time.
+  const auto preparing = without_exceptions([]() -> Result<std::jthread> {
+    return start_thread([](const std::stop_token& stop) {
+      if (sleep_unless_stopped(stop, 2 * kMillisecond)) delta::ParquetReader::prepare();
+    });
   });
   return lake::list_lake(*workspace.lake, std::vector(sources.begin(), sources.end()));
 }

@@ -3,6 +3,7 @@
 import io
 import os
 import re
+import resource
 import shutil
 import subprocess
 import sys
@@ -54,6 +55,30 @@ def test_arrow_is_loaded_only_by_a_command_that_needs_it(p, tmp_path):
     for words in [["verify"], ["sql", "FROM s.t"]]:
         failed = alone(*words)
         assert failed.returncode == 3 and "cannot load Arrow" in failed.stdout + failed.stderr
+
+
+def test_a_long_listing_changes_no_answer_with_or_without_arrow(p, tmp_path):
+    p.configure()
+    p.deliver(1, "id,v\n1,1\n")
+    for n in range(1, 3000):
+        p.deliver(n, "id\n", "unlisted.0.csv")
+    engine = shutil.copy(Path(VARVE).with_name("varve-engine"), tmp_path)
+    output(engine, "-C", p.folder, "run")
+    assert p.rows() == [("1", "1")]
+
+    p.deliver(2, "id,v\n1,2\n")
+    p.run()
+    assert p.rows() == [("1", "2")]
+
+
+def test_an_idle_run_needs_no_thread_but_its_own(p):
+    def leave_no_room_for_a_thread():
+        resource.setrlimit(resource.RLIMIT_STACK, (2**50, resource.RLIM_INFINITY))
+
+    p.deliver(1, "id,v\n1,1\n")
+    p.run()
+    with p.start("run", preexec_fn=leave_no_room_for_a_thread) as run:
+        assert "up to date" in run.communicate()[1] and run.returncode == 0
 
 
 def test_a_preloaded_allocator_changes_no_answer(p):
