@@ -55,13 +55,13 @@ const Known* outranking(const DeliveryState& state, const lake::FileName& name) 
   return known != nullptr && name.version < known->name.version ? known : nullptr;
 }
 
-std::vector<const Known*> twins_of(const DeliveryState& state, const Known& known) {
-  std::vector<const Known*> twins;
+std::vector<const Known*> with_twins(const DeliveryState& state, const Known& known) {
+  std::vector<const Known*> all = {&known};
   for (const Known& twin : state.twins) {
     if (twin.name.same_part(known.name) && twin.entry->system_time == known.entry->system_time)
-      twins.push_back(&twin);
+      all.push_back(&twin);
   }
-  return twins;
+  return all;
 }
 
 Error two_suffixes(const std::string& file, const std::string& twin) {
@@ -194,21 +194,23 @@ class Planner {
     return file.object.stamp == entry.stamp || TRY(checksum_of_(file.object)) == entry.checksum;
   }
 
-  Result<bool> has_news(const DeliveryState& state) {
+  Result<bool> has_news(const DeliveryState& state, bool is_to_withdraw) {
     for (const auto& versions : state.in_lake) {
       if (outranking(state, versions.front()->name) != nullptr) continue;
       const Known* part = last_known(state, versions.front()->name);
       if (part == nullptr) return true;
-      // A ledger may have only one of two suffixes that were withdrawn together.
-      bool any_known = false, all_known = true;
-      for (const lake::File* file : versions) {
-        bool is_known = TRY(adds_nothing(*file, *part));
-        for (const Known* twin : twins_of(state, *part))
-          is_known |= TRY(adds_nothing(*file, *twin));
-        any_known |= is_known;
-        all_known &= is_known;
+      size_t recorded = 0;
+      for (const Known* known : with_twins(state, *part)) {
+        const auto file =
+            std::ranges::find(versions, known->entry->file,
+                              [](const lake::File* one) -> auto& { return one->object.key; });
+        if (file == versions.end()) continue;
+        if (!TRY(adds_nothing(**file, *known))) return true;
+        ++recorded;
       }
-      if (!(state.withdrawn.empty() ? all_known : any_known)) return true;
+      // A ledger may have only one of two suffixes that were withdrawn together.
+      const bool one_will_do = !state.withdrawn.empty() && !is_to_withdraw;
+      if (recorded < (one_will_do ? 1 : versions.size())) return true;
     }
     return false;
   }
@@ -259,8 +261,7 @@ class Planner {
     std::vector<Part>& parts = delivery.parts;
     const size_t in_lake = parts.size();
     for (const Known& known : state.withdrawn) {
-      std::vector<const Known*> archived = twins_of(state, known);
-      archived.push_back(&known);
+      std::vector<const Known*> archived = with_twins(state, known);
       std::erase_if(archived,
                     [&](const Known* one) { return !archives_.contains(one->entry->file); });
       if (archived.empty()) continue;
@@ -314,7 +315,7 @@ class Planner {
     };
     const bool accepted = decided(decisions_.accept), withdrawn = decided(decisions_.withdraw);
     const bool must_revisit = !state.loaded.empty() && (withdrawn || decisions_.rebuild);
-    if (!accepted && !must_revisit && !TRY(has_news(state))) return {};
+    if (!accepted && !must_revisit && !TRY(has_news(state, withdrawn))) return {};
 
     Delivery delivery = TRY(assemble(time, state));
     delivery.accepted = accepted;

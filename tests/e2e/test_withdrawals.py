@@ -107,6 +107,26 @@ def test_a_day_withdrawn_under_two_suffixes_stays_so_when_one_is_removed(p, was_
     assert p.rows() == [("a", "3")]
 
 
+def test_a_withdrawn_suffix_that_is_overwritten_is_a_new_file(p):
+    plain, packed = withdrawn_twins(p)
+    for file, content in [(plain, b"id,v\na,11\n"), (packed, gzip.compress(b"id,v\na,22\n"))]:
+        file.write_bytes(content)
+        assert "two-suffixes" in p.run(status=1)
+        withdraw(p, 2)
+        assert "up to date" in p.run()
+
+
+def test_a_suffix_that_the_ledger_lacks_can_be_withdrawn_too(p):
+    p.deliver(1, "id,v\na,0\n")
+    plain = p.deliver(2, "id,v\na,1\n")
+    withdraw(p, 2)
+    p.deliver(2, gzip.compress(b"id,v\na,2\n"), "t.0.csv.gz")
+    assert "withdrew 1 delivery" in withdraw(p, 2)
+    plain.unlink()
+    p.run()
+    assert p.rows() == [("a", "0")]
+
+
 @pytest.mark.parametrize("removed, value", [(0, "2"), (1, "1")])
 def test_it_comes_back_with_the_one_suffix_that_was_archived(p, removed, value):
     withdrawn_twins(p)[removed].unlink()
