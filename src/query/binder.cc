@@ -8,13 +8,24 @@
 #include "duck/errors.h"
 #include "duck/sql.h"
 #include "query/statement.h"
-#include "table/semantics.h"
 
 namespace varve::query {
 namespace {
 
 using duck::identifier;
 using duck::TokenTree;
+
+// Tells whether today's key tells apart the rows that were loaded under `then`, perhaps by another.
+bool is_key_unique(std::span<const ResultColumn> columns, const table::SchemaVersion& then) {
+  const auto is_in_key = [&](const std::string& name) {
+    const table::TableColumn* was = then.find(name);
+    return was != nullptr && std::ranges::any_of(columns, [&](const ResultColumn& column) {
+             return column.is_key && column.identity == was->identity;
+           });
+  };
+  return then.semantics.mode != config::Mode::Append &&
+         std::ranges::all_of(then.semantics.key, is_in_key);
+}
 
 duck::Field field_of(const ResultColumn& column) {
   duck::Field field = duck::field_of({0, column.name, column.type});
@@ -230,11 +241,11 @@ Result<std::optional<Listed>> StatementBinder::listing(std::string_view schema,
       return {};
     }
     const Selection selection = TRY(context_->selection_at(*entry, making_at_));
+    const auto columns = TRY(context_->columns(*entry, selection));
     const auto stored = TRY(context_->open(*entry->table));
     const table::SchemaVersion* then = stored->schema_at(selection.believed_at());
-    const bool has_key =
-        listed.is_table && (then == nullptr || table::has_todays_key(*then, *entry->table));
-    for (const auto& column : TRY(context_->columns(*entry, selection))) {
+    const bool has_key = listed.is_table && (then == nullptr || is_key_unique(columns, *then));
+    for (const ResultColumn& column : columns) {
       listed.columns.push_back(field_of(column));
       if (has_key && column.is_key) listed.key.push_back(column.name);
     }

@@ -90,11 +90,6 @@ std::optional<std::string> changed_semantics(std::span<const SchemaVersion> sche
   return {};
 }
 
-bool has_todays_key(const SchemaVersion& schema, const config::Table& settings) {
-  const config::TableSemantics &was = schema.semantics, &now = settings.semantics;
-  return was.mode == now.mode && name_set(was.key, settings) == name_set(now.key, settings);
-}
-
 std::vector<std::string> alterations(const SchemaVersion& schema, const config::Table& settings) {
   std::vector<std::string> phrases;
   if (schema.layouts.empty()) return phrases;

@@ -16,9 +16,6 @@ namespace varve::table {
 std::optional<std::string> changed_semantics(std::span<const SchemaVersion> schemas,
                                              const config::Table& settings);
 
-// Tells whether today's key tells apart the rows that were loaded under a schema version.
-bool has_todays_key(const SchemaVersion& schema, const config::Table& settings);
-
 // Lists the changes that `settings` make to a schema version while every row keeps its meaning,
 // each as a phrase such as "'name' is renamed to 'title'". The next load applies these, even if it
 // has no delivery.

@@ -321,24 +321,25 @@ def test_grouping_opens_no_table_but_those_that_it_names(p):
         assert by_key.fetchall() == [("1", "a"), ("2", "a")]
 
 
-def test_rows_that_were_loaded_under_another_key_are_not_grouped_by_todays(p):
-    def configure(key):
-        top = 'lake = "lake"\nhistory = "history"\n[serve]\ndialect = "postgresql"\n'
-        top += f'[users.ana]\nroles = ["r"]\npassword = "{verifier(PASSWORD)}"\n'
-        top += '[[grants]]\nrole = "r"\ntable = "s/*"\n'
-        p.configure(f'key = {key}\ncolumns = {{ v = "bigint" }}', top)
+def configure_keyed(p, key, more=""):
+    top = 'lake = "lake"\nhistory = "history"\n[serve]\ndialect = "postgresql"\n'
+    top += f'[users.ana]\nroles = ["r"]\npassword = "{verifier(PASSWORD)}"\n'
+    top += '[[grants]]\nrole = "r"\ntable = "s/*"\n'
+    p.configure(f'key = {key}\ncolumns = {{ v = "bigint" }}\n{more}', top)
 
+
+def test_rows_that_were_loaded_under_another_key_are_not_grouped_by_todays(p):
     def check_old_rows(db):
         assert db.execute(totals).fetchall() == [("1", 2, 30), ("2", 1, 5)]
         assert state_of(db, by_key) is not None
 
     totals = "SELECT a, count(*), sum(v) FROM s.t GROUP BY a HAVING max(v) > 0 ORDER BY a"
     by_key = "SELECT a, v FROM s.t GROUP BY a ORDER BY a"
-    configure(["a", "b"])
+    configure_keyed(p, ["a", "b"])
     p.deliver(1, "a,b,v\n1,x,10\n1,y,20\n2,x,5\n")
     p.run()
     before = p.last_commit()
-    configure(["a"])
+    configure_keyed(p, ["a"])
     with Server(p) as server, server.connect("ana") as db:
         check_old_rows(db)
         p.deliver(1, "a,b,v\n1,x,31\n2,x,5\n", "t.1.csv")
@@ -347,3 +348,24 @@ def test_rows_that_were_loaded_under_another_key_are_not_grouped_by_todays(p):
         assert db.execute(totals).fetchall() == [("1", 1, 31), ("2", 1, 5)]
         db.execute(f"SET varve.system_time = '{before}'")
         check_old_rows(db)
+
+
+@pytest.mark.parametrize("is_taken", [False, True])
+def test_a_renamed_key_is_known_by_its_column_and_not_by_its_name(p, is_taken):
+    evolve = 'on_schema_change = "evolve"\n'
+    configure_keyed(p, ["id", "b"], evolve)
+    p.deliver(1, "id,b,v\n1,x,10\n2,x,20\n")
+    p.run()
+    before = p.last_commit()
+    configure_keyed(p, ["k", "b"], evolve + 'aliases = { k = ["id"] }')
+    p.run()
+    configure_keyed(p, ["k", "b"], evolve)
+    if is_taken:
+        p.deliver(2, "k,id,b,v\n1,7,x,10\n2,8,x,20\n")
+        p.run()
+        configure_keyed(p, ["id", "b"], evolve)
+    with Server(p) as server, server.connect("ana") as db:
+        db.execute(f"SET varve.system_time = '{before}'")
+        assert db.execute("SELECT b, sum(v) FROM s.t GROUP BY b").fetchall() == [("x", 30)]
+        listed = db.execute("SELECT column_name FROM information_schema.key_column_usage")
+        assert sorted(listed) == ([] if is_taken else [("b",), ("id",)])
