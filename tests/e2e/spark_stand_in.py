@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import random
 import struct
 import subprocess
@@ -53,6 +54,9 @@ def main():
     frames = defaultdict(list)
     for number in itertools.count():
         while not (path := Path(f"step-{number}")).exists():
+            # As the real driver does, it ends if Varve was killed.
+            if os.getppid() != job["parent"]:
+                return
             time.sleep(0.005)
         if not (step := json.loads(path.read_text())):
             return
