@@ -1,5 +1,6 @@
 """The lake's rules and the three promises, case by case, in snapshot mode."""
 
+import contextlib
 import gzip
 import json
 import os
@@ -307,12 +308,15 @@ def test_a_terminal_gets_a_progress_bar(p):
         p.deliver(n, numbered(20_000))
     ours, theirs = pty.openpty()
     p.env["TERM"] = "xterm"
-    with p.start("run", stderr=theirs) as process:
+    with p.start("run", stderr=theirs) as process, open(ours, "rb", buffering=0) as terminal:
+        os.close(theirs)
+        shown = b""
+        # One read may give only a part, even after the exit. A terminal's end is the error EIO.
+        with contextlib.suppress(OSError):
+            while more := terminal.read(4096):
+                shown += more
         assert process.wait() == 0
-    shown = os.read(ours, 1 << 16).decode()
-    os.close(ours)
-    os.close(theirs)
-    assert "\rs/t [" in shown and "\r\x1b[Ks/t: loaded 3 deliveries" in shown
+    assert b"\rs/t [" in shown and b"\r\x1b[Ks/t: loaded 3 deliveries" in shown
 
 
 def test_compressed_days_that_are_inflated_ahead_load_as_plain_ones_do(p):

@@ -126,7 +126,7 @@ def test_a_user_cannot_raise_the_time_limit(tmp_path):
 
 def test_a_client_that_never_logs_in_is_closed(tmp_path):
     with Server(crm(tmp_path, 'login_timeout = "100ms"')) as server, server.socket() as silent:
-        assert b"57P05" in silent.recv(1000)
+        assert b"57P05" in silent.makefile("rb").read()
 
 
 def test_new_commits_show_and_system_time_holds_the_old(tmp_path):
