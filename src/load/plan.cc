@@ -17,14 +17,14 @@ namespace {
 struct Known {
   lake::FileName name;
   const table::LedgerEntry* entry;
+  // These were withdrawn with it, and are its version under other suffixes.
+  std::vector<Known> twins;
 };
 
 // All that is known of one delivery time.
 struct DeliveryState {
   std::vector<Known> loaded;
   std::vector<Known> withdrawn;
-  // These were withdrawn with one of those, and are its version under another suffix.
-  std::vector<Known> twins;
   // These were withdrawn before the day loaded again, perhaps without them.
   std::vector<Known> once_withdrawn;
   // It has the files of each part's highest version.
@@ -55,13 +55,12 @@ const Known* outranking(const DeliveryState& state, const lake::FileName& name) 
   return known != nullptr && name.version < known->name.version ? known : nullptr;
 }
 
-std::vector<const Known*> with_twins(const DeliveryState& state, const Known& known) {
-  std::vector<const Known*> all = {&known};
-  for (const Known& twin : state.twins) {
-    if (twin.name.same_part(known.name) && twin.entry->system_time == known.entry->system_time)
-      all.push_back(&twin);
-  }
-  return all;
+// Returns the part itself or that one of its twins which is this file, if any is.
+const Known* find_file(const Known& part, const std::string& file) {
+  if (part.entry->file == file) return &part;
+  const auto twin =
+      std::ranges::find_if(part.twins, [&](const Known& one) { return one.entry->file == file; });
+  return twin != part.twins.end() ? &*twin : nullptr;
 }
 
 Error two_suffixes(const std::string& file, const std::string& twin) {
@@ -180,7 +179,8 @@ class Planner {
       for (Known& known : state.withdrawn) set_part(state.once_withdrawn, std::move(known));
     } else if (const Known* other = find_part(state.withdrawn, part.name);
                other != nullptr && other->entry->system_time == entry.system_time) {
-      state.twins.push_back(*other);
+      part.twins = other->twins;
+      part.twins.push_back({other->name, other->entry});
     }
     (is_load ? state.withdrawn : state.loaded).clear();
     set_part(is_load ? state.loaded : state.withdrawn, std::move(part));
@@ -200,12 +200,10 @@ class Planner {
       const Known* part = last_known(state, versions.front()->name);
       if (part == nullptr) return true;
       size_t recorded = 0;
-      for (const Known* known : with_twins(state, *part)) {
-        const auto file =
-            std::ranges::find(versions, known->entry->file,
-                              [](const lake::File* one) -> auto& { return one->object.key; });
-        if (file == versions.end()) continue;
-        if (!TRY(adds_nothing(**file, *known))) return true;
+      for (const lake::File* file : versions) {
+        const Known* known = find_file(*part, file->object.key);
+        if (known == nullptr) continue;
+        if (!TRY(adds_nothing(*file, *known))) return true;
         ++recorded;
       }
       // A ledger may have only one of two suffixes that were withdrawn together.
@@ -261,7 +259,8 @@ class Planner {
     std::vector<Part>& parts = delivery.parts;
     const size_t in_lake = parts.size();
     for (const Known& known : state.withdrawn) {
-      std::vector<const Known*> archived = with_twins(state, known);
+      std::vector<const Known*> archived = {&known};
+      for (const Known& twin : known.twins) archived.push_back(&twin);
       std::erase_if(archived,
                     [&](const Known* one) { return !archives_.contains(one->entry->file); });
       if (archived.empty()) continue;
