@@ -221,6 +221,24 @@ def accept(world):
     world.run(accept=world.rng.choice(days))
 
 
+def write_twin(world, on):
+    """Puts a file of the day there again under another suffix. The model never learns of it."""
+    lake = world.site / "lake"
+    twins = [
+        (re.sub(r"(?<=\d\.)\D+$", suffix, file.key), suffix, file)
+        for file in delivered(world)
+        for suffix in world.schema.formats
+        if file.day == on and file.rows and (lake / file.key).exists()
+    ]
+    twins = [twin for twin in twins if twin[0] not in world.model.files]
+    if not twins:
+        return None
+    key, suffix, file = world.rng.choice(twins)
+    (lake / key).write_bytes(encoded(world.schema, suffix, file.header, file.rows))
+    world.log.append(f"{key} is a twin of {file.key}, until the next run is over")
+    return lake / key
+
+
 @step(2.5)
 def withdraw(world):
     model = world.model
@@ -232,7 +250,12 @@ def withdraw(world):
     for file in loaded:
         reads_alike = model.read(file) == (model.loaded[file.day][file], set())
         world.may_lack_records |= model.files[file.key] is not file or not reads_alike
-    world.run(withdraw=world.rng.choice(days), rebuild=world.rng.random() < 0.15)
+    on = world.rng.choice(days)
+    twin = write_twin(world, on) if world.rng.random() < 0.4 else None
+    world.run(withdraw=on, rebuild=world.rng.random() < 0.15)
+    if twin:
+        twin.unlink()
+        world.run()
 
 
 @step(1)
