@@ -235,7 +235,7 @@ def write_twin(world, on):
         return None
     key, suffix, file = world.rng.choice(twins)
     (lake / key).write_bytes(encoded(world.schema, suffix, file.header, file.rows))
-    world.log.append(f"{key} is a twin of {file.key}, until the next run is over")
+    world.log.append(f"{key} is a twin of {file.key}, until the day is withdrawn")
     return lake / key
 
 
