@@ -1,3 +1,6 @@
+import datetime as dt
+import time
+
 import pytest
 from console import start_chromium
 from inbox import d, examples  # noqa: F401
@@ -9,6 +12,15 @@ from streaming import fake, moto, moto_endpoint  # noqa: F401
 @pytest.fixture
 def p(tmp_path):
     return Project(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def today():
+    """The date in UTC. Just before midnight it waits for the next, so that it stays true."""
+    date = (dt.datetime.now(dt.UTC) + dt.timedelta(minutes=2)).date()
+    while dt.datetime.now(dt.UTC).date() < date:
+        time.sleep(1)
+    return date
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 from fake_aws import DYNAMODB_ARN, KINESIS_ARN, FakeAws
-from project import NO_AWS
+from project import NO_AWS, wait_until
 
 APPEND = 'mode = "append"'
 CHANGES = 'key = ["id"]\nmode = "changes"'
@@ -68,6 +68,11 @@ def landed(p, column="n"):
 
 def lake_files(p):
     return sorted(path for path in p.lake.glob("*/*/*/*/[!.]*"))
+
+
+def wait_for_the_first_load(p, process):
+    """A file lands before it loads, and until then the table has no columns to ask for."""
+    wait_until(lambda: p.sql("FROM varve.commits SELECT 1"), process)
 
 
 @contextlib.contextmanager

@@ -9,8 +9,6 @@ from project import Project, day
 from selenium.webdriver.support.select import Select
 from served import PASSWORD, verifier
 
-TODAY = dt.datetime.now(dt.UTC).date()
-
 CONFIG = f"""
 lake = "lake"
 history = "history"
@@ -74,14 +72,14 @@ def deliver_part(p, n, part):
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
+def server(tmp_path_factory, today):
     """s/t: 2 is withdrawn, 3 waits for a part, 4 is missing, and 5 came after the last run."""
     p = Project(tmp_path_factory.mktemp("answers"))
     (p.folder / "varve.toml").write_text(CONFIG)
     for n, part in [(n, part) for n in (1, 2, 6, 400) for part in (1, 2)] + [(3, 1)]:
         deliver_part(p, n, part)
     (p.folder / "exports").mkdir()
-    (p.folder / f"exports/late_{TODAY - dt.timedelta(3):%Y%m%d}.csv").write_text("id,v\n1,a\n")
+    (p.folder / f"exports/late_{today - dt.timedelta(3):%Y%m%d}.csv").write_text("id,v\n1,a\n")
     for n in (1, 2):
         rows = "".join(f"{i},{day(n)} 10:00,{n}\n" for i in range(600))
         p.deliver(n + 1, "id,at,v\n" + rows, "timed.0.csv")
@@ -120,8 +118,8 @@ def test_each_day_has_one_state_which_is_that_of_the_status(page, server):
     assert server.p.sql(counts) == [(1, 1, len(status["missing_days"]))]
 
 
-def test_overdue_days_follow_the_last_delivery(page):
-    page.open(f"deliveries?table=s/late&day={TODAY - dt.timedelta(1)}")
+def test_overdue_days_follow_the_last_delivery(page, today):
+    page.open(f"deliveries?table=s/late&day={today - dt.timedelta(1)}")
     assert "2 overdue" in page.texts(".title .badge")
     assert "varve run --pull" in page.find(".day .next").text
 

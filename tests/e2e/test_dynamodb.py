@@ -5,7 +5,15 @@ import shutil
 import time
 
 from project import wait_until
-from streaming import CHANGES, dynamodb_stream, item, lake_files, running, scan
+from streaming import (
+    CHANGES,
+    dynamodb_stream,
+    item,
+    lake_files,
+    running,
+    scan,
+    wait_for_the_first_load,
+)
 
 NOON = 1_577_880_000  # 2020-01-01T12:00:00Z
 DIGITS = "1234567890123456789012345678.9012345678"
@@ -170,6 +178,7 @@ def test_a_continuous_scan_follows_the_table(p, fake):
     with running(p, "ingest", scan(p, segments=2, manifest=manifest)) as process:
         wait_until(lambda: fake.calls["Scan"] > 8, process)
         assert len(lake_files(p)) == 1  # A scan that finds nothing new lands nothing.
+        wait_for_the_first_load(p, process)
         fake.table.items = [item("a", 2)]
         wait_until(lambda: p.rows() == [("a", "2")], process)
 

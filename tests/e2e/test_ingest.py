@@ -12,9 +12,9 @@ from inbox import lines
 from on_s3 import Bucket
 from project import wait_until
 
-SLOW = """import json, sys, time
+SLOW = """import json, os, sys, time
 for line in sys.stdin:
-    time.sleep(0.0003)
+    time.sleep(0.01 if os.path.exists("slower") else 0.0003)
     print(json.dumps({"document": json.loads(line)["record"]}), flush=True)
 """
 
@@ -216,9 +216,11 @@ def test_ctrl_c_lands_what_was_read_and_a_long_file_resumes(d):
     d.dataset(d.many_files(1, 6000), write={"flushInterval": "20ms"}, handler=slow_handler())
     with (d.folder / "varve.toml").open("a") as settings:
         settings.write('\n[openlineage]\nfile = "events"\n')
+    (d.folder / "slower").touch()
     with d.start("ingest", "d.json") as process:
         wait_until(d.landed)
         process.send_signal(signal.SIGINT)
+        (d.folder / "slower").unlink()
         assert "stopped" in process.communicate(timeout=60)[1]
     # OpenLineage's page "The Run Cycle" ends a run that was stopped with ABORT.
     assert '"eventType":"ABORT"' in (d.folder / "events").read_text().splitlines()[-1]
@@ -232,7 +234,7 @@ def test_ctrl_c_lands_what_was_read_and_a_long_file_resumes(d):
 def test_kill_9_at_random_moments_loses_and_repeats_nothing(d, table):
     d.configure(table)
     bad = ["oops"] if "append" in table else []  # A snapshot with a bad record never lands.
-    keys = [*d.many_files(40, 1500), d.put("bad.jsonl", "\n".join(bad))]
+    keys = [*d.many_files(160, 1500), d.put("bad.jsonl", "\n".join(bad))]
     d.dataset(keys, write={"flushBytes": "32KB"})
     moments, killed = random.Random(5), 0
     ledger = d.folder / "history/_ingest/ledgers/D/log"
@@ -245,7 +247,7 @@ def test_kill_9_at_random_moments_loses_and_repeats_nothing(d, table):
         killed += process.returncode == -signal.SIGKILL
     assert killed >= 2
     d.ingest(status=None)
-    assert d.ids() == list(range(60_000))
+    assert d.ids() == list(range(240_000))
     assert d.errors("record") == [(record,) for record in bad]
 
 

@@ -7,7 +7,7 @@ import time
 import pytest
 from fake_aws import KINESIS_ARN, Refusal, Stream
 from project import wait_until
-from streaming import APPEND, CHANGES, kinesis, lake_files, landed, running
+from streaming import APPEND, CHANGES, kinesis, lake_files, landed, running, wait_for_the_first_load
 
 
 @pytest.fixture(autouse=True)
@@ -188,7 +188,8 @@ def test_a_continuous_dataset_loads_as_it_goes_and_shows_its_lag(p, fake):
     put(fake, "a", [0])
     path = kinesis(p, stop="Continuous", write={"flushInterval": "100ms"})
     with running(p, "ingest", path) as process:
-        wait_until(lambda: landed(p) == [0] if lake_files(p) else False, process)
+        wait_for_the_first_load(p, process)
+        assert landed(p) == [0]
         with fake.lock:
             fake.stream.add("b", "a")
             put(fake, "b", [1, 2])

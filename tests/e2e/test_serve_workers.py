@@ -3,6 +3,7 @@
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -35,6 +36,14 @@ def workers(server):
     return [
         one for one in psutil.Process(server.process.pid).children() if one.status() != "zombie"
     ]
+
+
+def has_ended(worker):
+    """A zombie's other threads may still hold its socket."""
+    try:
+        return worker.status() == "zombie" and worker.num_threads() == 1
+    except psutil.NoSuchProcess:
+        return True
 
 
 def until(condition):
@@ -70,7 +79,7 @@ def test_a_killed_worker_costs_only_its_query_and_an_idle_one_nothing(served):
         assert balance(db) == ["20.25"]
         for idle in workers(served):
             idle.kill()
-        until(lambda: not workers(served))
+            until(partial(has_ended, idle))
         assert balance(db) == ["20.25"]
 
 

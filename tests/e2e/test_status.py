@@ -6,8 +6,6 @@ import json
 import pytest
 from project import day
 
-TODAY = (dt.datetime.now(dt.UTC).date() - dt.date(2019, 12, 31)).days
-
 
 def status(p, code=0):
     return json.loads(p.varve("status", "--json", status=code).stdout)["tables"][0]
@@ -68,10 +66,10 @@ def test_status_lists_refused_waiting_and_pending_days(p):
     ("every", "age", "code"),
     [("1d", 0, 0), ("1d", 1, 0), ("1d", 2, 1), ("7d", 7, 0), ("7d", 8, 1), ("1h", 2, 1)],
 )
-def test_a_delivery_is_overdue_once_its_day_is_over(p, every, age, code):
+def test_a_delivery_is_overdue_once_its_day_is_over(p, today, every, age, code):
     p.configure(f'key = ["id"]\nexpect_every = "{every}"')
     assert status(p, 1)["overdue"]
-    p.deliver(TODAY - age, "id,v\n1,a\n")
+    p.deliver((today - dt.date(2019, 12, 31)).days - age, "id,v\n1,a\n")
     p.run()
     assert status(p, code)["overdue"] == bool(code)
 
