@@ -222,7 +222,7 @@ def accept(world):
 
 
 def write_twin(world, on):
-    """Puts a file of the day there again under another suffix. The model never learns of it."""
+    """Gives the key of a new file that doubles one of the day. The model never learns of it."""
     lake = world.site / "lake"
     twins = [
         (re.sub(r"(?<=\d\.)\D+$", suffix, file.key), suffix, file)
@@ -236,7 +236,7 @@ def write_twin(world, on):
     key, suffix, file = world.rng.choice(twins)
     (lake / key).write_bytes(encoded(world.schema, suffix, file.header, file.rows))
     world.log.append(f"{key} is a twin of {file.key}, until the day is withdrawn")
-    return lake / key
+    return key
 
 
 @step(2.5)
@@ -254,7 +254,8 @@ def withdraw(world):
     twin = write_twin(world, on) if world.rng.random() < 0.4 else None
     world.run(withdraw=on, rebuild=world.rng.random() < 0.15)
     if twin:
-        twin.unlink()
+        for site in filter(None, [world.site, world.replica]):
+            (site / "lake" / twin).unlink(missing_ok=True)
         world.run()
 
 
