@@ -55,7 +55,7 @@ const Known* outranking(const DeliveryState& state, const lake::FileName& name) 
   return known != nullptr && name.version < known->name.version ? known : nullptr;
 }
 
-// Returns the part itself or that one of its twins which is this file, if any is.
+// Returns the part or the twin that is this file, or null.
 const Known* find_file(const Known& part, const std::string& file) {
   if (part.entry->file == file) return &part;
   const auto twin =

@@ -71,7 +71,7 @@ def lake_files(p):
 
 
 def wait_for_the_first_load(p, process):
-    """A file lands before it loads, and until then the table has no columns to ask for."""
+    """A file lands before it loads, and until then the table has only its declared columns."""
     wait_until(lambda: p.sql("FROM varve.commits SELECT 1"), process)
 
 
