@@ -29,11 +29,11 @@ def test_tomorrow_is_no_cause_for_a_warning(p):
 def test_past_max_future_it_waits_to_be_accepted(p):
     p.configure(KEY + 'max_future = "3d"')
     p.deliver(in_days(3), "id,v\n1,a\n")
-    p.deliver(in_days(30), "id,v\n1,b\n")
+    p.deliver(far := in_days(30), "id,v\n1,b\n")
     p.run(status=1)
     assert p.sql("SELECT code FROM varve.errors") == [("future-delivery",)]
     assert p.rows() == [("1", "a")]
-    p.run("--accept", f"s/t@{day(in_days(30))}")
+    p.run("--accept", f"s/t@{day(far)}")
     p.run()
     p.varve("rebuild")
     assert p.rows() == [("1", "b")]

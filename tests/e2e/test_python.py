@@ -206,7 +206,7 @@ def test_an_interrupt_stops_the_program(p):
     options = {"cwd": p.folder, "env": WITH_PACKAGE, "stderr": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", script], **options) as python:
         (program,) = wait_until(psutil.Process(python.pid).children, python)
-        wait_until(lambda: program.num_threads() > 1, python)
+        wait_until(lambda: program.cpu_times().user > 0.5, python)
         python.send_signal(signal.SIGINT)
         assert b"KeyboardInterrupt" in python.communicate()[1]
     assert not program.is_running()
