@@ -32,6 +32,15 @@ load::LoadReport run_table(const table::Workspace& workspace, const config::Tabl
   return update_table(workspace, table, files, request);
 }
 
+// A move takes the files from under a load, which then finds them damaged or missing.
+bool is_due_to_a_move(const Error& error, const table::Workspace& workspace,
+                      const config::Table& settings) {
+  if (error.kind != ErrorKind::Data && error.kind != ErrorKind::NotFound) return false;
+  if (table::is_sealed(*workspace.history, settings.name)) return true;
+  const Result<table::Table> now = table::Table::find(workspace.history, settings);
+  return now && workspace.seen->has_vanished(settings.name, now->snapshot().version >= 0);
+}
+
 }  // namespace
 
 load::LoadReport update_table(const table::Workspace& workspace, const config::Table& settings,
@@ -43,7 +52,7 @@ load::LoadReport update_table(const table::Workspace& workspace, const config::T
     table::Table table = TRY(table::Table::find(workspace.history, settings));
     // A watch or a stream would otherwise load it all anew, the erased entities too.
     if (workspace.seen->has_vanished(settings.name, table.snapshot().version >= 0))
-      return fail(table::moved_away(table));
+      return fail(table::moved_away(*workspace.history, settings.name));
     const std::vector<std::string> steps = TRY(takeover_steps(workspace, settings, table));
     if (!request.plan && request.range_request.empty()) TRY(take_over(workspace, settings, table));
     TRY(load::load_table(workspace, settings, table, files, request, report));
@@ -53,6 +62,8 @@ load::LoadReport update_table(const table::Workspace& workspace, const config::T
     if (!kept) report.warnings.push_back(kept.error());
     return {};
   });
+  if (!report.status && is_due_to_a_move(report.status.error(), workspace, settings))
+    report.status = fail(table::moved_away(*workspace.history, settings.name));
   return report;
 }
 

@@ -29,12 +29,25 @@ std::optional<std::string_view> overtaken(const delta::Change& change,
   return {};
 }
 
+bool is_seal_of(const delta::Metadata& metadata, const config::TableName& folder) {
+  const auto from = metadata.configuration.find(kMovedFrom);
+  return from != metadata.configuration.end() && from->second == folder.text();
+}
+
 }  // namespace
 
-Error moved_away(const Table& table) {
+Error moved_away(const store::ObjectStore& history, const config::TableName& folder) {
   return usage_error("table-moved", "this history has been dropped, or given to another name",
                      "use the varve.toml in which the new name continues this one")
-      .at(table.store().url(table.folder().text()));
+      .at(history.url(folder.text()));
+}
+
+bool is_sealed(store::ObjectStore& history, const config::TableName& folder) {
+  const delta::Log log(history, folder.text() + "/");
+  const int64_t last = log.last_version().value_or(-1);
+  if (last < 0) return false;
+  const Result<delta::Commit> commit = log.read(last);
+  return commit && commit->change.metadata && is_seal_of(*commit->change.metadata, folder);
 }
 
 Result<Table> Table::open(std::shared_ptr<store::ObjectStore> history, config::TableName name) {
@@ -66,10 +79,7 @@ Result<Table> Table::find(const std::shared_ptr<store::ObjectStore>& history,
   return best;
 }
 
-bool Table::is_moving() const {
-  const auto from = snapshot_.metadata.configuration.find(kMovedFrom);
-  return from != snapshot_.metadata.configuration.end() && from->second == folder_.text();
-}
+bool Table::is_moving() const { return is_seal_of(snapshot_.metadata, folder_); }
 
 std::string Table::key(std::string_view path) const { return (folder_.text() + "/").append(path); }
 
@@ -110,7 +120,7 @@ Status Table::check_commit_stands() const {
   const Result<std::string> before = log().text(snapshot_.version - 1);
   if (before || before.error().kind != ErrorKind::Data) return {};
   TRY(store_->remove(log().key(snapshot_.version)));
-  return fail(moved_away(*this));
+  return fail(moved_away(*store_, folder_));
 }
 
 Status Table::commit(delta::Change change, Instant started) {
@@ -121,7 +131,8 @@ Status Table::commit(delta::Change change, Instant started) {
   const delta::Snapshot before = snapshot_;
   change.locks_out_writers = true;
   while (true) {
-    if (is_moving() && change.operation != kRenameOperation) return fail(moved_away(*this));
+    if (is_moving() && change.operation != kRenameOperation)
+      return fail(moved_away(*store_, folder_));
     delta::Change raised = change;
     if (!change.metadata && !snapshot_.locks_out_writers)
       raised.metadata = with_schemas(snapshot_.metadata, schemas_);

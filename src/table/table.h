@@ -98,7 +98,10 @@ class Table {
 };
 
 // Returns the error for a process with old settings that commits to a dropped or renamed table.
-Error moved_away(const Table& table);
+Error moved_away(const store::ObjectStore& history, const config::TableName& folder);
+
+// Tells what Table::is_moving() does, from the last commit alone, which a move deletes last.
+bool is_sealed(store::ObjectStore& history, const config::TableName& folder);
 
 uint64_t total_rows(std::span<const delta::DataFile> files);
 uint64_t total_bytes(std::span<const delta::DataFile> files);

@@ -1,9 +1,11 @@
 """`continues` takes a history over, and `drop` ends one."""
 
 import json
+import shutil
 
 import pytest
-from on_s3 import anywhere  # noqa: F401
+from on_s3 import anywhere, proxy, s3p  # noqa: F401
+from project import Project
 
 REPLICA = '\n[[replicas]]\nurl = "replica"\nregion = "elsewhere"\n'
 
@@ -63,6 +65,40 @@ def test_a_watch_with_the_old_settings_starts_no_new_history(p):
         finally:
             watch.kill()
     assert not (p.folder / "history/s/t").exists()
+
+
+def test_a_load_whose_files_are_moved_from_under_it_says_so(s3p, tmp_path):  # noqa: F811
+    load_two_days(s3p)
+    other = Project(tmp_path / "other")
+    other.env |= s3p.env
+    other.configure(top=s3p.top)
+    list_as(other, "u", 'continues = ["t"]')
+
+    def move_first(request, forward):
+        if request.command == "GET" and "/history/s/t/kind" in request.path:
+            other.run()
+        return forward()
+
+    with proxy(s3p, move_first):
+        assert "table-moved" in s3p.run(status=2)
+    assert s3p.bucket.keys("history/s/t/") == []
+
+
+def test_old_settings_take_a_half_deleted_log_for_a_move_and_not_for_damage(p):
+    load_two_days(p)
+    list_as(p, "u", 'continues = ["t"]')
+    p.run()
+    old = shutil.copytree(p.folder / "history/s/u", p.folder / "history/s/t")
+    list_as(p, "t")
+    *earlier, seal = sorted(old.glob("_delta_log/*.json"))
+    for checkpoint in old.glob("_delta_log/*checkpoint*"):
+        checkpoint.unlink()
+    for commit in earlier:
+        commit.unlink()
+        assert "table-moved" in p.run(status=2)
+
+    seal.write_text(seal.read_text().replace("varve.moved_from", "other"))
+    assert "damaged-log" in p.run(status=1)
 
 
 def test_a_dataset_goes_on_feeding_the_renamed_table(d):
