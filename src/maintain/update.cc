@@ -33,8 +33,8 @@ load::LoadReport run_table(const table::Workspace& workspace, const config::Tabl
 }
 
 // A move takes the files from under a load, which then finds them damaged or missing.
-bool is_due_to_a_move(const Error& error, const table::Workspace& workspace,
-                      const config::Table& settings) {
+Result<bool> is_due_to_a_move(const Error& error, const table::Workspace& workspace,
+                              const config::Table& settings) {
   if (error.kind != ErrorKind::Data && error.kind != ErrorKind::NotFound) return false;
   if (table::is_sealed(*workspace.history, settings.name)) return true;
   const Result<table::Table> now = table::Table::find(workspace.history, settings);
@@ -49,7 +49,11 @@ load::LoadReport update_table(const table::Workspace& workspace, const config::T
   report.status = without_exceptions([&]() -> Status {
     TRY(load::check_read_options(settings));
     TRY(replica::check_residency(workspace, settings));
-    table::Table table = TRY(table::Table::find(workspace.history, settings));
+    Result<table::Table> found = table::Table::find(workspace.history, settings);
+    // A history that reads as damaged has been seen too.
+    if (!found && found.error().kind == ErrorKind::Data)
+      workspace.seen->has_vanished(settings.name, true);
+    table::Table table = TRY(std::move(found));
     // A watch or a stream would otherwise load it all anew, the erased entities too.
     if (workspace.seen->has_vanished(settings.name, table.snapshot().version >= 0))
       return fail(table::moved_away(*workspace.history, settings.name));
@@ -62,7 +66,10 @@ load::LoadReport update_table(const table::Workspace& workspace, const config::T
     if (!kept) report.warnings.push_back(kept.error());
     return {};
   });
-  if (!report.status && is_due_to_a_move(report.status.error(), workspace, settings))
+  const auto has_moved = [&] {
+    return is_due_to_a_move(report.status.error(), workspace, settings);
+  };
+  if (!report.status && without_exceptions(has_moved).value_or(false))
     report.status = fail(table::moved_away(*workspace.history, settings.name));
   return report;
 }

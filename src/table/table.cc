@@ -45,7 +45,8 @@ Error moved_away(const store::ObjectStore& history, const config::TableName& fol
 bool is_sealed(store::ObjectStore& history, const config::TableName& folder) {
   const delta::Log log(history, folder.text() + "/");
   const int64_t last = log.last_version().value_or(-1);
-  if (last < 0) return false;
+  // A history that moved away and back has its old seal in the middle, and may have lost its end.
+  if (last < 0 || last < log.read_checkpoint().value_or(delta::Snapshot()).version) return false;
   const Result<delta::Commit> commit = log.read(last);
   return commit && commit->change.metadata && is_seal_of(*commit->change.metadata, folder);
 }

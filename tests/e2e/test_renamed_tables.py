@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import threading
 
 import pytest
 from on_s3 import anywhere, proxy, s3p  # noqa: F401
@@ -67,16 +68,19 @@ def test_a_watch_with_the_old_settings_starts_no_new_history(p):
     assert not (p.folder / "history/s/t").exists()
 
 
-def test_a_load_whose_files_are_moved_from_under_it_says_so(s3p, tmp_path):  # noqa: F811
+@pytest.mark.parametrize("read", ["_delta_log/0", "kind"])
+def test_a_load_whose_files_are_moved_from_under_it_says_so(s3p, tmp_path, read):  # noqa: F811
     load_two_days(s3p)
     other = Project(tmp_path / "other")
     other.env |= s3p.env
     other.configure(top=s3p.top)
     list_as(other, "u", 'continues = ["t"]')
+    one_at_a_time = threading.Lock()
 
     def move_first(request, forward):
-        if request.command == "GET" and "/history/s/t/kind" in request.path:
-            other.run()
+        if request.command == "GET" and f"/history/s/t/{read}" in request.path:
+            with one_at_a_time:
+                other.run()
         return forward()
 
     with proxy(s3p, move_first):
@@ -98,6 +102,15 @@ def test_old_settings_take_a_half_deleted_log_for_a_move_and_not_for_damage(p):
         assert "table-moved" in p.run(status=2)
 
     seal.write_text(seal.read_text().replace("varve.moved_from", "other"))
+    assert "damaged-log" in p.run(status=1)
+
+
+def test_a_history_that_came_back_and_lost_its_end_is_damaged(p):
+    load_two_days(p)
+    for name, earlier in ["ut", "tu"]:
+        list_as(p, name, f'continues = ["{earlier}"]')
+        p.run()
+    max(p.folder.glob("history/s/t/_delta_log/*.json")).unlink()
     assert "damaged-log" in p.run(status=1)
 
 
